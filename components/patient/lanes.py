@@ -19,7 +19,7 @@ from core.bedside.record import Reading, latest, runs, series
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 from core.scores.antibiotics import resistant_organism
-from core.scores.hourly import Hourly, remembered
+from core.scores.hourly import Hourly, cached_on_cohort
 from core.scores.sofa import ORGANS, sofa
 from core.scores.treatment import norepinephrine_equivalent, on_vasopressor
 
@@ -72,7 +72,7 @@ class Lane:
         return [span for span in self.spans if span.end >= window[0] and span.start <= window[1]]
 
 
-@remembered
+@cached_on_cohort
 def organ_lanes(hourly: Hourly) -> list[Lane]:
     """A score of 0 is a grey bar, and an organ not assessed has none."""
 
@@ -111,7 +111,7 @@ def treatment_lanes(hourly: Hourly, window: tuple[float, float]) -> list[Lane]:
     return _section("Infection", infection) + _section("Support", support)
 
 
-@remembered
+@cached_on_cohort
 def measurement_lanes(hourly: Hourly, names: tuple[str, ...], si: bool) -> list[Lane]:
     vitals = [name for name in names if VARIABLES[name].group == "vital"]
     groups = {"Vitals": vitals, "Results": [name for name in names if name not in vitals]}
@@ -200,7 +200,7 @@ def _measurement_lane(hourly: Hourly, name: str, si: bool) -> Lane:
     return Lane(variable.label, read, track, measured=partial(latest, hourly, name))
 
 
-@remembered
+@cached_on_cohort
 def _culture_lanes(hourly: Hourly) -> list[Lane]:
     points = [
         Span(
@@ -214,7 +214,7 @@ def _culture_lanes(hourly: Hourly) -> list[Lane]:
     return [Lane("Cultures (◆ = growth)", lambda _: ("", ""), spans=points)] if points else []
 
 
-@remembered
+@cached_on_cohort
 def _antibiotic_lanes(hourly: Hourly) -> list[Lane]:
     def lane(drug: str, route: str) -> Lane:
         def read(hour: int) -> tuple[str, str]:
@@ -240,7 +240,7 @@ def _antibiotic_lanes(hourly: Hourly) -> list[Lane]:
     return lanes
 
 
-@remembered
+@cached_on_cohort
 def _support_lanes(hourly: Hourly) -> list[Lane]:
     lanes = [_ventilation_lane(hourly)]
     lanes += [_state_lane(hourly, state) for state in SUPPORTS + LIMITS]

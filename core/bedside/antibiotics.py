@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..scores.antibiotic_courses import Cover, cover_by_drug
 from ..scores.antibiotic_readings import antibiotic_readings, reaches_blood, systemic_rows
-from ..scores.hourly import Hourly, remembered
+from ..scores.hourly import Hourly, cached_on_cohort
 from ..scores.readings import HOUR, NEVER, Readings
 from .record import hours_at, moment
 
@@ -41,7 +41,7 @@ class Running:
     """That dose is over a day old, and a level has been measured since."""
 
 
-@remembered
+@cached_on_cohort
 def courses(hourly: Hourly) -> list[Course]:
     """The systemic ones first, each kind in the order of their starts."""
     found = [
@@ -88,7 +88,7 @@ def basis_at(hourly: Hourly, seconds: int, drug: str | None = None) -> Basis:
     return "order" if not len(ends) else "dose" if (ends == NEVER).any() else "period"
 
 
-@remembered
+@cached_on_cohort
 def _rows_by_route(hourly: Hourly) -> dict[str, Readings]:
     local = Readings.stacked(hourly.readings("antibiotic"), hourly.readings("antibiotic_order"))
     local = local[~reaches_blood(hourly, local)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..scores.hourly import Hourly, remembered
+from ..scores.hourly import Hourly, cached_on_cohort
 from ..scores.treatment import INTAKES, OUTPUTS, fluid_balance
 from .record import runs
 
@@ -35,10 +35,10 @@ def balance_at(hourly: Hourly, hour: int, hours: int | None = None) -> Balance:
     return Balance(volume, next((doubt for doubt, holds in doubts.items() if holds), ""))
 
 
-volumes = remembered(fluid_balance)
+volumes = cached_on_cohort(fluid_balance)
 
 
-@remembered
+@cached_on_cohort
 def _silent(hourly: Hourly, names: tuple[str, ...]) -> np.ndarray:
     return np.sum([hourly.count(name, _DAY) for name in names], axis=0) == 0
 
@@ -53,6 +53,6 @@ def _unrecorded_removal(hourly: Hourly, first: int, hour: int) -> bool:
     )
 
 
-@remembered
+@cached_on_cohort
 def _dialysis(hourly: Hourly) -> tuple[np.ndarray, np.ndarray]:
     return hourly.was("dialysis", "yes"), hourly.count("fluid_removed", 1) > 0

@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from ..concepts.variables import VARIABLES
-from ..scores.hourly import Hourly, remembered
+from ..scores.hourly import Hourly, cached_on_cohort
 from ..scores.sepsis3 import ROUTINE_SPECIMEN
 from .record import hours_at
 
@@ -105,7 +105,7 @@ def _resisted(
     return tuple(sorted(drugs)) if culture.grew else ()
 
 
-@remembered
+@cached_on_cohort
 def _culture_rows(hourly: Hourly) -> list[tuple[int, Culture]]:
     """Each with the clock hour from which the view has it."""
     events = hourly.cohort.events
@@ -124,7 +124,7 @@ def _culture_rows(hourly: Hourly) -> list[tuple[int, Culture]]:
     return found
 
 
-@remembered
+@cached_on_cohort
 def _resistances(hourly: Hourly) -> list[tuple[int, float, str, str]]:
     """The clock hour seen, the hour taken, the drug and the organism."""
     rows = hourly.readings("resistant_to")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..scores.hourly import Hourly, remembered
+from ..scores.hourly import Hourly, cached_on_cohort
 from ..sources.body_size import doubtful_sizes
 
 _ENOUGH_TO_JUDGE = 20
@@ -13,7 +13,7 @@ def doubtful(hourly: Hourly, name: str, value: float) -> bool:
     return (name, value) in _doubtful_sizes(hourly)
 
 
-@remembered
+@cached_on_cohort
 def _doubtful_sizes(hourly: Hourly) -> set[tuple[str, float]]:
     """An import leaves these out, but a feed or an earlier import may hold them."""
     events = hourly.cohort.events

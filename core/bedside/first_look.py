@@ -8,7 +8,7 @@ import pandas as pd
 from ..concepts.variables import VARIABLES
 from ..scores.antibiotics import resistant_organism
 from ..scores.evidence import gas_evidence, sofa_evidence
-from ..scores.hourly import Hourly, remembered
+from ..scores.hourly import Hourly, cached_on_cohort
 from ..scores.readings import clock_hour
 from ..scores.sepsis3 import (
     HOURS_AFTER,
@@ -142,7 +142,7 @@ def first_look(hourly: Hourly, hour: int) -> FirstLook:
     )
 
 
-@remembered
+@cached_on_cohort
 def onset(hourly: Hourly) -> Onset | None:
     onsets = sepsis_onsets(hourly)
     if onsets.empty:
@@ -168,7 +168,7 @@ def _gas(hourly: Hourly, hour: int) -> Gas | None:
     return None if pd.isna(gas.pao2) else Gas(gas.pao2, gas.fio2, _word(gas.support))
 
 
-_gases, _ran = remembered(gas_evidence), remembered(on_vasopressor)
+_gases, _ran = cached_on_cohort(gas_evidence), cached_on_cohort(on_vasopressor)
 
 
 def _given(hourly: Hourly, names: tuple[str, ...]) -> list[str]:
@@ -187,7 +187,7 @@ def _sofa_change(hourly: Hourly, hour: int) -> float:
     return np.nan if np.isnan(changes).all() else float(np.nansum(changes))
 
 
-@remembered
+@cached_on_cohort
 def organ_evidence(hourly: Hourly, organ: str) -> dict[str, np.ndarray]:
     evidence: pd.DataFrame = sofa_evidence(hourly, organ)
     hours = np.where(evidence.time.isna(), np.nan, hours_at(hourly, evidence.time))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..concepts.routes import is_systemic
 from .conventions import MIMIC_CODE
-from .hourly import Hourly, remembered
+from .hourly import Hourly, cached_on_cohort
 from .infusions import running_periods
 from .readings import HOUR, NEVER, Readings
 
@@ -15,7 +15,7 @@ GIVEN_WITHIN = 24 * HOUR
 """An order that began longer than this before the first dose is from before doses were charted."""
 
 
-@remembered
+@cached_on_cohort
 def antibiotic_readings(hourly: Hourly) -> Readings:
     """What every score and model takes as the antibiotics given. A row with no end is one dose."""
     if hourly.convention == MIMIC_CODE:
@@ -24,7 +24,7 @@ def antibiotic_readings(hourly: Hourly) -> Readings:
     return Readings.merged(systemic_doses(hourly), orders_standing_in(hourly))
 
 
-@remembered
+@cached_on_cohort
 def systemic_doses(hourly: Hourly) -> Readings:
     """With the infusions, of which one that nothing has stopped runs to the record's end."""
     rates, parts = hourly.numbers("drug_rate"), [systemic_rows(hourly, "antibiotic")]
@@ -35,7 +35,7 @@ def systemic_doses(hourly: Hourly) -> Readings:
     return Readings.merged(*parts)
 
 
-@remembered
+@cached_on_cohort
 def systemic_rows(hourly: Hourly, variable: str) -> Readings:
     rows = hourly.readings(variable)
     return rows[reaches_blood(hourly, rows)]
@@ -49,7 +49,7 @@ def reaches_blood(hourly: Hourly, rows: Readings) -> np.ndarray:
     return np.array([is_systemic(drugs[d], routes[r]) for d, r in named], bool)[kind]
 
 
-@remembered
+@cached_on_cohort
 def orders_standing_in(hourly: Hourly) -> Readings:
     """Orders count until the stay's first dose is known, and not at all if that soon follows.
 

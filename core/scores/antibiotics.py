@@ -7,13 +7,13 @@ from ..records import spans
 from .antibiotic_courses import cover_by_drug
 from .antibiotic_readings import antibiotic_readings
 from .covering import cover_argmax, pick
-from .hourly import Hourly, remembered
+from .hourly import Hourly, cached_on_cohort
 from .readings import HOUR
 
 _ISOLATE_MATTERS_FOR = 14 * 24
 
 
-@remembered
+@cached_on_cohort
 def antibiotic_days(hourly: Hourly) -> pd.DataFrame:
     """A column for each systemic drug: the day of its running course, or 0."""
     days = {}
@@ -28,7 +28,7 @@ def resistant_to_all(hourly: Hourly) -> np.ndarray:
     return ~resistant_organism(hourly).isna()
 
 
-@remembered
+@cached_on_cohort
 def resistant_organism(hourly: Hourly) -> pd.Categorical:
     """An organism that resists a present antibiotic, and is known to yield to none of them."""
     organisms = pd.Index([*hourly.words("detail"), "The organism grown"], dtype="str").unique()

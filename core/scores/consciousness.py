@@ -7,7 +7,7 @@ import numpy as np
 from ..concepts.variables import VARIABLES
 from .bands import nudged
 from .covering import pick
-from .hourly import Hourly, remembered
+from .hourly import Hourly, cached_on_cohort
 from .parts import Part, banded_part, still_holding
 from .readings import HOUR, NEVER, Readings
 
@@ -17,7 +17,7 @@ _GCS_OF_MOTOR = np.array([np.nan, 3, 5, 8, 11, 13, 15])
 """By motor score, a total in the band that both SOFA and SOFA-2 give that motor score."""
 
 
-@remembered
+@cached_on_cohort
 def coma_scores(hourly: Hourly, motor_suffices: bool) -> Readings:
     """Each usable assessment as a total. `text` is 1 where a tube hid the verbal score.
 
@@ -55,7 +55,7 @@ def coma_scores(hourly: Hourly, motor_suffices: bool) -> Readings:
     return replace(moments, text=tube.astype("int8"), comparator=comparator).valued(gcs)
 
 
-@remembered
+@cached_on_cohort
 def holding_gcs(hourly: Hourly, motor_suffices: bool) -> np.ndarray:
     """For each row, the latest assessment. Under sedation it holds however old it grows."""
     scores, holds = coma_scores(hourly, motor_suffices), VARIABLES["gcs"].holds
@@ -73,7 +73,7 @@ def gcs_part(hourly: Hourly, score: str, hours: int) -> Part:
     return banded_part(hourly, score, "gcs", hours, scores, holding)
 
 
-@remembered
+@cached_on_cohort
 def holding_acvpu(hourly: Hourly) -> np.ndarray:
     """For each row, the ACVPU that holds, unless a GCS has been scored since."""
     levels, scores = hourly.readings("acvpu"), coma_scores(hourly, False)
@@ -91,7 +91,7 @@ def unrousable(hourly: Hourly) -> np.ndarray:
     return deep & (hourly.state("sedated") != "yes")
 
 
-@remembered
+@cached_on_cohort
 def not_alert(hourly: Hourly) -> np.ndarray:
     """1 or 0 by the later of the GCS and the ACVPU, and by the worse of two at one time."""
     scores, holding = coma_scores(hourly, False), holding_gcs(hourly, False)

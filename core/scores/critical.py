@@ -12,7 +12,7 @@ from ..concepts.variables import VARIABLES, read_data_file
 from .bands import meets, nudged
 from .consciousness import unrousable
 from .covering import pick
-from .hourly import Hourly, remembered
+from .hourly import Hourly, cached_on_cohort
 from .readings import HOUR
 from .sofa import sofa_inputs
 from .treatment import on_vasopressor
@@ -41,7 +41,7 @@ class CriticalValue:
     low: bool
 
 
-@remembered
+@cached_on_cohort
 def critical_sides(hourly: Hourly, limits: Limits = DEFAULT_LIMITS) -> pd.DataFrame:
     """A column a variable: -1 where its value is critically low, 1 where high, and else 0."""
     sides = {limit.variable: _judged(hourly, limit)[0] for limit in limits}
@@ -58,7 +58,7 @@ def critical_at(hourly: Hourly, row: int, limits: Limits = DEFAULT_LIMITS) -> li
     ]
 
 
-@remembered
+@cached_on_cohort
 def critical_count(hourly: Hourly, limits: Limits = DEFAULT_LIMITS) -> np.ndarray:
     """How many values are critical. A patient who cannot be roused has one."""
     return np.count_nonzero(critical_sides(hourly, limits).to_numpy(), axis=1) + unrousable(hourly)
@@ -75,7 +75,7 @@ def endangered(hourly: Hourly, limits: Limits = DEFAULT_LIMITS) -> np.ndarray:
     return (critical_count(hourly, limits) > 0) | on_life_support(hourly)
 
 
-@remembered
+@cached_on_cohort
 def _judged(hourly: Hourly, limit: Limit) -> tuple[np.ndarray, np.ndarray]:
     """Each row's side, and its value where that is critical."""
     name = limit.variable

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,8 @@ from .covering import cover_argmax, cover_sum, pick
 from .pressure import with_missing_means
 from .readings import HOUR, NEVER, Readings, clock_hour
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 def as_known(cohort: Cohort) -> Hourly:
@@ -31,18 +32,23 @@ def final(cohort: Cohort, convention: Convention = BEDSIDE) -> Hourly:
     return Hourly(cohort, convention, hindsight=True)
 
 
-def remembered(function: Function) -> Function:
-    """Keep the result with the cohort. Callers share it, so none may write to it."""
+def cached_on_cohort(
+    function: Callable[Concatenate[Hourly, Arguments], Result],
+) -> Callable[Concatenate[Hourly, Arguments], Result]:
+    """Keep the result with the cohort. Callers share it, so none may write to it.
+
+    The function takes an `Hourly` first, and its other arguments must be hashable.
+    """
 
     @wraps(function)
-    def recall(hourly: Hourly, *arguments: Any, **named: Any) -> Any:
+    def recall(hourly: Hourly, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         view = (hourly.convention.name, hourly.hindsight)
         key = (function.__module__, function.__name__, view, arguments, *named.items())
         if key not in hourly.cohort.memo:
             hourly.cohort.memo[key] = function(hourly, *arguments, **named)
         return hourly.cohort.memo[key]
 
-    return cast(Function, recall)
+    return recall
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,7 @@ class Hourly:
         return len(self.hour)
 
     @property
-    @remembered
+    @cached_on_cohort
     def rows(self) -> pd.DataFrame:
         stays = self.cohort.stays
         time = (self.clock * HOUR).view(TIME)
@@ -80,7 +86,7 @@ class Hourly:
         stay_id = stays.stay_id.array.take(self.stay)
         return pd.DataFrame({"stay_id": stay_id, "hour": self.hour, "time": time}, copy=False)
 
-    @remembered
+    @cached_on_cohort
     def last(self, name: str) -> np.ndarray:
         """The latest value, for as long as its concept lets it hold."""
         value = pick(self.numbers(name).value, self._latest_number(name))
@@ -123,7 +129,7 @@ class Hourly:
         count[count < 2] = np.nan
         return np.sqrt(np.maximum(squares - total**2 / count, 0) / (count - 1))
 
-    @remembered
+    @cached_on_cohort
     def state(self, name: str) -> pd.Categorical:
         """The state in force as each hour ends."""
         words = pd.Index(list(VARIABLES[name].states), dtype="str")
@@ -131,7 +137,7 @@ class Hourly:
         codes = pick(words.get_indexer(self.cohort.events.text.array.categories), found, -1)
         return pd.Categorical.from_codes(codes, words, validate=False)
 
-    @remembered
+    @cached_on_cohort
     def in_force(self, name: str) -> np.ndarray:
         """The position of the state's reading that is in force as each hour ends, or -1."""
         return self.readings(name).in_force_for(self._row_ends())
@@ -150,7 +156,7 @@ class Hourly:
         last = np.minimum(at_end + hours, self.last_rows[self.stay[at_end]])
         return begun | (cover_argmax(len(self), at_end, last) >= 0)
 
-    @remembered
+    @cached_on_cohort
     def readings(self, name: str) -> Readings:
         columns, order, edges = _events_by_variable(self.cohort)
         at = order[slice(*edges.get(name, (0, 0)))]
@@ -168,7 +174,7 @@ class Hourly:
             return with_missing_means(charted, self.numbers("sbp"), self.numbers("dbp"))
         return charted
 
-    @remembered
+    @cached_on_cohort
     def numbers(self, name: str) -> Readings:
         readings = self.readings(name)
         return readings[~np.isnan(readings.value)] if np.isnan(readings.value).any() else readings
@@ -177,7 +183,7 @@ class Hourly:
         """Which of a reading's text codes stand for one of the words."""
         return np.array([word in words for word in self.words(column)] + [False])[codes]
 
-    @remembered
+    @cached_on_cohort
     def words(self, column: str = "text") -> list[str]:
         return list(self.cohort.events[column].array.categories)
 
@@ -200,7 +206,7 @@ class Hourly:
     def _sum(self, readings: Readings, power: int, hours: int | None) -> np.ndarray:
         return cover_sum(len(self), *self._window(readings, hours), readings.value**power)
 
-    @remembered
+    @cached_on_cohort
     def _latest_number(self, name: str) -> np.ndarray:
         readings = self.numbers(name)
         first, last = self._window(readings, None)
@@ -211,12 +217,12 @@ class Hourly:
         latest[pick(readings.stay, latest, -1) != self.stay] = -1
         return latest
 
-    @remembered
+    @cached_on_cohort
     def _row_ends(self) -> Readings:
         blank = np.zeros(len(self), "int8")
         return Readings(self.stay, self.now, self.now, self.clock, self.clock, *[blank] * 4)
 
-    @remembered
+    @cached_on_cohort
     def _grid(self) -> _Grid:
         start = self.cohort.stays.admitted.to_numpy().view("int64")
         reached = self.cohort.last_moments().view("int64")

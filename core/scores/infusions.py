@@ -7,12 +7,12 @@ import numpy as np
 from ..records import DOSE_UNKNOWN, NOT_PER_KG, TRACE_RATE, stay_time_key
 from .bands import nudged, points
 from .covering import cover_argmax, pick
-from .hourly import Hourly, remembered
+from .hourly import Hourly, cached_on_cohort
 from .parts import Part
 from .readings import HOUR, NEVER, Readings, clock_hour
 
 
-@remembered
+@cached_on_cohort
 def infusions(hourly: Hourly, drug: str) -> Readings:
     return running_periods(hourly.numbers(drug))
 
@@ -27,7 +27,7 @@ def running_periods(rows: Readings) -> Readings:
     return replace(rows, end=end)[rows.value > 0]
 
 
-@remembered
+@cached_on_cohort
 def weight(hourly: Hourly) -> np.ndarray:
     """The latest weight; with hindsight, the first one also serves the hours before it."""
     latest = hourly.last("weight")

@@ -9,7 +9,7 @@ from ..concepts.variables import VARIABLES
 from ..records import ROOM_AIR
 from .bands import nudged
 from .covering import pick
-from .hourly import Hourly, remembered
+from .hourly import Hourly, cached_on_cohort
 from .parts import Part, points_of, ranked, still_holding, worst_part
 from .readings import HOUR, NEVER, Readings
 
@@ -19,7 +19,7 @@ _SPO2_SATURATES_AT = 98
 SUPPORTS = ("invasive", "noninvasive", "high_flow")
 
 
-@remembered
+@cached_on_cohort
 def gas_ratios(hourly: Hourly) -> Readings:
     """PaO2/FiO2 of each gas that has an FiO2."""
     gases = hourly.numbers("pao2").revised_by(hourly.numbers("gas_fio2"), *_oxygen_chart(hourly))
@@ -40,7 +40,7 @@ def gas_details(hourly: Hourly) -> pd.DataFrame:
     return pd.DataFrame({"pao2": gases.value * fio2, "fio2": fio2, "support": words.astype("str")})
 
 
-@remembered
+@cached_on_cohort
 def holding_gas(hourly: Hourly) -> np.ndarray:
     """For each row, the latest gas unless it has expired or the support has changed since."""
     gases = gas_ratios(hourly)

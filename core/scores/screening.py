@@ -5,14 +5,14 @@ import numpy as np
 from .bands import THRESHOLDS, points, sum_assessed
 from .consciousness import not_alert
 from .covering import pick
-from .hourly import Hourly, remembered
+from .hourly import Hourly, cached_on_cohort
 from .readings import HOUR
 
 _SIRS_CRITERIA = (("temperature",), ("heart_rate",), ("resp_rate", "paco2"), ("wbc", "bands"))
 _ROOM_AIR = 0.215
 
 
-@remembered
+@cached_on_cohort
 def sirs(hourly: Hourly) -> np.ndarray:
     return sum_assessed(
         np.fmax.reduce([_points(hourly, "sirs", name) for name in either])
@@ -20,12 +20,12 @@ def sirs(hourly: Hourly) -> np.ndarray:
     )
 
 
-@remembered
+@cached_on_cohort
 def qsofa(hourly: Hourly) -> np.ndarray:
     return sum_assessed(_points(hourly, "qsofa", name) for name in THRESHOLDS["qsofa"])
 
 
-@remembered
+@cached_on_cohort
 def news2(hourly: Hourly) -> np.ndarray:
     return sum_assessed(_points(hourly, "news2", name) for name in THRESHOLDS["news2"])
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ..records import TIME
 from .antibiotic_readings import antibiotic_readings
 from .bands import points
-from .hourly import Hourly, remembered
+from .hourly import Hourly, cached_on_cohort
 from .readings import HOUR, NEVER, Readings, clock_hour
 from .sofa import sofa
 from .treatment import on_vasopressor
@@ -34,7 +34,7 @@ def diagnostic_cultures(hourly: Hourly) -> Readings:
     return others[~hourly.says(others.detail, routine, "detail")]
 
 
-@remembered
+@cached_on_cohort
 def suspected_infections(hourly: Hourly) -> pd.DataFrame:
     """One row for each stay and time of suspicion. Times are in seconds, `seen` is a clock hour."""
     sent = hourly.readings("blood_culture"), diagnostic_cultures(hourly)
@@ -62,7 +62,7 @@ def suspected_infections(hourly: Hourly) -> pd.DataFrame:
     return pd.DataFrame({name: column[first] for name, column in pairs.items()}, copy=False)
 
 
-@remembered
+@cached_on_cohort
 def sepsis_onsets(hourly: Hourly) -> pd.DataFrame:
     """One row for each stay with sepsis: its first episode.
 
@@ -83,7 +83,7 @@ def sepsis_onsets(hourly: Hourly) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-@remembered
+@cached_on_cohort
 def sepsis_flags(hourly: Hourly) -> pd.DataFrame:
     """`suspected_infection` and `sepsis3` hold from their first hour on; shock comes and goes."""
     suspicions = suspected_infections(hourly)

@@ -8,7 +8,7 @@ import pandas as pd
 from .bands import sum_assessed
 from .consciousness import coma_scores, gcs_part, holding_gcs
 from .covering import pick
-from .hourly import Hourly, remembered
+from .hourly import Hourly, cached_on_cohort
 from .infusions import drug_parts
 from .oxygenation import gas_ratios, holding_gas, ratio_part
 from .parts import Part, banded_part, still_holding, worst_of
@@ -24,7 +24,7 @@ _SCORED_DRUGS = ("norepinephrine", "epinephrine", "dopamine", "dobutamine", "unn
 _UNCOUNTED_DRUGS = ("phenylephrine", "vasopressin", "angiotensin")
 
 
-@remembered
+@cached_on_cohort
 def sofa(hourly: Hourly, window_hours: int = WINDOW_HOURS) -> pd.DataFrame:
     """The total and its organs, NaN where not assessed, and what qualifies the total."""
     parts = {organ: organ_parts(hourly, organ, window_hours) for organ in ORGANS}
@@ -45,7 +45,7 @@ def sofa(hourly: Hourly, window_hours: int = WINDOW_HOURS) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-@remembered
+@cached_on_cohort
 def sofa_inputs(hourly: Hourly) -> pd.DataFrame:
     """The latest GCS, PaO2/FiO2 and daily urine as SOFA reads them, while they hold."""
     urine = daily_urine(hourly)

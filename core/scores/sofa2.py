@@ -9,7 +9,7 @@ from ..records import CONTINUOUS, TRACE_RATE, VENOARTERIAL, stay_time_key
 from .bands import points, sum_assessed
 from .consciousness import gcs_part
 from .covering import NOTHING, cover_max, pick
-from .hourly import Hourly, remembered
+from .hourly import Hourly, cached_on_cohort
 from .infusions import infusions, rate_at, weight
 from .oxygenation import SUPPORTS, ratio_part
 from .parts import banded_part, still_holding
@@ -31,7 +31,7 @@ _LONGEST_SESSION = 12 * HOUR
 _BETWEEN_SESSIONS = 72 * HOUR  # the long gap of a thrice-weekly schedule
 
 
-@remembered
+@cached_on_cohort
 def sofa2(hourly: Hourly) -> pd.DataFrame:
     """`sofa2` and its six organs, NaN where not assessed."""
     scores = {

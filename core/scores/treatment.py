@@ -3,7 +3,7 @@
 import numpy as np
 
 from .bands import sum_assessed
-from .hourly import Hourly, remembered
+from .hourly import Hourly, cached_on_cohort
 from .infusions import infusions, ran_within, rate_at
 
 NOREPINEPHRINE_PER_UNIT = {
@@ -20,7 +20,7 @@ INTAKES = ("iv_fluid", "other_intake")
 OUTPUTS = ("urine", "other_output", "fluid_removed")
 
 
-@remembered
+@cached_on_cohort
 def drug_rate(hourly: Hourly, drug: str) -> np.ndarray:
     """The rate as each hour ends: 0 when stopped, NaN when it runs at an unknown rate."""
     return rate_at(hourly, infusions(hourly, drug), np.arange(len(hourly)), hourly.now)

@@ -3,14 +3,14 @@
 import numpy as np
 
 from .covering import from_fixed_point, pick, to_fixed_point
-from .hourly import Hourly, remembered
+from .hourly import Hourly, cached_on_cohort
 from .readings import HOUR, Readings
 
 _LONGEST_OVERRUN = 6 * HOUR
 """How much longer than asked a collection may have run, because records are far apart."""
 
 
-@remembered
+@cached_on_cohort
 def daily_urine(hourly: Hourly) -> Readings:
     """Millilitres a day, wherever 22 to 30 h of collection are covered."""
     records, covered = _collected(hourly, 23 * HOUR)

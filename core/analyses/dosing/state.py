@@ -7,7 +7,7 @@ from ...concepts.variables import VARIABLES
 from ...scores.bands import points, sum_assessed, worsens_upwards
 from ...scores.covering import pick
 from ...scores.critical import DEFAULT_LIMITS, critical_count, critical_sides
-from ...scores.hourly import Hourly, remembered
+from ...scores.hourly import Hourly, cached_on_cohort
 from ...scores.parts import banded_part, still_holding
 from ...scores.sofa import ORGANS, WINDOW_HOURS, sofa, sofa_inputs
 from ...scores.treatment import fluid_balance, norepinephrine_equivalent, on_vasopressor
@@ -25,7 +25,7 @@ def organ_scores(hourly: Hourly, hours: int) -> dict[str, np.ndarray]:
     return {organ: scores[f"sofa_{organ}"].to_numpy() for organ in ORGANS}
 
 
-@remembered
+@cached_on_cohort
 def step_scores(hourly: Hourly) -> dict[str, np.ndarray]:
     """Each organ's worst in the last four hours alone, with their urine scaled to a day."""
     creatinine = banded_part(hourly, "sofa", "creatinine", STEP_HOURS).score
@@ -33,7 +33,7 @@ def step_scores(hourly: Hourly) -> dict[str, np.ndarray]:
     return organ_scores(hourly, STEP_HOURS) | {"renal": np.fmax(creatinine, urine)}
 
 
-@remembered
+@cached_on_cohort
 def staying_scores(hourly: Hourly) -> dict[str, np.ndarray]:
     """Each organ four hours on if nothing new is recorded: what stays in the 24 h window."""
     scores = organ_scores(hourly, _STAYING_HOURS)
@@ -78,7 +78,7 @@ def critical_hours(hourly: Hourly) -> np.ndarray:
     return (critical_count(hourly) > 0) | map_dipped(hourly)
 
 
-@remembered
+@cached_on_cohort
 def state(hourly: Hourly) -> pd.DataFrame:
     """NaN is missing. Every column exists for every cohort."""
     columns = _organ_columns(hourly) | _rise_columns(hourly)
@@ -176,7 +176,7 @@ def _latest(hourly: Hourly, name: str) -> np.ndarray:
     return np.log(value + 0.1) if VARIABLES[name].skewed else value
 
 
-@remembered
+@cached_on_cohort
 def _urine_rate(hourly: Hourly, hours: int) -> np.ndarray:
     """mL/h over about that many hours, up to a record of the last four."""
     rates = urine_rates(hourly, hours)

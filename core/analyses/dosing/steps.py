@@ -10,7 +10,7 @@ import pandas as pd
 from ...records import Cohort
 from ...scores.bands import sum_assessed
 from ...scores.critical import on_life_support
-from ...scores.hourly import Hourly, as_known, final, remembered
+from ...scores.hourly import Hourly, as_known, cached_on_cohort, final
 from ...scores.sofa import sofa
 from ...scores.treatment import comfort_care, norepinephrine_equivalent
 from ...stats.estimate import Estimate
@@ -96,7 +96,7 @@ class Steps:
         return self[np.sort(np.random.default_rng(seed).permutation(len(self))[:count])]
 
 
-@remembered
+@cached_on_cohort
 def starts(hourly: Hourly) -> Starts:
     """One for each hourly row."""
     return Starts(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...scores.critical import endangered
-from ...scores.hourly import Hourly, remembered
+from ...scores.hourly import Hourly, cached_on_cohort
 from ...scores.screening import sirs
 from ...scores.treatment import on_vasopressor
 
@@ -50,7 +50,7 @@ def state_names(infection_rule: str) -> tuple[str, ...]:
     return tuple(name.replace("Infection", "Bacteremia") for name in STATES)
 
 
-@remembered
+@cached_on_cohort
 def presentation(hourly: Hourly) -> np.ndarray:
     """0 without SIRS, 1 with too few vitals to tell, 2 with SIRS; 3 more in lasting hypotension."""
     met = np.nan_to_num(sirs(hourly))
