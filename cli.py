@@ -210,7 +210,7 @@ def solve(
     text: Annotated[bool, Option("--text", help="Print the model as .pomdp text instead.")] = False,
 ) -> None:
     """Solve a POMDP and print the result as JSON."""
-    from core.analyses.policy import pomdp
+    from core import pomdp
 
     print(
         pomdp.pomdp_text(pomdp.read_model(model)) if text else json.dumps(pomdp.solve_file(model))

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from core import pomdp
 from core.analyses import policy
-from core.analyses.policy import pomdp
 from core.analyses.policy.dynamics import learn_dynamics
 from core.analyses.policy.evaluation import leading
 from core.analyses.policy.forecasts import TARGETS, THRESHOLD_DAYS

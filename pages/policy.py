@@ -22,10 +22,10 @@ from components.url import COHORT, SI, View, keep_in_url
 from core.analyses import policy
 from core.analyses.policy import Model, Settings, shelf
 from core.analyses.policy.course import Course
-from core.analyses.policy.pomdp import pomdp_text
 from core.analyses.policy.scenario import Scenario
 from core.errors import AtlasError
 from core.models import evaluated, fitted, keep_settings, kept_settings, ready, ready_evaluation
+from core.pomdp import pomdp_text
 from core.progress import Progress, part_of
 from core.validation import found_worse
 from server import data

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ...errors import MissingDataError
+from ...pomdp import Pomdp
 from ..interface import Training
 from .dynamics import Dynamics
 from .forecasts import Forecast
 from .policy import Policy, pomdp_of
-from .pomdp import Pomdp
 from .scenario import Scenario
 from .settings import Settings
 from .similar import Precedents

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ...pomdp import Pomdp, Solution, solve
 from .dynamics import WELL_SUPPORTED, Dynamics
-from .pomdp import Pomdp, Solution, solve
 from .regimens import NONE
 from .scenario import Scenario
 from .states import IN_ICU, INFECTED, state_names

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ...errors import AtlasError
-from .pomdp.model import checked_discount
+from ...pomdp.model import checked_discount
 from .states import PAPER_REWARDS, STATES
 
 LARGEST = 1e9

@@ -12,7 +12,6 @@ from core.analyses.policy.course import Course
 from core.analyses.policy.evaluation import CANNOT_RANK
 from core.analyses.policy.forecast_evaluation import figure_name, worse_than_sofa
 from core.analyses.policy.forecasts import Cases
-from core.analyses.policy.pomdp import pomdp_text
 from core.analyses.policy.prediction import BELIEF_COLUMNS
 from core.analyses.policy.regimens import drugs_by_use
 from core.analyses.policy.scenario import Scenario
@@ -20,6 +19,7 @@ from core.analyses.policy.states import INFECTED, LEFT_ALIVE, SEPSIS, SHOCK
 from core.analyses.policy.steps import decision_steps
 from core.errors import AtlasError, MissingDataError
 from core.export import jsonable
+from core.pomdp import pomdp_text
 from core.records import HINDSIGHT_COLUMNS, Cohort
 from core.simulation import simulate
 from core.stats.estimate import Estimate

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ....errors import AtlasError
+from ..errors import AtlasError
 from .model import MOST_NUMBERS, Pomdp, check_size
 
 MOST_BYTES = 50_000_000

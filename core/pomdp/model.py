@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ....errors import AtlasError
+from ..errors import AtlasError
 
 MOST_STATES = 256
 MOST_ACTIONS = 256

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from ....errors import AtlasError
+from ..errors import AtlasError
 from .bound import informed_bound
 from .model import MOST_NUMBERS, Pomdp
 from .solver import solve

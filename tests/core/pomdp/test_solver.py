@@ -7,7 +7,8 @@ import zipfile
 import numpy as np
 import pytest
 
-from core.analyses.policy.pomdp import (
+from core.errors import AtlasError
+from core.pomdp import (
     Pomdp,
     informed_bound,
     pomdp_text,
@@ -16,7 +17,6 @@ from core.analyses.policy.pomdp import (
     solve,
     solve_file,
 )
-from core.errors import AtlasError
 
 COIN = np.full((2, 2), 0.5)
 TIGER = {
@@ -181,7 +181,7 @@ def test_files_that_are_no_model_are_refused(tmp_path):
 def test_solving_a_file_gives_plain_json_and_loads_no_heavy_library(tmp_path):
     np.savez_compressed(tmp_path / "tiger.npz", **TIGER)
     script = (
-        "import json, sys; from core.analyses.policy.pomdp import solve_file;"
+        "import json, sys; from core.pomdp import solve_file;"
         "print(json.dumps(solve_file(sys.argv[1])));"
         "assert not {'pandas', 'scipy'} & {*sys.modules}"
     )

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from core.analyses.policy.pomdp import Pomdp, pomdp_text, read_model, solve_file, text
 from core.errors import AtlasError
+from core.pomdp import Pomdp, pomdp_text, read_model, solve_file, text
 
 HEAD = "discount: 0.9\nvalues: reward\nstates: a b c\nactions: go stop\nobservations: 2\n"
 BODY = "T: * identity\nO: * uniform\n"
