@@ -10,6 +10,6 @@ def quiet(share: float, step: str) -> None:
     """Report to no one."""
 
 
-def part_of(progress: Progress, start: float, stop: float) -> Progress:
-    """Give a sub-task the stretch from `start` to `stop` of the whole."""
-    return lambda share, step: progress(start + share * (stop - start), step)
+def part_of(progress: Progress, start: float, stop: float, name: str = "") -> Progress:
+    """Give a sub-task the stretch from `start` to `stop`. `name` is shown in place of its steps."""
+    return lambda share, step: progress(start + share * (stop - start), name or step)

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Generic, Protocol, TypeVar
 
 import pandas as pd
 
+from ..errors import MissingDataError
+from ..features.batches import stay_batches
 from ..progress import Progress, quiet
 from ..records import Cohort, Dataset
 from ..stats.estimate import Estimate
 from ..stats.verdict import Verdict
+from .settings import BaseSettings
+
+_NEEDS_STAYS = "ICU stays followed over time, which a table of samples does not hold"
 
 
 @dataclass(frozen=True)
@@ -32,20 +38,41 @@ class Training:
         return cls(len(stays), len(patient_ids), rule, cohort.simulated, patient_ids)
 
 
+class FittedModel(Protocol):
+    """What any analysis's model holds. A model is frozen."""
+
+    @property
+    def settings(self) -> BaseSettings: ...
+
+    @property
+    def training(self) -> Training: ...
+
+
+SettingsT = TypeVar("SettingsT", bound=BaseSettings)
+ModelT = TypeVar("ModelT", bound=FittedModel)
+DetailsT = TypeVar("DetailsT", covariant=True)
+DataT = TypeVar("DataT", Cohort, Dataset)
+
+
 @dataclass(frozen=True)
 class HeldOutFigure:
     """A figure measured on patients kept out of fitting, beside its naive baseline."""
 
     name: str
+    """For people. Code finds a figure by its `key`."""
     model: Estimate
     baseline_name: str
     baseline: Estimate
     group: str = "all"
     """A key of `stats.splits.subgroups`."""
+    key: str = field(default="", kw_only=True)
+    """In snake case, such as `death_auroc_48h`, and distinct within its group."""
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Generic[DetailsT]):
+    """How a model did on patients kept out of fitting."""
+
     verdict: str
     """What the figures support, in one plain sentence."""
     method: str
@@ -53,26 +80,136 @@ class Evaluation:
     training: Training
     figures: tuple[HeldOutFigure, ...]
     limits: tuple[str, ...]
-    details: Any = None
+    details: DetailsT
     """The analysis's own further results: a frozen dataclass of numbers, arrays and frames."""
     standing: Verdict | None = None
     """Of the leading figure against its baseline; None where it could not be judged."""
 
+    def figure(self, key: str, group: str = "all") -> HeldOutFigure | None:
+        """The figure with that key, or None where the records were too few to measure it."""
+        return next((f for f in self.figures if (f.key, f.group) == (key, group)), None)
 
-class Analysis(Protocol):
-    """The package of an analysis."""
 
-    Settings: Any
-    """A frozen dataclass of JSON values and tuples of them, each with a default."""
+class Analysis(Generic[SettingsT, ModelT, DetailsT]):
+    """The verbs of one analysis, around the steps that its package supplies.
+
+    What all analyses share is decided here: default settings, the refusal of data that lacks
+    something, and working through a large cohort in batches. So `fit` and `evaluate` are given
+    only data that lacks nothing, and `predict` one batch. No step is given a table of samples
+    unless `reads_samples` is set.
+
+    Parameters
+    ----------
+    name
+        Its key in `registry.ANALYSES`.
+    subject
+        What to call it in a refusal, in the singular: "The live map" needs...
+    notes
+        What a reader of its predictions should know about the model and the records.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        subject: str,
+        *,
+        settings: type[SettingsT],
+        model: type[ModelT],
+        lacks: Callable[[DataT], list[str]],
+        fit: Callable[[DataT, SettingsT, Progress], ModelT],
+        predict: Callable[[ModelT, DataT, bool], pd.DataFrame],
+        evaluate: Callable[[DataT, SettingsT, Progress], Evaluation[DetailsT]],
+        notes: Callable[[ModelT, DataT], list[str]] | None = None,
+        reads_samples: bool = False,
+    ) -> None:
+        self.name, self.subject, self.reads_samples = name, subject, reads_samples
+        self.Settings: type[SettingsT] = settings
+        self.Model: type[ModelT] = model
+        # Each takes the kinds of data that `_reads` lets through, which a type cannot say.
+        self._lacks: Callable[[Any], list[str]] = lacks
+        self._fit: Callable[[Any, SettingsT, Progress], ModelT] = fit
+        self._predict: Callable[[ModelT, Any, bool], pd.DataFrame] = predict
+        self._evaluate: Callable[[Any, SettingsT, Progress], Evaluation[DetailsT]] = evaluate
+        self._notes: Callable[[ModelT, Any], list[str]] | None = notes
 
     def lacks(self, data: Dataset) -> list[str]:
         """What the data would need for this analysis, in plain words; empty when it can run."""
+        return self._lacks(data) if self._reads(data) else [_NEEDS_STAYS]
 
-    def fit(self, data: Any, settings: Any = None, progress: Progress = quiet) -> Any:
-        """A frozen, picklable model with `settings` and `training`. Seeded."""
+    def fit(
+        self, data: Dataset, settings: SettingsT | None = None, progress: Progress = quiet
+    ) -> ModelT:
+        """Fit a model. The same data and settings, which hold the seed, give the same model.
 
-    def predict(self, model: Any, data: Any, last_only: bool = False) -> pd.DataFrame:
-        """`stay_id`, `hour` and the analysis's columns, from what was known at each hour."""
+        Parameters
+        ----------
+        data
+            The stays, or samples, to learn from.
+        settings
+            The defaults if left out.
+        progress
+            Called with the share done and the name of the present step.
 
-    def evaluate(self, data: Any, settings: Any = None, progress: Progress = quiet) -> Evaluation:
-        """Held-out figures, with every step of fitting inside the split."""
+        Returns
+        -------
+        The model, whose `training` says what it rests on.
+
+        Raises
+        ------
+        MissingDataError
+            If the data lacks something, or holds too little of it.
+        """
+        self._refuse(self.lacks(data))
+        return self._fit(data, settings or self.Settings(), progress)
+
+    def predict(self, model: ModelT, data: Dataset, last_only: bool = False) -> pd.DataFrame:
+        """Predict for each hour of each stay, from what was known at that hour.
+
+        Parameters
+        ----------
+        model
+            From `fit`.
+        data
+            Any stays, or samples. No stay's result depends on the others.
+        last_only
+            Give each stay's last hour alone.
+
+        Returns
+        -------
+        `stay_id` and `hour`, or `sample_id`, then the analysis's own columns.
+        """
+        if not self._reads(data):
+            self._refuse([_NEEDS_STAYS])
+        parts = stay_batches(data) if isinstance(data, Cohort) else [data]
+        tables = [self._predict(model, part, last_only) for part in parts]
+        return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
+
+    def evaluate(
+        self, data: Dataset, settings: SettingsT | None = None, progress: Progress = quiet
+    ) -> Evaluation[DetailsT]:
+        """Measure it on held-out patients, with every step of fitting inside the split.
+
+        It takes and raises what `fit` does.
+        """
+        self._refuse(self.lacks(data))
+        return self._evaluate(data, settings or self.Settings(), progress)
+
+    def cautions(self, model: ModelT, data: Dataset) -> list[str]:
+        """What a reader of predictions should know about the model and these records."""
+        found, training = [], model.training
+        if training.simulated and not data.simulated:
+            found += ["The model was fitted on simulated patients, and says nothing of real ones."]
+        if isinstance(data, Cohort) and not training.patient_ids.isdisjoint(data.stays.patient_id):
+            found += ["Some patient ids are also in the training data, so these are not held out."]
+        return found + (self._notes(model, data) if self._notes and self._reads(data) else [])
+
+    def _reads(self, data: Dataset) -> bool:
+        return self.reads_samples or isinstance(data, Cohort)
+
+    def _refuse(self, needs: list[str]) -> None:
+        if needs:
+            raise MissingDataError(f"{self.subject} needs {'; and '.join(needs)}.")
+
+
+AnyAnalysis = Analysis[Any, Any, object]
+"""One that was chosen by name, so that its types are not known until it runs."""

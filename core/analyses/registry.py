@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from importlib import import_module
-from typing import Any, cast
+from typing import Any
 
 from ..errors import AtlasError
 from ..records import Dataset
-from .interface import Analysis
+from .interface import AnyAnalysis
 
 ANALYSES = {
     "livemap": "Live map",
@@ -19,13 +19,14 @@ ANALYSES = {
 """The title of each."""
 
 
-def analysis_named(name: str) -> Analysis:
+def analysis_named(name: str) -> AnyAnalysis:
     if name not in ANALYSES:
         raise AtlasError(f"No analysis is named {name!r}. Choose from {', '.join(ANALYSES)}.")
-    return cast(Analysis, import_module(f".{name}", __package__))
+    package = import_module(f".{name}", __package__)
+    return getattr(package, "ANALYSIS", package)  # type: ignore[arg-type]
 
 
-def analysis_of(model: object) -> Analysis:
+def analysis_of(model: object) -> AnyAnalysis:
     name = type(model).__module__.removeprefix(f"{__package__}.").partition(".")[0]
     if name not in ANALYSES:
         raise AtlasError(f"A {type(model).__name__} is no model. Get one from `fit`.")

@@ -1,4 +1,4 @@
-"""A UMAP picture of some points, and the placing of new points on it."""
+"""Two-dimensional pictures of some points, by PCA or UMAP, and the placing of new points."""
 
 from __future__ import annotations
 
@@ -12,6 +12,20 @@ FEWEST_POINTS = 10
 MOST_POINTS = 4000
 """UMAP compares all pairs below 4,096 points; above that it must compile a second search."""
 PLACING_NEIGHBOURS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """The first two principal components, as plain arrays."""
+
+    centre: np.ndarray
+    axes: np.ndarray
+    """A column for each component, with its largest loading positive."""
+    explained: tuple[float, float]
+    """Each one's share of the variance."""
+
+    def place(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.centre) @ self.axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +48,18 @@ class Embedding:
         apart = np.linalg.norm(around - around[:, :1], axis=2)
         weight = 1 / ((distance**2 + 1e-12) * (1 + apart**2))
         return np.einsum("pn,pnd->pd", weight / weight.sum(axis=1, keepdims=True), around)
+
+
+def fit_pca(points: np.ndarray) -> Projection:
+    """Fit on the rows of `points`. A component that too few rows or columns cannot give is zero."""
+    from sklearn.decomposition import PCA
+
+    count = min(2, *points.shape)
+    with np.errstate(invalid="ignore"):  # equal points have no variance to share out
+        found = PCA(count, svd_solver="covariance_eigh").fit(points)
+    first, second = np.pad(np.nan_to_num(found.explained_variance_ratio_), (0, 2 - count))
+    axes = np.pad(found.components_.T, ((0, 0), (0, 2 - count)))
+    return Projection(found.mean_, axes, (float(first), float(second)))
 
 
 def fit_umap(

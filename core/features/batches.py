@@ -1,0 +1,24 @@
+"""A large cohort in parts, because an hourly view keeps every column that it computes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..records import Cohort
+
+HOURS_AT_ONCE = 100_000
+
+
+def stay_batches(cohort: Cohort) -> Iterator[Cohort]:
+    """Whole stays in their order, about `HOURS_AT_ONCE` hours at a time.
+
+    A cohort that fits in one batch is given as it is, with what it has cached.
+    """
+    stays = cohort.stays
+    hours = (cohort.last_moments() - stays.admitted.to_numpy()) / np.timedelta64(1, "h") + 1
+    batch = np.cumsum(hours) // HOURS_AT_ONCE
+    if not batch.any():
+        yield cohort
+        return
+    for number in np.unique(batch):
+        yield cohort.select(stays.stay_id[batch == number])
