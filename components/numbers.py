@@ -6,15 +6,42 @@ from dash import html
 
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
+from core.features.catalogue import FEATURES
 from core.stats.estimate import Estimate
 
 MISSING = "–"
+_FLOAT_ERROR = 1e-7
 
 
 def number(value: float | None, decimals: int = 0, signed: bool = False) -> str:
     if value is None or not math.isfinite(value):
         return MISSING
     return f"{value:{'+' if signed else ''}z,.{decimals}f}".replace("-", "−")
+
+
+def percent(share: float | None, decimals: int = 0) -> str:
+    """`23%`. Rounding never makes it none or all: those read `<1%` and `>99%`."""
+    if share is None or not math.isfinite(share):
+        return MISSING
+    value, step = 100 * share, 10.0**-decimals
+    if _FLOAT_ERROR < value <= step / 2:
+        return f"<{number(step, decimals)}%"
+    if _FLOAT_ERROR < 100 - value <= step / 2:
+        return f">{number(100 - step, decimals)}%"
+    return f"{number(value, decimals)}%"
+
+
+def shown_unit(name: str, si: bool = False) -> tuple[str, float]:
+    """The printed unit of a variable or feature, and the factor from its standard unit."""
+    variable = name if name in VARIABLES else FEATURES[name].variable
+    unit, factor = display_unit(variable, si) if variable else (FEATURES[name].unit, 1.0)
+    return unit_text(unit), factor
+
+
+def titled(name: str, si: bool = False, label: str = "") -> str:
+    """For an axis or a column: `Creatinine (µmol/L)`. `label` replaces the catalogue's."""
+    label, unit = label or (VARIABLES.get(name) or FEATURES[name]).label, shown_unit(name, si)[0]
+    return f"{label} ({unit})" if unit else label
 
 
 def shown_decimals(variable: str, si: bool) -> int:
@@ -25,11 +52,11 @@ def shown_decimals(variable: str, si: bool) -> int:
 
 def measurement(variable: str, value: float, si: bool, comparator: int = 0) -> str:
     """A stored value in the chosen units, such as `106 µmol/L`."""
-    unit, factor = display_unit(variable, si)
+    unit, factor = shown_unit(variable, si)
     digits = number(value * factor, shown_decimals(variable, si))
     if digits == MISSING:
         return "not measured"
-    return f"{('', '>', '<')[comparator]}{digits} {unit_text(unit)}".strip()
+    return f"{('', '>', '<')[comparator]}{digits} {unit}".strip()
 
 
 def unit_text(unit: str) -> str:
@@ -65,11 +92,13 @@ def estimate(
     )
 
 
-def _estimate_parts(found: Estimate, decimals: int, percent: bool, unit: str) -> tuple[str, str]:
+def _estimate_parts(found: Estimate, decimals: int, share: bool, unit: str) -> tuple[str, str]:
     if not math.isfinite(found.value):
         return "not estimable", ""
-    scale, sign = (100, "%") if percent else (1, "")
-    decimals = max(0, decimals - 2) if percent else decimals
-    value, low, high = (number(x * scale, decimals) for x in (found.value, found.low, found.high))
-    interval = "" if MISSING in (low, high) else f"({low} to {high}{sign})"
-    return f"{value}{sign} {unit}".strip(), interval
+    numbers = (found.value, found.low, found.high)
+    if share:
+        value, low, high = (percent(x, max(0, decimals - 2)) for x in numbers)
+    else:
+        value, low, high = (number(x, decimals) for x in numbers)
+    interval = "" if MISSING in (low, high) else f"({low.removesuffix('%')} to {high})"
+    return f"{value} {unit}".strip(), interval

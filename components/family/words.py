@@ -8,7 +8,7 @@ import pandas as pd
 from core.analyses.family import HORIZON_WORDS, Model
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
-from core.stay_features import feature_label, feature_unit
+from core.features.summaries import feature_label, feature_unit
 
 from ..numbers import number, unit_text
 

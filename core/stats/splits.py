@@ -53,7 +53,9 @@ def each_fold(
         yield Fold(number, ~test, test, within)
 
 
-def patient_folds(patients: np.ndarray | pd.Series, folds: int = FOLDS, seed: int = 0) -> np.ndarray:
+def patient_folds(
+    patients: np.ndarray | pd.Series, folds: int = FOLDS, seed: int = 0
+) -> np.ndarray:
     """A fold number for each row. It depends on the set of patients, not on the rows' order."""
     codes, distinct = pd.factorize(np.asarray(patients), sort=True)
     return (np.random.default_rng(seed).permutation(len(distinct)) % folds)[codes]

@@ -19,7 +19,7 @@ from .recent import Recent
 
 Result = TypeVar("Result")
 _CORE = Path(__file__).parent.parent
-_SHARED_CODE = ("concepts", "scores", "stats", "outcomes.py", "records.py", "stay_features.py")
+_SHARED_CODE = ("concepts", "scores", "stats", "outcomes.py", "records.py", "features")
 _PICKLED_LIBRARIES = ("numpy", "pandas", "scikit-learn")
 _KEPT_IN_MEMORY = 48
 _MOST_BYTES = 8 << 30

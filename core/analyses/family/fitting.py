@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
+from ...features.summaries import feature_names
 from ...progress import Progress, part_of, quiet
 from ...records import Cohort, Dataset, SampleTable
 from ...scores.hourly import as_known
-from ...stay_features import feature_names
 from ..interface import Training
 from .contrasts import possible_contrasts
 from .database import Peers

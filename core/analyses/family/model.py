@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...stay_features import feature_label, feature_unit
+from ...features.summaries import feature_label, feature_unit
 from ..interface import Training
 from .database import Peers
 from .outcomes import Horizon

@@ -8,12 +8,12 @@ from dataclasses import dataclass, fields
 import numpy as np
 import pandas as pd
 
+from ...features.summaries import stay_features
 from ...records import HINDSIGHT_COLUMNS, Cohort, SampleTable
 from ...scores.critical import critical_count, on_life_support
 from ...scores.hourly import Hourly, as_known
 from ...scores.sepsis3 import sepsis_flags
 from ...scores.sofa import ORGANS, sofa
-from ...stay_features import stay_features
 
 LANDMARKS = np.array([0, 1, 3, 6, 12, 18, 24, 36, 48, 72, 96, 144, 240, 336, 504])
 """The hours at which the database holds each stay."""

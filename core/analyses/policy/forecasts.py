@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ...features.summaries import feature_names, stay_features
 from ...outcomes import counted_deaths
 from ...records import Cohort
 from ...scores.antibiotic_readings import antibiotic_readings
@@ -16,7 +17,6 @@ from ...scores.readings import NEVER, Readings
 from ...stats.calibration import Calibration
 from ...stats.logistic import sigmoid
 from ...stats.splits import still_in_unit
-from ...stay_features import feature_names, stay_features
 from .classifiers import BoostedDeath, BoostedStay, Machine
 from .infection import positive_cultures
 

@@ -6,15 +6,15 @@ stay, and only on what the hourly view knew by that hour.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from .concepts.variables import VARIABLES
-from .scores.hourly import Hourly
-from .scores.sofa import DERIVED, ORGANS, sofa, sofa_inputs
-from .scores.treatment import fluid_balance, norepinephrine_equivalent
+from ..concepts.variables import VARIABLES
+from ..scores.hourly import Hourly
+from ..scores.sofa import ORGANS
+from .catalogue import FEATURES
 
 FEWEST_IN_WARD = 30
 MOST_WARDS = 12
@@ -48,38 +48,8 @@ _OF_DERIVED = ("now", "change", "change_24h", "lowest", "highest", "mean")
 _FREQUENT = {"gcs", "fio2", "ph", "pao2", "paco2", "glucose"}
 _STATES = {"ventilation": "invasive", "sedated": "yes", "dialysis": "yes", "treatment_limit": "yes"}
 _VOLUMES = ("urine", "iv_fluid")
-
-
-def _ratio(above: str, below: str) -> Callable[[Hourly], np.ndarray]:
-    return lambda hourly: hourly.last(above) / np.maximum(hourly.last(below), 0.01)
-
-
-def _sofa_column(column: str) -> Callable[[Hourly], np.ndarray]:
-    return lambda hourly: sofa(hourly)[column].to_numpy()
-
-
-def _sofa_input(column: str) -> Callable[[Hourly], np.ndarray]:
-    return lambda hourly: sofa_inputs(hourly)[column].to_numpy()
-
-
-def _of_stay(values: Callable[[pd.DataFrame], pd.Series]) -> Callable[[Hourly], np.ndarray]:
-    return lambda hourly: values(hourly.cohort.stays).to_numpy(float)[hourly.stay]
-
-
-_DERIVED: dict[str, tuple[str, str, Callable[[Hourly], np.ndarray]]] = {
-    "sofa": ("SOFA", "points", _sofa_column("sofa")),
-    "pf_ratio": (*DERIVED["pf_ratio"], _sofa_input("pf_ratio")),
-    "shock_index": ("Shock index", "", _ratio("heart_rate", "sbp")),
-    "bun_creatinine": ("BUN/creatinine", "", _ratio("bun", "creatinine")),
-    "vasopressor": ("Norepinephrine equivalent", "mcg/kg/min", norepinephrine_equivalent),
-}
-_PRESENT_ONLY: dict[str, tuple[str, str, Callable[[Hourly], np.ndarray]]] = {
-    "hour": ("Time since admission", "h", lambda hourly: hourly.hour),
-    "age": ("Age", "years", _of_stay(lambda stays: stays.age)),
-    "male": ("Male", "", _of_stay(lambda stays: stays.sex.map({"female": 0, "male": 1}))),
-    "fluid_balance": ("Fluid balance", "mL", fluid_balance),
-    **{f"sofa_{o}": (f"SOFA {o}", "points", _sofa_column(f"sofa_{o}")) for o in ORGANS},
-}
+_DERIVED = ("sofa", "pf_ratio", "shock_index", "bun_creatinine", "vasopressor")
+_PRESENT_ONLY = ("hour", "age", "male", "fluid_balance", *(f"sofa_{organ}" for organ in ORGANS))
 
 
 def feature_names(hourly: Hourly) -> list[str]:
@@ -133,18 +103,15 @@ def feature_unit(name: str) -> str:
 
 
 def _label_and_unit(subject: str) -> tuple[str, str]:
-    if subject in VARIABLES:
-        return VARIABLES[subject].label, VARIABLES[subject].unit
-    return (_DERIVED | _PRESENT_ONLY)[subject][:2]
+    described = VARIABLES.get(subject) or FEATURES[subject]
+    return described.label, described.unit
 
 
 def _feature(hourly: Hourly, subject: str, summary: str) -> np.ndarray:
     if subject == "ward":
         return (hourly.cohort.stays.ward == summary).to_numpy(float)[hourly.stay]
-    if subject in _PRESENT_ONLY:
-        return _PRESENT_ONLY[subject][2](hourly)
-    if subject in _DERIVED:
-        return _of_series(hourly, _DERIVED[subject][2](hourly), summary)
+    if subject not in VARIABLES:
+        return _of_series(hourly, FEATURES[subject].values(hourly), summary)
     if subject in _STATES:
         series = np.asarray(hourly.state(subject) == _STATES[subject], float)
         return _of_series(hourly, series, "mean" if summary == "share" else summary)

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from core.features.summaries import feature_label, feature_unit, stay_features
 from core.records import Cohort
 from core.scores.hourly import as_known
 from core.simulation import simulate
-from core.stay_features import feature_label, feature_unit, stay_features
 
 START = pd.Timestamp("2024-01-01")
 
