@@ -1,120 +1,16 @@
-"""The dashboard. `python app.py` starts it."""
+"""The dashboard. `python app.py` starts it, with the options of `sepsis-atlas serve`."""
 
-import gc
-import importlib
-import os
-import pkgutil
 import sys
 from pathlib import Path
-from typing import Any
 
-import dash
-from dash import dcc
-from flask import Flask
+if __package__:  # as `sepsis_atlas.app`, it needs its neighbours by their short names
+    sys.path.insert(0, str(Path(__file__).parent))
 
-from core.access.accounts import any_accounts
-from core.access.signing import signing_key
-from core.access.tokens import list_tokens
-from core.errors import AtlasError
-from core.store.workspace import Workspace
-from pages.shell import framed
-from server.building import attach_declared
-from server.failures import answer_failures
-from server.guard import Guard
-from server.headers import DashWithNonce, add_security_headers
-from server.job_manager import BROKER_VARIABLE, job_manager
-from server.listener import listen
-from server.network import Network
+import cli
+from commands.dashboard import create_app
 
-ROOT = Path(__file__).resolve().parent
-LARGEST_CALLBACK = 64 * 2**20
-
-
-def create_app(workspace: Workspace, wards: Any, network: Network | None = None) -> dash.Dash:
-    for package in ("pages", "server"):
-        for module in pkgutil.iter_modules([str(ROOT / package)]):
-            importlib.import_module(f"{package}.{module.name}")
-    server: Any = Flask("server", root_path=str(ROOT / "server"), static_folder=None)
-    server.secret_key = signing_key(workspace.database)
-    server.config["MAX_CONTENT_LENGTH"] = LARGEST_CALLBACK
-    server.config["SEND_FILE_MAX_AGE_DEFAULT"] = 86_400  # Dash names each asset with its date
-    guard = Guard(workspace, network or Network(), wards)
-    guard.attach(server)
-    answer_failures(server)
-    app = DashWithNonce(
-        server=server,
-        title="Sepsis Atlas",
-        update_title=None,
-        index_string=(ROOT / "server" / "templates" / "index.html").read_text(encoding="utf-8"),
-        assets_folder=str(ROOT / "assets"),
-        assets_path_ignore=["vendor"],  # listed below, so that our own styles come after it
-        assets_ignore="theme.js|screen_sign_in.js",  # the templates load these
-        external_stylesheets=["/assets/vendor/bootstrap.min.css"],
-        use_pages=True,
-        pages_folder="",
-        include_pages_meta=False,
-        suppress_callback_exceptions=True,  # or every layout would be written into the index
-        background_callback_manager=job_manager(workspace),
-    )
-    app.layout = [dash.page_container, dcc.Store("download-request"), dcc.Download("download")]
-    attach_declared(app, guard, framed)
-    add_security_headers(server, guard.network)
-    return app
-
-
-def serve(host: str = "127.0.0.1", port: int = 8050, replay: str | None = None) -> None:
-    from core.ward.service import start_wards
-
-    workspace, network = Workspace(), Network.from_environment(host)
-    _require_sign_in(workspace, network)
-    gc.disable()  # starting makes much that lasts, and little garbage
-    with workspace.serving():
-        wards = start_wards(workspace, replay)
-        try:
-            listener = listen(create_app(workspace, wards, network).server, host, port)
-            own = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-            if trouble := workspace.trouble():
-                print(trouble, file=sys.stderr)
-            address = network.public_url or own
-            print(f"Sepsis Atlas is at {address} (Ctrl+C stops it)", file=sys.stderr, flush=True)
-            gc.freeze()  # or each full collection walks every imported module, and delays a click
-            gc.enable()
-            listener.run()
-        finally:
-            wards.stop()
-
-
-def work() -> None:
-    if not os.environ.get(BROKER_VARIABLE):
-        raise AtlasError(
-            f"A worker needs {BROKER_VARIABLE}. Without it, `serve` runs its own jobs."
-        )
-    workspace = Workspace()
-    manager = job_manager(workspace)
-    create_app(workspace, None)  # declares the jobs, to every manager
-    workspace.database.dispose()  # a connection must not cross a fork
-    manager.work()
-
-
-def _require_sign_in(workspace: Workspace, network: Network) -> None:
-    if network.local:
-        return
-    if not any_accounts(workspace.database) and list_tokens(workspace.database).empty:
-        raise AtlasError(
-            "Beyond this machine's loopback address everyone must sign in, and there is no "
-            "account yet. Add one with `sepsis-atlas user add NAME --role admin`."
-        )
-    if not network.public_url.startswith("https:"):
-        print("Passwords and patient data need TLS: see docs/access.md.", file=sys.stderr)
-
-
-def main() -> None:
-    """Takes the options of `sepsis-atlas serve`."""
-    import cli
-
-    sys.argv.insert(1, "serve")
-    cli.main()
-
+__all__ = ["create_app"]
 
 if __name__ == "__main__":
-    main()
+    sys.argv.insert(1, "serve")
+    cli.main()

@@ -49,17 +49,17 @@ def serve(
     replay: Annotated[str | None, Option(help="Play this cohort on the ward screen.")] = None,
 ) -> None:
     """Run the dashboard."""
-    import app
+    from commands import dashboard
 
-    app.serve(host, port, replay)
+    dashboard.serve(host, port, replay)
 
 
 @atlas.command()
 def worker() -> None:
     """Run the background jobs of the servers that share $ATLAS_BROKER_URL."""
-    import app
+    from commands import dashboard
 
-    app.work()
+    dashboard.work()
 
 
 @atlas.command()

@@ -3,6 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+if __name__ == "core":
+    import_module("sepsis_atlas.core.short_name").take_short_name()
+
 from .errors import AtlasError
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 import pytest
 
-import app
+from commands import dashboard
 from core.access import audit
 from core.access.accounts import add_user
 from core.access.tokens import add_token, revoke_token
@@ -115,7 +115,7 @@ def test_a_server_set_up_for_a_proxy_never_lets_anyone_in_unsigned(monkeypatch):
 def test_another_address_is_refused_before_anyone_can_sign_in(monkeypatch):
     monkeypatch.setattr("waitress.create_server", None)  # so that a failure listens nowhere
     with pytest.raises(AtlasError, match="user add"):
-        app.serve("0.0.0.0")
+        dashboard.serve("0.0.0.0")
 
 
 @pytest.mark.parametrize(
