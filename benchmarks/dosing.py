@@ -14,7 +14,7 @@ from core.analyses.dosing.evaluation import FOLDS, evaluate_elsewhere
 from core.analyses.dosing.explorer import dose_inputs
 from core.analyses.dosing.forecast_report import ForecastReport, forecast_report
 from core.analyses.dosing.forecaster import Forecaster
-from core.analyses.dosing.grid import FLUIDS, VASOPRESSORS
+from core.analyses.dosing.grid import FLUID, VASOPRESSOR
 from core.analyses.dosing.settings import RISE, SAFE_MAP
 from core.analyses.dosing.steps import Steps, steps_of
 from core.simulation import simulate
@@ -49,7 +49,7 @@ def _surface(model: dosing.Model) -> Iterator[Measurement]:
     doses = dose_inputs(steps.fluid, steps.vasopressor, steps.starts.vasopressor)
     # A model keeps only arrays, so the peer is five perceptrons of the same shape.
     perceptrons = bag(np.column_stack([state, doses]), steps.outcomes, steps.patient, 0).perceptrons
-    fluid, rate = (axis.ravel() for axis in np.meshgrid(FLUIDS, VASOPRESSORS))
+    fluid, rate = (axis.ravel() for axis in np.meshgrid(FLUID.levels, VASOPRESSOR.levels))
     pairs = dose_inputs(fluid, rate, start.vasopressor)
     grid = np.column_stack([np.tile(state[0], (len(pairs), 1)), pairs]).astype("float32")
     ours = 1000 * seconds(lambda: explorer.surface(start, _SETTINGS), 50)

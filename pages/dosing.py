@@ -20,15 +20,6 @@ from components.patient_links import patient_link, patient_picker, picker_id
 from components.states import empty, lacks_data
 from components.url import COHORT, SI, View, keep_in_url
 from core.analyses import dosing
-from core.analyses.dosing.moment import (
-    Moment,
-    course,
-    named_doses,
-    on_grid,
-    telling_hour,
-    telling_stay,
-)
-from core.analyses.dosing.settings import STEP_HOURS
 from core.models import evaluated, fitted, kept_settings, ready, ready_evaluation
 from core.progress import Progress
 from server import data
@@ -49,7 +40,7 @@ def layout(view: View) -> html.Div:
     untrained = ready(workspace, "dosing", view.cohort) is None
     if untrained and (needs := dosing.lacks(data.dataset(view.cohort))):
         return page_frame("Dosing", lacks_data(view.cohort, needs), research=True)
-    stay = view.text("stay") or telling_stay(data.summary(view.cohort))
+    stay = view.text("stay") or dosing.example_stay(data.summary(view.cohort))
     data.stay(view.cohort, stay)  # an unknown stay fails here, as the whole page
     tab = view.choice("tab", TABS, "explorer")
     training = empty(
@@ -136,13 +127,15 @@ def evaluate(progress: Progress, cohort: str) -> None:
 def move_hour(
     stay_id: str, _done: Any, _earlier: int, _later: int, click: dict, hour: int | None, cohort: str
 ) -> tuple:
-    hours = course(_model(cohort), data.stay(cohort, stay_id))
+    hours = dosing.predict_stay(_model(cohort), data.stay(cohort, stay_id))
     if hour is None or ctx.triggered_id == picker_id("dosing"):
-        hour = telling_hour(hours)
+        hour = dosing.example_hour(hours)
     elif ctx.triggered_id == Id.COURSE:
         hour = click["points"][0].get("customdata", click["points"][0]["x"])
     else:
-        hour += {Id.EARLIER: -STEP_HOURS, Id.LATER: STEP_HOURS}.get(ctx.triggered_id, 0)
+        hour += {Id.EARLIER: -dosing.STEP_HOURS, Id.LATER: dosing.STEP_HOURS}.get(
+            ctx.triggered_id, 0
+        )
     return min(max(int(hour), 0), len(hours) - 1), max(len(hours) - 1, 1), True, False
 
 
@@ -161,9 +154,9 @@ def move_hour(
 def show_hour(hour: int | None, *others: Any) -> tuple:
     *rule, stay_id, cohort, si = others
     model, stay = _model(cohort, rule), data.stay(cohort, stay_id)
-    hours = course(model, stay)
+    hours = dosing.predict_stay(model, stay)
     now = _row(hours, hour)
-    outlook = forecast_sentence(model, stay, now, si)
+    outlook = forecast_sentence(stay, dosing.outlook(model, stay, now.hour), si)
     return (
         [html.Strong(f"Hour {now.hour}. {outlook} "), choice_sentence(now)],
         patient_link(cohort, stay_id, now.hour, "Open the patient page"),
@@ -204,17 +197,17 @@ def show_doses(
 ) -> tuple:
     *rule, stay_id, first_sight, cohort = others
     model, stay = _model(cohort, rule), data.stay(cohort, stay_id)
-    now = _row(course(model, stay), hour)
-    moment = Moment.of(model, stay, now.hour)
+    now = _row(dosing.predict_stay(model, stay), hour)
+    moment = dosing.Moment.of(model, stay, now.hour)
     if moment is None:
         return None, None, True, *[no_update] * 5
-    marks, moved = named_doses(now), ctx.triggered_id in (Id.HOUR, picker_id("dosing"))
+    marks, moved = dosing.named_doses(now), ctx.triggered_id in (Id.HOUR, picker_id("dosing"))
     if ctx.triggered_id == Id.SURFACE:
-        yours = on_grid((click["points"][0]["x"], click["points"][0]["y"]))
+        yours = dosing.on_grid((click["points"][0]["x"], click["points"][0]["y"]))
     elif fluid is None or rate is None or (moved and not first_sight):
-        yours = on_grid(marks.get("chosen", marks["present"]))
+        yours = dosing.on_grid(marks.get("chosen", marks["present"]))
     else:
-        yours = on_grid((fluid, rate))
+        yours = dosing.on_grid((fluid, rate))
     marks["yours"] = yours
     ranges, evidence = reach(moment.surface, marks, extent == "whole"), moment.explorer.evidence
     return (

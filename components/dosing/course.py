@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from core.analyses.dosing.settings import SAFE_MAP, STEP_HOURS
+from core.analyses.dosing import SAFE_MAP, STEP_HOURS
 
 from ..graph import Figure, Trace, band, figure
 from ..theme import ACCENT, FAINT, INK, WORSE, translucent

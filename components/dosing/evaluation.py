@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from core.analyses.dosing.explorer_report import FLUID_BINS, VASOPRESSOR_BINS, ExplorerReport
-from core.analyses.dosing.forecast_report import ENSEMBLE, PERSISTING, ForecastReport
-from core.analyses.dosing.settings import RISE
+from core.analyses.dosing import FLUID, RISE, VASOPRESSOR, ExplorerReport, ForecastReport
 from core.analyses.interface import Evaluation
 from core.stats.verdict import verdict_on_gain
 
@@ -25,7 +23,7 @@ Rows = list[dict[str, object]]
 
 def evaluation_view(evaluation: Evaluation) -> list:
     forecast, explorer = evaluation.details.forecast, evaluation.details.explorer
-    ours, better = forecast.scores[0], forecast.clearly_better
+    ours, better = forecast.ensemble, forecast.clearly_better
     headline = [
         stat("RMSE, SOFA points", estimate(ours.rmse)),
         stat(
@@ -118,7 +116,10 @@ def errors_figure(report: ForecastReport) -> Figure:
             "y": report.errors[name].to_numpy(),
             "marker": {"color": colour},
         }
-        for name, title, colour in (("ensemble", ENSEMBLE, ACCENT), ("baseline", PERSISTING, FAINT))
+        for name, title, colour in (
+            ("ensemble", report.ensemble.model, ACCENT),
+            ("baseline", report.baseline.model, FAINT),
+        )
     ]
     return figure(
         bars,
@@ -160,7 +161,7 @@ def _subgroups(evaluation: Evaluation) -> html.Div:
             "Group": found.group,
             "Patients": found.model.n,
             "RMSE": estimate_text(found.model),
-            PERSISTING: estimate_text(found.baseline),
+            evaluation.details.forecast.baseline.model: estimate_text(found.baseline),
         }
         for found in evaluation.figures
         if found.name == name
@@ -197,7 +198,7 @@ def _explorer_cards(report: ExplorerReport) -> list:
         {"Reason": why[0].upper() + why[1:], "Steps": count}
         for why, count in report.reasons.items()
     ]
-    fluid_bins, rate_bins = (", ".join(map(str, bins)) for bins in (FLUID_BINS, VASOPRESSOR_BINS))
+    fluid_bins, rate_bins = (", ".join(map(str, bins)) for bins in (FLUID.bins, VASOPRESSOR.bins))
     return [
         card(
             "Do the doses add any skill?",

@@ -4,8 +4,7 @@ from enum import StrEnum
 
 from dash import dcc, html
 
-from core.analyses.dosing import Settings
-from core.analyses.dosing.grid import FLUID_SPACING, FLUIDS, VASOPRESSOR_SPACING, VASOPRESSORS
+from core.analyses.dosing import FLUID, VASOPRESSOR, Settings
 from core.analyses.dosing.settings import LIMITS
 
 from ..frame import button, card, columns, field
@@ -110,8 +109,8 @@ def explorer_parts(view: View) -> list:
             dcc.Slider(0, top, spacing, value=view.number(dose, None, 0, top), id=id, marks=None),
         )
         for dose, id, top, spacing in (
-            ("fluid", Id.FLUID, int(FLUIDS[-1]), FLUID_SPACING),
-            ("vasopressor", Id.VASOPRESSOR, float(VASOPRESSORS[-1]), VASOPRESSOR_SPACING),
+            ("fluid", Id.FLUID, int(FLUID.levels[-1]), FLUID.spacing),
+            ("vasopressor", Id.VASOPRESSOR, float(VASOPRESSOR.levels[-1]), VASOPRESSOR.spacing),
         )
     ]
     doses = [

@@ -3,8 +3,7 @@
 import pandas as pd
 from dash import html
 
-from core.analyses.dosing.explorer import Surface
-from core.analyses.dosing.settings import SAFE_MAP
+from core.analyses.dosing import SAFE_MAP, Surface
 
 from ..frame import stat, tag
 from ..numbers import number

@@ -5,11 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from core.analyses.dosing.explorer import Surface
-from core.analyses.dosing.grid import FLUID_SPACING, FLUIDS, VASOPRESSOR_SPACING, VASOPRESSORS
-from core.analyses.dosing.moment import Doses, Moment
-from core.analyses.dosing.settings import SAFE_MAP
-from core.analyses.dosing.steps import MAP, OUTCOMES
+from core.analyses.dosing import FLUID, SAFE_MAP, VASOPRESSOR, Doses, Moment, Surface
 
 from ..graph import Figure, Trace, band, figure
 from ..theme import ACCENT, FAINT, INK, MUTED, SURFACE, WORSE, translucent
@@ -40,8 +36,8 @@ def reach(surface: Surface, marks: dict[str, Doses], whole: bool) -> Reach:
     fluids, rates = np.nonzero(surface.supported)
     marked = np.array(list(marks.values()))
     axes = {
-        "fluid": (FLUIDS, FLUID_SPACING, fluids, marked[:, 0], 1200),
-        "vasopressor": (VASOPRESSORS, VASOPRESSOR_SPACING, rates, marked[:, 1], 0.2),
+        "fluid": (FLUID.levels, FLUID.spacing, fluids, marked[:, 0], 1200),
+        "vasopressor": (VASOPRESSOR.levels, VASOPRESSOR.spacing, rates, marked[:, 1], 0.2),
     }
     ranges = {}
     for dose, (levels, spacing, supported, wanted, least) in axes.items():
@@ -54,10 +50,10 @@ def reach(surface: Surface, marks: dict[str, Doses], whole: bool) -> Reach:
 def surface_figure(moment: Moment, outcome: str, marks: dict[str, Doses], ranges: Reach) -> Figure:
     surface = moment.surface
     unit, supported = OUTCOME_UNITS[outcome], surface.supported.T
-    values = surface.mean[OUTCOMES.index(outcome)].T.round(2)
+    values = surface.of(outcome).T.round(2)
     shown = values[supported] if supported.any() else values
     middle, half = (shown.max() + shown.min()) / 2, max(np.ptp(shown), _LEAST_SPAN[unit]) / 2
-    grid = {"x": FLUIDS, "y": VASOPRESSORS}
+    grid = {"x": FLUID.levels, "y": VASOPRESSOR.levels}
     cells = {**grid, "type": "heatmap", "hoverongaps": False, "reversescale": outcome == "map"}
     hover = f"%{{x}} mL, %{{y:.2f}} µg/kg/min<br>{OUTCOME_NAMES[outcome]} %{{z:.2f}} {unit}"
     traces: list[Trace] = [
@@ -84,7 +80,7 @@ def surface_figure(moment: Moment, outcome: str, marks: dict[str, Doses], ranges
             "hovertemplate": f"{hover}<extra></extra>",
         },
     ]
-    pressure = surface.mean[MAP].T.round(2)
+    pressure = surface.of("map").T.round(2)
     # Where the MAP falls with the vasopressor, the line would mark the wrong side as safe.
     if (
         moment.explorer.evidence.vasopressor_raises_map

@@ -2,17 +2,9 @@
 
 import pandas as pd
 
-from core.analyses.dosing import Model
-from core.analyses.dosing.choice import Reason
-from core.analyses.dosing.explorer import PROBE_RATE, DoseEvidence
-from core.analyses.dosing.fitting import EXPLORER_NEEDS
-from core.analyses.dosing.moment import Doses
-from core.analyses.dosing.settings import RISE
-from core.analyses.dosing.state import critical_hours, map_dipped, present_map
+from core.analyses.dosing import EXPLORER_NEEDS, RISE, DoseEvidence, Doses, Model, Outlook, Reason
 from core.records import Cohort
 from core.scores.hourly import as_known
-from core.scores.treatment import comfort_care
-from core.stats.verdict import Verdict
 
 from ..frame import training_note
 from ..numbers import estimate_text, measurement, number
@@ -47,42 +39,24 @@ def doses_text(doses: Doses) -> str:
     return f"{number(fluid)} mL of fluid and {drug}"
 
 
-def why_no_forecast(model: Model, stay: Cohort, now: pd.Series) -> str:
-    """For a row of `forecast`; empty when it may be shown."""
-    hourly = as_known(stay)
-    if pd.isna(now.next_sofa):
-        return "No organ has been assessed at this hour, so there is no SOFA to forecast."
-    if comfort_care(hourly)[now.hour]:
-        return "There is no forecast under comfort care."
-    if model.forecaster.verdict is Verdict.WORSE:
-        return (
-            "The SOFA forecast is withheld: it did worse than letting the present values persist."
-        )
-    if critical_hours(hourly)[now.hour] and round(now.next_sofa) <= now.sofa:
-        return "The SOFA forecast is withheld: it would miss what this may lead to."
-    return ""
-
-
-def forecast_sentence(model: Model, stay: Cohort, now: pd.Series, si: bool) -> str:
-    """For a row of `forecast`. What is critical comes first."""
-    hourly = as_known(stay)
-    sentences = [critical_sentence(hourly, now.hour, si)]
-    if map_dipped(hourly)[now.hour]:
-        lowest = measurement("map", present_map(hourly)[now.hour], si)
-        sentences.append(f"The MAP fell to {lowest} within the hour.")
-    sentences.append(why_no_forecast(model, stay, now) or _forecast_words(model, now))
+def forecast_sentence(stay: Cohort, now: Outlook, si: bool) -> str:
+    """What is critical comes first."""
+    sentences = [critical_sentence(as_known(stay), now.hour, si)]
+    if now.map_dip is not None:
+        sentences.append(f"The MAP fell to {measurement('map', now.map_dip, si)} within the hour.")
+    sentences.append(now.withheld or _forecast_words(now))
     return " ".join(sentences).strip()
 
 
-def _forecast_words(model: Model, now: pd.Series) -> str:
+def _forecast_words(now: Outlook) -> str:
     partial = f" from {now.organs_assessed} of 6 organs" if now.organs_assessed < 6 else ""
     words = (
         f"SOFA, now {now.sofa:.0f}{partial}, is forecast at {now.next_sofa:.1f} in 4 hours "
-        f"(90% interval {now.next_sofa_low:.1f} to {now.next_sofa_high:.1f})."
+        f"(90% interval {now.low:.1f} to {now.high:.1f})."
     )
     if round(now.next_sofa) < now.sofa:
         words += " A fall can be just old values leaving the 24-hour window."
-    foreseen = model.forecaster.rises_foreseen
+    foreseen = now.rises_foreseen
     share = f"{foreseen:.0%} of rises of {RISE}" if pd.notna(foreseen) else "few rises"
     return f"{words} It cannot rule out worsening: it foresees {share}."
 
@@ -140,6 +114,6 @@ def evidence_sentence(evidence: DoseEvidence) -> str:
     least, most = min(evidence.pressure_response), max(evidence.pressure_response)
     return (
         f"The surface is an association, not a proven effect. Knowing the doses cuts the held-out "
-        f"error by {cut}, and {PROBE_RATE} µg/kg/min more goes with a MAP {least:.1f} to "
-        f"{most:.1f} mmHg higher."
+        f"error by {cut}, and {evidence.PROBE_RATE} µg/kg/min more goes with a MAP "
+        f"{least:.1f} to {most:.1f} mmHg higher."
     )

@@ -3,8 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from core.analyses import dosing
-from core.analyses.dosing.choice import Reason
-from core.analyses.dosing.moment import course, telling_stay
+from core.analyses.dosing import Reason
 from core.models import evaluated, fitted, keep_settings
 from core.simulation import simulate
 from core.sources.report import ImportReport
@@ -14,9 +13,9 @@ QUICK = dosing.Settings(most_steps=3000)
 
 def trained(site, cohort):
     keep_settings(site.workspace, "dosing", cohort, QUICK)
-    stay = telling_stay(site.workspace.cohorts.summary(cohort))
+    stay = dosing.example_stay(site.workspace.cohorts.summary(cohort))
     model = fitted(site.workspace, "dosing", cohort)
-    return stay, course(model, site.workspace.cohorts.load_stay(cohort, stay))
+    return stay, dosing.predict_stay(model, site.workspace.cohorts.load_stay(cohort, stay))
 
 
 def traces(page, graph):

@@ -1,9 +1,50 @@
-"""The next-SOFA forecast, and the fluid and vasopressor explorer."""
+"""The next-SOFA forecast, and the fluid and vasopressor explorer.
 
-from .evaluation import evaluate
-from .fitting import fit, lacks
+Beside the verbs of every analysis, `outlook` forecasts for one patient at one hour, `predict_stay`
+for a whole stay, and a `Moment` holds one hour under any doses of the grid.
+"""
+
+from .bedside import Outlook, outlook
+from .choice import Reason
+from .evaluation import Details, evaluate, evaluate_elsewhere
+from .explorer import DoseEvidence, Surface
+from .explorer_report import ExplorerReport
+from .fitting import EXPLORER_NEEDS, fit, lacks
+from .forecast_report import ForecastReport
+from .grid import FLUID, VASOPRESSOR, Doses, on_grid
 from .model import Model
+from .moment import Moment
 from .prediction import predict
-from .settings import Settings
+from .settings import RISE, SAFE_MAP, STEP_HOURS, Settings
+from .stay import example_hour, example_stay, named_doses, predict_stay
 
-__all__ = ["Model", "Settings", "evaluate", "fit", "lacks", "predict"]
+__all__ = [
+    "EXPLORER_NEEDS",
+    "FLUID",
+    "RISE",
+    "SAFE_MAP",
+    "STEP_HOURS",
+    "VASOPRESSOR",
+    "Details",
+    "DoseEvidence",
+    "Doses",
+    "ExplorerReport",
+    "ForecastReport",
+    "Model",
+    "Moment",
+    "Outlook",
+    "Reason",
+    "Settings",
+    "Surface",
+    "evaluate",
+    "evaluate_elsewhere",
+    "example_hour",
+    "example_stay",
+    "fit",
+    "lacks",
+    "named_doses",
+    "on_grid",
+    "outlook",
+    "predict",
+    "predict_stay",
+]

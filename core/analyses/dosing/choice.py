@@ -8,7 +8,7 @@ from enum import StrEnum
 import numpy as np
 
 from .explorer import Explorer
-from .grid import FLUID_SPACING, FLUIDS, VASOPRESSOR_SPACING, VASOPRESSORS, nearest_level
+from .grid import FLUID, VASOPRESSOR
 from .settings import SAFE_MAP, Settings
 from .steps import MAP, ORGANS_ONLY, SOFA, Starts
 
@@ -19,6 +19,8 @@ _PAIRS_AT_ONCE = 200_000
 
 
 class Reason(StrEnum):
+    """Why the explorer chose as it did, or abstained: the `reason` column of `predict`."""
+
     KEPT = "no other dose is clearly better"
     BETTER = "clearly better than the present dose"
     NEAREST = "the nearest dose that qualifies"
@@ -70,14 +72,14 @@ def papers_choice(
         explorer.surface(starts[row : row + 1], settings).mean[SOFA].argmin()
         for row in range(len(starts))
     ]
-    fluid, rate = np.divmod(np.array(lowest, int), len(VASOPRESSORS))
-    return FLUIDS[fluid], VASOPRESSORS[rate]
+    fluid, rate = np.divmod(np.array(lowest, int), len(VASOPRESSOR.levels))
+    return FLUID.levels[fluid], VASOPRESSOR.levels[rate]
 
 
 def _moves(settings: Settings) -> tuple[np.ndarray, np.ndarray]:
     """Changes in fluid and vasopressor levels, nearest first."""
-    fluid_reach = int(np.ceil(settings.fluid_step / FLUID_SPACING / _FLUID_STRIDE))
-    rate_reach = int(np.ceil(settings.vasopressor_step / VASOPRESSOR_SPACING))
+    fluid_reach = int(np.ceil(settings.fluid_step / FLUID.spacing / _FLUID_STRIDE))
+    rate_reach = int(np.ceil(settings.vasopressor_step / VASOPRESSOR.spacing))
     fluid, rate = np.mgrid[-fluid_reach : fluid_reach + 1, -rate_reach : rate_reach + 1].reshape(
         2, -1
     )
@@ -91,13 +93,11 @@ def _candidates(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """By (row, move): both doses, and whether they are allowed. Move 0 is the present doses."""
     present_fluid, present_rate = starts.fluid[:, None], starts.vasopressor[:, None]
-    hundreds = nearest_level(present_fluid, FLUID_SPACING * _FLUID_STRIDE) * _FLUID_STRIDE
-    fluid_level = np.where(
-        moves[0] == 0, nearest_level(present_fluid, FLUID_SPACING), hundreds + moves[0]
-    )
-    rate_level = nearest_level(present_rate, VASOPRESSOR_SPACING) + moves[1]
-    fluid = np.where(moves[0] == 0, present_fluid, fluid_level * FLUID_SPACING)
-    rate = np.where(moves[1] == 0, present_rate, (rate_level * VASOPRESSOR_SPACING).round(2))
+    hundreds = FLUID.nearest_level(present_fluid / _FLUID_STRIDE) * _FLUID_STRIDE
+    fluid_level = np.where(moves[0] == 0, FLUID.nearest_level(present_fluid), hundreds + moves[0])
+    rate_level = VASOPRESSOR.nearest_level(present_rate) + moves[1]
+    fluid = np.where(moves[0] == 0, present_fluid, fluid_level * FLUID.spacing)
+    rate = np.where(moves[1] == 0, present_rate, (rate_level * VASOPRESSOR.spacing).round(2))
     group = explorer.support.group(explorer.scaler(starts.state))[:, None]
     allowed = (
         explorer.support.supports(group, fluid_level, rate_level, settings.support_patients)

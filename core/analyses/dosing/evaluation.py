@@ -128,7 +128,7 @@ def _explorer_figures(report: ExplorerReport | None) -> list[HeldOutFigure]:
 
 
 def _verdict(details: Details) -> str:
-    ours, verdict = details.forecast.scores[0], details.forecast.verdict
+    ours, verdict = details.forecast.ensemble, details.forecast.verdict
     forecast = (
         f"The 4-hour forecast is {verdict} letting the present values persist (RMSE "
         f"{ours.rmse.value:.2f} against {details.forecast.baseline.rmse.value:.2f})"

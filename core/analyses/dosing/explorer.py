@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,21 +13,22 @@ from ...stats.verdict import Verdict, verdict_on_gain
 from .bagging import bag
 from .ensemble import Ensemble, Scaler
 from .forecaster import HIGHEST_SOFA
-from .grid import FLUIDS, VASOPRESSORS, fluid_scale, vasopressor_scale
+from .grid import FLUID, VASOPRESSOR, fluid_scale, vasopressor_scale
 from .intervals import Intervals
 from .metrics import error_cut
 from .settings import Settings
-from .steps import MAP, ORGANS_ONLY, Starts, Steps
+from .steps import MAP, ORGANS_ONLY, OUTCOMES, Starts, Steps
 from .support import Support
 
-PROBE_RATE = 0.05
-"""The rise in vasopressor, mcg/kg/min, whose predicted effect on the MAP is checked."""
 _LOWEST, _HIGHEST = np.array([[0, 0, 20], [HIGHEST_SOFA, HIGHEST_SOFA - 4, 150]], "float32")
 
 
 @dataclass(frozen=True)
 class DoseEvidence:
     """Whether the surface can be told from "sicker patients get more drug"."""
+
+    PROBE_RATE: ClassVar = 0.05
+    """The rise in vasopressor, mcg/kg/min, whose predicted effect on the MAP is checked."""
 
     skill: Estimate
     """The share by which the doses cut the held-out RMSE of SOFA without circulation."""
@@ -52,8 +54,6 @@ class DoseEvidence:
 class Surface:
     """One moment's predictions. The grids are by (fluid, vasopressor)."""
 
-    members: np.ndarray
-    """By (member, outcome, fluid, vasopressor)."""
     mean: np.ndarray
     """By (outcome, fluid, vasopressor)."""
     received: np.ndarray
@@ -63,6 +63,10 @@ class Surface:
     @property
     def supported(self) -> np.ndarray:
         return self.received >= self.needed
+
+    def of(self, outcome: str) -> np.ndarray:
+        """The grid of `sofa`, `sofa_without_circulation` or `map`."""
+        return self.mean[OUTCOMES.index(outcome)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,12 +122,11 @@ class Explorer:
     def surface(self, start: Starts, settings: Settings) -> Surface:
         """All 10,000 pairs of doses for a single start."""
         state = self.scaler(start.state)
-        edges = dose_inputs(FLUIDS, VASOPRESSORS, start.vasopressor)
+        edges = dose_inputs(FLUID.levels, VASOPRESSOR.levels, start.vasopressor)
         members = self.ensemble.over_grid(state[0], *edges.T)
         members += start.outcomes[0, :, None, None].astype("float32")
         support, group = self.support, self.support.group(state)[0]
         return Surface(
-            members,
             possible(members.mean(axis=0).T).T,
             support.received[group],
             int(support.patients[group]),
@@ -148,6 +151,6 @@ def _pressure_response(ensemble: Ensemble, state: np.ndarray, steps: Steps) -> t
     present = steps.starts.vasopressor[rows]
     before, after = (
         ensemble.with_last_two(state, rows, dose_inputs(steps.fluid[rows], present + more, present))
-        for more in (0, PROBE_RATE)
+        for more in (0, DoseEvidence.PROBE_RATE)
     )
     return tuple((after - before)[:, :, MAP].mean(axis=1).tolist())

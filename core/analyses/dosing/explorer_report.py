@@ -11,12 +11,10 @@ from ...stats.estimate import Estimate
 from . import metrics
 from .choice import choose, papers_choice
 from .explorer import Explorer
+from .grid import FLUID, VASOPRESSOR
 from .settings import SAFE_MAP, Settings
 from .steps import OUTCOMES, Steps
 
-FLUID_BINS = (100, 250, 500, 1000)
-VASOPRESSOR_BINS = (0, 0.05, 0.1, 0.2, 0.4)
-"""Upper ends, included."""
 RULES = {
     "chosen": "The explorer's choice",
     "paper": "The paper's rule (lowest SOFA)",
@@ -145,8 +143,8 @@ def _skill(tried: pd.DataFrame, outcome: str) -> OutcomeSkill:
 
 def _bins(fluid: np.ndarray, vasopressor: np.ndarray) -> np.ndarray:
     # Rounding keeps a mean of four equal rates in that rate's bin.
-    rate = np.digitize(vasopressor.round(6), VASOPRESSOR_BINS, right=True)
-    return np.column_stack([np.digitize(fluid, FLUID_BINS, right=True), rate])
+    rate = np.digitize(vasopressor.round(6), VASOPRESSOR.bins, right=True)
+    return np.column_stack([np.digitize(fluid, FLUID.bins, right=True), rate])
 
 
 def _agreement(tried: pd.DataFrame, rule: str) -> Agreement:

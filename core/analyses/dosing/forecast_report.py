@@ -50,12 +50,17 @@ class ForecastReport:
     """error (predicted less observed, rounded), ensemble, persistence, baseline: step counts."""
 
     @property
+    def ensemble(self) -> ForecastScore:
+        return self.scores[0]
+
+    @property
     def baseline(self) -> ForecastScore:
-        return next(score for score in self.scores if score.model == PERSISTING)
+        """The fair one: the present values persist while the window rolls."""
+        return self.scores[3]
 
     @property
     def verdict(self) -> Verdict:
-        return verdict_on_gain(self.scores[0].cut_from_baseline)
+        return verdict_on_gain(self.ensemble.cut_from_baseline)
 
     @property
     def clearly_better(self) -> list[str]:

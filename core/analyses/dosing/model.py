@@ -8,8 +8,10 @@ from .forecaster import Forecaster
 from .settings import Settings
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Model:
+    """Equal to a copy with the same settings, so that the two share what is cached."""
+
     settings: Settings
     training: Training
     forecaster: Forecaster

@@ -12,33 +12,18 @@ from .model import Model
 from .steps import starts
 
 
-def predict(model: Model, data: Dataset, last_only: bool = False) -> pd.DataFrame:
+def predict(model: Model, cohort: Dataset, last_only: bool = False) -> pd.DataFrame:
     """`fluid` is mL over the next four hours, and `vasopressor` mcg/kg/min of norepinephrine."""
-    if not isinstance(data, Cohort):
+    if not isinstance(cohort, Cohort):
         raise AtlasError("The SOFA forecast needs ICU stays; this is a table of single samples.")
-    hourly = as_known(data)
+    hourly = as_known(cohort)
     rows = hourly.last_rows if last_only else np.arange(len(hourly))
     now = starts(hourly)[rows]
+    value, low, high = model.forecaster(now).round(3)
     if model.explorer:
         choices = choose(model.explorer, now, model.settings)
     else:
         choices = Choices.abstaining(np.full(len(now), Reason.NO_EXPLORER))
-    return forecast(model, data, rows).assign(
-        fluid=choices.fluid,
-        vasopressor=choices.vasopressor,
-        predicted_gain=choices.gain.round(3),
-        reason=pd.array(choices.reason, dtype="str"),
-        present_fluid=now.fluid,
-        present_vasopressor=now.vasopressor,
-        map=now.map,
-    )
-
-
-def forecast(model: Model, cohort: Cohort, rows: np.ndarray | slice) -> pd.DataFrame:
-    """The forecast alone, with its 90% interval, for some hourly rows."""
-    hourly = as_known(cohort)
-    now = starts(hourly)[rows]
-    value, low, high = model.forecaster(now).round(3)
     named = hourly.rows[["stay_id", "hour"]].iloc[rows].reset_index(drop=True)
     return named.assign(
         sofa=now.sofa,
@@ -47,4 +32,11 @@ def forecast(model: Model, cohort: Cohort, rows: np.ndarray | slice) -> pd.DataF
         next_sofa_low=low,
         next_sofa_high=high,
         persisting_sofa=np.where(np.isnan(now.sofa), np.nan, now.persisting),
+        fluid=choices.fluid,
+        vasopressor=choices.vasopressor,
+        predicted_gain=choices.gain.round(3),
+        reason=pd.array(choices.reason, dtype="str"),
+        present_fluid=now.fluid,
+        present_vasopressor=now.vasopressor,
+        map=now.map,
     )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .grid import FLUIDS, VASOPRESSORS, fluid_scale, vasopressor_scale
+from .grid import FLUID, VASOPRESSOR, fluid_scale, vasopressor_scale
 from .steps import Steps
 
 _SMALLEST_GROUP = 120
@@ -48,9 +48,11 @@ class Support:
         group_of_node = np.full(tree.tree_.node_count, -1)
         group_of_node[leaves] = np.arange(len(leaves))
 
-        near_fluid = np.abs(fluid[:, None] - fluid_scale(FLUIDS)) <= _FLUID_NEARNESS
-        near_rate = np.abs(rate[:, None] - vasopressor_scale(VASOPRESSORS)) <= _VASOPRESSOR_NEARNESS
-        received = np.zeros((len(leaves), len(FLUIDS), len(VASOPRESSORS)), "uint16")
+        near_fluid = np.abs(fluid[:, None] - fluid_scale(FLUID.levels)) <= _FLUID_NEARNESS
+        near_rate = (
+            np.abs(rate[:, None] - vasopressor_scale(VASOPRESSOR.levels)) <= _VASOPRESSOR_NEARNESS
+        )
+        received = np.zeros((len(leaves), len(FLUID.levels), len(VASOPRESSOR.levels)), "uint16")
         patients = np.zeros(len(leaves), int)
         pair = group * (steps.patient.max() + 1) + steps.patient
         order = np.argsort(pair)
@@ -85,6 +87,11 @@ class Support:
         self, group: np.ndarray, fluid: np.ndarray, rate: np.ndarray, fewest: int
     ) -> np.ndarray:
         """The doses are level numbers, and none off the grid is supported."""
-        inside = (fluid >= 0) & (fluid < len(FLUIDS)) & (rate >= 0) & (rate < len(VASOPRESSORS))
+        inside = (
+            (fluid >= 0)
+            & (fluid < len(FLUID.levels))
+            & (rate >= 0)
+            & (rate < len(VASOPRESSOR.levels))
+        )
         count = self.received[group, fluid * inside, rate * inside]
         return inside & (count >= self.needed(fewest)[group])

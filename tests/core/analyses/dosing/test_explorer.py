@@ -11,7 +11,7 @@ from components.dosing.patient_panel import panel
 from core.analyses import dosing
 from core.analyses.dosing import metrics
 from core.analyses.dosing.choice import Reason, choose, papers_choice
-from core.analyses.dosing.grid import FLUIDS, VASOPRESSORS
+from core.analyses.dosing.grid import FLUID, VASOPRESSOR
 from core.analyses.dosing.moment import Moment
 from core.analyses.dosing.steps import MAP, OUTCOMES, steps_of
 from core.errors import AtlasError
@@ -113,7 +113,7 @@ def test_a_stricter_rule_changes_fewer_doses(model, steps):
 
 def test_the_surface_and_the_readout_agree(model, new):
     moment = Moment.of(model, new.cohort.select(["S00001"]), 8)
-    read = moment.compared({"some": (FLUIDS[20], VASOPRESSORS[7]), "vast": (9000, 3)})
+    read = moment.compared({"some": (FLUID.levels[20], VASOPRESSOR.levels[7]), "vast": (9000, 3)})
     assert moment.surface.mean.shape == (3, 100, 100)
     np.testing.assert_allclose(
         read.loc["some", list(OUTCOMES)].astype(float), moment.surface.mean[:, 20, 7], atol=1e-3
