@@ -10,7 +10,7 @@ from core.analyses import dosing
 from core.analyses.dosing import metrics
 from core.analyses.dosing.bagging import bag
 from core.analyses.dosing.choice import choose, papers_choice
-from core.analyses.dosing.evaluation import FOLDS, evaluate_elsewhere
+from core.analyses.dosing.evaluation import evaluate_elsewhere
 from core.analyses.dosing.explorer import dose_inputs
 from core.analyses.dosing.forecast_report import ForecastReport, forecast_report
 from core.analyses.dosing.forecaster import Forecaster
@@ -19,7 +19,7 @@ from core.analyses.dosing.settings import RISE, SAFE_MAP
 from core.analyses.dosing.steps import Steps, steps_of
 from core.simulation import simulate
 from core.sources.reading import read
-from core.stats.splits import patient_folds
+from core.stats.splits import each_fold
 
 from .harness import Measurement, data_folder, seconds
 
@@ -97,9 +97,9 @@ def _trained(steps: Steps) -> Forecaster:
 
 def _cross_validated(steps: Steps) -> ForecastReport:
     """The forecast alone: the rivals would take minutes."""
-    folds, forecast = patient_folds(steps.patient, FOLDS), np.empty((3, len(steps)))
-    for fold in range(FOLDS):
-        forecast[:, folds == fold] = _trained(steps[folds != fold])(steps.starts[folds == fold])
+    forecast = np.empty((3, len(steps)))
+    for fold in each_fold(steps.patient, seed=0):
+        forecast[:, fold.test] = _trained(steps[fold.train])(steps.starts[fold.test])
     return forecast_report(steps, forecast, {})
 
 

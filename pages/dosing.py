@@ -10,7 +10,7 @@ from dash.exceptions import PreventUpdate
 from components.dosing import layout as parts
 from components.dosing.course import course_figure
 from components.dosing.evaluation import evaluation_view
-from components.dosing.layout import RULE_SETTINGS, TABS, Id
+from components.dosing.layout import TABS, Id
 from components.dosing.readout import readout
 from components.dosing.surface import reach, slices_figure, surface_figure
 from components.dosing.words import basis, choice_sentence, evidence_sentence, forecast_sentence
@@ -31,7 +31,7 @@ TRAIN, EVALUATE = JobWidget("dosing-train"), JobWidget("dosing-evaluate")
 STAY, HOUR = Input(picker_id("dosing"), "value"), Input(Id.HOUR, "value")
 FLUID, VASOPRESSOR = Input(Id.FLUID, "value"), Input(Id.VASOPRESSOR, "value")
 OUTCOME, EXTENT, TAB = (Input(id, "value") for id in (Id.OUTCOME, Id.EXTENT, Id.TAB))
-RULE = {name: Input(parts.setting_id(name), "value") for name in RULE_SETTINGS}
+RULE = {name: Input(parts.setting_id(name), "value") for name in dosing.RULE_SETTINGS}
 
 
 @page("/dosing", "Dosing", role=ROLE)

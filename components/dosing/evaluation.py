@@ -155,7 +155,6 @@ def _scores(report: ForecastReport) -> html.Div:
 
 
 def _subgroups(evaluation: Evaluation) -> html.Div:
-    name = evaluation.figures[0].name
     rows: Rows = [
         {
             "Group": found.group,
@@ -164,7 +163,7 @@ def _subgroups(evaluation: Evaluation) -> html.Div:
             evaluation.details.forecast.baseline.model: estimate_text(found.baseline),
         }
         for found in evaluation.figures
-        if found.name == name
+        if found.key == "rmse"
     ]
     return _text_table("groups", "Forecast by subgroup", rows)
 

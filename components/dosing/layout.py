@@ -4,8 +4,7 @@ from enum import StrEnum
 
 from dash import dcc, html
 
-from core.analyses.dosing import FLUID, VASOPRESSOR, Settings
-from core.analyses.dosing.settings import LIMITS
+from core.analyses.dosing import FLUID, RULE_SETTINGS, VASOPRESSOR, Settings
 
 from ..frame import button, card, columns, field
 from ..graph import graph
@@ -42,13 +41,6 @@ class Id(StrEnum):
 
 TABS = {"explorer": "Explorer", "evaluation": "Evaluation"}
 EXTENTS = {"near": "Near the support", "whole": "All 10,000 doses"}
-RULE_SETTINGS = {
-    "fluid_step": "Largest change in fluid (mL)",
-    "vasopressor_step": "Largest change in vasopressor (µg/kg/min)",
-    "clear_gain": "Gain that counts as clear (SOFA points)",
-    "support_patients": "Similar patients who must have had a dose",
-}
-"""The settings that need no new training."""
 METHOD = (
     "The forecast uses only what was known at the hour shown. Five perceptrons, each trained on a "
     "bootstrap sample of patients, predict how the 24-hour SOFA will differ from what expiry of "
@@ -75,11 +67,12 @@ def setting_id(name: str) -> str:
 
 def settings_fields(view: View, kept: Settings) -> list:
     fields = []
-    for name, label in RULE_SETTINGS.items():
-        low, high = LIMITS[name]
+    for name in RULE_SETTINGS:
+        declared = kept.declared()[name]
+        label, low, high = declared.label, declared.low, declared.high
         value = view.number(name, getattr(kept, name), low, high)
         box = dcc.Input(value, type="number", id=setting_id(name), debounce=True)
-        fields.append(field(label, box, f"{low} to {high:,}"))
+        fields.append(field(label, box, f"{low} to {high:,} {declared.unit}"))
     return [
         *fields,
         html.P(

@@ -4,24 +4,39 @@ Beside the verbs of every analysis, `outlook` forecasts for one patient at one h
 for a whole stay, and a `Moment` holds one hour under any doses of the grid.
 """
 
+from ..interface import Analysis
+from . import evaluation, fitting, prediction
 from .bedside import Outlook, outlook
 from .choice import Reason
-from .evaluation import Details, evaluate, evaluate_elsewhere
+from .evaluation import Details, evaluate_elsewhere
 from .explorer import DoseEvidence, Surface
 from .explorer_report import ExplorerReport
-from .fitting import EXPLORER_NEEDS, fit, lacks
+from .fitting import EXPLORER_NEEDS
 from .forecast_report import ForecastReport
 from .grid import FLUID, VASOPRESSOR, Doses, on_grid
 from .model import Model
 from .moment import Moment
-from .prediction import predict
-from .settings import RISE, SAFE_MAP, STEP_HOURS, Settings
+from .settings import RISE, RULE_SETTINGS, SAFE_MAP, STEP_HOURS, Settings
 from .stay import example_hour, example_stay, named_doses, predict_stay
 
+ANALYSIS = Analysis(
+    "dosing",
+    "The SOFA forecast",
+    settings=Settings,
+    model=Model,
+    lacks=fitting.lacks,
+    fit=fitting.fit,
+    predict=prediction.predict,
+    evaluate=evaluation.evaluate,
+)
+lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate
+
 __all__ = [
+    "ANALYSIS",
     "EXPLORER_NEEDS",
     "FLUID",
     "RISE",
+    "RULE_SETTINGS",
     "SAFE_MAP",
     "STEP_HOURS",
     "VASOPRESSOR",

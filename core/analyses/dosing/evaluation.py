@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
-from ...progress import Progress, part_of, quiet
+from ...progress import Progress, part_of
 from ...records import Cohort
-from ...stats.splits import patient_folds
+from ...stats.splits import FOLDS, each_fold
 from ...stats.verdict import Verdict, verdict_on_gain
 from ..interface import Evaluation, HeldOutFigure
 from .explorer_report import ExplorerReport, explorer_report, try_explorer
@@ -23,7 +23,6 @@ from .rivals import rival_predictions
 from .settings import RISE, Settings
 from .steps import ORGANS_ONLY, Steps, steps_of
 
-FOLDS = 5
 _LIMITS = (
     "The dose surface is an association. Sicker patients get more drug, in ways that no record "
     "fully shows, so these data cannot tell what another dose would have done.",
@@ -38,30 +37,23 @@ _LIMITS = (
 class Details:
     forecast: ForecastReport
     explorer: ExplorerReport | None
+    """None when there were too few doses."""
 
 
-def evaluate(
-    data: Cohort, settings: Settings | None = None, progress: Progress = quiet
-) -> Evaluation:
-    settings = settings or Settings()
+def evaluate(data: Cohort, settings: Settings, progress: Progress) -> Evaluation[Details]:
     progress(0, "Building 4-hour steps")
     steps, training = training_steps(data, settings)
-    folds = patient_folds(steps.patient, FOLDS, settings.seed)
     forecast = np.empty((3, len(steps)))
     rivals: dict[str, np.ndarray] = defaultdict(lambda: np.empty(len(steps)))
     tried, allowing_gain = [], 0
-    for fold in range(FOLDS):
-        report = _in_fold(progress, fold)
-        held_out = folds == fold
-        known, new = steps[~held_out], steps[held_out]
-        forecaster, explorer = fit_steps(known, settings, part_of(report, 0, 0.55))
-        forecast[:, held_out] = forecaster(new.starts)
-        for name, value in _rivals(
-            forecaster, known, new, settings, part_of(report, 0.55, 0.95)
-        ).items():
-            rivals[name][held_out] = value
+    for fold in each_fold(steps.patient, settings.seed, progress):
+        known, new = steps[fold.train], steps[fold.test]
+        forecaster, explorer = fit_steps(known, settings, part_of(fold.progress, 0, 0.55))
+        forecast[:, fold.test] = forecaster(new.starts)
+        others = _rivals(forecaster, known, new, settings, part_of(fold.progress, 0.55, 0.95))
+        for name, value in others.items():
+            rivals[name][fold.test] = value
         if explorer and len(dosed := new.dosed):
-            report(0.95, "Choosing doses for the held-out patients")
             tried.append(try_explorer(explorer, known.dosed, dosed, settings))
             allowing_gain += explorer.evidence.allows_gain
 
@@ -82,17 +74,23 @@ def evaluate(
 
 
 def evaluate_elsewhere(model: Model, cohort: Cohort) -> ForecastReport:
-    """A fitted forecast on another cohort, as it stands."""
+    """Measure a fitted forecast on another cohort, as it stands.
+
+    Parameters
+    ----------
+    model
+        From `fit`.
+    cohort
+        Stays that it did not learn from. A large cohort is sampled as in fitting.
+
+    Returns
+    -------
+    Its scores beside the three baselines', without the rivals.
+    """
     steps = steps_of(sampled(cohort, model.settings))
     if not len(steps):
         raise MissingDataError("No hour of this cohort has a SOFA both then and 4 hours later.")
     return forecast_report(steps, model.forecaster(steps.starts), {})
-
-
-def _in_fold(progress: Progress, fold: int) -> Progress:
-    return lambda share, step: progress(
-        (fold + share) / FOLDS, f"Fold {fold + 1} of {FOLDS}. {step}"
-    )
 
 
 def _rivals(
@@ -117,13 +115,24 @@ def _explorer_figures(report: ExplorerReport | None) -> list[HeldOutFigure]:
                 skill.with_doses,
                 "without the doses",
                 skill.without_doses,
+                key=f"explorer_{skill.outcome}_rmse",
             )
             for name, skill in zip(names, report.skill, strict=True)
         ),
         HeldOutFigure(
-            "Share of doses in the clinicians' bin", ours.both, "the same dose again", same.both
+            "Share of doses in the clinicians' bin",
+            ours.both,
+            "the same dose again",
+            same.both,
+            key="dose_agreement",
         ),
-        HeldOutFigure("That share, against habit", ours.both, "the commonest dose", commonest.both),
+        HeldOutFigure(
+            "That share, against the commonest dose",
+            ours.both,
+            "the commonest dose",
+            commonest.both,
+            key="dose_agreement_commonest",
+        ),
     ]
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ...errors import MissingDataError
-from ...progress import Progress, part_of, quiet
-from ...records import Cohort, Dataset
+from ...progress import Progress, part_of
+from ...records import Cohort
 from ..interface import Training
 from .explorer import Explorer
 from .forecaster import Forecaster
@@ -15,16 +15,16 @@ from .settings import FEWEST_PATIENTS, FEWEST_STEPS, Settings
 from .steps import Steps, steps_of
 
 MOST_STAYS = 4000
+_FEWEST_ON_VASOPRESSOR = 5
 EXPLORER_NEEDS = (
     f"IV fluid volumes and MAP for at least {FEWEST_PATIENTS} patients and {FEWEST_STEPS} steps, "
-    "and vasopressor rates that can be put per kilogram for at least 5 of them"
+    f"and vasopressor rates that can be put per kilogram for at least {_FEWEST_ON_VASOPRESSOR} "
+    "of them"
 )
 _SOFA_INPUTS = {"map", "platelets", "bilirubin", "creatinine", "pao2", "gcs", "gcs_motor", "urine"}
 
 
-def lacks(data: Dataset) -> list[str]:
-    if not isinstance(data, Cohort):
-        return ["ICU stays followed over time (it is a table of single samples)"]
+def lacks(data: Cohort) -> list[str]:
     needs = []
     if not data.variables & _SOFA_INPUTS:
         needs.append("a measurement that SOFA scores, such as MAP, platelets or creatinine")
@@ -33,17 +33,14 @@ def lacks(data: Dataset) -> list[str]:
     return needs
 
 
-def fit(data: Dataset, settings: Settings | None = None, progress: Progress = quiet) -> Model:
-    settings = settings or Settings()
+def fit(data: Cohort, settings: Settings, progress: Progress) -> Model:
     progress(0, "Building 4-hour steps")
     steps, training = training_steps(data, settings)
     return Model(settings, training, *fit_steps(steps, settings, part_of(progress, 0.15, 1)))
 
 
-def training_steps(data: Dataset, settings: Settings) -> tuple[Steps, Training]:
+def training_steps(data: Cohort, settings: Settings) -> tuple[Steps, Training]:
     """`Steps.stay` counts rows of `sampled(data, settings).stays`."""
-    if (needs := lacks(data)) or not isinstance(data, Cohort):
-        raise MissingDataError(f"The SOFA forecast needs {'; and '.join(needs)}.")
     cohort = sampled(data, settings)
     steps = steps_of(cohort)
     if not _enough(steps):
@@ -69,17 +66,18 @@ def fit_steps(
     steps: Steps, settings: Settings, progress: Progress
 ) -> tuple[Forecaster, Explorer | None]:
     dosed = steps.dosed.at_most(settings.most_steps, settings.seed)
-    explorable = _enough(dosed) and len(np.unique(dosed.patient[dosed.vasopressor > 0])) >= 5
+    on_vasopressor = np.unique(dosed.patient[dosed.vasopressor > 0])
+    explorable = _enough(dosed) and len(on_vasopressor) >= _FEWEST_ON_VASOPRESSOR
     split = 0.3 if explorable else 1
     some = steps.at_most(settings.most_steps, settings.seed)
-    forecaster = Forecaster.trained(some, settings.seed, _named(progress, "Forecast", 0, split))
+    forecaster = Forecaster.trained(
+        some, settings.seed, part_of(progress, 0, split, "Training the forecast")
+    )
     if not explorable:
         return forecaster, None
-    return forecaster, Explorer.trained(dosed, settings, _named(progress, "Explorer", split, 1))
-
-
-def _named(progress: Progress, name: str, start: float, stop: float) -> Progress:
-    return part_of(lambda share, step: progress(share, f"{name}: {step.lower()}"), start, stop)
+    return forecaster, Explorer.trained(
+        dosed, settings, part_of(progress, split, 1, "Training the explorer")
+    )
 
 
 def _enough(steps: Steps) -> bool:

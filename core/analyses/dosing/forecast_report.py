@@ -125,17 +125,30 @@ def forecast_figures(
     name, against = "RMSE of SOFA 4 h on (points)", PERSISTING.lower()
     stated = Estimate(COVERAGE, np.nan, np.nan, report.coverage.n)
     rises = f"Share of rises of {RISE} foreseen"
+    changed = ours.rmse_on_changes, against, fair.rmse_on_changes
     figures = [
-        HeldOutFigure(name, ours.rmse, against, fair.rmse),
-        HeldOutFigure(rises, ours.rises_foreseen, against, fair.rises_foreseen),
-        HeldOutFigure(f"{name}, against expiry", ours.rmse, "window expiry", expiry.rmse),
-        HeldOutFigure(f"{name}, against no change", ours.rmse, "no change", unchanged.rmse),
+        HeldOutFigure(name, ours.rmse, against, fair.rmse, key="rmse"),
         HeldOutFigure(
-            f"{name}, where it changed", ours.rmse_on_changes, against, fair.rmse_on_changes
+            rises, ours.rises_foreseen, against, fair.rises_foreseen, key="rises_foreseen"
         ),
-        HeldOutFigure("Lin's concordance", ours.concordance, against, fair.concordance),
-        HeldOutFigure("R2", ours.r_squared, against, fair.r_squared),
-        HeldOutFigure("Share inside the 90% interval", report.coverage, "as stated", stated),
+        HeldOutFigure(
+            f"{name}, against expiry", ours.rmse, "window expiry", expiry.rmse, key="rmse_expiry"
+        ),
+        HeldOutFigure(
+            f"{name}, against no change",
+            ours.rmse,
+            "no change",
+            unchanged.rmse,
+            key="rmse_no_change",
+        ),
+        HeldOutFigure(f"{name}, where it changed", *changed, key="rmse_on_changes"),
+        HeldOutFigure(
+            "Lin's concordance", ours.concordance, against, fair.concordance, key="concordance"
+        ),
+        HeldOutFigure("R2", ours.r_squared, against, fair.r_squared, key="r_squared"),
+        HeldOutFigure(
+            "Share inside the 90% interval", report.coverage, "as stated", stated, key="coverage"
+        ),
     ]
     for group, members in subgroups(stays).items():
         inside = members[steps.stay]
@@ -144,5 +157,5 @@ def forecast_figures(
                 metrics.rmse((predicted - steps.next_sofa)[inside], steps.patient[inside])
                 for predicted in (forecast[0], steps.starts.persisting)
             )
-            figures.append(HeldOutFigure(name, model, against, baseline, group))
+            figures.append(HeldOutFigure(name, model, against, baseline, group, key="rmse"))
     return figures

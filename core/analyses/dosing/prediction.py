@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...errors import AtlasError
-from ...records import Cohort, Dataset
+from ...records import Cohort
 from ...scores.hourly import as_known
 from ...scores.sofa import sofa
 from .choice import Choices, Reason, choose
@@ -12,10 +11,8 @@ from .model import Model
 from .steps import starts
 
 
-def predict(model: Model, cohort: Dataset, last_only: bool = False) -> pd.DataFrame:
+def predict(model: Model, cohort: Cohort, last_only: bool = False) -> pd.DataFrame:
     """`fluid` is mL over the next four hours, and `vasopressor` mcg/kg/min of norepinephrine."""
-    if not isinstance(cohort, Cohort):
-        raise AtlasError("The SOFA forecast needs ICU stays; this is a table of single samples.")
     hourly = as_known(cohort)
     rows = hourly.last_rows if last_only else np.arange(len(hourly))
     now = starts(hourly)[rows]

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...progress import Progress
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 
 def rival_predictions(
@@ -34,7 +37,7 @@ def rival_predictions(
     return predictions
 
 
-def _rivals(seed: int) -> dict[str, Any]:
+def _rivals(seed: int) -> dict[str, BaseEstimator]:
     """The paper gives no settings. Trees are pruned, since unpruned ones lose to anything."""
     from sklearn.ensemble import AdaBoostRegressor, GradientBoostingRegressor, RandomForestRegressor
     from sklearn.linear_model import LinearRegression, LogisticRegression

@@ -28,7 +28,7 @@ def test_the_forecast_meets_its_targets_on_the_mimic_demo(on_mimic):
     assert report.scores[0].cut_from_persistence.low > 0.15
     assert report.clearly_better == []
     assert report.baseline.rmse.value == pytest.approx(0.765, abs=0.02)
-    assert on_mimic.figures[0].baseline == report.baseline.rmse
+    assert on_mimic.figure("rmse").baseline == report.baseline.rmse
     assert report.scores[0].rises_foreseen.value < 0.1
     assert "better than letting the present values persist" in on_mimic.verdict
     assert on_mimic.standing is Verdict.BETTER

@@ -229,8 +229,13 @@ def test_the_patient_panel_draws_the_forecast_and_names_no_dose(model, new):
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"fluid_step": -1}, {"clear_gain": np.nan}, {"seed": 0.5}, {"seed": None}]
+    ("wrong", "message"),
+    [
+        ({"fluid_step": -1}, "Largest change in fluid must be a number from 100 to 2,500 mL"),
+        ({"clear_gain": np.nan}, "Gain that counts as clear must be"),
+        ({"support_patients": 2.5}, "Similar patients .* a whole number"),
+    ],
 )
-def test_bad_settings_are_refused_by_name(wrong):
-    with pytest.raises(AtlasError, match=next(iter(wrong))):
+def test_bad_settings_are_refused_in_the_forms_words(wrong, message):
+    with pytest.raises(AtlasError, match=message):
         dosing.Settings(**wrong)
