@@ -9,7 +9,7 @@ from .arrays import evenly_drawn, normalised
 from .controller import Controller
 from .problem import Problem
 
-WANDERING_STEPS = 8
+WALK_STEPS = 8
 
 
 class Sampler:
@@ -40,10 +40,10 @@ def visited(problem: Problem, controller: Controller, sampler: Sampler, count: i
     return found * ahead.sum() / count
 
 
-def wandered(problem: Problem, beliefs: np.ndarray, sampler: Sampler) -> np.ndarray:
+def random_walks(problem: Problem, beliefs: np.ndarray, sampler: Sampler) -> np.ndarray:
     """Where random actions lead from there, which the present policy may never find."""
     found = []
-    for _ in range(WANDERING_STEPS):
+    for _ in range(WALK_STEPS):
         actions = sampler.generator.integers(len(problem.step), size=len(beliefs))
         ahead = problem.ahead(beliefs, actions)
         beliefs = sampler.posteriors(ahead, problem.channel[actions], sampler.states(ahead))

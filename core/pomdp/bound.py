@@ -34,7 +34,7 @@ def informed_bound(model: Pomdp) -> float:
 
 def _informed_values(problem: Problem, raw: list[Signals]) -> np.ndarray:
     """(action, state) values for one who learns each state a step late."""
-    seen = problem.seen_values(problem.reward)
+    seen = problem.mdp_values(problem.reward)
     if seen.size**2 * len(raw[0]) > MOST_PRODUCTS:
         return seen
     rough = [heard.alike(np.ones(len(problem.start)), ROUGH_SIGNALS) for heard in raw]
@@ -45,7 +45,7 @@ def _informed_values(problem: Problem, raw: list[Signals]) -> np.ndarray:
         if np.abs(change).max() <= 1e-4 * np.abs(seen).max():
             break
     # Whatever the guess, this correction lifts it to the fixed point or above.
-    return np.minimum(seen, guess + problem.seen_values(_sweep(problem, raw, guess) - guess))
+    return np.minimum(seen, guess + problem.mdp_values(_sweep(problem, raw, guess) - guess))
 
 
 def _sweep(problem: Problem, signals: list[Signals], values: np.ndarray) -> np.ndarray:

@@ -5,9 +5,8 @@ import re
 import time
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -21,8 +20,19 @@ from .text import read_text_model
 ARRAYS = ("transition", "observation", "reward", "start", "discount")
 
 
-def solve_file(path: Path | str) -> dict[str, Any]:
-    """What `sepsis-atlas solve` prints."""
+def solve_file(path: Path | str) -> dict[str, object]:
+    """Read a model and solve it: what `sepsis-atlas solve` prints.
+
+    Parameters
+    ----------
+    path
+        As for `read_model`.
+
+    Returns
+    -------
+    `value` and `upper_bound` at the start belief, the `seconds` and `bound_seconds` that each
+    took, and the `alpha` vectors with their `actions`.
+    """
     model = read_model(path)
     began = time.perf_counter()
     solution = solve(model)
@@ -39,7 +49,18 @@ def solve_file(path: Path | str) -> dict[str, Any]:
 
 
 def read_model(path: Path | str) -> Pomdp:
-    """Text if the name ends in .pomdp or .txt, and otherwise an archive."""
+    """Read a model from a file.
+
+    Parameters
+    ----------
+    path
+        Cassandra's text if the name ends in .pomdp or .txt, and otherwise a NumPy archive.
+
+    Raises
+    ------
+    AtlasError
+        If it cannot be read or holds no valid model. The message names the file.
+    """
     read = read_text_model if Path(path).suffix.lower() in (".pomdp", ".txt") else _read_archive
     try:
         return read(Path(path))
@@ -108,6 +129,6 @@ def _words(names: tuple[str, ...], letter: str, count: int) -> list[str]:
     return [f"{letter}{number}-{name}".rstrip("-") for number, name in enumerate(spelt)]
 
 
-def _row(numbers: Any) -> str:
+def _row(numbers: Iterable[float]) -> str:
     # The format's grammar has no exponents.
     return " ".join(np.format_float_positional(number, trim="0") for number in numbers)

@@ -50,7 +50,21 @@ class Pomdp:
         start: ArrayLike,
         discount: ArrayLike,
     ) -> Pomdp:
-        """`observation` and `reward` may each leave out the action's axis."""
+        """Check the arrays, and raise `AtlasError` on the first that is wrong.
+
+        Parameters
+        ----------
+        transition
+            (action, state, next state)
+        observation
+            (state, observation), or (action, state, observation)
+        reward
+            (state), or (action, state)
+        start
+            The belief before the first step.
+        discount
+            Between 0 and 1, both excluded.
+        """
         moves = _numbers("transition", transition)
         if moves.ndim != 3 or moves.shape[1] != moves.shape[2]:
             raise _wrong_shape("transition", moves, "(action, state, next state)")

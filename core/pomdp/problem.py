@@ -65,7 +65,7 @@ class Problem:
         """The worth in each state of taking an action, given the worth of each next state."""
         return self.reward[actions] + (self.step[actions] @ futures[:, :, None])[:, :, 0]
 
-    def seen_values(self, reward: np.ndarray) -> np.ndarray:
+    def mdp_values(self, reward: np.ndarray) -> np.ndarray:
         """(action, state) values if the state could be seen, by policy iteration."""
         actions = reward.argmax(axis=0)
         tried: set[bytes] = set()
@@ -80,7 +80,7 @@ class Problem:
         paid = reward[actions, np.arange(len(actions))]
         return reward + self.step @ np.linalg.solve(self._leaving(actions), paid)
 
-    def time_in_states(self, actions: np.ndarray) -> np.ndarray:
+    def occupancy(self, actions: np.ndarray) -> np.ndarray:
         """The discounted number of steps spent in each state under those actions."""
         return np.maximum(np.linalg.solve(self._leaving(actions).T, self.start), 0)
 

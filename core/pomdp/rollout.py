@@ -16,6 +16,13 @@ def simulated_value(
     """The mean discounted reward and its standard error.
 
     A step earns the reward that the belief expects, which has the same mean and less noise.
+
+    Parameters
+    ----------
+    model, solution
+        A model, and what `solve` made of it.
+    runs, seed
+        How many episodes to simulate from the start belief, and with which random numbers.
     """
     sampler = Sampler(model.observation, np.random.default_rng(seed))
     beliefs = np.tile(model.start, (runs, 1))

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.random import default_rng
 
 from .arrays import best_vectors, one_thread
-from .beliefs import WANDERING_STEPS, Sampler, visited, wandered
+from .beliefs import WALK_STEPS, Sampler, random_walks, visited
 from .controller import Controller, evaluated
 from .improvement import improved, least_served
 from .model import Pomdp
@@ -52,18 +52,37 @@ class Solution:
 def solve(model: Pomdp, seed: int = 0, quick: bool = False) -> Solution:
     """Solve from cold. The answer depends on the model and the seed alone, never on the clock.
 
-    `quick` gives up some value, a percent on the hardest models, to keep up with a slider.
+    Parameters
+    ----------
+    model
+        From `Pomdp.of` or `read_model`.
+    seed
+        For the sampling of beliefs.
+    quick
+        Give up some value, a percent on the hardest models, to keep up with a slider.
+
+    Returns
+    -------
+    The alpha vectors, their actions, and bounds on the value at the start belief.
+
+    Examples
+    --------
+    >>> solution = solve(read_model("tiger.pomdp"))
+    >>> round(solution.value, 2)
+    19.37
     """
     # Freeing one large block makes glibc keep later ones, rather than fault their pages in anew.
     np.empty(2_000_000)
     problem = Problem.of(model)
-    seen = problem.seen_values(problem.reward)
-    prior = problem.time_in_states(seen.argmax(axis=0))
+    seen = problem.mdp_values(problem.reward)
+    prior = problem.occupancy(seen.argmax(axis=0))
     raw = [Signals.of(shown.T) for shown in problem.observation]
     fine = [heard.alike(prior + _FAINT, QUICK_SIGNALS if quick else FINE_SIGNALS) for heard in raw]
     search = _Search(problem, fine, prior, seed)
-    first = _hopeful(problem, seen, prior)
-    found = search.patiently(first) if search.must_explore else search.briskly(first, quick)
+    first = _qmdp_controller(problem, seen, prior)
+    found = (
+        search.until_converged(first) if search.must_explore else search.in_few_rounds(first, quick)
+    )
     controller = evaluated(problem, found, fine, exactly=True)
     vectors, actions = _with_opening(problem, controller, raw)
     alpha = problem.widened(vectors)
@@ -80,7 +99,7 @@ class _Search:
         # Rich observations after any action spread the beliefs widely by themselves.
         self.must_explore = len(fine) > 1 or len(fine[0]) <= COARSE_SIGNALS
 
-    def briskly(self, controller: Controller, quick: bool) -> Controller:
+    def in_few_rounds(self, controller: Controller, quick: bool) -> Controller:
         """A few growing rounds, each of which trusts the last evaluation."""
         problem = self.problem
         controller = evaluated(problem, self.grown(controller, SIZES[0]), self.coarse)
@@ -94,7 +113,7 @@ class _Search:
             return larger
         return self.grown(evaluated(problem, larger, self.coarse), SIZES[3])
 
-    def patiently(self, controller: Controller) -> Controller:
+    def until_converged(self, controller: Controller) -> Controller:
         """Rounds until none helps. Closing a controller can harm it, so both versions go on."""
         problem, start, stale = self.problem, self.problem.start, 0
         best = controller = evaluated(problem, self.grown(controller, SIZES[0]), self.coarse)
@@ -115,7 +134,7 @@ class _Search:
         problem, sampler, count = self.problem, self.sampler, BELIEFS_A_VECTOR * size
         beliefs = np.r_[problem.start[None], visited(problem, controller, sampler, count)]
         if self.must_explore:
-            others = wandered(problem, beliefs[:: 2 * WANDERING_STEPS], sampler)
+            others = random_walks(problem, beliefs[:: 2 * WALK_STEPS], sampler)
             beliefs = np.r_[beliefs, others * 0.01 / count]
         new = max(size // 4, int(PLANS_A_VECTOR * size) - len(controller.futures))
         some = beliefs if self.must_explore else beliefs[::4]
@@ -124,7 +143,7 @@ class _Search:
         return improved(problem, controller, self.coarse, beliefs, points, size, dice)
 
 
-def _hopeful(problem: Problem, seen: np.ndarray, prior: np.ndarray) -> Controller:
+def _qmdp_controller(problem: Problem, seen: np.ndarray, prior: np.ndarray) -> Controller:
     """Where the search begins: values as if the states were seen, and one blind plan."""
     action = (seen @ prior).argmax()
     actions = np.arange(len(seen))
