@@ -97,7 +97,8 @@ def import_(
 ) -> None:
     """Store a cohort, and print what was read and what was left out."""
     from core.analyses.registry import ANALYSES
-    from core.importing import import_path, lacking
+    from core.importing import import_path
+    from core.models import lacking
 
     workspace = open_workspace()
     if name in workspace.cohorts.taken() and not replace:
@@ -230,7 +231,7 @@ def cohorts() -> None:
 @atlas.command()
 def delete(cohort: str, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False) -> None:
     """Delete a cohort and its models."""
-    from core.models import delete_cohort
+    from core.importing import delete_cohort
 
     workspace = open_workspace()
     stored = workspace.cohorts

@@ -1,19 +1,19 @@
 """From a file, folder or archive to a stored cohort."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace as changed
 from pathlib import Path
 from typing import Any
 
-from .analyses.registry import what_each_lacks
 from .cohorts.uploads import forget_uploads_of
-from .models import remembered
 from .progress import part_of
 from .records import Dataset
 from .sources.options import ReadOptions
 from .sources.reading import read_batches
 from .sources.report import ImportReport
 from .store.cohorts import Manifest
+from .store.faults import DamagedError
 from .store.workspace import Workspace
 
 _SHARE_READING = 0.85
@@ -43,18 +43,8 @@ def import_path(
     return manifest
 
 
-def lacking(workspace: Workspace, name: str) -> dict[str, list[str]]:
-    """What each analysis lacks in a stored cohort. A large one is read only as far as needed."""
-
-    def find() -> dict[str, list[str]]:
-        if workspace.cohorts.manifest(name).kind == "samples":
-            return what_each_lacks(workspace.cohorts.load(name))
-        least: dict[str, list[str]] = {}
-        for batch in workspace.cohorts.batches(name):
-            found = what_each_lacks(batch)
-            least = {key: min(least.get(key, found[key]), found[key], key=len) for key in found}
-            if not any(least.values()):
-                break
-        return least
-
-    return remembered(workspace, name, "lacking", find)
+def delete_cohort(workspace: Workspace, cohort: str) -> None:
+    """With its models, its settings and the upload that it came from."""
+    with suppress(DamagedError):
+        forget_uploads_of(workspace, workspace.cohorts.manifest(cohort))
+    workspace.cohorts.delete(cohort)

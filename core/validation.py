@@ -5,8 +5,7 @@ from functools import partial
 
 from .analyses.interface import Evaluation
 from .errors import AtlasError
-from .importing import lacking
-from .models import evaluated, kept_settings, ready_evaluation, recalled, remembered
+from .models import evaluated, kept_settings, lacking, ready_evaluation, recalled, remembered
 from .progress import Progress, part_of
 from .stats.verdict import Verdict
 from .store.workspace import Workspace

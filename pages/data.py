@@ -20,8 +20,8 @@ from core.bedside.models import NOT_FITTED, fit_missing, stored_models
 from core.cohorts.hourly_export import as_csv, as_parquet, hourly_tables
 from core.cohorts.uploads import forget_old_uploads
 from core.errors import AtlasError
-from core.importing import lacking
-from core.models import delete_cohort
+from core.importing import delete_cohort
+from core.models import lacking
 from core.progress import Progress
 from core.store.cohorts import Manifest
 from server import data

@@ -21,7 +21,7 @@ from components.url import COHORT, SI, View, keep_in_url
 from core import models
 from core.analyses.family import maps
 from core.analyses.family.family import variables
-from core.importing import lacking
+from core.models import lacking
 from core.progress import Progress
 from pages.families_shared import (
     COLOUR,

@@ -4,8 +4,7 @@ from typing import Any
 
 from ..analyses.registry import ANALYSES
 from ..errors import AtlasError
-from ..importing import lacking
-from ..models import fitted, kept_settings, ready, recalled, remembered
+from ..models import fitted, kept_settings, lacking, ready, recalled, remembered
 from ..progress import Progress, part_of, quiet
 from ..store.workspace import Workspace
 from ..validation import found_worse

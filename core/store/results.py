@@ -20,18 +20,21 @@ from .recent import Recent
 Result = TypeVar("Result")
 _CORE = Path(__file__).parent.parent
 _SHARED_CODE = ("concepts", "scores", "stats", "outcomes.py", "records.py", "features")
-_PICKLED_LIBRARIES = ("numpy", "pandas", "scikit-learn")
+_LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
 _KEPT_IN_MEMORY = 48
 _MOST_BYTES = 8 << 30
 
 
 @cache
-def code_version(*parts: str) -> str:
-    """A digest of the code that all results rest on, and of these further parts of `core`."""
-    # Pickles name their package, which differs between the command and the Python API.
-    digest = hashlib.sha256(repr([__package__, *map(version, _PICKLED_LIBRARIES)]).encode())
-    for part in (*_SHARED_CODE, *parts):
-        for path in [_CORE / part, *sorted((_CORE / part).rglob("*"))]:
+def code_version(*parts: str, also: Path | None = None) -> str:
+    """A digest of the code that all results rest on, of these parts of `core`, and of one file.
+
+    A part is a file, a folder or a pattern of them.
+    """
+    digest = hashlib.sha256(repr([*map(version, _LIBRARIES)]).encode())
+    found = [path for part in (*_SHARED_CODE, *parts) for path in sorted(_CORE.glob(part))]
+    for top in [*found, also] if also else found:
+        for path in [top, *sorted(top.rglob("*"))]:
             if path.suffix in (".py", ".toml") and path.is_file():
                 digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from components.family.words import outcome_sentence
 from core import models
 from core.analyses import family
+from core.importing import delete_cohort
 from core.simulation.proteomes import simulate_proteomes
 from core.sources.report import ImportReport
 
@@ -20,7 +21,7 @@ def proteomes(site):
         site.workspace.cohorts.save(name, [table], ImportReport())
     yield "proteomes"
     for name in ("proteomes", "later proteomes"):
-        models.delete_cohort(site.workspace, name)
+        delete_cohort(site.workspace, name)
 
 
 def click_point(page, graph, number):

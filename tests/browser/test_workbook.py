@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from core.models import delete_cohort
+from core.importing import delete_cohort
 from core.scores.table import score_table
 
 START = datetime(2024, 3, 14, 8)

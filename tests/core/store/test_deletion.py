@@ -11,6 +11,7 @@ import pytest
 from core import models
 from core.analyses.registry import changed_settings
 from core.errors import AtlasError
+from core.importing import delete_cohort
 from core.sources.report import ImportReport
 from core.store import cohorts
 from core.store.backup import backup
@@ -60,7 +61,7 @@ def test_a_deleted_cohort_leaves_no_trace_in_results_or_replaced_copies(tmp_path
     save(workspace, "other", stay="someone else")
     replaced = restore(workspace, backup(workspace, tmp_path), replace=True).replaced
     assert replaced.name in traces(workspace) and any(".pickle" in n for n in traces(workspace))
-    models.delete_cohort(workspace, "unit")
+    delete_cohort(workspace, "unit")
     assert traces(workspace) == []
     restore(workspace, replaced, replace=True)
     assert workspace.cohorts.names() == ["other"]

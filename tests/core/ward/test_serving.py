@@ -5,7 +5,8 @@ import pytest
 
 from core.analyses import family, livemap
 from core.errors import AtlasError
-from core.models import delete_cohort, keep_settings
+from core.importing import delete_cohort
+from core.models import keep_settings
 from core.simulation import simulate
 from core.simulation.storing import store
 from core.ward import models
