@@ -140,7 +140,7 @@ def simulate(
     effect: Annotated[float, Option(min=0, max=3, help="Of the trial; 0 is none.")] = 1,
 ) -> None:
     """Store a simulated cohort, two-arm piperacillin trial or table of proteomes."""
-    from core.simulation.storing import store_simulated
+    from core.simulated import store_simulated
 
     store_simulated(open_workspace(), name, kind, size, seed, effect)
 
@@ -245,7 +245,7 @@ def delete(cohort: str, yes: Annotated[bool, Option("--yes", help="Do not ask.")
 @atlas.command()
 def backup(file: Path) -> None:
     """Write the workspace to one file. The server may keep running."""
-    from core.store.backup import backup
+    from core.backups.backup import backup
 
     print(backup(open_workspace(), file))
 
@@ -256,7 +256,7 @@ def restore(
     replace: Annotated[bool, Option("--replace", help="Replace what the workspace holds.")] = False,
 ) -> None:
     """Bring a backup into the workspace. The server may keep running."""
-    from core.store.restore import restore
+    from core.backups.restore import restore
 
     restored = restore(open_workspace(), file, replace)
     for note in restored.notes:
@@ -307,8 +307,8 @@ def _settings(
 
 
 def _print_table_of(path: Path, context: typer.Context, tabulate: Any, **more: Any) -> None:
+    from core.report import ImportReport
     from core.sources.reading import read_batches
-    from core.sources.report import ImportReport
 
     report = ImportReport()
     with _progress() as progress:

@@ -12,10 +12,10 @@ import numpy as np
 import orjson
 
 from core.analyses.registry import ANALYSES
+from core.fed_row import Row
 from core.importing import import_path
 from core.records import Cohort
 from core.sources.options import ReadOptions
-from core.sources.plain.rows import Row
 from core.store.workspace import Workspace
 from core.ward.serving import make_model
 from core.ward.setup import choose_models, setups

@@ -13,6 +13,7 @@ from core.analyses.registry import ANALYSES
 from core.importing import import_path
 from core.models import fitted
 from core.store.workspace import Workspace
+from core.summaries import summary_of
 
 from .harness import Measurement, data_folder
 from .serving import AT_REST, chromium, serving, settle
@@ -84,7 +85,7 @@ def _click(feature: str, cohort: str, times: list[float], limit: float = 0.3) ->
 
 
 def _list_and_patient(page: Page, workspace: Workspace, cohort: str) -> Iterator[Measurement]:
-    ids = workspace.cohorts.summary(cohort).stay_id.sample(_PATIENTS + 1, random_state=0).tolist()
+    ids = summary_of(workspace, cohort).stay_id.sample(_PATIENTS + 1, random_state=0).tolist()
     listing, chart = (
         f"/patients?cohort={cohort}",
         "document.querySelector('#patient-tracks .trace')",

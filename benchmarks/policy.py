@@ -27,10 +27,10 @@ from core.analyses.policy.states import SEPSIS
 from core.analyses.policy.steps import decision_steps
 from core.models import fitted, keep_settings
 from core.records import Cohort
+from core.report import ImportReport
 from core.scores.hourly import as_known
 from core.simulation import simulate
 from core.sources.reading import read
-from core.sources.report import ImportReport
 from core.stats.ranking import auroc
 from core.store.workspace import Workspace
 

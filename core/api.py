@@ -11,11 +11,11 @@ from .analyses.interface import Evaluation
 from .analyses.registry import analysis_named, analysis_of, changed_settings
 from .errors import AtlasError
 from .records import Cohort, Dataset
+from .report import ImportReport
 from .scores.table import score_table
 from .sources.cleaning import LONGEST_STAY_DAYS
 from .sources.options import ReadOptions
 from .sources.reading import read
-from .sources.report import ImportReport
 
 
 def load(

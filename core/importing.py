@@ -9,12 +9,13 @@ from typing import Any
 from .cohorts.uploads import forget_uploads_of
 from .progress import part_of
 from .records import Dataset
+from .report import ImportReport
 from .sources.options import ReadOptions
 from .sources.reading import read_batches
-from .sources.report import ImportReport
 from .store.cohorts import Manifest
 from .store.faults import DamagedError
 from .store.workspace import Workspace
+from .summaries import save_scored
 
 _SHARE_READING = 0.85
 
@@ -36,7 +37,7 @@ def import_path(
 
     cohorts = workspace.cohorts
     former = cohorts.manifest(name) if name in cohorts.names() else None
-    manifest = cohorts.save(name, batches(), report, replace, details, scored=True)
+    manifest = save_scored(workspace, name, batches(), report, replace, details)
     if former:
         forget_uploads_of(workspace, former, but=manifest.details.get("uploads", ()))
     options.progress(1, "Done")

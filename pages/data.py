@@ -119,7 +119,7 @@ def try_each(progress: Progress, cohort: str) -> None:
 
 @job(SIMULATE, State("simulate-kind", "value"), State("simulate-size", "value"), role="researcher")
 def add_simulated(progress: Progress, kind: str, size: int) -> dict[str, str]:
-    from core.simulation.storing import store_simulated
+    from core.simulated import store_simulated
 
     if kind not in KINDS or size not in SIZES:
         raise AtlasError("Choose a kind and a size.")

@@ -11,6 +11,7 @@ from core.access.roles import Identity, RefusedError
 from core.errors import MissingDataError
 from core.records import Cohort, Dataset
 from core.store.workspace import Workspace
+from core.summaries import summary_of
 
 from .visit import VISIT
 
@@ -58,7 +59,7 @@ def cohort(name: str) -> Cohort:
 
 
 def summary(name: str) -> pd.DataFrame:
-    found = workspace().cohorts.summary(name)
+    found = summary_of(workspace(), name)
     _saw("saw a cohort", name)
     return found
 

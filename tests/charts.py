@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from core.records import Cohort
+from core.report import ImportReport
 from core.sources.cleaning import clean
-from core.sources.report import ImportReport
 
 START = pd.Timestamp("2024-03-01 08:00")
 

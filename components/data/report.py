@@ -11,8 +11,8 @@ from components.table import Column, column, table
 from components.url import href
 from core.analyses.registry import ANALYSES
 from core.concepts.variables import VARIABLES
+from core.report import EDITION
 from core.sources.preview import MEANINGS
-from core.sources.report import EDITION
 from core.store.cohorts import Manifest
 
 from .remedies import for_the_page

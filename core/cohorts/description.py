@@ -9,6 +9,7 @@ import pandas as pd
 from ..models import recalled, remembered
 from ..progress import Progress, quiet
 from ..store.workspace import Workspace
+from ..summaries import summary_of
 from .alignment import LABEL, aligned, course, labelled_onsets
 from .baseline import first_day
 from .filters import judges_sepsis
@@ -37,7 +38,7 @@ def description(workspace: Workspace, name: str, progress: Progress = quiet) -> 
 
 
 def _describe(workspace: Workspace, name: str, progress: Progress) -> Description:
-    manifest, summary = workspace.cohorts.manifest(name), workspace.cohorts.summary(name)
+    manifest, summary = workspace.cohorts.manifest(name), summary_of(workspace, name)
     recorded = set(manifest.coverage)
     by_label = LABEL in recorded and not judges_sepsis(manifest)
     days, parts, done = [], defaultdict(list), 0

@@ -11,10 +11,11 @@ import pandas as pd
 from ..errors import AtlasError
 from ..progress import Progress, quiet
 from ..records import Cohort
+from ..report import ImportReport
 from ..scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
-from ..sources.report import ImportReport
 from ..store.cohorts import Manifest
 from ..store.workspace import Workspace
+from ..summaries import summary_of
 
 SEPSIS_GROUPS = {
     "any": "All",
@@ -102,7 +103,7 @@ def save_selection(
         raise AtlasError(
             f"Sepsis-3 cannot be judged in {source!r}: it needs antibiotics and cultures."
         )
-    selection = select(cohorts.summary(source), criteria)
+    selection = select(summary_of(workspace, source), criteria)
     if not selection.kept:
         raise AtlasError("No stay meets all the criteria.")
     edition = cohorts.manifest(source).report.edition
@@ -124,7 +125,7 @@ def save_selection(
     }
     manifest = cohorts.save(name, parts(), report, replace, details)
     progress(0.8, "Scoring")
-    cohorts.summary(name)
+    summary_of(workspace, name)
     return manifest
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..concepts.bands import nudged
 from ..concepts.variables import VARIABLES
-from .bands import nudged
 from .covering import pick
 from .hourly import Hourly, cached_on_cohort
 from .parts import Part, banded_part, still_holding

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from .. import concepts
+from ..concepts.bands import meets, nudged
 from ..concepts.variables import VARIABLES, read_data_file
-from .bands import meets, nudged
 from .consciousness import unrousable
 from .covering import pick
 from .hourly import Hourly, cached_on_cohort

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from ..concepts.bands import points
 from ..concepts.variables import VARIABLES
 from ..records import TIME
-from .bands import points
 from .covering import pick
 from .hourly import Hourly
 from .oxygenation import gas_details

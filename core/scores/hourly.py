@@ -10,9 +10,9 @@ from typing import Concatenate, ParamSpec, TypeVar
 import numpy as np
 import pandas as pd
 
+from ..concepts.bands import nudged
 from ..concepts.variables import VARIABLES
 from ..records import TIME, Cohort, spans
-from .bands import nudged
 from .conventions import BEDSIDE, Convention
 from .covering import cover_argmax, cover_sum, pick
 from .pressure import with_missing_means

@@ -5,9 +5,9 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from ..concepts.bands import nudged
 from ..concepts.variables import VARIABLES
 from ..records import ROOM_AIR
-from .bands import nudged
 from .covering import pick
 from .hourly import Hourly, cached_on_cohort
 from .parts import Part, points_of, ranked, still_holding, worst_part

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..concepts.bands import THRESHOLDS, nudged, points, worsens_upwards
 from ..concepts.variables import VARIABLES
 from ..records import IN_SI_UNITS
-from .bands import THRESHOLDS, nudged, points, worsens_upwards
 from .covering import cover_argmax, pick
 from .hourly import Hourly
 from .readings import HOUR, Readings

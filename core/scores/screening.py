@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .bands import THRESHOLDS, points, sum_assessed
+from ..concepts.bands import THRESHOLDS, points, sum_assessed
 from .consciousness import not_alert
 from .covering import pick
 from .hourly import Hourly, cached_on_cohort

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..concepts.bands import points
 from ..records import TIME
 from .antibiotic_readings import antibiotic_readings
-from .bands import points
 from .hourly import Hourly, cached_on_cohort
 from .readings import HOUR, NEVER, Readings, clock_hour
 from .sofa import sofa

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from .bands import sum_assessed
+from ..concepts.bands import ORGANS, sum_assessed
 from .consciousness import coma_scores, gcs_part, holding_gcs
 from .covering import pick
 from .hourly import Hourly, cached_on_cohort
@@ -15,7 +15,6 @@ from .parts import Part, banded_part, still_holding, worst_of
 from .treatment import on_vasopressor
 from .urine import daily_urine
 
-ORGANS = ("respiration", "coagulation", "liver", "cardiovascular", "cns", "renal")
 WINDOW_HOURS = 24
 DERIVED = {"pf_ratio": ("PaO2/FiO2", "mmHg"), "urine_24h": ("Urine", "mL/day")}
 """The label and unit of the deciding variables that the dictionary lacks."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .bands import sum_assessed
+from ..concepts.bands import sum_assessed
 from .hourly import Hourly, cached_on_cohort
 from .infusions import infusions, ran_within, rate_at
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ..concepts.bands import ORGANS
 from ..concepts.variables import VARIABLES, read_data_file
 from .clinicians import INVASIVE, VENTILATION
 from .course import History
-from .patients import ORGANS, Patients
+from .patients import Patients
 from .sheet import Clock, Sheet, word
 
 MEASUREMENTS = read_data_file(Path(__file__).with_name("measurements.toml"))

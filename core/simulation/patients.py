@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..concepts.bands import ORGANS
 from .columns import Columns
 from .pathogens import draw_strains
 from .scenario import Scenario
 
-ORGANS = ("respiration", "coagulation", "liver", "cardiovascular", "cns", "renal")
 LUNGS, CLOTTING, LIVER, CIRCULATION, BRAIN, KIDNEYS = range(len(ORGANS))
 
 # How hard each kind of illness hits each organ.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..concepts.bands import ORGANS
 from ..errors import AtlasError
 from ..records import SampleTable
-from .patients import ORGANS
 from .simulator import simulate
 
 PANELS = (*ORGANS, "infection", "sepsis")

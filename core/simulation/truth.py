@@ -9,13 +9,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ..concepts.bands import ORGANS, points
 from ..errors import AtlasError
-from ..scores.bands import points
 from .clinicians import REGIMENS, ROUND_HOURS, VENTILATION
 from .course import History
 from .observations import shifted
 from .pathogens import ORGANISMS, coverage, drugs_of
-from .patients import ORGANS, Patients
+from .patients import Patients
 from .physiology import Body, Care, an_hour_later
 from .scenario import Scenario
 

@@ -15,10 +15,10 @@ from ..concepts.units import HOURLY_PER_KG
 from ..concepts.variables import VARIABLES, label_of
 from ..errors import AtlasError
 from ..records import Cohort, text_column
+from ..report import EXAMPLES_KEPT, ImportReport
 from .body_size import doubtful_sizes
 from .event_checks import LONGEST_STAY_DAYS as LONGEST_STAY_DAYS
 from .event_checks import check_events, groups
-from .report import EXAMPLES_KEPT, ImportReport
 from .volumes import flows_as_volumes, spread_volumes
 
 

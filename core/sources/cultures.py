@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
+from ..report import ImportReport
 from .raw import events_of, matches, relabelled
-from .report import ImportReport
 
 CANCELLED, NEGATIVE = "cancelled", "negative"
 OUTWEIGHED = "culture test that another of its specimen outweighs"

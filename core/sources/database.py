@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 
 from ..parallel import in_order
 from ..records import Cohort
+from ..report import ImportReport
 from .files import Source
 from .options import ReadOptions
 from .raw import UNUSED
-from .report import ImportReport
 from .scan import INTEGER, MOMENT, NUMBER, TEXT, Columns, scan
 from .spool import Spool
 

@@ -6,9 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from ..concepts.facts import FACTS
 from ..concepts.variables import VARIABLES, label_of, spelling_key
 from ..errors import AtlasError
+from ..fed_row import Row
 from ..records import DOSE_UNKNOWN, NOT_PER_KG
+from ..report import ImportReport
 from . import plain
 from .cells import Cells
 from .delimited import HEAD_ROWS
@@ -18,7 +21,6 @@ from .plain.checking import Checked
 from .plain.mapping import Mapping
 from .plain.names import IGNORE, PRESSURES, UREA
 from .plain.review import Review
-from .plain.rows import Row
 from .plain.tables import (
     check_tables,
     read_layouts,
@@ -27,9 +29,8 @@ from .plain.tables import (
 )
 from .plain.times import NEVER
 from .plain.unknown_words import UnknownWord
-from .plain.vocabulary import FACTS, ROLES
+from .plain.vocabulary import ROLES
 from .reading import opened, recognise
-from .report import ImportReport
 
 PREVIEWED_ROWS = 20_000
 MOST_NAMES = 400

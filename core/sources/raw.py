@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from ..concepts.variables import label_of
 from ..records import TIME, concat_events, spans, stay_time_key, text_column
+from ..report import EXAMPLES_KEPT, ImportReport
 from .numbers import read_numbers
-from .report import EXAMPLES_KEPT, ImportReport
 
 UNUSED = "item that no analysis uses"
 LOOK_BACK = pd.Timedelta(hours=24)

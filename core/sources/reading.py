@@ -14,9 +14,9 @@ from isal import isal_zlib
 
 from ..errors import AtlasError
 from ..records import Cohort, Dataset, SampleTable
+from ..report import ImportReport
 from .files import Source
 from .options import ReadOptions
-from .report import ImportReport
 from .sparseness import dense_enough
 from .text import encodings_read
 from .unread import refuse_unread_format

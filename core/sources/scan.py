@@ -13,10 +13,10 @@ import pyarrow.parquet
 
 from ..errors import AtlasError
 from ..parallel import in_order
+from ..report import ImportReport
 from .files import Member
 from .parquet import open_parquet
 from .raw import UNUSED
-from .report import ImportReport
 from .text import open_text, read_text
 
 INTEGER, NUMBER, TEXT, MOMENT = pa.int64(), pa.float64(), pa.string(), pa.timestamp("s")

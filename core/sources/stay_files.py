@@ -10,8 +10,8 @@ import pyarrow.csv
 
 from ..errors import AtlasError
 from ..progress import Progress
+from ..report import ImportReport
 from .files import Member
-from .report import ImportReport
 from .scan import Columns, trimmed
 from .text import read_text
 

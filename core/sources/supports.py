@@ -7,8 +7,8 @@ import pandas as pd
 
 from ..concepts.units import conversion
 from ..records import text_column
+from ..report import ImportReport
 from .raw import events_of, matches, only, relabelled
-from .report import ImportReport
 
 INFUSION_HOLDS = pd.Timedelta(hours=4)
 """Rates are charted about hourly, and a stop is often not charted at all."""

@@ -14,13 +14,11 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
-import pandas as pd
 from filelock import FileLock
 
 from ..errors import AtlasError
 from ..records import Cohort, Dataset, SampleTable
-from ..scores.summary import stay_summary
-from ..sources.report import ImportReport
+from ..report import ImportReport
 from .checksums import Sums, fingerprint_of, measure
 from .faults import DamagedError, storage_fault
 from .manifest import Manifest, flush, read_manifest, write_manifest
@@ -97,12 +95,11 @@ class Cohorts:
 
     def batches(self, name: str) -> Iterator[Cohort]:
         """The cohort a part at a time, so that memory does not grow with its size."""
-        yield from _batches(self._stored(self.manifest(name)))
+        yield from self.batches_of(self.manifest(name))
 
-    def summary(self, name: str) -> pd.DataFrame:
-        """`stay_summary` of the whole cohort."""
-        manifest = self.manifest(name)
-        return self._remember_summary(manifest, lambda: _summary(self._stored(manifest)))
+    def batches_of(self, manifest: Manifest) -> Iterator[Cohort]:
+        """Of this very data, whatever its name has come to stand for since."""
+        yield from _batches(self._stored(manifest))
 
     def check_name(self, name: str, replace: bool = False) -> None:
         if not _NAME.fullmatch(name):
@@ -121,11 +118,11 @@ class Cohorts:
         report: ImportReport,
         replace: bool = False,
         details: dict[str, Any] | None = None,
-        scored: bool = False,
+        check: Callable[[Iterator[Cohort]], None] | None = None,
     ) -> Manifest:
         """All or nothing: the cohort exists only once its manifest has been renamed in.
 
-        With `scored`, its summary is made before that, so one that cannot be scored is not stored.
+        Before that, `check` is given the stays as they were written. If it raises, none is stored.
         """
         self.check_name(name, replace)
         folder = self._folder / uuid.uuid4().hex
@@ -143,8 +140,8 @@ class Cohorts:
                     details=details or {},
                     digests={file: found.digest for file, found in sums.items()},
                 )
-                if scored := scored and manifest.kind == "stays":
-                    summary = _summary(StoredCohort(folder, manifest.simulated, sums))
+                if check and manifest.kind == "stays":
+                    check(_batches(StoredCohort(folder, manifest.simulated, sums)))
                 self._publish(manifest, replace)
         except BaseException as error:
             if folder.name not in self.in_use():
@@ -154,8 +151,6 @@ class Cohorts:
                 raise AtlasError(f"Cohort {name!r} was not stored: {cause}") from error
             raise
         self._sums(manifest, sums)
-        if scored:
-            self._remember_summary(manifest, lambda: summary)
         return manifest
 
     def delete(self, name: str) -> None:
@@ -213,9 +208,6 @@ class Cohorts:
         except OSError:
             return set()
 
-    def _remember_summary(self, manifest: Manifest, make: Callable[[], Any]) -> pd.DataFrame:
-        return self._results.remember(manifest.fingerprint, ("summary", code_version()), make)
-
     def _sums(self, manifest: Manifest, known: dict[str, Sums] | None = None) -> dict[str, Sums]:
         return self._results.remember(
             manifest.fingerprint,
@@ -243,10 +235,6 @@ def _batches(stored: StoredCohort) -> Iterator[Cohort]:
     starts = np.flatnonzero(np.diff(stored.offsets[:-1] // EVENTS_PER_BATCH, prepend=-1))
     for first, stop in zip(starts, [*starts[1:], len(stored.stays)], strict=True):
         yield stored.read(int(first), int(stop))
-
-
-def _summary(stored: StoredCohort) -> pd.DataFrame:
-    return pd.concat(map(stay_summary, _batches(stored)), ignore_index=True)
 
 
 def _weight(data: Dataset) -> int:

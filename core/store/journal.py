@@ -12,8 +12,8 @@ import numpy as np
 import orjson
 import sqlalchemy as sa
 
-from ..sources.plain.rows import Row
-from ..sources.plain.vocabulary import FACTS
+from ..concepts.facts import FACTS
+from ..fed_row import Row
 from .contacts import Contacts
 from .database import in_parts, insert, metadata, upsert
 from .remains import keep_remains, take_remains

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..sources.report import ImportReport
+from ..report import ImportReport
 from .checksums import Sums, damaged, fingerprint_of, measure
 
 _FILES = {

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import orjson
 import sqlalchemy as sa
 
-from ..sources.plain.rows import Row
+from ..fed_row import Row
 from .database import in_parts, metadata, upsert
 
 _removed = sa.Table(

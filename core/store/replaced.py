@@ -13,53 +13,52 @@ import sqlalchemy as sa
 
 from ..errors import AtlasError
 from ..scratch import scratch
-from .backup import DAMAGE, INDEX, one_at_a_time
+from .backup_file import DAMAGE, INDEX, one_at_a_time
 from .database import SQLITE_FILE, sqlite_file, up_to_date
 from .faults import storage_fault
 from .manifest import flush
 from .switch import REPLACED
-from .workspace import Workspace
 
 
-def erase_cohorts(workspace: Workspace, fingerprints: Collection[str]) -> None:
+def erase_cohorts(home: Path, fingerprints: Collection[str]) -> None:
     """By their data: a copy may be all there is of another cohort that had the same name."""
-    for file in _copies(workspace):
-        with _opened(workspace, file) as archive:
+    for file in _copies(home):
+        with _opened(home, file) as archive:
             index = json.loads(archive.read(INDEX))
             if gone := [one for one in index["cohorts"] if one["fingerprint"] in fingerprints]:
                 index["cohorts"] = [one for one in index["cohorts"] if one not in gone]
-                with scratch(workspace.path) as folder:
+                with scratch(home) as folder:
                     (folder / INDEX).write_text(json.dumps(index, indent=1))
                     _rewrite(archive, folder / INDEX, *(f"cohorts/{c['folder']}/" for c in gone))
 
 
-def change_databases(workspace: Workspace, change: Callable[[sa.Engine], None]) -> None:
-    for file in _copies(workspace):
-        with _opened(workspace, file) as archive, scratch(workspace.path) as folder:
+def change_databases(home: Path, change: Callable[[sa.Engine], None]) -> None:
+    for file in _copies(home):
+        with _opened(home, file) as archive, scratch(home) as folder:
             with sqlite_file(Path(archive.extract(SQLITE_FILE, folder))) as copy:
                 up_to_date(copy)
                 change(copy)
             _rewrite(archive, folder / SQLITE_FILE)
 
 
-def require_changeable(workspace: Workspace) -> None:
+def require_changeable(home: Path) -> None:
     """A damaged database may be all there is of the rows and audit trail since the last backup."""
-    for folder in workspace.path.glob(f"{REPLACED}/damaged-*"):
+    for folder in home.glob(f"{REPLACED}/damaged-*"):
         raise AtlasError(
             f"Stays cannot be picked out of the damaged database in {folder}, so nothing was "
             "done. Delete that folder first, once nothing more is to be rescued from it."
         )
 
 
-def _copies(workspace: Workspace) -> list[Path]:
-    return sorted(workspace.path.glob(f"{REPLACED}/*.zip"))
+def _copies(home: Path) -> list[Path]:
+    return sorted(home.glob(f"{REPLACED}/*.zip"))
 
 
 @contextmanager
-def _opened(workspace: Workspace, file: Path) -> Iterator[zipfile.ZipFile]:
+def _opened(home: Path, file: Path) -> Iterator[zipfile.ZipFile]:
     try:
         # Or the later of two deletions would put back what the earlier took out.
-        with one_at_a_time(workspace), zipfile.ZipFile(file) as archive:
+        with one_at_a_time(home), zipfile.ZipFile(file) as archive:
             yield archive
     except (OSError, sa.exc.DBAPIError, *DAMAGE) as error:
         cause = storage_fault(error) or "It is damaged."

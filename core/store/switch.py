@@ -11,7 +11,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from filelock import FileLock
 
@@ -19,16 +19,23 @@ from .faults import DamagedError
 from .manifest import write_durably
 
 if TYPE_CHECKING:
-    from .workspace import Workspace
+    import sqlalchemy as sa
 
 PLAN = "restoring"
 """A folder with `plan.json`, the new `cohorts` and, in place of a damaged one, a database."""
 REPLACED = "replaced"
 
 
+class _Workspace(Protocol):
+    path: Path
+
+    @property
+    def database(self) -> sa.Engine: ...
+
+
 @contextmanager
 def switching(
-    workspace: Workspace, staged: Path, identity: str, gone: Iterable[str]
+    workspace: _Workspace, staged: Path, identity: str, gone: Iterable[str]
 ) -> Iterator[None]:
     """Commit within it. `identity` is the feed's after that, and `gone` are the cohorts to drop."""
     kept = {path.stem for path in staged.glob("cohorts/*.json")}
@@ -40,7 +47,7 @@ def switching(
     settle(workspace)
 
 
-def settle(workspace: Workspace) -> None:
+def settle(workspace: _Workspace) -> None:
     """Each step can be repeated, so it may itself be killed."""
     staged, cohorts = workspace.path / PLAN, workspace.path / "cohorts"
     with _lock(workspace):
@@ -56,7 +63,7 @@ def settle(workspace: Workspace) -> None:
         shutil.rmtree(staged, ignore_errors=True)
 
 
-def _committed(workspace: Workspace, identity: str) -> bool:
+def _committed(workspace: _Workspace, identity: str) -> bool:
     from .database import SQLITE_FILE
     from .tables import feed_identity
 
@@ -72,5 +79,5 @@ def _committed(workspace: Workspace, identity: str) -> bool:
         return True  # it cannot tell, and must not stand in the way of the restore that mends it
 
 
-def _lock(workspace: Workspace) -> FileLock:
+def _lock(workspace: _Workspace) -> FileLock:
     return FileLock(workspace.path / "restoring.lock")

@@ -131,7 +131,7 @@ class Workspace:
 
         self.tidy()
         try:
-            erase_cohorts(self, fingerprints)
+            erase_cohorts(self.path, fingerprints)
         finally:
             self.saved.delete_all("settings/", name)
 

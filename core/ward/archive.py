@@ -13,10 +13,10 @@ from ..access.roles import ward_key
 from ..errors import AtlasError
 from ..progress import Progress, quiet
 from ..records import Cohort
+from ..report import ImportReport
 from ..sources.plain.live import ENDLESS_VOLUME, STRAY, cohort_of
 from ..sources.plain.rows import Rows
-from ..sources.report import ImportReport
-from ..store.backup import one_at_a_time
+from ..store.backup_file import one_at_a_time
 from ..store.cohorts import Manifest
 from ..store.journal import Journal
 from ..store.replaced import require_changeable
@@ -37,7 +37,7 @@ def keep_ended_stays(
 ) -> Manifest:
     """Every row of each, in one ward or all. `remove` then deletes them from the journal."""
     if remove:
-        require_changeable(workspace)
+        require_changeable(workspace.path)
     now, report = now or time.time(), ImportReport("Live feed")
 
     def stays(erasure: Erasure) -> Iterator[Cohort]:
@@ -60,7 +60,7 @@ def keep_ended_stays(
             )
 
     # Or a backup could read the cohorts before the stays arrive, and the feed after they left.
-    with one_at_a_time(workspace):
+    with one_at_a_time(workspace.path):
         erasure = Erasure(workspace.database, now)
         manifest = workspace.cohorts.save(name, stays(erasure), report)
         if remove:

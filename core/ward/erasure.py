@@ -11,10 +11,11 @@ import pandas as pd
 import sqlalchemy as sa
 from dateutil.tz import tzlocal
 
+from ..fed_row import Row
 from ..records import Cohort
 from ..sources.plain.episodes import episode_id
 from ..sources.plain.live import cohort_of
-from ..sources.plain.rows import Row, Rows
+from ..sources.plain.rows import Rows
 from ..store.database import wipe_deleted
 from ..store.journal import Entries, Journal
 from ..store.replaced import change_databases
@@ -70,7 +71,7 @@ class Erasure:
         wipe_deleted(self._database)
 
     def repeat_in_copies(self, workspace: Workspace) -> None:
-        change_databases(workspace, partial(_erase_from_copy, self._deleted, self._now))
+        change_databases(workspace.path, partial(_erase_from_copy, self._deleted, self._now))
 
 
 def episodes_of(cohort: Cohort, stay_id: str) -> list[str]:

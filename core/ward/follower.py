@@ -9,9 +9,9 @@ from contextlib import suppress
 
 from sqlalchemy.exc import DBAPIError
 
+from ..concepts.facts import FACTS
+from ..fed_row import Row
 from ..records import Cohort
-from ..sources.plain.rows import Row
-from ..sources.plain.vocabulary import FACTS
 from ..store.journal import Entries, Head, Journal, event_key, shared_with
 from .record import LiveRecord, stays_among
 

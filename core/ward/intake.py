@@ -13,12 +13,12 @@ from typing import Any, NamedTuple, Protocol, cast
 from sqlalchemy.exc import DBAPIError
 
 from ..access.roles import ward_key
+from ..concepts.facts import FACTS
 from ..errors import AtlasError
+from ..fed_row import Row
 from ..sources.budget import TooLargeError
 from ..sources.options import ReadOptions
 from ..sources.plain.feed import Batch, check_csv, check_file, check_json
-from ..sources.plain.rows import Row
-from ..sources.plain.vocabulary import FACTS
 from ..sources.text import decode
 from ..store.journal import Journal
 from ..store.saved import Saved

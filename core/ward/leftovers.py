@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
+from ..concepts.facts import FACTS
+from ..fed_row import Row
 from ..sources.plain.live import DAY
-from ..sources.plain.rows import Row
-from ..sources.plain.vocabulary import FACTS
 from ..sources.raw import INFECTION_LOOK_BACK
 from ..store.database import in_parts, wipe_deleted
 from ..store.journal import Journal, event_key

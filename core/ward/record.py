@@ -13,12 +13,13 @@ import pandas as pd
 from dateutil.tz import tzlocal
 
 from ..concepts.variables import VARIABLES
+from ..fed_row import Row
 from ..records import Cohort
 from ..scores.readings import HOUR, clock_hour
 from ..sources.cells import Cells
 from ..sources.plain.live import cohort_of
 from ..sources.plain.revisions import standing
-from ..sources.plain.rows import Row, Rows
+from ..sources.plain.rows import Rows
 from ..sources.plain.times import NEVER
 from ..store.journal import Entries, Journal
 from .present import without_planned_hours

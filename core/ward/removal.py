@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 from dateutil.tz import tzlocal
 
+from ..concepts.facts import FACTS
+from ..fed_row import Row
 from ..records import Cohort
 from ..sources.plain.assembly import on_one_clock
 from ..sources.plain.episodes import DELETED, episode_numbers
 from ..sources.plain.patients import attach
 from ..sources.plain.revisions import standing
-from ..sources.plain.rows import Row, Rows
+from ..sources.plain.rows import Rows
 from ..sources.plain.times import NEVER
-from ..sources.plain.vocabulary import FACTS
 from ..store.journal import Entries, event_key
 
 

@@ -14,6 +14,7 @@ from ..scores.readings import HOUR, clock_hour
 from ..stats.splits import patient_folds
 from ..store.results import code_version
 from ..store.workspace import Workspace
+from ..summaries import summary_of
 from .serving import SIMULATED_COHORT, Serving, serving_of, standard_simulation
 
 STAND_IN = "simulated"
@@ -73,7 +74,7 @@ class Replay:
 
 def replay_of(workspace: Workspace, name: str) -> Replay:
     """A third of a cohort's patients, who are kept out of the models that score them."""
-    manifest, listed = workspace.cohorts.manifest(name), workspace.cohorts.summary(name)
+    manifest, listed = workspace.cohorts.manifest(name), summary_of(workspace, name)
     count = listed.patient_id.nunique()
     wanted = count if count < _FEWEST_TO_SPLIT else min(count // 3, _MOST_PATIENTS)
     chosen = listed[patient_folds(listed.patient_id, count, 0) < wanted]
@@ -97,7 +98,7 @@ def simulated_replay(workspace: Workspace, from_cohort: bool = True) -> Replay:
     )
     with FileLock(workspace.path / "first-start.lock"):
         if not cohorts.taken():
-            from ..simulation.storing import store
+            from ..simulated import store
 
             store(workspace, SIMULATED_COHORT, [standard_simulation()])
     stored = from_cohort and SIMULATED_COHORT in cohorts.names()

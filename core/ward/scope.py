@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
 from ..access.roles import RefusedError, ward_key
+from ..fed_row import Row
 from ..sources.plain.feed import Batch
-from ..sources.plain.rows import Row
 from ..sources.plain.versions import patients_apart
 from ..store.journal import Journal
 

@@ -6,8 +6,9 @@ It leaves a note among its stay's rows. The note is retracted from the start, so
 from collections.abc import Iterator
 
 from ..concepts.variables import of_kind
+from ..fed_row import Row
 from ..sources.plain.feed import Batch
-from ..sources.plain.rows import Row, Rows
+from ..sources.plain.rows import Rows
 from .record import MONITORED
 
 SHOWN_HOURS = 24

@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from dateutil.tz import tzlocal
 
+from ..fed_row import Row
 from ..sources.budget import TooLargeError
 from ..sources.cleaning import LONGEST_STAY_DAYS
 from ..sources.plain.assembly import BEYOND_THE_STAY, on_one_clock
 from ..sources.plain.episodes import DELETED, ENDINGS, episode_numbers
 from ..sources.plain.live import DAY, ENDLESS_VOLUME, LONGEST_VOLUME_DAYS, STRAY, VOLUMES
 from ..sources.plain.revisions import standing
-from ..sources.plain.rows import Row, Rows
+from ..sources.plain.rows import Rows
 from ..sources.plain.times import NEVER
 from ..store.journal import Journal
 from .record import LiveRecord

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 
 from ..access.roles import NO_WARD
+from ..fed_row import Row
 from ..sources.plain.feed import Batch
-from ..sources.plain.rows import Row
 from .setup import Setups
 
 Units = Mapping[str, str]

@@ -12,8 +12,8 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from benchmarks.serving import chromium, serving, settle
+from core.report import ImportReport
 from core.simulation import simulate
-from core.sources.report import ImportReport
 from core.store.workspace import Workspace
 
 SIMULATED_STAYS = 300

@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
 from benchmarks.serving import serving
+from core.report import ImportReport
 from core.simulation import simulate
-from core.sources.report import ImportReport
 from core.store.workspace import Workspace
 
 PASSWORD = "a long enough password"

@@ -1,8 +1,9 @@
 import pandas as pd
 from playwright.sync_api import expect
 
+from core.report import ImportReport
 from core.simulation import simulate
-from core.sources.report import ImportReport
+from core.summaries import summary_of
 
 EXPORT = """ICU export
 stay_id;time;Puls;Creat;Remarks
@@ -68,7 +69,7 @@ def test_an_export_is_corrected_imported_exported_and_deleted(visit, site, viola
 
 
 def test_a_filter_shows_its_exclusions_and_becomes_a_cohort(visit, site, violations):
-    stays = site.workspace.cohorts.summary("simulated")
+    stays = summary_of(site.workspace, "simulated")
     kept = (stays.sepsis3 & (stays.age >= 65)).sum()
     page = visit("/data/filter?cohort=simulated&age_from=65")
     page.get_by_label("Sepsis-3", exact=True).check()
@@ -85,7 +86,7 @@ def test_a_filter_shows_its_exclusions_and_becomes_a_cohort(visit, site, violati
 
 
 def test_table_one_and_the_alignment_describe_the_cohort(visit, site, cohort_name):
-    stays = site.workspace.cohorts.summary(cohort_name)
+    stays = summary_of(site.workspace, cohort_name)
     page = visit(f"/data/describe?cohort={cohort_name}&measure=creatinine&units=si")
     deaths = page.locator("#describe-grid .ag-row", has_text="Died in hospital")
     share = f"{stays.hospital_death.sum():.0f} ({stays.hospital_death.mean():.1%})"

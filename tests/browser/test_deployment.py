@@ -22,7 +22,7 @@ from benchmarks.serving import serving
 from core.access.accounts import add_user
 from core.access.tokens import add_token
 from core.models import ready_evaluation
-from core.sources.report import ImportReport
+from core.report import ImportReport
 from core.store.workspace import Workspace
 from core.validation import standing_of_all
 from server.job_manager import DIED

@@ -5,15 +5,16 @@ from playwright.sync_api import expect
 from core.analyses import dosing
 from core.analyses.dosing import Reason
 from core.models import evaluated, fitted, keep_settings
+from core.report import ImportReport
 from core.simulation import simulate
-from core.sources.report import ImportReport
+from core.summaries import summary_of
 
 QUICK = dosing.Settings(most_steps=3000)
 
 
 def trained(site, cohort):
     keep_settings(site.workspace, "dosing", cohort, QUICK)
-    stay = dosing.example_stay(site.workspace.cohorts.summary(cohort))
+    stay = dosing.example_stay(summary_of(site.workspace, cohort))
     model = fitted(site.workspace, "dosing", cohort)
     return stay, dosing.predict_stay(model, site.workspace.cohorts.load_stay(cohort, stay))
 

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from core.analyses.registry import ANALYSES
 from core.models import fitted
+from core.summaries import summary_of
 from server.registry import PAGES
 from tests.web import client_of
 
@@ -20,7 +21,7 @@ def test_every_page_is_clean_private_and_accessible(visit, site, pages, cohort_n
     simulated = cohort_name == "simulated"
     for analysis in ANALYSES:
         fitted(site.workspace, analysis, cohort_name)
-    stay = site.workspace.cohorts.summary(cohort_name).stay_id.iloc[0]
+    stay = summary_of(site.workspace, cohort_name).stay_id.iloc[0]
     for path, declared in pages.items():
         if not (declared.cohort or simulated):
             continue

@@ -7,8 +7,8 @@ from components.family.words import outcome_sentence
 from core import models
 from core.analyses import family
 from core.importing import delete_cohort
+from core.report import ImportReport
 from core.simulation.proteomes import simulate_proteomes
-from core.sources.report import ImportReport
 
 OUTCOME = re.compile(r"risk of death by day 30: <?\d+% .+ \d+ of the \d+ patients most alike died")
 

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from core.analyses import livemap
 from core.models import fitted, kept_settings
+from core.report import ImportReport
 from core.simulation import Trial, simulate
-from core.sources.report import ImportReport
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,9 @@ from playwright.sync_api import expect
 from components.patient.story import CHAPTERS
 from core.models import fitted
 from core.records import Cohort
+from core.report import ImportReport
 from core.scores.table import score_table
-from core.sources.report import ImportReport
+from core.summaries import summary_of
 from tests.charts import chart
 
 MARKUP = "<img src=x>&%{y} 007"
@@ -42,7 +43,7 @@ def downloaded(page, button):
 
 def test_from_the_list_to_the_sickest_patient_by_keyboard(visit, site, cohort_name):
     page = visit(f"/patients?cohort={cohort_name}&sort=-peak_sofa")
-    summary = site.workspace.cohorts.summary(cohort_name)
+    summary = summary_of(site.workspace, cohort_name)
     sickest = summary.loc[summary.peak_sofa.idxmax()]
     first = page.locator('.ag-row[row-index="0"] [col-id="stay_id"]')
     expect(first).to_have_text(sickest.stay_id)
@@ -64,7 +65,7 @@ def test_from_the_list_to_the_sickest_patient_by_keyboard(visit, site, cohort_na
 
 def test_the_list_searches_filters_and_downloads(visit, site):
     page = visit("/patients?cohort=simulated")
-    summary = site.workspace.cohorts.summary("simulated")
+    summary = summary_of(site.workspace, "simulated")
     page.get_by_role("searchbox").fill("no such stay")
     expect(page.locator("#patients-count")).to_contain_text("No stay matches")
     page.get_by_role("searchbox").fill("s001")

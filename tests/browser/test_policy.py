@@ -7,8 +7,8 @@ from benchmarks.serving import settle
 from core.analyses.policy import Settings
 from core.models import evaluated, fitted, keep_settings, kept_settings
 from core.records import Cohort
+from core.report import ImportReport
 from core.simulation import simulate
-from core.sources.report import ImportReport
 
 SETTINGS = Settings(forecast_hours=(12,))
 

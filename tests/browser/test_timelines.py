@@ -8,8 +8,8 @@ from core.analyses import timelines
 from core.analyses.timelines.handover import handover
 from core.analyses.timelines.timeline import timeline
 from core.models import fitted, kept_settings
+from core.report import ImportReport
 from core.simulation import simulate
-from core.sources.report import ImportReport
 
 
 def test_a_stay_is_read_copied_and_followed_to_its_page(

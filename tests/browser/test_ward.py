@@ -10,7 +10,7 @@ from app import create_app
 from benchmarks.serving import serving, settle
 from core.access import audit
 from core.access.tokens import add_token, revoke_token
-from core.simulation.storing import store
+from core.simulated import store
 from core.store.workspace import Workspace
 from core.ward.setup import setups
 from pages import ward as ward_page

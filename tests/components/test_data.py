@@ -4,7 +4,7 @@ import pytest
 
 from components.data import report
 from components.data.remedies import for_the_page
-from core.sources.report import ImportReport
+from core.report import ImportReport
 from core.store.cohorts import Manifest
 
 

@@ -1,7 +1,7 @@
 from core import validation
 from core.errors import AtlasError
 from core.progress import quiet
-from core.sources.report import ImportReport
+from core.report import ImportReport
 from core.store.workspace import Workspace
 from tests.charts import chart
 

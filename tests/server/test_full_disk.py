@@ -11,10 +11,10 @@ from benchmarks.serving import serving
 from core.access import audit
 from core.access.accounts import add_user
 from core.access.tokens import add_token
+from core.backups.restore import restore
+from core.report import ImportReport
 from core.simulation import simulate
-from core.sources.report import ImportReport
 from core.store.faults import FULL
-from core.store.restore import restore
 from core.store.workspace import Workspace
 from tests.feeding import FedServer, admission, row
 from tests.services import fill

@@ -11,7 +11,7 @@ from core.access import audit
 from core.access.accounts import add_user
 from core.access.roles import ROLES
 from core.access.tokens import revoke_token
-from core.sources.report import ImportReport
+from core.report import ImportReport
 from core.store.workspace import Workspace
 from server.building import ROUTER
 from server.guard import DASH_ENDPOINTS, PAGE_ENDPOINTS

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ...concepts.bands import points, sum_assessed, worsens_upwards
 from ...concepts.variables import VARIABLES
-from ...scores.bands import points, sum_assessed, worsens_upwards
 from ...scores.covering import pick
 from ...scores.critical import DEFAULT_LIMITS, critical_count, critical_sides
 from ...scores.hourly import Hourly, cached_on_cohort

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...concepts.bands import sum_assessed
 from ...records import Cohort
-from ...scores.bands import sum_assessed
 from ...scores.critical import on_life_support
 from ...scores.hourly import Hourly, as_known, cached_on_cohort, final
 from ...scores.sofa import sofa

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...scores.bands import meets
+from ...concepts.bands import meets
 from ...scores.hourly import Hourly
 from .features import SYSTEMS, feature, feature_values, system_membership, usual_ranges
 from .model import Model

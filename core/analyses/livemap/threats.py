@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...concepts.bands import points
 from ...concepts.variables import VARIABLES
-from ...scores.bands import points
 from ...scores.consciousness import unrousable
 from ...scores.critical import Limits, critical_sides
 from ...scores.hourly import Hourly

@@ -9,10 +9,10 @@ import pandas as pd
 
 from ...concepts.variables import read_data_file
 from ...records import OFFSET_ORIGIN, Cohort
+from ...report import ImportReport
 from ..cleaning import clean
 from ..files import Member, Source
 from ..options import ReadOptions
-from ..report import ImportReport
 from ..scan import NUMBER, TEXT
 from ..stay_files import first_line, in_batches, one_copy_each, refuse_rows, stacked
 from .outcomes import read_outcomes

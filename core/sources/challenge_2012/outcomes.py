@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
+from ...report import ImportReport
 from ..files import Member, Source
-from ..report import ImportReport
 from ..scan import NUMBER, TEXT
 from ..stay_files import stacked
 

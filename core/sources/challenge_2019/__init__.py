@@ -8,10 +8,10 @@ import pandas as pd
 
 from ...concepts.variables import read_data_file
 from ...records import OFFSET_ORIGIN, Cohort
+from ...report import ImportReport
 from ..cleaning import LONGEST_STAY_DAYS, clean
 from ..files import Member, Source
 from ..options import ReadOptions
-from ..report import ImportReport
 from ..scan import NUMBER
 from ..stay_files import first_line, in_batches, one_copy_each, refuse_rows, stacked
 from .one_table import find_table, read_table

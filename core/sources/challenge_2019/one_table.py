@@ -7,11 +7,11 @@ import pandas as pd
 
 from ...concepts.answers import is_missing
 from ...errors import AtlasError
+from ...report import ImportReport
 from ..files import Member, Source
 from ..grid import peek, read_grid
 from ..options import ReadOptions
 from ..plain.tables import table_members
-from ..report import ImportReport
 from ..samples.names import id_keys, place_of
 
 _IDS = (

@@ -8,12 +8,12 @@ import pandas as pd
 
 from ...errors import AtlasError
 from ...records import Cohort
+from ...report import ImportReport
 from ..cleaning import clean
 from ..database import Database, Rows, Table
 from ..files import Source
 from ..options import ReadOptions
 from ..raw import only, within_stays
-from ..report import ImportReport
 from . import measurements, treatments
 from .items import ITEMS, small_table, stores_times, with_instants
 from .stays import read_code_status, read_stays

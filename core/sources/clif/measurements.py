@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ...report import ImportReport
 from ..cultures import NEGATIVE, cultures, findings, seen_in_stain
 from ..raw import (
     CULTURE_TAKES,
@@ -16,7 +17,6 @@ from ..raw import (
     relabelled,
     used,
 )
-from ..report import ImportReport
 from .items import Parts, mapped
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from ...report import ImportReport
 from ..cleaning import LONGEST_STAY_DAYS
 from ..files import Source
 from ..raw import first_match, matches, only, relabelled, understood
-from ..report import ImportReport
 from .items import ITEMS, small_table
 
 LONGEST_ABSENCE = pd.Timedelta(hours=24)

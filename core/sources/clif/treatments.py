@@ -5,6 +5,7 @@ import pandas as pd
 
 from ...concepts.antibiotics import find_antibiotic
 from ...records import CONTINUOUS, VENOARTERIAL
+from ...report import ImportReport
 from ..raw import (
     INFECTION_LOOK_BACK,
     LOOK_BACK,
@@ -18,7 +19,6 @@ from ..raw import (
     understood,
     used,
 )
-from ..report import ImportReport
 from ..supports import (
     INFUSION_HOLDS,
     care_limits,

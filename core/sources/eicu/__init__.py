@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ...records import Cohort
+from ...report import ImportReport
 from ..cleaning import clean
 from ..database import Database, Rows, Table
 from ..files import Source
 from ..options import ReadOptions
 from ..raw import relabelled, within_stays
-from ..report import ImportReport
 from ..scan import header
 from . import measurements, treatments
 from .items import ITEMS, at

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ...concepts.variables import VARIABLES, label_of
 from ...records import CONTINUOUS
+from ...report import ImportReport
 from ..raw import (
     events_of,
     first_match,
@@ -16,7 +17,6 @@ from ..raw import (
     understood,
     used,
 )
-from ..report import ImportReport
 from ..supports import machines
 from .items import ITEMS, at
 

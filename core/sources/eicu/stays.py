@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ...records import OFFSET_ORIGIN
+from ...report import ImportReport
 from ..files import Source
 from ..raw import events_of, first_match, matches, numbers_in, relabelled
-from ..report import ImportReport
 from ..scan import INTEGER, NUMBER, TEXT, load
 from .items import ITEMS, at
 

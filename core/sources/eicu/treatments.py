@@ -7,6 +7,7 @@ import pandas as pd
 
 from ...concepts.antibiotics import find_antibiotic
 from ...records import CONTINUOUS, ROOM_AIR
+from ...report import ImportReport
 from ..cultures import cultures
 from ..raw import (
     CULTURE_TAKES,
@@ -21,7 +22,6 @@ from ..raw import (
     relabelled,
     used,
 )
-from ..report import ImportReport
 from ..supports import INFUSION_HOLDS, care_limits, delirium_doses, rates, sedation, treats_delirium
 from .items import ITEMS, at
 

@@ -11,13 +11,13 @@ import orjson
 from ...concepts.variables import VARIABLES
 from ...errors import AtlasError
 from ...records import Cohort
+from ...report import ImportReport
 from ..files import Member, Source
 from ..options import ReadOptions
 from ..plain.assembly import batches, final_rows
 from ..plain.mapping import Mapping
 from ..plain.review import Review
 from ..plain.rows import Rows
-from ..report import ImportReport
 from ..text import open_text, read_text
 from .bundles import Entry, all_entered, entered, entries_of, is_bundle, is_referred_to
 from .elements import MALFORMED

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ...records import Cohort
+from ...report import ImportReport
 from .. import mimic_iv
 from ..database import Database, Rows, Table
 from ..files import Source
@@ -12,7 +13,6 @@ from ..mimic_iv import drugs, treatments
 from ..mimic_iv.items import ITEMS as MIMIC_IV
 from ..mimic_iv.items import ids_of
 from ..options import ReadOptions
-from ..report import ImportReport
 from ..scan import header
 from . import carevue, translation
 from .stays import read_stays

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from ...report import ImportReport
 from ..mimic_iv.items import named
 from ..raw import UNUSED, events_of, first_match, held_until_next, matches, relabelled
-from ..report import ImportReport
 from ..supports import INFUSION_HOLDS, delirium_doses, rates, sedation
 from .translation import ITEMS
 

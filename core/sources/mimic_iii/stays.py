@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from ...report import ImportReport
 from ..files import Source
 from ..mimic_iv.stays import ADMISSION, IDS, stays_of
 from ..raw import first_match, relabelled
-from ..report import ImportReport
 from ..scan import INTEGER, MOMENT, TEXT, load
 from .translation import ITEMS
 

@@ -7,10 +7,10 @@ import pandas as pd
 
 from ...concepts.variables import read_data_file
 from ...records import CONTINUOUS
+from ...report import ImportReport
 from ..mimic_iv import drugs, laboratory, microbiology, treatments
 from ..mimic_iv.chart import chart_events
 from ..raw import events_of, first_match, matches, only, relabelled, used
-from ..report import ImportReport
 from ..supports import machines
 
 ITEMS = read_data_file(Path(__file__).with_name("items.toml"))

@@ -6,12 +6,12 @@ from dataclasses import replace
 import pandas as pd
 
 from ...records import Cohort
+from ...report import ImportReport
 from ..cleaning import clean
 from ..database import Database, Rows, Table
 from ..files import Source
 from ..options import ReadOptions
 from ..raw import only, within_stays
-from ..report import ImportReport
 from ..scan import header
 from . import drugs, laboratory, microbiology, treatments
 from .chart import chart_events

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ...records import CONTINUOUS, VENOARTERIAL
+from ...report import ImportReport
 from ..raw import (
     LOOK_BACK,
     by_patient,
@@ -13,7 +14,6 @@ from ..raw import (
     relabelled,
     understood,
 )
-from ..report import ImportReport
 from ..supports import MACHINE_CHARTED_EVERY, care_limits, machines
 from .items import ITEMS, named
 from .ventilation import charted_ventilation

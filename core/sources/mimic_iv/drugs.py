@@ -5,8 +5,8 @@ import pandas as pd
 
 from ...concepts.antibiotics import find_antibiotic
 from ...concepts.routes import acts_locally, find_route
+from ...report import ImportReport
 from ..raw import INFECTION_LOOK_BACK, by_patient, events_of, first_match, matches, only, relabelled
-from ..report import ImportReport
 from ..supports import delirium_doses, treats_delirium
 from .items import ITEMS, named
 

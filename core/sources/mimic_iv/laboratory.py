@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ...concepts.specimens import ARTERIAL_ONLY
+from ...report import ImportReport
 from ..raw import LOOK_BACK, by_patient, events_of, numbers_in, only
-from ..report import ImportReport
 from .items import ITEMS, ids_of, named, only_for
 
 

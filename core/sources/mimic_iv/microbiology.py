@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ...report import ImportReport
 from ..cultures import NEGATIVE, OUTWEIGHED, cultures, findings, seen_in_stain
 from ..raw import (
     CULTURE_TAKES,
@@ -15,7 +16,6 @@ from ..raw import (
     only,
     relabelled,
 )
-from ..report import ImportReport
 from .items import ITEMS
 
 _TO_END_OF_DAY = pd.Timedelta(days=1, seconds=-1)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ...records import TIME
+from ...report import ImportReport
 from ..files import Source
 from ..raw import only
-from ..report import ImportReport
 from ..scan import INTEGER, MOMENT, NUMBER, TEXT, load
 from .items import ITEMS
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ...records import CONTINUOUS
+from ...report import ImportReport
 from ..raw import UNUSED, events_of, first_match, matches, only, relabelled
-from ..report import ImportReport
 from ..supports import delirium_doses, rates, sedation
 from .items import ITEMS, ids_of, named, only_for
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ...records import ROOM_AIR
+from ...report import ImportReport
 from ..raw import events_of, first_match, held_until_next, matches, relabelled, understood
-from ..report import ImportReport
 from .items import ITEMS
 
 _LONGEST_SILENCE_HOURS = 14

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ...records import Cohort
+from ...report import ImportReport
 from ..files import Source
 from ..options import ReadOptions
-from ..report import ImportReport
 from .assembly import STAYS_A_BATCH, batches, final_rows
 from .mapping import Mapping
 from .review import Review

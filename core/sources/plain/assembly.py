@@ -7,17 +7,18 @@ from datetime import tzinfo
 import numpy as np
 import pandas as pd
 
+from ...concepts.facts import FACTS
+from ...fed_row import Row
 from ...records import TIME, Cohort
+from ...report import EXAMPLES_KEPT, ImportReport
 from ..cells import Cells
 from ..cleaning import assemble
 from ..options import AmbiguityError
-from ..report import EXAMPLES_KEPT, ImportReport
 from .patients import attach
 from .revisions import cancelled_stays, in_order, standing
-from .rows import TIMES, Row, Rows
+from .rows import TIMES, Rows
 from .stays import describe_stays
 from .times import NEVER, on_the_wall
-from .vocabulary import FACTS
 
 STAYS_A_BATCH = 2000
 BEYOND_THE_STAY = ("born", "died_at")

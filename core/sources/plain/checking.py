@@ -16,6 +16,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ...concepts.answers import is_missing
+from ...concepts.facts import FACTS
 from ...concepts.units import conversion, is_flow, is_per_time
 from ...concepts.variables import VARIABLES, of_kind
 from ...records import DOSE_UNKNOWN, TRACE_RATE
@@ -36,7 +37,7 @@ from .times import CLOCKS, NEVER
 from .unit_doubts import likelier_in_another_unit, unit_advice
 from .unknown_words import UnknownWord, count_words
 from .values import Values, read_values
-from .vocabulary import FACTS, UNKNOWN_STATUS, read_status
+from .vocabulary import UNKNOWN_STATUS, read_status
 
 LONGEST_TEXT = 300
 EITHER_MARK = "decimal mark unclear"

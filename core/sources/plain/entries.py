@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...concepts.answers import is_missing
+from ...concepts.facts import FACTS
 from ...concepts.specimens import ARTERIAL_ONLY, find_specimen
 from ...concepts.variables import VARIABLES, of_kind
 from ..cells import Cells
@@ -17,7 +18,6 @@ from .layout import Layout
 from .mapped_names import meaning_of
 from .mapping import Mapping
 from .names import IGNORE, Meaning, as_drug
-from .vocabulary import FACTS
 
 _ABOUT = {
     "specimen": ("culture",),

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...fed_row import Row
 from ..cells import Cells
 from ..raw import LOOK_BACK
 from .assembly import BEYOND_THE_STAY
-from .rows import Row, Rows
+from .rows import Rows
 from .times import NEVER
 
 OPENINGS = ("admitted", "ward", "bed")

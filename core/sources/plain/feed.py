@@ -10,8 +10,10 @@ from typing import Any
 
 import orjson
 
+from ...concepts.facts import FACTS
 from ...concepts.variables import spelling_key
 from ...errors import AtlasError
+from ...fed_row import Row
 from ..budget import TooLargeError
 from ..files import Member
 from ..grid import Grid, grid_of
@@ -21,10 +23,9 @@ from ..text import decode
 from .checking import UNIT_NEEDED, Checked, check
 from .layout import Layout
 from .mapping import Mapping
-from .rows import Row
 from .standard import IMPLAUSIBLE, UNKNOWN_UNIT
 from .tables import NEEDED_COLUMNS, find_tables
-from .vocabulary import FACTS, ROLES
+from .vocabulary import ROLES
 
 MOST_KEYS = 300
 MOST_VALUES = 250_000

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...concepts.answers import flag
+from ...concepts.facts import FACTS
 from ...concepts.variables import spelling_key
 from ...errors import AtlasError
 from ..cells import Cells
@@ -16,7 +17,7 @@ from .mapping import Mapping
 from .names import IGNORE, Meaning, split_unit
 from .times import SECONDS, are_day_numbers, are_times_of_day, joined_times
 from .vague_columns import vague_role
-from .vocabulary import FACTS, ROLES
+from .vocabulary import ROLES
 
 _RANK = {spelling: rank for rank, spelling in enumerate(ROLES)}
 _TIME_ROLES = ("time", "date", "hours", "minutes", "days")

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from ...concepts.facts import FACTS
 from ...concepts.variables import of_kind
 from ...records import Cohort
+from ...report import ImportReport
 from ..cleaning import LONGEST_STAY_DAYS
-from ..report import ImportReport
 from .assembly import BEYOND_THE_STAY, batches, leave_out, on_one_clock, unrevised, with_loose_rows
 from .episodes import ENDINGS, by_episode
 from .revisions import standing
 from .rows import Rows
 from .times import NEVER
-from .vocabulary import FACTS
 
 VOLUMES = frozenset(of_kind("volume"))
 LONGEST_VOLUME_DAYS = 31

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from ...concepts.answers import flag, is_missing
+from ...concepts.facts import FACTS
 from ..cells import Cells
 from ..options import ReadOptions
 from . import times
@@ -17,7 +18,6 @@ from .faults import Faults
 from .layout import Layout
 from .rows import TIMES
 from .times import NEVER, Times, on_the_wall, read_times
-from .vocabulary import FACTS
 
 CLOCK_SKEW = timedelta(minutes=5)
 EITHER_ORDER = "day and month could be either way"

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ...concepts.antibiotics import ANTIBIOTICS, find_antibiotic, is_product
+from ...concepts.facts import FACT_NAMES, FACTS
 from ...concepts.qualifiers import split_qualifiers, without_words
 from ...concepts.strengths import pump_conversion
 from ...concepts.units import conversion, is_flow, spelled_unit
 from ...concepts.variables import VARIABLES, by_spelling, find_variable, spelling_key
 from ..meaning import has_specimen
-from .vocabulary import FACT_NAMES, FACTS, HARMLESS
+from .vocabulary import HARMLESS
 
 PRESSURES = "blood_pressure"
 """A cell such as 120/80, which becomes `sbp` and `dbp`."""

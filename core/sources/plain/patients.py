@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from ...concepts.facts import FACTS
 from ...concepts.variables import VARIABLES
 from ..raw import INFECTION_LOOK_BACK, LOOK_BACK
 from .rows import Rows
 from .times import NEVER
-from .vocabulary import FACTS
 
 _LASTING = [name for name, v in VARIABLES.items() if v.group in ("infection", "body")]
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from ...concepts.units import conversion, is_flow
 from ...concepts.variables import VARIABLES
+from ...report import EXAMPLES_KEPT, ImportReport
 from ..cleaning import reason_for
 from ..meaning import EXCLUSIONS, UNKNOWN_SPECIMEN
 from ..options import AmbiguityError
-from ..report import EXAMPLES_KEPT, ImportReport
 from . import checking, moments
 from .checking import Checked
 from .layout import Layout

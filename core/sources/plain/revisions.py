@@ -7,8 +7,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from ...fed_row import Row
 from ..cells import Cells
-from .rows import Row, Rows
+from .rows import Rows
 from .versions import at_one_time, of_one_id
 
 # Of two states or outcomes at one moment the graver comes last, and so holds.

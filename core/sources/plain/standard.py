@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...concepts.answers import flag
+from ...concepts.facts import FACTS, Fact
 from ...concepts.specimens import ARTERIAL, BLOOD, stated_specimen
 from ...concepts.units import conversion, is_si
 from ...concepts.variables import VARIABLES, by_spelling, spelling_key
@@ -16,7 +17,6 @@ from ..event_checks import REASONS, check_events
 from .layout import QUALIFYING
 from .times import NEVER
 from .values import Values
-from .vocabulary import FACTS, Fact
 
 NO_VALUE, IMPLAUSIBLE, UNKNOWN_UNIT = "no usable value", "implausible value", "unknown unit"
 _FINE = -1

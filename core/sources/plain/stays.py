@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from ...concepts.facts import FACTS
 from ...records import OFFSET_ORIGIN, TIME
 from ..cells import Cells
 from .rows import Rows
 from .times import NEVER
-from .vocabulary import FACTS
 
 END_ASSUMED = "end assumed"
 """The `detail` of a support that is taken to hold for some hours after it was seen."""

@@ -6,10 +6,10 @@ from functools import partial
 
 from ...concepts.variables import VARIABLES
 from ...errors import AtlasError
+from ...report import ImportReport
 from ..files import Member, Source
 from ..grid import FORMATS, Grid, grids
 from ..options import AmbiguityError, DateOrder, ReadOptions
-from ..report import ImportReport
 from .checking import Checked, check
 from .layout import Layout, is_header
 from .mapping import Mapping

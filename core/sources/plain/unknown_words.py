@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...concepts.facts import FACTS
 from ...concepts.specimens import SPECIMENS
 from ...concepts.variables import VARIABLES
 from ..cells import Cells
-from .vocabulary import FACTS, STATUSES
+from .vocabulary import STATUSES
 
 
 @dataclass(frozen=True)

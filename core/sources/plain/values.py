@@ -9,6 +9,7 @@ import numpy as np
 
 from ...concepts.answers import denies, flag, is_missing
 from ...concepts.antibiotics import find_antibiotic, is_product
+from ...concepts.facts import FACTS
 from ...concepts.routes import find_route
 from ...concepts.units import conversion
 from ...concepts.variables import VARIABLES, by_spelling, of_kind, spelling_key
@@ -21,7 +22,6 @@ from .entries import Entries, described
 from .layout import QUALIFYING, Layout
 from .mapping import Mapping
 from .names import UREA, Meaning
-from .vocabulary import FACTS
 
 _WORDED = ("state", "drug", "culture")
 _NAME_AND_AMOUNT = re.compile(r"(\D+?)[\s:=]+([<>]?\d[\d.,]*(?: ?\S+)?)")

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from ...concepts.variables import of_kind
-from .rows import Row
+from ...fed_row import Row
 
 _RANKS = {"preliminary": 0, None: 1, "corrected": 2, "retracted": 2}
 _DRUGS = set(of_kind("drug"))

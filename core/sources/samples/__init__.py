@@ -7,11 +7,11 @@ import pandas as pd
 
 from ...errors import AtlasError
 from ...records import SampleTable
+from ...report import ImportReport
 from ..files import Member, Source
 from ..grid import Grid, peek, read_grid
 from ..options import ReadOptions
 from ..plain.tables import table_members
-from ..report import ImportReport
 from .exports import find_export, is_olink_sheet, read_export, read_olink_sheet
 from .labels import matched_labels, read_labels
 from .matrix import is_matrix, read_matrix

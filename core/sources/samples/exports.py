@@ -12,10 +12,10 @@ import pandas as pd
 from ...concepts.proteins import protein_name
 from ...concepts.variables import read_data_file
 from ...errors import AtlasError
+from ...report import ImportReport
 from ..cells import Cells
 from ..grid import Grid
 from ..options import ReadOptions
-from ..report import ImportReport
 from .names import made_distinct, place_of, refuse_repeats, run_name
 from .values import holds_text, named_rows, read_values, rows_where
 

@@ -6,9 +6,9 @@ import pandas as pd
 from ...concepts.answers import flag, is_missing
 from ...concepts.variables import spelling_key
 from ...errors import AtlasError
+from ...report import ImportReport
 from ..grid import Grid
 from ..options import ReadOptions
-from ..report import ImportReport
 from .names import (
     LABEL_NAMES,
     LABEL_RANGES,

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ...concepts.answers import flag
+from ...concepts.facts import FACTS
 from ...concepts.proteins import accession
 from ...concepts.variables import by_spelling, find_variable, spelling_key
 from ...errors import AtlasError
+from ...report import ImportReport
 from ..grid import Grid
 from ..options import ReadOptions
-from ..plain.vocabulary import FACTS, ROLES
-from ..report import ImportReport
+from ..plain.vocabulary import ROLES
 from .names import (
     LABEL_NAMES,
     PROTEIN_HEADERS,

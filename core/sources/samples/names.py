@@ -7,9 +7,9 @@ from pathlib import PureWindowsPath
 import numpy as np
 import pandas as pd
 
+from ...concepts.bands import ORGANS
 from ...concepts.variables import spelling_key
 from ...errors import AtlasError
-from ...scores.sofa import ORGANS
 from ..plain.vocabulary import ROLES
 
 SAMPLE_HEADERS = ("sampleid", "sample", "samples", "samplename", "specimenid", "run", "filename")

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...concepts.answers import is_missing
 from ...concepts.variables import spelling_key
+from ...report import EXAMPLES_KEPT, ImportReport
 from ..grid import Grid
 from ..options import ReadOptions
-from ..report import EXAMPLES_KEPT, ImportReport
 
 _NOT_DETECTED = ("filtered", "nd", "n.d.", "none", "#num!", "<lod", "inf", "-inf")
 _TEXTS_LOOKED_AT = 20

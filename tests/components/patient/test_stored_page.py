@@ -6,7 +6,7 @@ import pytest
 
 from components.patient.subject import Subject
 from core import validation
-from core.sources.report import ImportReport
+from core.report import ImportReport
 from core.store.workspace import Workspace
 from tests.charts import chart
 from tests.components.patient.sights import look_at, read

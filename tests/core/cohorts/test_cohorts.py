@@ -13,6 +13,7 @@ from core.cohorts.groups import groups, useful_groupings
 from core.errors import AtlasError
 from core.importing import import_path
 from core.store.workspace import Workspace
+from core.summaries import summary_of
 
 AGES = [17, 30, 40, 50, 60, 70, 80, None]
 
@@ -46,7 +47,7 @@ def workspace(tmp_path_factory):
 
 def test_each_step_counts_who_it_excludes_and_who_was_unknown(workspace):
     criteria = Criteria(sepsis="sepsis", age=(18, 70), wards=("B",))
-    selection = select(workspace.cohorts.summary("all"), criteria)
+    selection = select(summary_of(workspace, "all"), criteria)
     assert selection.steps == [
         Step("All stays", 0, 0, 8),
         Step("Ward is B", 4, 0, 4),
@@ -70,7 +71,7 @@ def test_a_saved_selection_keeps_its_stays_and_its_steps(workspace):
 
 
 def test_table_one_counts_only_known_values(workspace):
-    summary, day = workspace.cohorts.summary("all"), description(workspace, "all").first_day
+    summary, day = summary_of(workspace, "all"), description(workspace, "all").first_day
     recorded = set(workspace.cohorts.manifest("all").coverage)
     table = baseline_table(summary, day, groups(summary, "outcome"), recorded, True)
     lines = {line.label: line for line in table}
@@ -131,7 +132,7 @@ def test_an_upload_stays_in_its_own_folder_for_a_day(workspace):
     ],
 )
 def test_deaths_are_never_a_share_of_the_dead_alone(workspace, survivors, traced, expected):
-    summary = workspace.cohorts.summary("all").iloc[[0] * 30].reset_index(drop=True)
+    summary = summary_of(workspace, "all").iloc[[0] * 30].reset_index(drop=True)
     summary = summary.assign(
         outcome=["died"] * 5 + [survivors] * 25,
         hospital_death=[1] * 5 + [0] * traced + [np.nan] * (25 - traced),

@@ -3,11 +3,11 @@
 import pandas as pd
 import pytest
 
+from core.report import ImportReport
 from core.scores.sofa import ORGANS
 from core.scores.table import SCORED, score_table
 from core.sources.options import ReadOptions
 from core.sources.reading import read
-from core.sources.report import ImportReport
 
 
 @pytest.fixture(scope="module")

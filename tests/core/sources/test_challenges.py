@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from core.errors import AtlasError
+from core.report import ImportReport
 from core.scores.hourly import final
 from core.sources.reading import read
-from core.sources.report import ImportReport
 
 RECORD = """Time,Parameter,Value
 00:00,RecordID,{id}

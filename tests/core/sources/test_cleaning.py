@@ -11,8 +11,8 @@ from core.records import (
     TRACE_RATE,
     VENOARTERIAL,
 )
+from core.report import ImportReport
 from core.sources.event_checks import check_events
-from core.sources.report import ImportReport
 from tests.charts import chart
 
 

@@ -3,10 +3,10 @@
 import pandas as pd
 import pytest
 
+from core.report import ImportReport
 from core.scores.hourly import final
 from core.scores.treatment import drug_rate, fluid_balance
 from core.sources.reading import read
-from core.sources.report import ImportReport
 
 TABLES = {
     "adt": "in_dttm,out_dttm,location_category\n@08:00,@20:00,icu",

@@ -3,12 +3,12 @@ import gzip
 import numpy as np
 import pytest
 
+from core.report import ImportReport
 from core.scores.antibiotics import antibiotic_days
 from core.scores.hourly import as_known, final
 from core.scores.sofa import sofa
 from core.scores.treatment import comfort_care, drug_rate
 from core.sources.reading import read
-from core.sources.report import ImportReport
 
 IO = "flowsheet|Flowsheet Cell Labels|I&O"
 TABLES = {

@@ -3,10 +3,10 @@ import shutil
 import pandas as pd
 import pytest
 
+from core.report import ImportReport
 from core.scores.hourly import final
 from core.scores.treatment import fluid_balance
 from core.sources.reading import read
-from core.sources.report import ImportReport
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
+from core.report import ImportReport
 from core.scores.table import score_table
 from core.sources.reading import read
-from core.sources.report import ImportReport
 
 DAY = "2150-03-01"
 HEADERS = {

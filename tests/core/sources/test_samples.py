@@ -3,11 +3,11 @@ import pytest
 
 from core.errors import AtlasError
 from core.records import SampleTable
+from core.report import ImportReport
 from core.sources import samples
 from core.sources.files import Source
 from core.sources.options import ReadOptions
 from core.sources.reading import read
-from core.sources.report import ImportReport
 
 MATRIX = "sample_id,P02790,Q14624\nA,20.5,\nB,21.5,18\n"
 

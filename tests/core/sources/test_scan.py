@@ -4,10 +4,10 @@ import zipfile
 import pytest
 
 from core.errors import AtlasError
+from core.report import ImportReport
 from core.sources import budget, scan, spool
 from core.sources.files import Member
 from core.sources.reading import opened
-from core.sources.report import ImportReport
 
 COLUMNS = {"id": scan.INTEGER, "note": scan.TEXT, "value": scan.NUMBER}
 

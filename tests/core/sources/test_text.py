@@ -4,10 +4,10 @@ import pytest
 
 from core.errors import AtlasError
 from core.records import TRACE_RATE
+from core.report import ImportReport
 from core.sources.files import Member
 from core.sources.options import ReadOptions
 from core.sources.reading import read
-from core.sources.report import ImportReport
 from core.sources.text import decode, read_text
 
 HEAD = "stay_id,time,variable,value,unit\nA,2024-03-01 08:00,heart_rate,80,/min\n"

@@ -9,13 +9,13 @@ import pytest
 from core.access import audit
 from core.access.roles import LOCAL_USER
 from core.access.tokens import add_token, token_identity
+from core.backups.backup import backup
+from core.backups.restore import restore
 from core.errors import AtlasError
+from core.fed_row import Row
+from core.simulated import store
 from core.simulation import simulate
-from core.simulation.storing import store
-from core.sources.plain.rows import Row
-from core.store.backup import backup
 from core.store.journal import Journal
-from core.store.restore import restore
 from core.store.workspace import Workspace
 from tests.feeding import FedServer, admission, row
 

@@ -7,14 +7,15 @@ import pytest
 
 from core.errors import AtlasError
 from core.records import Cohort, SampleTable
-from core.sources.report import ImportReport
+from core.report import ImportReport
 from core.store import cohorts, parquet
 from core.store.workspace import Workspace
+from core.summaries import summary_of
 from tests.charts import chart, random_cohort
 
 ROOT = Path(__file__).parents[3]
 STALLED_IMPORT = """
-from core.sources.report import ImportReport
+from core.report import ImportReport
 from core.store.workspace import Workspace
 from tests.charts import chart
 
@@ -57,7 +58,7 @@ def test_comes_back_whole_by_stay_and_in_batches(workspace, monkeypatch):
         assert_same(stored.load_stay("unit", stay_id), cohort.select([stay_id]))
     assert stored.manifest("unit") == manifest
     assert (manifest.size, manifest.coverage["heart_rate"]) == (6, 4)
-    assert stored.summary("unit").peak_sofa.iloc[-1] == 3
+    assert summary_of(Workspace(), "unit").peak_sofa.iloc[-1] == 3
 
 
 def test_a_sample_table_comes_back(workspace):

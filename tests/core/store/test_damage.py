@@ -4,14 +4,15 @@ import zipfile
 
 import pytest
 
+from core.backups.backup import backup
+from core.backups.restore import restore
 from core.errors import AtlasError
+from core.report import ImportReport
 from core.simulation import simulate
-from core.sources.report import ImportReport
 from core.store import checksums, parquet
-from core.store.backup import backup
 from core.store.faults import DamagedError
-from core.store.restore import restore
 from core.store.workspace import Workspace
+from core.summaries import summary_of
 from tests.charts import chart
 from tests.web import call, client_of
 
@@ -83,7 +84,7 @@ def test_a_flipped_manifest_is_noticed_and_never_costs_the_data(workspace):
 @pytest.mark.parametrize("kept", [0, 200])
 def test_a_cut_manifest_stops_nothing_else_and_its_cohort_can_be_deleted(workspace, kept):
     path, events = workspace.path / "cohorts" / "unit.json", data_file(workspace)
-    workspace.cohorts.summary("unit")
+    summary_of(workspace, "unit")
     path.write_bytes(path.read_bytes()[:kept])
     cohorts = Workspace().cohorts
     assert cohorts.names() == ["other"] and "unit.json is damaged" in cohorts.damaged()["unit"]

@@ -8,15 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from core import models
+from core import models, summaries
 from core.analyses.registry import changed_settings
+from core.backups.backup import backup
+from core.backups.restore import restore
 from core.errors import AtlasError
 from core.importing import delete_cohort
-from core.sources.report import ImportReport
-from core.store import cohorts
-from core.store.backup import backup
+from core.report import ImportReport
 from core.store.journal import Journal
-from core.store.restore import restore
 from core.store.tables import snapshot
 from core.store.workspace import Workspace
 from core.ward.archive import keep_ended_stays
@@ -39,8 +38,10 @@ with scratch() as a, scratch(workspace.path) as b, workspace.scratch_in(Path(sys
 """
 
 
-def save(workspace, name="unit", pressure=70, stay=PATIENT, **options):
+def save(workspace, name="unit", pressure=70, stay=PATIENT, scored=False, **options):
     batches = [chart(f"0 map {pressure}", stay=stay)]
+    if scored:
+        return summaries.save_scored(workspace, name, batches, ImportReport(), **options)
     return workspace.cohorts.save(name, batches, ImportReport(), **options)
 
 
@@ -129,7 +130,7 @@ def test_a_backup_holds_the_stays_that_are_kept_and_deleted_while_it_is_written(
         keeping.join(1.5)
         snapshot(database, path)
 
-    monkeypatch.setattr("core.store.backup.snapshot", late_snapshot)
+    monkeypatch.setattr("core.backups.backup.snapshot", late_snapshot)
     file = backup(server.workspace, tmp_path)
     keeping.join()
     restore(restored := Workspace(tmp_path / "restored"), file)
@@ -180,7 +181,7 @@ def test_a_fit_that_ends_after_its_cohort_has_gone_keeps_nothing(replaced):
 
 def test_a_cohort_that_cannot_be_scored_is_not_stored(monkeypatch):
     save(workspace := Workspace(), stay="someone else")
-    monkeypatch.setattr(cohorts, "stay_summary", lambda _: bytes(1 << 60))
+    monkeypatch.setattr(summaries, "stay_summary", lambda _: bytes(1 << 60))
     with pytest.raises(MemoryError):
         save(workspace, replace=True, scored=True)
     assert workspace.cohorts.load("unit").stays.stay_id.tolist() == ["someone else"]

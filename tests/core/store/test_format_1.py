@@ -19,11 +19,12 @@ from core.access import accounts, audit, sessions, tokens
 from core.access.roles import Identity
 from core.analyses.policy.shelf import saved_scenario
 from core.analyses.registry import ANALYSES
+from core.backups.backup import backup
+from core.backups.restore import restore
 from core.store import database
-from core.store.backup import backup
 from core.store.faults import DamagedError
-from core.store.restore import restore
 from core.store.workspace import Workspace
+from core.summaries import summary_of
 from core.ward.setup import setups
 from tests.feeding import FedServer, row
 
@@ -73,7 +74,7 @@ def assert_whole(workspace):
     assert cohort.events.value.dropna().tolist() == [20, 0.2, 60]
     assert cohort.events.text.dropna().tolist() == ["vancomycin"]
     assert cohort.stays.outcome.dropna().tolist() == ["died"]
-    assert workspace.cohorts.summary("unit").peak_sofa.tolist() == [8, 1]
+    assert summary_of(workspace, "unit").peak_sofa.tolist() == [8, 1]
     assert "heart_rate 9000" in report.describe()
     engine, wall = workspace.database, Identity("wall", "screen", "North")
     assert accounts.password_identity(engine, "nurse", "a long enough password")

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
-from core.sources.plain.rows import Row
+from core.fed_row import Row
 from core.store.journal import Journal
 from core.store.remains import forget_remains
 from core.store.workspace import Workspace

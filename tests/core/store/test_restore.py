@@ -10,10 +10,10 @@ import sqlalchemy as sa
 from core.access import accounts, audit, passwords, sessions, tokens
 from core.access.roles import NOBODY
 from core.access.signing import signing_key
-from core.sources.report import ImportReport
-from core.store.backup import backup
+from core.backups.backup import backup
+from core.backups.restore import restore
+from core.report import ImportReport
 from core.store.journal import Journal
-from core.store.restore import restore
 from core.store.workspace import Workspace
 from tests.charts import chart
 from tests.feeding import FedServer

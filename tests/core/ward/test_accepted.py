@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from core.fed_row import Row
 from core.sources.budget import TooLargeError
-from core.sources.plain.rows import Row
 from core.ward import fed
 from core.ward.setup import set_limits, set_units
 from tests.feeding import START, FedServer, admission, at, encounter, observation, row

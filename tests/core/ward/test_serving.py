@@ -7,8 +7,8 @@ from core.analyses import family, livemap
 from core.errors import AtlasError
 from core.importing import delete_cohort
 from core.models import keep_settings
+from core.simulated import store
 from core.simulation import simulate
-from core.simulation.storing import store
 from core.ward import models
 from core.ward.outlook import Outlook
 from core.ward.replay import SECONDS_AN_HOUR, replay_of, simulated_replay

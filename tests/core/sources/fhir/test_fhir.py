@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from core.errors import AtlasError
+from core.report import ImportReport
 from core.sources.fhir.feed import check_bundle
 from core.sources.reading import read
-from core.sources.report import ImportReport
 
 from .resources import (
     AT,

@@ -1,8 +1,8 @@
 import pytest
 
+from core.report import ImportReport
 from core.sources.options import ReadOptions
 from core.sources.reading import read
-from core.sources.report import ImportReport
 
 
 @pytest.fixture

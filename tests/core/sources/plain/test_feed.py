@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from core.errors import AtlasError
+from core.report import ImportReport
 from core.sources.plain.feed import check_csv, check_json
 from core.sources.plain.live import cohort_of
 from core.sources.reading import read
-from core.sources.report import ImportReport
 
 NOW = datetime(2024, 3, 20, 12, tzinfo=ZoneInfo("Europe/Oslo"))
 T = "2024-03-14 08:00"

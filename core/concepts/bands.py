@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..concepts.variables import read_data_file
+from .variables import read_data_file
 
 THRESHOLDS = read_data_file(Path(__file__).with_name("thresholds.toml"))
+ORGANS = ("respiration", "coagulation", "liver", "cardiovascular", "cns", "renal")
+"""SOFA's six."""
 _COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _NOISE = 2e-7  # 32-bit storage moves a number by up to 6e-8 of itself, and a ratio has two
 _JUST_PAST = 1e-6

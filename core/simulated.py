@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..records import Cohort, Dataset
-from ..sources.report import ImportReport
-from ..store.cohorts import Manifest
-from ..store.workspace import Workspace
-from .proteomes import simulate_proteomes
-from .scenario import Trial
-from .simulator import simulate, simulated_batches
+from .records import Cohort, Dataset
+from .report import ImportReport
+from .simulation.proteomes import simulate_proteomes
+from .simulation.scenario import Trial
+from .simulation.simulator import simulate, simulated_batches
+from .store.cohorts import Manifest
+from .store.workspace import Workspace
 
 
 def store_simulated(

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -17,26 +16,15 @@ from itertools import count
 from pathlib import Path
 
 import sqlalchemy as sa
-from filelock import FileLock
 
 from ..access.withdrawn import marks_in
 from ..errors import AtlasError
-from .database import SQLITE_FILE
-from .faults import DamagedError, storage_fault
-from .manifest import Manifest, flush
-from .tables import snapshot
-from .workspace import FORMAT_VERSION, Workspace
-
-INDEX = "sepsis-atlas-backup.json"
-DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    KeyError,
-    TypeError,
-    ValueError,
-    RuntimeError,  # a flipped flag reads as a password, or as an unknown compression
-)
+from ..store.backup_file import DAMAGE, INDEX, one_at_a_time
+from ..store.database import SQLITE_FILE
+from ..store.faults import DamagedError, storage_fault
+from ..store.manifest import Manifest, flush
+from ..store.tables import snapshot
+from ..store.workspace import FORMAT_VERSION, Workspace
 
 
 def backup(workspace: Workspace, file: Path) -> Path:
@@ -49,7 +37,7 @@ def backup(workspace: Workspace, file: Path) -> Path:
         file = dated_file(file)
     if file.exists() and not is_backup(file):
         raise AtlasError(f"{file} exists and is not a backup. Choose another name.")
-    with failing_as(f"{file} was not written"), one_at_a_time(workspace):
+    with failing_as(f"{file} was not written"), one_at_a_time(workspace.path):
         written, faults = write_backup(workspace, file, lambda to: snapshot(workspace.database, to))
     if faults:
         causes = " ".join(f"Cohort {name!r}: {fault}" for name, fault in faults.items())
@@ -92,11 +80,6 @@ def is_backup(file: Path) -> bool:
             return INDEX in archive.namelist()
     except (OSError, *DAMAGE):
         return False
-
-
-def one_at_a_time(workspace: Workspace) -> FileLock:
-    """Or a backup could hold the cohorts from before a restore, and the database from after."""
-    return FileLock(workspace.path / "backup.lock")
 
 
 @contextmanager

@@ -16,13 +16,14 @@ import sqlalchemy as sa
 from ..access.withdrawn import keep_marks, marks_in, merge_access
 from ..errors import AtlasError
 from ..scratch import scratch
-from .backup import DAMAGE, INDEX, dated_file, failing_as, is_backup, one_at_a_time, write_backup
-from .database import SQLITE_FILE, check_whole, sqlite_file, up_to_date
-from .faults import DamagedError
-from .manifest import Manifest, flush, write_manifest
-from .switch import REPLACED, switching
-from .tables import copy_tables, feed_identity, hold_back_writers, snapshot
-from .workspace import FORMAT_VERSION, Workspace
+from ..store.backup_file import DAMAGE, INDEX, one_at_a_time
+from ..store.database import SQLITE_FILE, check_whole, sqlite_file, up_to_date
+from ..store.faults import DamagedError
+from ..store.manifest import Manifest, flush, write_manifest
+from ..store.switch import REPLACED, switching
+from ..store.tables import copy_tables, feed_identity, hold_back_writers, snapshot
+from ..store.workspace import FORMAT_VERSION, Workspace
+from .backup import dated_file, failing_as, is_backup, write_backup
 
 _ACCESS = ("accounts", "tokens", "sessions", "signing_keys")
 _WORK = ("feed_rows", "saved", "accounts", "tokens")
@@ -43,7 +44,7 @@ def restore(workspace: Workspace, file: Path, replace: bool = False) -> Restored
         raise AtlasError(f"{file} is not a backup of Sepsis Atlas, or is cut short.")
     with (
         failing_as(f"{file} was not restored"),
-        one_at_a_time(workspace),
+        one_at_a_time(workspace.path),
         scratch(workspace.path) as folder,
     ):
         damaged = _has_damaged_database(workspace)

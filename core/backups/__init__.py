@@ -1,0 +1,1 @@
+"""Writing a workspace to one file, and bringing it back. Both need the store and access."""
