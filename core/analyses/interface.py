@@ -8,6 +8,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import pandas as pd
 
+from ..documents import Documents
 from ..errors import MissingDataError
 from ..features.batches import stay_batches
 from ..progress import Progress, quiet
@@ -106,6 +107,8 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         What to call it in a refusal, in the singular: "The live map" needs...
     notes
         What a reader of its predictions should know about the model and the records.
+    with_saved_work
+        Gives the model with what people have added to it, such as the names of its clusters.
     """
 
     def __init__(
@@ -120,11 +123,13 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         predict: Callable[[ModelT, DataT, bool], pd.DataFrame],
         evaluate: Callable[[DataT, SettingsT, Progress], Evaluation[DetailsT]],
         notes: Callable[[ModelT, DataT], list[str]] | None = None,
+        with_saved_work: Callable[[Documents, ModelT], ModelT] = lambda _saved, model: model,
         reads_samples: bool = False,
     ) -> None:
         self.name, self.subject, self.reads_samples = name, subject, reads_samples
         self.Settings: type[SettingsT] = settings
         self.Model: type[ModelT] = model
+        self.with_saved_work: Callable[[Documents, ModelT], ModelT] = with_saved_work
         # Each takes the kinds of data that `_reads` lets through, which a type cannot say.
         self._lacks: Callable[[Any], list[str]] = lacks
         self._fit: Callable[[Any, SettingsT, Progress], ModelT] = fit

@@ -61,9 +61,10 @@ class Setting:
         elif self.kind in _KIND_WORDS:
             words = _KIND_WORDS[self.kind] + self._bounds()
         else:
-            words = f"a list of {', then '.join(_KIND_WORDS[k] for k in get_args(self.kind))}"
+            parts = ", then ".join(_KIND_WORDS[part] for part in get_args(self.kind))
+            words = f"a list of {parts}{self._bounds()}"
         if self.many:
-            return f"a list in which each is {words}"
+            return f"a list, each item {words}"
         return f"{words}, or empty" if self.optional else words
 
     def checked(self, value: object) -> object:

@@ -4,7 +4,7 @@ import pytest
 
 from components.downloads import figure_numbers
 from components.graph import figure, plain
-from components.numbers import duration, estimate_text, measurement, number
+from components.numbers import duration, estimate_text, measurement, number, percent, titled
 from components.url import View, href
 from core.stats.estimate import Estimate
 
@@ -29,6 +29,19 @@ def test_numbers_and_estimates():
     assert (number(-0.01, 1), number(1234.5, 1, signed=True)) == ("0.0", "+1,234.5")
     assert [duration(h) for h in (0.5, 5.54, 14.2, 100)] == ["30 min", "5.5 h", "14 h", "4.2 days"]
     assert estimate_text(Estimate(0.231, 0.18, 0.29, 9), percent=True) == "23% (18 to 29%)"
+    assert estimate_text(Estimate(0.003, 0, 0.02, 300), percent=True) == "<1% (0 to 2%)"
+
+
+def test_rounding_never_makes_a_share_none_or_all():
+    shares = (0, 0.004, 0.005, 0.231, 0.996, 1, float("nan"))
+    assert list(map(percent, shares)) == ["0%", "<1%", "<1%", "23%", ">99%", "100%", "–"]
+    assert [percent(0.0004, 1), percent(0.004, 1)] == ["<0.1%", "0.4%"]
+
+
+def test_a_title_has_the_unit_that_is_shown():
+    assert titled("creatinine", si=True) == "Creatinine (µmol/L)"
+    assert titled("vasopressor") == "Vasopressor (µg/kg/min)"
+    assert titled("sofa") == "SOFA"
     assert estimate_text(Estimate(2, math.nan, math.nan, 9), 1, unit="h") == "2.0 h"
     assert estimate_text(Estimate(math.nan, math.nan, math.nan, 0)) == "not estimable"
 
