@@ -9,21 +9,21 @@ import numpy as np
 
 from components.livemap.cohort_map import radial_view
 from core.analyses import livemap
-from core.analyses.livemap.comparison import assign, compare, default_design, map_settings
-from core.analyses.livemap.comparison.course import Course, resamples
+from core.analyses.livemap import Design, SearchSettings, compare, place_cohort
+from core.analyses.livemap.comparison.follow_up import FollowUp, bootstrap_weights
 from core.analyses.livemap.comparison.outcome import outcome
+from core.analyses.livemap.comparison.study import map_settings
 from core.analyses.livemap.evaluation import at_hour, auroc_at_equal_sofa
-from core.analyses.livemap.positions import positions
 from core.analyses.livemap.prediction import without_treatment
-from core.analyses.livemap.search import Candidates, SearchSettings
-from core.analyses.livemap.search.fitness import RIDGE, fold_splits
-from core.analyses.livemap.search.problem import FOLDS, Problem
+from core.analyses.livemap.search.candidates import Candidates
+from core.analyses.livemap.search.fitness import RIDGE
+from core.analyses.livemap.search.problem import SearchProblem
 from core.analyses.livemap.search.protocol import repeat
 from core.progress import quiet
 from core.simulation import Trial, simulate
 from core.sources.reading import read
 from core.stats.ranking import auroc_estimate
-from core.stats.splits import patient_folds
+from core.stats.splits import each_fold
 
 from .harness import Measurement, data_folder, seconds
 
@@ -70,19 +70,19 @@ def _placing() -> Iterator[Measurement]:
         model = livemap.fit(cohort)
         placing = seconds(lambda c=cohort, m=model: livemap.predict(m, replace(c)))
         yield Measurement("Live map: place every hour", "Python", size, placing, "s")
-    stay, placed = cohort.select(cohort.stays.stay_id[:1]), positions(model, cohort)
+    stay, placed = cohort.select(cohort.stays.stay_id[:1]), place_cohort(model, cohort)
     one = 1000 * seconds(lambda: livemap.predict(model, replace(stay)), 9)
     yield Measurement("Live map: place every hour", "Python", "one stay", one, "ms", at_most=50)
     drawing = 1000 * seconds(lambda: radial_view(placed, 24, None, (None, None)), 9)
     yield Measurement("Live map: figure of one hour", "Python", size, drawing, "ms", at_most=300)
     trial = simulate(TRIAL_PATIENTS, 0, trial=Trial()).cohort
-    comparing = seconds(lambda: compare(trial, default_design(trial)))
+    comparing = seconds(lambda: compare(trial, Design.of_arms(trial)))
     yield Measurement("Compare two arms", "Python", f"{TRIAL_PATIENTS} patients", comparing, "s")
 
 
 def _searching() -> Iterator[Measurement]:
     candidates, planted = planted_candidates(SIZE)
-    problem = Problem(candidates, SearchSettings())
+    problem = SearchProblem(candidates, SearchSettings())
     columns = problem.groups["all"]
     ours = seconds(lambda: problem.run(columns, SIZE, 0, quiet, ""), 3)
     yield Measurement("Feature search: one run", "Python", PAPER, ours, "s", at_most=2)
@@ -119,7 +119,7 @@ def _searching() -> Iterator[Measurement]:
     )
     own = problem.run(columns, SIZE, 0, quiet, "").best
     held = np.concatenate(list(problem.held.values()))
-    error, peer = (problem.misses("linear", subset)[held].mean() for subset in (own, best))
+    error, peer = (problem.absolute_errors("linear", subset)[held].mean() for subset in (own, best))
     yield Measurement(
         "Feature search: held-out error of one run",
         "Python",
@@ -131,12 +131,12 @@ def _searching() -> Iterator[Measurement]:
     )
 
 
-def scikit_learn_error(problem: Problem, subset: np.ndarray) -> float:
+def scikit_learn_error(problem: SearchProblem, subset: np.ndarray) -> float:
     from sklearn.linear_model import Ridge
     from sklearn.model_selection import cross_val_score
 
     rows, candidates = problem.training, problem.candidates
-    splits = fold_splits(patient_folds(candidates.patients[rows], FOLDS))
+    splits = [(fold.train, fold.test) for fold in each_fold(candidates.patients[rows], 0)]
     values = problem.values["linear"][np.ix_(rows, subset)]
     scoring = "neg_mean_absolute_error"
     return -cross_val_score(
@@ -215,7 +215,7 @@ def _real_cohorts() -> Iterator[Measurement]:
         beside=beside,
     )
     for folder in ("eicu-demo", "mimic-iv-demo", "mimic-iii-demo"):
-        overall = livemap.evaluate(read(data_folder() / folder)).figures[0]
+        overall = livemap.evaluate(read(data_folder() / folder)).figure("death_auroc")
         tried = f"{folder}, 5 folds ({overall.model.n:,} patients)"
         beside = f"hourly SOFA: {overall.baseline.value:.3f}"
         yield Measurement(name, "Python", tried, overall.model.value, "AUROC", beside=beside)
@@ -240,14 +240,16 @@ def _trials() -> Iterator[Measurement]:
     )
     for name, trial, trials, patients, counted, target in scenarios:
         cohort = simulate(trials * patients, 0, trial=trial).cohort
-        arm = assign(cohort, default_design(cohort))
+        arm = Design.of_arms(cohort).assign(cohort)
         cohort = cohort.select(arm.index)
         placed = without_treatment(livemap.predict(model, cohort))
-        course, verdicts = Course.of(cohort, placed, 10), []
+        follow_up, verdicts = FollowUp.of(cohort, placed, 10), []
         for rows in np.array_split(np.arange(len(arm)), trials):
-            part = Course(course.distance[rows], course.died_on[rows], course.left_on[rows])
+            part = FollowUp(
+                follow_up.distance[rows], follow_up.died_on[rows], follow_up.left_on[rows]
+            )
             group = arm.to_numpy()[rows]
-            verdicts.append(outcome(part, group, resamples(group)).better in counted)
+            verdicts.append(outcome(part, group, bootstrap_weights(group)).better in counted)
         tried = f"{trials} simulated trials of {patients}"
         yield Measurement(
             f"Compare: {name}", "Python", tried, float(np.mean(verdicts)), "share", **target

@@ -15,8 +15,7 @@ from components.patient_links import open_patient_on_click
 from components.states import empty, lacks_data
 from components.url import COHORT, View, keep_in_url
 from core.analyses import livemap
-from core.analyses.livemap.comparison import Comparison, assign, compare, criteria, default_design
-from core.analyses.livemap.monitoring import monitored_drugs, target_rule
+from core.analyses.livemap import Comparison, Design, compare, group_criteria, monitored_drugs
 from core.errors import AtlasError
 from core.models import fitted, keep_settings, kept_settings, recalled, remembered
 from core.progress import Progress
@@ -39,12 +38,12 @@ def layout(view: View) -> html.Div:
     if needs := livemap.lacks(data.dataset(view.cohort)):
         return page_frame("Compare", lacks_data(view.cohort, needs))
     cohort = data.cohort(view.cohort)
-    values = form_values(view, default_design(cohort))
+    values = form_values(view, Design.of_arms(cohort))
     _, valid = _sizes(view.cohort, list(values.values()))
     found = _recall(view.cohort, list(values.values())) if valid else None
     groups = [
         html.Summary("Groups"),
-        *group_form(values, criteria(cohort)),
+        *group_form(values, group_criteria(cohort)),
         html.P(id="compare-sizes", role="status"),
     ]
     export = button("Download the report", "compare-export", disabled=True)
@@ -169,7 +168,7 @@ def _sizes(cohort: str, values: list[Any]) -> tuple[str, bool]:
     try:
         if (design := design_of(values)) is None:
             return "Choose who is in each group.", False
-        sizes = assign(data.cohort(cohort), design).value_counts()
+        sizes = design.assign(data.cohort(cohort)).value_counts()
     except AtlasError as error:
         return str(error), False
     return f"{sizes[0]:,} patients in A and {sizes[1]:,} in B.", True
@@ -182,12 +181,12 @@ def _recall(cohort: str, values: list[Any]) -> Comparison | None:
 
 def _rules(cohort: str) -> list[html.Li]:
     settings = kept_settings(data.workspace(), "livemap", cohort)
-    drugs = monitored_drugs(data.cohort(cohort))
-    return [html.Li(f"{drug.capitalize()}. {target_rule(drug, settings)}") for drug in drugs]
+    drugs = monitored_drugs(data.cohort(cohort), settings)
+    return [html.Li(f"{drug.name.capitalize()}. {drug.rule}") for drug in drugs]
 
 
 def _target_form(cohort: str) -> list[Any] | None:
-    if not (drugs := monitored_drugs(data.cohort(cohort))):
+    if not (drugs := [d.name for d in monitored_drugs(data.cohort(cohort), livemap.Settings())]):
         return None
     free = kept_settings(data.workspace(), "livemap", cohort).free_fraction
     fields = [

@@ -13,12 +13,12 @@ from components.livemap.words import reference_note
 from components.states import empty, lacks_data
 from components.url import COHORT, View, href, keep_in_url
 from core.analyses import livemap
-from core.analyses.livemap.features import DEFAULT_FEATURES, feature
-from core.analyses.livemap.search import (
+from core.analyses.livemap import (
     Candidates,
     SearchResult,
     SearchSettings,
     expected_seconds,
+    feature,
     patient_days,
     search_features,
 )
@@ -29,6 +29,7 @@ from server import data
 from server.jobs import job
 from server.registry import callback, page
 
+DEFAULT_FEATURES = livemap.Settings.features
 SEARCH = JobWidget("search-run")
 SWITCHES = {
     "estimator": ("Fitness", {"linear": "Linear", "forest": "Forest"}),
@@ -196,7 +197,9 @@ def _question(values: Any) -> tuple[SearchSettings, str]:
     estimator, grouped, treatments, population, generations, repeats, sizes = values
     words = re.findall(r"[^,\s]+", sizes or "")
     swept = tuple(int(word) if word.isdecimal() else 0 for word in words)
-    settings = SearchSettings(estimator, grouped == "yes", population, generations, repeats, swept)
+    settings = SearchSettings(
+        estimator, grouped == "yes", True, population, generations, repeats, swept
+    )
     return settings, treatments
 
 

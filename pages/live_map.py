@@ -18,8 +18,7 @@ from components.patient_links import picker_id
 from components.states import lacks_data
 from components.url import COHORT, SI, View, keep_in_url
 from core.analyses import livemap
-from core.analyses.livemap.positions import MOST_MARKS, Positions, positions, umap_view, unlike_pair
-from core.analyses.livemap.settings import with_reference
+from core.analyses.livemap import Positions, place_cohort
 from core.errors import AtlasError
 from core.models import evaluated, fitted, kept_settings, ready_evaluation, recalled, remembered
 from core.progress import Progress, quiet
@@ -30,6 +29,7 @@ from server.jobs import job
 from server.registry import callback, page
 
 PLACE, UMAP, CHECK = JobWidget("map-place"), JobWidget("map-umap"), JobWidget("map-check")
+MOST_MARKS = 1200
 QUICK_STAYS = 4000
 """Up to this many stays are placed sooner than a background job would start."""
 REFERENCE = [Input(f"map-{name}", "value") for name in REFERENCE_CONTROLS]
@@ -124,7 +124,7 @@ def place(progress: Progress, cohort: str, *choice: Any) -> None:
     workspace, settings = data.workspace(), _settings(cohort, choice)
     model = fitted(workspace, "livemap", cohort, settings)
     key = ("positions", settings)
-    remembered(workspace, cohort, key, lambda: positions(model, data.cohort(cohort), progress))
+    remembered(workspace, cohort, key, lambda: place_cohort(model, data.cohort(cohort), progress))
 
 
 @job(UMAP, COHORT, State("map-ready", "data"), role="clinician")
@@ -132,7 +132,7 @@ def fit_umap(progress: Progress, cohort: str, choice: list | None) -> None:
     if choice is None or (placed := _recall(cohort, choice)) is None:
         raise AtlasError("Wait until the patients have been placed.")
     progress(0.1, "Fitting the UMAP, which takes about a minute")
-    remembered(data.workspace(), cohort, ("umap", placed.model.settings), lambda: umap_view(placed))
+    remembered(data.workspace(), cohort, ("umap", placed.model.settings), placed.fit_umap)
 
 
 @callback(
@@ -199,9 +199,8 @@ def suggest(
     asked = ctx.triggered_id != "map-ready"
     if choice is None or (second and not asked):
         raise PreventUpdate
-    rows = _placed(cohort, choice).at(int(hour))
     given = None if ctx.triggered_id == "map-suggest" else first
-    pair = unlike_pair(rows if given or sofa is None else rows[rows.sofa == sofa], given)
+    pair = _placed(cohort, choice).unlike_pair(int(hour), sofa, given)
     if pair:
         return pair[0], [pair[0]], pair[1], [pair[1]]
     if asked:
@@ -253,7 +252,9 @@ def show_check(choice: list | None, _done: Any, cohort: str) -> tuple[Any, bool]
 
 
 def _settings(cohort: str, choice: Any) -> livemap.Settings:
-    return with_reference(kept_settings(data.workspace(), "livemap", cohort), *choice)
+    names = ("reference", "sex", "youngest", "oldest", "baseline_hour")
+    changes = {name: value for name, value in zip(names, choice, strict=True) if value is not None}
+    return kept_settings(data.workspace(), "livemap", cohort).changed(changes)
 
 
 def _recall(cohort: str, choice: Any) -> Positions | None:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from core.analyses.livemap.features import feature
-from core.analyses.livemap.positions import Positions
+from core.analyses.livemap import Positions, feature
 from core.stats.embedding import Embedding
 
 from ..graph import Figure, Trace, figure

@@ -3,36 +3,30 @@
 import numpy as np
 import pandas as pd
 
-from core.analyses.livemap import Settings
-from core.analyses.livemap.monitoring import (
-    ASSUMED_MIC,
-    doses,
-    drug_levels,
-    infusion_rates,
-    monitored_drugs,
-    target_rule,
-)
+from core.analyses.livemap import Settings, monitored_drugs
 from core.records import Cohort
 from core.scores.hourly import as_known
 
+from ..numbers import shown_unit
 from ..patient.panel import Line, Track
 from ..theme import ACCENT, BETTER, MUTED
 
 _LONE_TARGET_HOURS = 3
+_LEVEL, _RATE, _DOSE = (shown_unit(name)[0] for name in ("drug_level", "drug_rate", "antibiotic"))
 
 
 def drug_tracks(stay: Cohort, settings: Settings) -> list[Track]:
     tracks = []
-    for drug in monitored_drugs(stay):
-        name, levels = drug.capitalize(), drug_levels(stay, drug, settings)
+    for drug in monitored_drugs(stay, settings):
+        name, levels = drug.name.capitalize(), drug.levels()
         level = Line(f"{name} level", levels.hour, levels.level, colour=ACCENT, measured=True)
-        tracks.append(Track(f"{name} level", "mg/L", (level, *_target(levels))))
-        rates, given = infusion_rates(stay, drug), doses(stay, drug)
+        tracks.append(Track(f"{name} level", _LEVEL, (level, *_target(levels))))
+        rates, given = drug.rates(), drug.doses()
         if len(rates):
-            tracks.append(Track(f"{name} rate", "mg/h", (_steps(name, rates),), decimals=0))
+            tracks.append(Track(f"{name} rate", _RATE, (_steps(name, rates),), decimals=0))
         elif len(given):
             line = Line(f"{name} dose", given.hour, given.dose, colour=MUTED, measured=True)
-            tracks.append(Track(f"{name} dose", "mg", (line,), decimals=0))
+            tracks.append(Track(f"{name} dose", _DOSE, (line,), decimals=0))
     return tracks
 
 
@@ -42,25 +36,25 @@ def drug_notes(stay: Cohort, hour: int, settings: Settings) -> list[str]:
         return []
     known = stay.known_by(as_known(stay).now[[hour]].astype("datetime64[s]"))
     return [
-        f"{_latest(drug, drug_levels(known, drug, settings))} {target_rule(drug, settings)}"
-        for drug in monitored_drugs(known)
+        f"{_latest(drug.name, drug.levels())} {drug.rule}"
+        for drug in monitored_drugs(known, settings)
     ]
 
 
 def _latest(drug: str, levels: pd.DataFrame) -> str:
     level = levels.iloc[-1]
-    value = f"{('', '>', '<')[level.comparator]}{level.level:g} mg/L"
+    value = f"{('', '>', '<')[level.comparator]}{level.level:g} {_LEVEL}"
     text = f"{drug.capitalize()} was {value} at hour {level.hour:.0f}"
     if np.isnan(level.low):
         return f"{text}, with no target."
     place = (
         "below" if level.level < level.low else "above" if level.level > level.high else "inside"
     )
-    text += f", {place} the target of {round(level.low, 1):g} to {round(level.high, 1):g} mg/L"
+    text += f", {place} the target of {round(level.low, 1):g} to {round(level.high, 1):g} {_LEVEL}"
     if np.isnan(level.mic):
         return f"{text}."
-    text += f" (MIC {level.mic:g} mg/L, {'assumed' if level.mic_assumed else 'reported'})."
-    if level.mic > ASSUMED_MIC:
+    text += f" (MIC {level.mic:g} {_LEVEL}, {'assumed' if level.mic_assumed else 'reported'})."
+    if level.mic_high:
         text += " At so high an MIC the window may lie beyond safe levels."
     return text
 

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dash import dcc, html
 
 from core.analyses.livemap import Settings
-from core.analyses.livemap.reference import HIGHEST_SOFA
-from core.analyses.livemap.settings import OLDEST, SEXES
 
 from ..frame import button, card, columns, field, page_frame
 from ..graph import figure, graph
@@ -14,6 +12,7 @@ from ..job import JobWidget
 from ..patient_links import patient_picker
 from ..url import View, href
 
+HIGHEST_SOFA, OLDEST, SEXES = 24, 130, ("any", "female", "male")
 PAIR = ("map-a", "map-b")
 REFERENCE_CONTROLS = ("reference", "sex", "youngest", "oldest", "baseline")
 BLANK = figure(xaxis={"visible": False}, yaxis={"visible": False})

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from core.analyses.livemap.features import OTHER, SYSTEMS
-from core.analyses.livemap.prediction import SECTOR
+from core.analyses.livemap import SECTOR, SYSTEMS
+from core.features.catalogue import OTHER
 
 from ..graph import Figure, Trace, figure, plain
 from ..theme import (

@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from core.analyses.livemap.features import feature
-from core.analyses.livemap.search import SearchResult
+from core.analyses.livemap import SearchResult, feature
 
 from ..frame import card, columns
 from ..graph import Figure, band, figure, graph, plain
@@ -16,6 +15,13 @@ from ..table import table
 from ..theme import ACCENT, CATEGORIES, FAINT, INK, MUTED
 
 _MOST_BARS = 60
+_HELD_OUT = {"test": "Test", "left_out": "Left out"}
+_PREDICTORS = {
+    "forest": "Forest, chosen features",
+    "linear": "Linear, chosen features",
+    "forest_all": "Forest, all features",
+    "median": "Median SOFA, no features",
+}
 _ERROR = {"title": {"text": "Error (SOFA points)"}}
 
 
@@ -24,8 +30,8 @@ def search_answer(result: SearchResult) -> str:
     return (
         f"The search chose {len(result.chosen)} of {len(result.picks)} features. On "
         f"{result.patients['test']} test patients they predict SOFA with a mean error of "
-        f"{estimate_text(errors['Forest, chosen features'], unit='points')}, against "
-        f"{errors['Median SOFA, no features'].value:.2f} with no features."
+        f"{estimate_text(errors['forest'], unit='points')}, against "
+        f"{errors['median'].value:.2f} with no features."
     )
 
 
@@ -33,8 +39,9 @@ def search_results(result: SearchResult) -> list[Any]:
     settings, patients = result.settings, result.patients
     errors = pd.DataFrame(
         {
-            f"{held.capitalize()} ({patients[held]} patients)": {
-                predictor: estimate_text(error) for predictor, error in by_predictor.items()
+            f"{_HELD_OUT[held]} ({patients[held]} patients)": {
+                _PREDICTORS[predictor]: estimate_text(error)
+                for predictor, error in by_predictor.items()
             }
             for held, by_predictor in result.errors.items()
         }

@@ -6,8 +6,7 @@ from typing import Any
 
 from dash import html
 
-from core.analyses.livemap import Model
-from core.analyses.livemap.features import feature
+from core.analyses.livemap import Model, feature
 
 from ..numbers import measurement, number
 

@@ -38,3 +38,8 @@ def verdict_against(
     below = math.hypot(first.value - first.low, second.high - second.value)
     above = math.hypot(first.high - first.value, second.value - second.low)
     return verdict_on_gain(Estimate(gain, gain - below, gain + above, model.n))
+
+
+def p_text(p_value: float) -> str:
+    """`p = 0.034`, `p = 0.25` or `p < 0.001`."""
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"

@@ -135,7 +135,7 @@ class Bed:
 def read_beds(cohort: Cohort, live_map: Any | None, limits: Limits = DEFAULT_LIMITS) -> list[Bed]:
     """Each stay at its last hour, from what was known then."""
     hourly = as_known(cohort)
-    placed = None if live_map is None else livemap.predict(live_map, cohort, limits=limits)
+    placed = None if live_map is None else livemap.place(live_map, cohort, limits=limits)
     last = hourly.last_rows
     scores = sofa(hourly).take(last).to_dict("records")
     flags = sepsis_flags(hourly).take(last).to_dict("records")

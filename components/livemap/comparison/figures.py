@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from core.analyses.livemap.comparison import Comparison
-from core.analyses.livemap.comparison.exits import Exits
-from core.analyses.livemap.comparison.targets import DrugTarget
+from core.analyses.livemap import Comparison, DrugTarget, Exits
 
 from ...graph import Figure, Trace, band, error_bars, figure, plain
 from ...theme import ACCENT, BETTER, CAUTION, INK, MUTED, translucent
@@ -17,7 +15,7 @@ _LOOKS = ((CAUTION, "square", "dash"), (ACCENT, "circle", "solid"))
 
 
 def chance(found: Comparison) -> Figure:
-    days, name = found.chance_by_day, plain(found.design.groups[1].name)
+    days, name = found.win_probability_by_day, plain(found.design.groups[1].name)
     line = {"x": days.day.to_numpy(), "y": days.value.to_numpy(), "line": {"color": INK}}
     level = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
     return _by_day(

@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from dash import dcc, html
 
-from core.analyses.livemap.comparison import Design, Group
-from core.analyses.livemap.comparison.groups import MOST_DAYS
+from core.analyses.livemap import Design
 
 from ...frame import field
 from ...url import View
-from .sections import definition
 
+MOST_DAYS = 28
 _PARTS = ("name", "criteria", "youngest", "oldest", "stays")
 CONTROLS = (*(f"{side}-{part}" for side in "ab" for part in _PARTS), "days", "randomised")
 """Each is a key of the address, and with "compare-" before it the id of its control."""
@@ -43,13 +41,12 @@ def design_of(values: Sequence[Any]) -> Design | None:
     *parts, days, randomised = values
     if all(part in (None, "", []) for part in parts):
         return None
-    first, second = _group(*parts[: len(_PARTS)]), _group(*parts[len(_PARTS) :])
-    if first.name == second.name:
-        first, second = (
-            replace(first, name=f"{first.name} (A)"),
-            replace(second, name=f"{second.name} (B)"),
-        )
-    return Design((first, second), days, randomised == "yes")
+    for at in (0, 5):
+        name, criteria, youngest, oldest, stays = parts[at : at + 5]
+        ids = tuple(filter(None, re.split(r"[,;\s]+", stays or "")))
+        parts[at : at + 5] = criteria or (), youngest, oldest, ids, name or ""
+    values = [*parts, days, randomised == "yes"]
+    return Design(*values)
 
 
 def group_form(values: dict[str, Any], criteria: list[str]) -> list[html.Div]:
@@ -88,11 +85,3 @@ def group_form(values: dict[str, Any], criteria: list[str]) -> list[html.Div]:
     days = control(dcc.Input, "days", type="number", min=1, max=MOST_DAYS, step=1)
     shared = [field("Days", days), field("Arms were randomised", randomised)]
     return [group("a"), group("b"), html.Div(shared, className="form-row")]
-
-
-def _group(
-    name: str | None, criteria: list[str] | None, youngest: Any, oldest: Any, stays: str | None
-) -> Group:
-    stay_ids = tuple(filter(None, re.split(r"[,;\s]+", stays or "")))
-    group = Group("", tuple(criteria or ()), youngest, oldest, stay_ids)
-    return replace(group, name=(name or "").strip() or definition(group).removeprefix("arm: ")[:40])

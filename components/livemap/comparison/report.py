@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
-from core.analyses.livemap.comparison import Comparison
+from core.analyses.livemap import Comparison
 
 from ...graph import CONFIG, Figure
 from ...theme import FONT

@@ -5,11 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from core.analyses.livemap.comparison import Comparison, Group
-from core.analyses.livemap.comparison.exits import Exits
-from core.analyses.livemap.comparison.outcome import p_text
-from core.analyses.livemap.comparison.targets import DrugTarget
-from core.analyses.livemap.features import feature
+from core.analyses.livemap import Comparison, DrugTarget, Exits, feature
+from core.stats.verdict import p_text
 
 from ...frame import training_note
 from ...graph import Figure
@@ -42,7 +39,7 @@ def sections(found: Comparison) -> list[Section]:
 
 def group_lines(found: Comparison) -> list[str]:
     return [
-        f"{group.name} ({definition(group)}): {size:,} patients, of whom "
+        f"{group.name} ({group.definition}): {size:,} patients, of whom "
         f"{round(deaths.value * size):,} died by day {found.outcome.days}, "
         f"{estimate_text(deaths, percent=True)}."
         for group, size, deaths in zip(
@@ -51,22 +48,11 @@ def group_lines(found: Comparison) -> list[str]:
     ]
 
 
-def definition(group: Group) -> str:
-    parts = list(group.criteria)
-    if group.youngest is not None:
-        parts.append(f"age {group.youngest:g} and over")
-    if group.oldest is not None:
-        parts.append(f"age up to {group.oldest:g}")
-    if group.stay_ids:
-        parts.append(f"{len(group.stay_ids):,} listed stays from {group.stay_ids[0]}")
-    return "; ".join(parts) or "everyone"
-
-
 def basis(found: Comparison) -> list[str]:
     labels = ", ".join(feature(name).label for name in found.features)
     allocation = ["The arms are taken as randomised, which the data cannot show."]
     return [
-        *(allocation if found.design.randomised else []),
+        *(allocation if found.design.groups_randomised else []),
         "Survivors are ranked by their mean daily distance, with days after leaving alive counted "
         "as zero. Those who died come last, the earliest worst. The test is Mann-Whitney, and "
         "intervals are 95%, from resampling patients.",

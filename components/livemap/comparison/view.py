@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from core.analyses.livemap.comparison import Comparison
+from core.analyses.livemap import Comparison
 
 from ...frame import card, columns
 from ...graph import graph

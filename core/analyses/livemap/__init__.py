@@ -1,18 +1,67 @@
-"""The live map: each patient's distance from patients at SOFA 1, and what drives it."""
+"""The live map: each patient's distance from patients at SOFA 1, and what drives it.
 
-from .evaluation import evaluate
-from .fitting import fit, lacks
+Beside the verbs of `ANALYSIS`, it places a whole cohort for drawing, compares two groups, searches
+for features, and sets drug levels against their targets.
+"""
+
+from ..interface import Analysis
+from . import evaluation, fitting
+from .comparison.design import Design, group_criteria
+from .comparison.exits import Exits
+from .comparison.study import Comparison, compare
+from .comparison.targets import DrugTarget
+from .evaluation import Details
+from .features import SECTOR, SYSTEMS, feature
 from .model import Model
-from .prediction import explain, predict, prediction_notes
+from .monitoring import monitored_drugs
+from .positions import Positions, place_cohort
+from .prediction import explain, notes, place
+from .search.candidates import Candidates, patient_days
+from .search.protocol import SearchResult, search_features
+from .search.settings import SearchSettings
+from .search.timing import expected_seconds
 from .settings import Settings
 
+ANALYSIS: Analysis[Settings, Model, Details] = Analysis(
+    "livemap",
+    "The live map",
+    settings=Settings,
+    model=Model,
+    lacks=fitting.lacks,
+    fit=fitting.fit,
+    predict=place,
+    evaluate=evaluation.evaluate,
+    notes=notes,
+)
+lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate
+
 __all__ = [
+    "ANALYSIS",
+    "SECTOR",
+    "SYSTEMS",
+    "Candidates",
+    "Comparison",
+    "Design",
+    "Details",
+    "DrugTarget",
+    "Exits",
     "Model",
+    "Positions",
+    "SearchResult",
+    "SearchSettings",
     "Settings",
+    "compare",
     "evaluate",
+    "expected_seconds",
     "explain",
+    "feature",
     "fit",
+    "group_criteria",
     "lacks",
+    "monitored_drugs",
+    "patient_days",
+    "place",
+    "place_cohort",
     "predict",
-    "prediction_notes",
+    "search_features",
 ]

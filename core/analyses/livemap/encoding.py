@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 PRIOR_WEIGHT = 1.0
+"""CatBoost's default: the mean of all counts as one more row at each level."""
 
 
 @dataclass(frozen=True, eq=False)
-class Encoding:
+class TargetEncoding:
     levels: np.ndarray
     means: np.ndarray
     prior: float
@@ -19,7 +20,7 @@ class Encoding:
     """A lower level is known to be worse, whatever a few patients suggest."""
 
     @classmethod
-    def fit(cls, values: np.ndarray, target: np.ndarray, falling: bool = False) -> Encoding:
+    def fit(cls, values: np.ndarray, target: np.ndarray, falling: bool = False) -> TargetEncoding:
         seen, prior = np.isfinite(values), float(target.mean())
         levels, level = np.unique(values[seen], return_inverse=True)
         total = np.bincount(level, target[seen]) + PRIOR_WEIGHT * prior
@@ -37,17 +38,19 @@ class Encoding:
         return np.where(np.isnan(values), np.nan, encoded)
 
 
-def ordered_encoding(values: np.ndarray, target: np.ndarray, turn: np.ndarray) -> np.ndarray:
-    """For training rows: each is encoded from the patients whose `turn` comes before its own.
+def ordered_target_encoding(
+    values: np.ndarray, target: np.ndarray, order: np.ndarray
+) -> np.ndarray:
+    """For training rows: each is encoded from the patients who come before its own in `order`.
 
     CatBoost orders rows, which would let one day of a patient give away the next day's SOFA.
     """
     seen = np.isfinite(values)
     levels, level = np.unique(values[seen], return_inverse=True)
-    cell, cells = turn[seen] * len(levels) + level, (turn.max() + 1) * len(levels)
+    cell, cells = order[seen] * len(levels) + level, (order.max() + 1) * len(levels)
 
     def before(weights: np.ndarray | None) -> np.ndarray:
-        table = np.bincount(cell, weights, cells).reshape(turn.max() + 1, len(levels))
+        table = np.bincount(cell, weights, cells).reshape(order.max() + 1, len(levels))
         return (table.cumsum(axis=0) - table).ravel()[cell]
 
     encoded = np.full(len(values), np.nan)

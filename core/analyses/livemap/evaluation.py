@@ -9,24 +9,23 @@ import pandas as pd
 
 from ...errors import MissingDataError
 from ...outcomes import counted_deaths, deaths_in
-from ...progress import Progress, quiet
+from ...progress import Progress, part_of
 from ...records import Cohort
 from ...scores.hourly import as_known
 from ...scores.sofa import sofa
 from ...stats.estimate import Estimate, patient_bootstrap, proportion
 from ...stats.ranking import auroc, auroc_estimate, auroc_gain
-from ...stats.splits import patient_folds, still_in_unit, subgroups
+from ...stats.splits import FOLDS, each_fold, still_in_unit, subgroups
 from ...stats.verdict import Verdict, verdict_against, verdict_on_gain
 from ..interface import Evaluation, HeldOutFigure, Training
-from .fitting import ZONE_SHARE, fit, require_data, sample_patients
+from .fitting import ZONE_SHARE, fit, sample_patients
 from .model import Model
-from .prediction import predict
+from .prediction import place
 from .settings import Settings
 
 HOUR = 48
 EARLIER_HOURS = (24, 12, 6, 0)
 """For a cohort in which under a quarter of the stays reach `HOUR`."""
-FOLDS = 5
 FEWEST_DEATHS = 5
 MOST_PATIENTS = 10_000
 HIGH_SOFA = 6
@@ -34,6 +33,8 @@ HIGH_SOFA = 6
 
 @dataclass(frozen=True, eq=False)
 class Details:
+    """What an evaluation found beyond its figures."""
+
     hour: int
     outcome: str
     stays_placed: Estimate
@@ -44,26 +45,21 @@ class Details:
     """sofa, then the stays and deaths in the nearer and the farther half at that total."""
 
 
-def evaluate(
-    data: Cohort, settings: Settings | None = None, progress: Progress = quiet
-) -> Evaluation:
-    settings = settings or Settings()
-    require_data(data)
+def evaluate(data: Cohort, settings: Settings, progress: Progress) -> Evaluation[Details]:
+    """Place each stay with a map fitted on the other folds, and rank death by the distance."""
     cohort = sample_patients(data, MOST_PATIENTS, settings.seed)
-    folds, ids = patient_folds(cohort.stays.patient_id, FOLDS, settings.seed), cohort.stays.stay_id
     hour = next((h for h in (HOUR, *EARLIER_HOURS) if still_in_unit(cohort, h).mean() >= 0.25), 0)
-    parts = []
-    for fold in range(FOLDS):
-        progress(fold / (FOLDS + 1), f"Fold {fold + 1} of {FOLDS}")
+    stays, parts = cohort.stays, []
+    for fold in each_fold(stays.patient_id, settings.seed, part_of(progress, 0, 0.85)):
         try:
-            model = fit(cohort.select(ids[folds != fold]), settings)
+            model = fit(cohort.select(stays.stay_id[fold.train]), settings)
         except MissingDataError as error:
             raise MissingDataError(
                 f"Too few patients remain with a fifth held out. {error}"
             ) from None
-        held = cohort.select(ids[folds == fold])
+        held = cohort.select(stays.stay_id[fold.test])
         parts.append(at_hour(model, held, hour)[still_in_unit(held, hour)])
-    progress(FOLDS / (FOLDS + 1), "Resampling patients")
+    progress(0.85, "Resampling patients")
     return _summarise(cohort, pd.concat(parts, ignore_index=True), hour)
 
 
@@ -71,7 +67,7 @@ def at_hour(model: Model, cohort: Cohort, hour: int = HOUR) -> pd.DataFrame:
     """A row a stay: its outcome, and its distance and SOFA as known by that hour."""
     known = cohort.known_after(hour)
     hourly = as_known(known)
-    placed = predict(model, known, last_only=True).drop(columns="stay_id")
+    placed = place(model, known, last_only=True).drop(columns="stay_id")
     placed["sofa"] = sofa(hourly).sofa.to_numpy()[hourly.last_rows]
     return pd.concat([cohort.stays, placed], axis=1)
 
@@ -91,29 +87,32 @@ def auroc_at_equal_sofa(stays: pd.DataFrame, died: np.ndarray) -> Estimate:
     return patient_bootstrap(concordance, stays.patient_id)
 
 
-def _summarise(cohort: Cohort, stays: pd.DataFrame, hour: int) -> Evaluation:
+def _summarise(cohort: Cohort, stays: pd.DataFrame, hour: int) -> Evaluation[Details]:
     placed = stays[stays.distance.notna() & stays.sofa.notna()]
     deaths = deaths_in(placed, counted_deaths(cohort.stays).place)
     outcome, died = deaths.name, deaths.died
     known, died = placed[np.isfinite(died)], died[np.isfinite(died)]
     figures = _death_figures(known, died, outcome, hour)
     judged = bool(figures)
-    standing = verdict_on_gain(auroc_gain(died, known.distance, known.sofa, known.patient_id))
+    gain = auroc_gain(died, known.distance.to_numpy(), known.sofa.to_numpy(), known.patient_id)
+    standing = verdict_on_gain(gain)
     verdict = _verdict(figures, standing, outcome, hour)
     inside = placed[placed.sofa == 1]
     high = (placed.sofa >= HIGH_SOFA).to_numpy(float)
     figures += [
         HeldOutFigure(
             f"AUROC for a SOFA of {HIGH_SOFA} or more at the same hour",
-            auroc_estimate(high, placed.distance, placed.patient_id),
+            auroc_estimate(high, placed.distance.to_numpy(), placed.patient_id),
             "Chance",
             _fixed(0.5, placed),
+            key="high_sofa_auroc",
         ),
         HeldOutFigure(
             "Share of patients at SOFA 1 inside the reference zone",
             proportion((inside.distance <= inside.healthy_edge).sum(), len(inside)),
             "Intended",
             _fixed(ZONE_SHARE, inside),
+            key="zone_coverage",
         ),
     ]
     shares = placed.filter(like="share_").fillna(0).mean().sort_values(ascending=False)
@@ -154,16 +153,20 @@ def _death_figures(
     figures = [
         HeldOutFigure(
             f"AUROC for {outcome} at hour {hour}",
-            auroc_estimate(died[inside], stays.distance[inside], stays.patient_id[inside]),
+            auroc_estimate(
+                died[inside], stays.distance.to_numpy()[inside], stays.patient_id[inside]
+            ),
             "Hourly SOFA",
-            auroc_estimate(died[inside], stays.sofa[inside], stays.patient_id[inside]),
+            auroc_estimate(died[inside], stays.sofa.to_numpy()[inside], stays.patient_id[inside]),
             group,
+            key="death_auroc",
         )
         for group, inside in subgroups(stays).items()
         if enough(died[inside])
     ]
     name, found = f"AUROC for {outcome} among equal SOFA", auroc_at_equal_sofa(stays, died)
-    return [*figures, HeldOutFigure(name, found, "Hourly SOFA", _fixed(0.5, stays))]
+    equal = HeldOutFigure(name, found, "Hourly SOFA", _fixed(0.5, stays), key="equal_sofa_auroc")
+    return [*figures, equal]
 
 
 def _verdict(figures: list[HeldOutFigure], standing: Verdict, outcome: str, hour: int) -> str:

@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
+from ...features.catalogue import GCS_PARTS
 from ...progress import Progress, quiet
-from ...records import Cohort, Dataset
+from ...records import Cohort
 from ...scores.hourly import as_known
 from ...scores.sofa import sofa
-from ...stats.splits import patient_folds
+from ...stats.splits import each_fold, patient_folds
 from ..interface import Training
-from .encoding import Encoding
-from .features import GCS_PARTS, feature, feature_values, unskewed, usual_ranges
+from .encoding import TargetEncoding
+from .features import feature, feature_values, kind, log_skewed, usual_ranges
 from .geometry import Geometry, patient_weights
 from .model import Model, as_states, enough_measured
 from .reference import FEWEST_PATIENTS, choose_reference, least_ill
@@ -34,24 +35,16 @@ A yes or no is always at one extreme, so it needs the higher floor.
 _SPREAD_ROWS = 50_000
 _EDGE_ROWS = 6000
 _PAIRS = 2000
-_FOLDS = 5
 _SOFA_SOURCES = {"pao2", "platelets", "bilirubin", "map", "gcs", "gcs_motor", "creatinine", "urine"}
 
 
-def lacks(data: Dataset) -> list[str]:
-    if not isinstance(data, Cohort):
-        return ["vitals and labs over time, which a sample table does not hold"]
+def lacks(data: Cohort) -> list[str]:
     needs = []
     if data.stays.patient_id.nunique() < FEWEST_PATIENTS:
         needs.append(f"at least {FEWEST_PATIENTS} patients, to form a reference")
     if not data.variables & _SOFA_SOURCES:
         needs.append("something that SOFA scores, such as platelets, MAP, GCS or creatinine")
     return needs
-
-
-def require_data(data: Dataset) -> None:
-    if needs := lacks(data):
-        raise MissingDataError(f"The live map needs {'; and '.join(needs)}.")
 
 
 def sample_patients(cohort: Cohort, most: int, seed: int) -> Cohort:
@@ -66,9 +59,8 @@ def patient_numbers(cohort: Cohort) -> np.ndarray:
     return pd.factorize(cohort.stays.patient_id, sort=True)[0]
 
 
-def fit(data: Cohort, settings: Settings | None = None, progress: Progress = quiet) -> Model:
-    settings = settings or Settings()
-    require_data(data)
+def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
+    """Choose the reference, fit its geometry, and draw the zone. Death plays no part."""
     progress(0, "Finding the reference")
     cohort = sample_patients(data, MOST_PATIENTS, settings.seed)
     hourly = as_known(cohort)
@@ -82,9 +74,9 @@ def fit(data: Cohort, settings: Settings | None = None, progress: Progress = qui
     everyone = feature_values(hourly, settings.features, anywhere)
     recorded = feature_values(hourly, settings.features, rows)
     encodings = {
-        name: Encoding.fit(everyone[:, column], total[anywhere], falling=name in GCS_PARTS)
+        name: TargetEncoding.fit(everyone[:, column], total[anywhere], falling=name in GCS_PARTS)
         for column, name in enumerate(settings.features)
-        if feature(name).kind != "continuous"
+        if feature(name).discrete
     }
     spread = pd.DataFrame(as_states(everyone, settings.features, encodings)).std().to_numpy()
     patients = patient[rows]
@@ -110,13 +102,14 @@ def fit(data: Cohort, settings: Settings | None = None, progress: Progress = qui
 
     progress(0.8, "Drawing the reference zone")
     states = as_states(recorded[:, usable], names, encodings)
-    harmful = np.array([feature(name).harmful for name in names])
+    # An encoded level is the SOFA seen with it, so there higher is always worse.
+    harmful = np.array([1 if name in encodings else feature(name).harmful for name in names])
     fit_geometry = partial(
         Geometry.fit,
-        least_spread=spread[usable] * [SPREAD_FLOORS[feature(name).kind] for name in names],
+        least_spread=spread[usable] * [SPREAD_FLOORS[kind(name)] for name in names],
         harmful=harmful,
         shrinkage=settings.shrinkage,
-        usual=np.where(harmful == 0, unskewed(usual_ranges(names), names), np.nan),
+        usual=np.where(harmful == 0, log_skewed(usual_ranges(names), names), np.nan),
     )
     geometry = fit_geometry(states, patients)
     unit = _mean_pairwise_length(geometry, states[: len(rows)], patients[: len(rows)], random)
@@ -159,15 +152,13 @@ def _held_out_edge(
     seed: int,
 ) -> float:
     """Patients look closer to a reference that they are part of, so each fold is left out of it."""
-    folds = patient_folds(patients, _FOLDS, seed)
     length = np.full(len(states), np.nan)
-    for fold in np.unique(folds):
-        held = folds == fold
-        geometry = fit_geometry(states[~held], patients[~held])
-        deviations = geometry.deviations(states[held])
-        deviations[:, np.isnan(states[~held]).all(axis=0)] = np.nan
+    for fold in each_fold(patients, seed):
+        geometry = fit_geometry(states[fold.train], patients[fold.train])
+        deviations = geometry.deviations(states[fold.test])
+        deviations[:, np.isnan(states[fold.train]).all(axis=0)] = np.nan
         enough = enough_measured(deviations, names)
-        length[held] = np.where(enough, geometry.length(deviations), np.nan)
+        length[fold.test] = np.where(enough, geometry.length(deviations), np.nan)
     placed = np.isfinite(length)
     if not placed.any():
         raise MissingDataError("No reference patient has enough features measured at one time.")

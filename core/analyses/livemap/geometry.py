@@ -10,6 +10,7 @@ import numpy as np
 SOFTENING = 3.0
 """Deviations count in full up to about this many SD, and logarithmically beyond."""
 _CATCHING_UP = 2.0
+"""The slope just past a usual range. Above 1, it meets the plain gap with no jump at the edge."""
 _ROWS_AT_ONCE = 1024
 _TOLERANCE = 1e-4
 

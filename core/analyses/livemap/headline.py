@@ -25,18 +25,18 @@ def headlines(
 
     It is the gravest threat, or else the largest unusual feature of the system that has most.
     """
-    telling, membership = shares, system_membership(model.features)
+    unusual, membership = shares, system_membership(model.features)
     if model.settings.reference != "own":
         low, high = usual_ranges(model.features)
         values = feature_values(hourly, model.features, rows)
         above = deviation > 0
         usual = (above & meets(values, "<=", high)) | (~above & meets(values, ">=", low))
-        telling = shares * (~usual & (shares >= _LEAST_SHARE))
-    by_system = telling @ membership
+        unusual = shares * (~usual & (shares >= _LEAST_SHARE))
+    by_system = unusual @ membership
     named = by_system.sum(axis=1) > 0
     by_system[~named] = shares[~named] @ membership
     leading = by_system.round(6).argmax(axis=1)
-    largest = (telling * membership.T[leading]).argmax(axis=1)
+    largest = (unusual * membership.T[leading]).argmax(axis=1)
     raised = np.take_along_axis(deviation, largest[:, None], axis=1)[:, 0] > 0
     words, driver = _driver_words(model), np.where(named, 2 * largest + raised, -1)
     for threat in reversed(found):
@@ -50,7 +50,7 @@ def _driver_words(model: Model) -> list[str]:
     """Two for each feature: below the reference, and above it."""
     ends = ("down", "up") if model.settings.reference == "own" else ("low", "high")
     return [
-        f"{one.label} {end}" if one.kind == "continuous" and not one.assumed else one.label
+        f"{one.label} {end}" if not (one.discrete or one.assumed) else one.label
         for one in map(feature, model.features)
         for end in ends
     ]

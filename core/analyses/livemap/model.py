@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..interface import Training
-from .encoding import Encoding
-from .features import feature, unskewed
+from .encoding import TargetEncoding
+from .features import feature, log_skewed
 from .geometry import Geometry
 from .reference import Reference
 from .settings import Settings
@@ -17,12 +17,14 @@ from .settings import Settings
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A reference, and the geometry of distances from it. `ANALYSIS.fit` makes one."""
+
     settings: Settings
     training: Training
     features: tuple[str, ...]
     left_out: tuple[str, ...]
     """Features of the settings that never vary, or that too few reference patients have."""
-    encodings: Mapping[str, Encoding]
+    encodings: Mapping[str, TargetEncoding]
     geometry: Geometry
     reference: Reference
     typical: np.ndarray
@@ -32,19 +34,24 @@ class Model:
     healthy_edge: float
     """90% of the states of held-out reference patients lie within it."""
 
+    @property
+    def fewest_measured(self) -> int:
+        """How many features a distance needs."""
+        return _fewest_measured(self.features)
+
 
 def as_states(
-    values: np.ndarray, names: Sequence[str], encodings: Mapping[str, Encoding]
+    values: np.ndarray, names: Sequence[str], encodings: Mapping[str, TargetEncoding]
 ) -> np.ndarray:
     """Recorded values as the geometry takes them: skewed ones logged, discrete ones encoded."""
-    states = unskewed(values, names)
+    states = log_skewed(values, names)
     for column, name in enumerate(names):
         if name in encodings:
             states[:, column] = encodings[name](values[:, column])
     return states
 
 
-def fewest_measured(names: Sequence[str]) -> int:
+def _fewest_measured(names: Sequence[str]) -> int:
     """A distance needs a quarter of the features that someone has to measure, and at least 3."""
     count = int(needs_measuring(names).sum())
     return min(count, max(3, -(-count // 4)))
@@ -52,7 +59,7 @@ def fewest_measured(names: Sequence[str]) -> int:
 
 def enough_measured(deviations: np.ndarray, names: Sequence[str]) -> np.ndarray:
     measured = np.isfinite(deviations)
-    enough = measured[:, needs_measuring(names)].sum(axis=1) >= fewest_measured(names)
+    enough = measured[:, needs_measuring(names)].sum(axis=1) >= _fewest_measured(names)
     return enough & measured.any(axis=1)
 
 
@@ -62,7 +69,7 @@ def coverage(deviations: np.ndarray, names: Sequence[str]) -> np.ndarray:
     The distance is a mean, and one over a lone wild value would dwarf the sickest patient's.
     """
     measured, needed = np.isfinite(deviations), needs_measuring(names)
-    lacking = np.maximum(fewest_measured(names) - measured[:, needed].sum(axis=1), 0)
+    lacking = np.maximum(_fewest_measured(names) - measured[:, needed].sum(axis=1), 0)
     count = measured.sum(axis=1)
     return count / np.maximum(count + lacking, 1)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -15,53 +17,96 @@ ASSUMED_MIC = 16.0
 """mg/L: the cut-off for Pseudomonas aeruginosa, which stands in until an MIC is reported."""
 TIMES_MIC = 4
 MARGIN = 0.2
+"""The window of the trial behind Ates et al., 2024: a free level of 4 × MIC, within 20%."""
 LONGEST_EXTENDED_INFUSION = 5 * HOUR
 """An extended infusion of one dose lasts 3 or 4 h. Only a longer one is continuous."""
 _BAG_CHANGE = HOUR // 2
 _LONGEST_GAP_HOURS = 48
 
 
-def monitored_drugs(cohort: Cohort) -> list[str]:
-    hourly = final(cohort)
-    codes = np.unique(hourly.numbers("drug_level").text)
-    return sorted(hourly.words()[code] for code in codes if code >= 0)
+@dataclass(frozen=True, eq=False)
+class MonitoredDrug:
+    """One drug's levels, doses and target in some stays. Hours run from admission."""
+
+    name: str
+    cohort: Cohort
+    settings: Settings
+
+    @property
+    def rule(self) -> str:
+        """Where its target comes from, in a sentence."""
+        if self.chosen_target:
+            low, high = self.chosen_target
+            return f"The target was set by a user: a total level of {low:g} to {high:g} mg/L."
+        if not is_piperacillin(self.name):
+            return "No target is set for this drug."
+        return (
+            f"The target applies during a continuous infusion only: a free level of {TIMES_MIC} × "
+            f"MIC ±{MARGIN:.0%}, with {self.settings.free_fraction:.0%} of the total taken as "
+            f"free, and an MIC of {ASSUMED_MIC:g} mg/L until one is reported."
+        )
+
+    @property
+    def chosen_target(self) -> tuple[float, float] | None:
+        targets = self.settings.drug_targets
+        return {name: (low, high) for name, low, high in targets}.get(self.name)
+
+    def levels(self) -> pd.DataFrame:
+        """A row a level: stay_id, hour, level, comparator, low and high (total mg/L), mic.
+
+        `low` and `high` are empty where no target applies, and `mic` where it plays no part.
+        `mic_assumed` and `mic_high` (above the assumed one) are flags.
+        """
+        hourly = final(self.cohort)
+        levels = _of_drug(hourly, "drug_level", self.name)
+        low, high, mic = np.full((3, len(levels)), np.nan)
+        assumed = np.zeros(len(levels), bool)
+        if self.chosen_target:
+            low[:], high[:] = self.chosen_target
+        elif is_piperacillin(self.name):
+            reported = _reported_mic(self.cohort, levels)
+            continuous = _continuous(hourly, self.name, levels)
+            assumed = continuous & np.isnan(reported)
+            mic = np.where(continuous, np.nan_to_num(reported, nan=ASSUMED_MIC), np.nan)
+            total = TIMES_MIC * mic / self.settings.free_fraction
+            low, high = total * (1 - MARGIN), total * (1 + MARGIN)
+        rows = _rows(hourly, levels).assign(level=levels.value, comparator=levels.comparator)
+        return rows.assign(
+            low=low, high=high, mic=mic, mic_assumed=assumed, mic_high=mic > ASSUMED_MIC
+        )
+
+    def rates(self) -> pd.DataFrame:
+        """A row a rate of infusion: stay_id, hour, until (an hour), rate in mg/h."""
+        hourly = final(self.cohort)
+        rates = _of_drug(hourly, "drug_rate", self.name)
+        until = _stops(hourly, rates) / HOUR - hourly.origin[rates.stay]
+        return _rows(hourly, rates).assign(until=until, rate=rates.value)
+
+    def doses(self) -> pd.DataFrame:
+        """A row a dose of known size: stay_id, hour, dose in mg."""
+        hourly = final(self.cohort)
+        given = _of_drug(hourly, "antibiotic", self.name)
+        return _rows(hourly, given).assign(dose=given.value)
 
 
-def drug_levels(cohort: Cohort, drug: str, settings: Settings) -> pd.DataFrame:
-    """A row a level: stay_id, hour, level, comparator, low and high (total mg/L), mic, mic_assumed.
+def monitored_drugs(cohort: Cohort, settings: Settings) -> list[MonitoredDrug]:
+    """Find the drugs whose levels were measured.
 
-    `low` and `high` are empty where no target applies, and `mic` where it plays no part.
+    Parameters
+    ----------
+    cohort
+        One stay or many.
+    settings
+        Their `drug_targets` and `free_fraction` set the targets.
+
+    Returns
+    -------
+    The drugs in order of name, each with its `rule`, `levels()`, `rates()` and `doses()`.
     """
     hourly = final(cohort)
-    levels = _of_drug(hourly, "drug_level", drug)
-    low, high, mic = np.full((3, len(levels)), np.nan)
-    assumed = np.zeros(len(levels), bool)
-    targets = {name: limits for name, *limits in settings.drug_targets}
-    if drug in targets:
-        low[:], high[:] = targets[drug]
-    elif is_piperacillin(drug):
-        reported, continuous = _reported_mic(cohort, levels), _continuous(hourly, drug, levels)
-        assumed = continuous & np.isnan(reported)
-        mic = np.where(continuous, np.nan_to_num(reported, nan=ASSUMED_MIC), np.nan)
-        total = TIMES_MIC * mic / settings.free_fraction
-        low, high = total * (1 - MARGIN), total * (1 + MARGIN)
-    columns = {"level": levels.value, "comparator": levels.comparator, "low": low, "high": high}
-    return _rows(hourly, levels).assign(**columns, mic=mic, mic_assumed=assumed)
-
-
-def infusion_rates(cohort: Cohort, drug: str) -> pd.DataFrame:
-    """A row a rate: stay_id, hour, until (an hour), rate in mg/h."""
-    hourly = final(cohort)
-    rates = _of_drug(hourly, "drug_rate", drug)
-    until = _stops(hourly, rates) / HOUR - hourly.origin[rates.stay]
-    return _rows(hourly, rates).assign(until=until, rate=rates.value)
-
-
-def doses(cohort: Cohort, drug: str) -> pd.DataFrame:
-    """A row a dose of known size: stay_id, hour, dose in mg."""
-    hourly = final(cohort)
-    given = _of_drug(hourly, "antibiotic", drug)
-    return _rows(hourly, given).assign(dose=given.value)
+    codes = np.unique(hourly.numbers("drug_level").text)
+    names = sorted(hourly.words()[code] for code in codes if code >= 0)
+    return [MonitoredDrug(name, cohort, settings) for name in names]
 
 
 def time_in_target(levels: pd.DataFrame) -> pd.DataFrame:
@@ -79,19 +124,6 @@ def time_in_target(levels: pd.DataFrame) -> pd.DataFrame:
     share = np.where(upper > lower, crossing, (lower >= 0) & (lower <= 1))
     spells = pd.DataFrame({"stay_id": ids[1:], "watched": hours, "inside": hours * share})
     return spells[usable].groupby("stay_id").sum()
-
-
-def target_rule(drug: str, settings: Settings) -> str:
-    for name, low, high in settings.drug_targets:
-        if name == drug:
-            return f"The target was set by a user: a total level of {low:g} to {high:g} mg/L."
-    if not is_piperacillin(drug):
-        return "No target is set for this drug."
-    return (
-        f"The target applies during a continuous infusion only: a free level of {TIMES_MIC} × MIC "
-        f"±{MARGIN:.0%}, with {settings.free_fraction:.0%} of the total taken as free, and an "
-        f"MIC of {ASSUMED_MIC:g} mg/L until one is reported."
-    )
 
 
 def _same_drug(one: str, other: str) -> bool:

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
+from ...features.batches import stay_batches
 from ...progress import Progress, quiet
 from ...records import Cohort
 from ...scores.hourly import as_known
 from ...scores.sofa import sofa
-from ...stats.embedding import Embedding, fit_umap
+from ...stats.embedding import Embedding, Projection, fit_pca, fit_umap
 from .features import SYSTEMS
 from .model import Model
-from .prediction import batches, deviations, predict
-from .projection import Projection
+from .prediction import deviations, place
 
 MOST_MARKS = 1200
 """The stays that are drawn one by one. The others show as a density."""
@@ -34,6 +34,8 @@ _STORED = {
 
 @dataclass(frozen=True, eq=False)
 class Positions:
+    """Every hour of every stay on one map. `place_cohort` makes it."""
+
     stay_ids: pd.Index
     rows: pd.DataFrame
     """In order of hour. `stay` numbers `stay_ids`; `state` numbers `states`, or is -1."""
@@ -50,16 +52,42 @@ class Positions:
     def last_hour(self) -> int:
         return len(self.edges) - 2
 
-    def at(self, hour: int) -> pd.DataFrame:
-        """The stays in the ICU at that hour, with the columns that `predict` gives a mark."""
-        hour = min(max(hour, 0), self.last_hour)
-        return self._named(self.rows.iloc[self.edges[hour] : self.edges[hour + 1]])
+    def at(self, hour: int, sofa: int | None = None) -> pd.DataFrame:
+        """The stays in the ICU at that hour, or those with that SOFA, as `place` gives them."""
+        first, last = np.clip([hour, hour + 1], 0, self.last_hour + 1)
+        rows = self.rows.iloc[self.edges[first] : self.edges[last]]
+        return self._named(rows if sofa is None else rows[rows.sofa == sofa])
 
     def path(self, stay_id: str, hour: int, hours: int = 12) -> pd.DataFrame:
         """One stay's rows over the hours up to this one."""
         first, last = np.clip([hour - hours, hour + 1], 0, self.last_hour + 1)
         rows = self.rows.iloc[self.edges[first] : self.edges[last]]
-        return self._named(rows[rows.stay == self.stay_ids.get_indexer([stay_id])[0]])
+        return self._named(rows[rows.stay == self.stay_ids.get_indexer(pd.Index([stay_id]))[0]])
+
+    def unlike_pair(
+        self, hour: int, sofa: int | None = None, stay_id: str | None = None
+    ) -> tuple[str, str] | None:
+        """Two stays with equal SOFA whose organs differ most. One, or the SOFA, may be given."""
+        rows = self.at(hour, None if stay_id else sofa).dropna(subset=["distance", "sofa"])
+        given = rows[rows.stay_id == stay_id]
+        if stay_id is None:
+            # The oddest of all would be two with a few wild values and little else measured.
+            rows = given = rows[rows.measured >= rows.measured.median()].head(_PAIR_CANDIDATES)
+
+        def profile(some: pd.DataFrame) -> np.ndarray:
+            return some[ORGAN_SHARES].fillna(0).to_numpy() * some.distance.to_numpy()[:, None]
+
+        apart = np.abs(profile(given)[:, None] - profile(rows)).sum(axis=2)
+        equal = given.sofa.to_numpy()[:, None] == rows.sofa.to_numpy()
+        equal &= given.stay.to_numpy()[:, None] != rows.stay.to_numpy()
+        if not equal.any():
+            return None
+        one, other = np.unravel_index(np.where(equal, apart, -1).argmax(), apart.shape)
+        return given.stay_id.iloc[one], rows.stay_id.iloc[other]
+
+    def fit_umap(self) -> Embedding:
+        """A UMAP of the states. Slow: call it in a background job."""
+        return fit_umap(np.random.default_rng(0).permutation(self.states)[:UMAP_POINTS])
 
     def _named(self, rows: pd.DataFrame) -> pd.DataFrame:
         return rows.assign(
@@ -70,13 +98,28 @@ class Positions:
         )
 
 
-def positions(model: Model, cohort: Cohort, progress: Progress = quiet) -> Positions:
+def place_cohort(model: Model, cohort: Cohort, progress: Progress = quiet) -> Positions:
+    """Place a whole cohort once, so that any hour can be drawn at once.
+
+    Parameters
+    ----------
+    model
+        From `ANALYSIS.fit`.
+    cohort
+        Of any size. A random `MOST_MARKS` stays also get a place in the PCA.
+    progress
+        Told of each batch.
+
+    Examples
+    --------
+    >>> place_cohort(model, cohort).at(hour=24, sofa=6).distance.median()
+    """
     drawn = np.random.default_rng(0).permutation(len(cohort)) < MOST_MARKS
     states: list[np.ndarray] = []
     parts, done = [], 0
-    for part in batches(cohort):
+    for part in stay_batches(cohort):
         progress(done / len(cohort), "Placing each patient")
-        hourly, placed = as_known(part), predict(model, part)
+        hourly, placed = as_known(part), place(model, part)
         marked = drawn[hourly.stay + done] & placed.distance.notna().to_numpy()
         state = np.where(marked, sum(map(len, states)) + np.cumsum(marked) - 1, -1)
         states.append(np.nan_to_num(deviations(model, hourly, np.flatnonzero(marked))))
@@ -93,32 +136,7 @@ def positions(model: Model, cohort: Cohort, progress: Progress = quiet) -> Posit
         rows=rows,
         edges=np.r_[0, np.cumsum(np.bincount(rows.hour))],
         states=points,
-        projection=Projection.fit(points),
+        projection=fit_pca(points),
         model=model,
         farthest=float(rows.distance.quantile(0.998)),
     )
-
-
-def umap_view(placed: Positions) -> Embedding:
-    """Slow: call it in a background job."""
-    return fit_umap(np.random.default_rng(0).permutation(placed.states)[:UMAP_POINTS])
-
-
-def unlike_pair(rows: pd.DataFrame, stay_id: str | None = None) -> tuple[str, str] | None:
-    """Of one hour's rows, two with equal SOFA whose organs differ most; one may be given."""
-    rows = rows[rows.distance.notna() & rows.sofa.notna()]
-    given = rows[rows.stay_id == stay_id]
-    if stay_id is None:
-        # The oddest of all would be two with a few wild values and little else measured.
-        rows = given = rows[rows.measured >= rows.measured.median()].head(_PAIR_CANDIDATES)
-
-    def profile(some: pd.DataFrame) -> np.ndarray:
-        return some[ORGAN_SHARES].fillna(0).to_numpy() * some.distance.to_numpy()[:, None]
-
-    apart = np.abs(profile(given)[:, None] - profile(rows)).sum(axis=2)
-    equal = given.sofa.to_numpy()[:, None] == rows.sofa.to_numpy()
-    equal &= given.stay.to_numpy()[:, None] != rows.stay.to_numpy()
-    if not equal.any():
-        return None
-    one, other = np.unravel_index(np.where(equal, apart, -1).argmax(), apart.shape)
-    return given.stay_id.iloc[one], rows.stay_id.iloc[other]

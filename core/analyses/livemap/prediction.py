@@ -2,109 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
-from ...errors import MissingDataError
-from ...records import Cohort, Dataset
+from ...features.batches import stay_batches
+from ...records import Cohort
 from ...scores.critical import DEFAULT_LIMITS, Limits, critical_count, endangered
 from ...scores.hourly import Hourly, as_known
 from ...scores.treatment import on_vasopressor
-from .features import SYSTEMS, feature, feature_values, system_membership
+from .features import SECTOR, SYSTEMS, feature, feature_values, system_membership
 from .headline import headlines
 from .model import Model, as_states, coverage, enough_measured, needs_measuring
 from .threats import lifted, threats
 from .unused import as_lists, unused
 
-SECTOR = 360 / len(SYSTEMS)
-STAYS_AT_ONCE = 4000
 _DIGITS = 6
 
 
-def predict(
-    model: Model, data: Dataset, last_only: bool = False, limits: Limits = DEFAULT_LIMITS
+def place(
+    model: Model, cohort: Cohort, last_only: bool = False, limits: Limits = DEFAULT_LIMITS
 ) -> pd.DataFrame:
-    """A row an hour. A critical value or life support puts `distance` beyond `healthy_edge`.
+    """Place each hour of some stays on the map. For a large cohort, use `ANALYSIS.predict`.
 
-    Without either it is `mahalanobis`, and empty when too few features were measured.
-    `angle` is in degrees, clockwise from the top. `organ_<system>` and `share_<feature>` are
-    shares of the squared distance, each set summing to 1, and empty where nothing was measured.
+    Parameters
+    ----------
+    model, cohort, last_only
+        As for `ANALYSIS.predict`.
+    limits
+        What counts as a critical value, where a ward has its own.
+
+    Returns
+    -------
+    A row an hour. A critical value or life support puts `distance` beyond `healthy_edge`. Without
+    either it is `mahalanobis`, and empty when too few features were measured. `angle` is in
+    degrees, clockwise from the top. `organ_<system>` and `share_<feature>` are shares of the
+    squared distance, each set summing to 1, and empty where nothing was measured.
+
+    Examples
+    --------
+    >>> now = place(ANALYSIS.fit(cohort), ward, last_only=True)
+    >>> now[now.distance > now.healthy_edge][["stay_id", "driver"]]
     """
-    if not isinstance(data, Cohort):
-        raise MissingDataError("The live map needs stays over time, and this is a sample table.")
-    parts = [_predict(model, as_known(part), last_only, limits) for part in batches(data)]
-    return parts[0] if len(parts) == 1 else pd.concat(parts, ignore_index=True)
-
-
-def prediction_notes(model: Model, data: Dataset) -> list[str]:
-    """What the user should know about these records as a whole."""
-    if not isinstance(data, Cohort):
-        return []
-    held = dict.fromkeys(label for part in batches(data) for label in unused(model, as_known(part)))
-    return [f"These records hold what this map cannot use: {', '.join(held)}."] if held else []
-
-
-def without_treatment(placed: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `predict`, with distances that only critical values lift."""
-    own, edge, count = placed[["mahalanobis", "healthy_edge", "critical_values"]].to_numpy().T
-    return placed.assign(distance=lifted(own, edge, count > 0, count))
-
-
-def batches(cohort: Cohort) -> Iterator[Cohort]:
-    """A large cohort in parts, so that each part's hourly arrays can be freed."""
-    if len(cohort) <= STAYS_AT_ONCE:
-        yield cohort
-        return
-    for first in range(0, len(cohort), STAYS_AT_ONCE):
-        yield cohort.select(cohort.stays.stay_id.iloc[first : first + STAYS_AT_ONCE])
-
-
-def deviations(model: Model, hourly: Hourly, rows: np.ndarray | slice) -> np.ndarray:
-    """How far each feature lies from the model's reference, in softened SD."""
-    if model.settings.reference != "own":
-        return model.geometry.deviations(states(model, hourly, rows))
-    every = states(model, hourly, slice(None))
-    earlier = own_baseline(every, hourly, model.settings.baseline_hour)
-    return model.geometry.changes(every[rows], earlier[rows])
-
-
-def states(model: Model, hourly: Hourly, rows: np.ndarray | slice) -> np.ndarray:
-    return as_states(feature_values(hourly, model.features, rows), model.features, model.encodings)
-
-
-def own_baseline(values: np.ndarray, hourly: Hourly, hour: int) -> np.ndarray:
-    """For each row, the stay's values at that hour; NaN before it, and where unknown then."""
-    at_baseline = np.minimum(hourly.first_rows + hour, hourly.last_rows)[hourly.stay]
-    return np.where((hourly.hour >= hour)[:, None], values[at_baseline], np.nan)
-
-
-def explain(model: Model, stay: Cohort, hour: int) -> pd.DataFrame:
-    """A row a feature at one hour of one stay, largest share first.
-
-    Columns: feature, label, system, value, reference (both in recorded units), deviation, share.
-    """
-    hourly = as_known(stay)
-    row = np.clip([hour], 0, len(hourly) - 1)
-    deviation = deviations(model, hourly, row)
-    values = feature_values(hourly, model.features, slice(None))
-    own = model.settings.reference == "own"
-    baseline = own_baseline(values, hourly, model.settings.baseline_hour)
-    share = _shares(model.geometry.terms(deviation))[0]
-    table = {
-        "feature": model.features,
-        "label": [feature(name).label for name in model.features],
-        "system": [feature(name).system for name in model.features],
-        "value": values[row[0]],
-        "reference": baseline[row[0]] if own else model.typical,
-        "deviation": deviation[0],
-        "share": np.where(np.isfinite(deviation[0]), share, np.nan),
-    }
-    return pd.DataFrame(table).sort_values("share", ascending=False, kind="stable")
-
-
-def _predict(model: Model, hourly: Hourly, last_only: bool, limits: Limits) -> pd.DataFrame:
+    hourly = as_known(cohort)
     rows = hourly.last_rows if last_only else slice(None)
     deviation = deviations(model, hourly, rows)
     measured, terms = np.isfinite(deviation), model.geometry.terms(deviation)
@@ -146,6 +85,74 @@ def _predict(model: Model, hourly: Hourly, last_only: bool, limits: Limits) -> p
     return pd.DataFrame(columns, copy=False)
 
 
+def notes(model: Model, cohort: Cohort) -> list[str]:
+    """What the user should know about these records as a whole."""
+    parts = map(as_known, stay_batches(cohort))
+    held = dict.fromkeys(label for hourly in parts for label in unused(model, hourly))
+    return [f"These records hold what this map cannot use: {', '.join(held)}."] if held else []
+
+
+def without_treatment(placed: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `place`, with distances that only critical values lift."""
+    own, edge, count = placed[["mahalanobis", "healthy_edge", "critical_values"]].to_numpy().T
+    return placed.assign(distance=lifted(own, edge, count > 0, count))
+
+
+def deviations(model: Model, hourly: Hourly, rows: np.ndarray | slice) -> np.ndarray:
+    """How far each feature lies from the model's reference, in softened SD."""
+    if model.settings.reference != "own":
+        return model.geometry.deviations(states(model, hourly, rows))
+    every = states(model, hourly, slice(None))
+    earlier = own_baseline(every, hourly, model.settings.baseline_hour)
+    return model.geometry.changes(every[rows], earlier[rows])
+
+
+def states(model: Model, hourly: Hourly, rows: np.ndarray | slice) -> np.ndarray:
+    return as_states(feature_values(hourly, model.features, rows), model.features, model.encodings)
+
+
+def own_baseline(values: np.ndarray, hourly: Hourly, hour: int) -> np.ndarray:
+    """For each row, the stay's values at that hour; NaN before it, and where unknown then."""
+    at_baseline = np.minimum(hourly.first_rows + hour, hourly.last_rows)[hourly.stay]
+    return np.where((hourly.hour >= hour)[:, None], values[at_baseline], np.nan)
+
+
+def explain(model: Model, stay: Cohort, hour: int) -> pd.DataFrame:
+    """Say what each feature adds to one stay's distance.
+
+    Parameters
+    ----------
+    model
+        From `ANALYSIS.fit`.
+    stay
+        A cohort of one stay.
+    hour
+        From admission. One past the record's end gives its last.
+
+    Returns
+    -------
+    A row a feature, largest share first: `feature`, `label`, `system`, `value` and `reference` (in
+    standard units), `deviation` (in SD) and `share` (of the squared distance).
+    """
+    hourly = as_known(stay)
+    row = np.clip([hour], 0, len(hourly) - 1)
+    deviation = deviations(model, hourly, row)
+    values = feature_values(hourly, model.features, slice(None))
+    own = model.settings.reference == "own"
+    baseline = own_baseline(values, hourly, model.settings.baseline_hour)
+    share = _shares(model.geometry.terms(deviation))[0]
+    table = {
+        "feature": model.features,
+        "label": [feature(name).label for name in model.features],
+        "system": [feature(name).organ for name in model.features],
+        "value": values[row[0]],
+        "reference": baseline[row[0]] if own else model.typical,
+        "deviation": deviation[0],
+        "share": np.where(np.isfinite(deviation[0]), share, np.nan),
+    }
+    return pd.DataFrame(table).sort_values("share", ascending=False, kind="stable")
+
+
 def _shares(terms: np.ndarray) -> np.ndarray:
     return terms / np.maximum(terms.sum(axis=1, keepdims=True), 1e-12)
 
@@ -158,6 +165,7 @@ def _angle(organ_shares: np.ndarray, leading: np.ndarray) -> np.ndarray:
     steps = np.arange(len(SYSTEMS))
     sideways = np.sin(np.radians(SECTOR) * (steps[:, None] - steps))
     pull = np.take_along_axis(organ_shares @ sideways, leading[:, None], axis=1)[:, 0]
+    # It leans by under half a sector, so that a mark never crosses a border.
     lean = np.tanh(1.5 * pull / np.maximum(organ_shares.max(axis=1), 1e-12))
     return (SECTOR * (leading + 0.47 * lean)) % 360
 

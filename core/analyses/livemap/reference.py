@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import MissingDataError
+from ...features.catalogue import ventilated
 from ...scores.hourly import Hourly
 from ...scores.sofa import sofa
 from ...scores.treatment import comfort_care, on_vasopressor
-from .features import ventilated
 from .settings import Settings
 
 WANTED_PATIENTS = 30

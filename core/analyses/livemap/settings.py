@@ -1,71 +1,51 @@
 """The choices behind a live map."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ...errors import AtlasError
+from ..settings import BaseSettings, setting
 from .features import DEFAULT_FEATURES, feature
 
-REFERENCES = ("sofa_1", "subpopulation", "own")
-SEXES = ("any", "female", "male")
-OLDEST = 130
+_REFERENCES = {"sofa_1": "SOFA 1", "subpopulation": "Subpopulation", "own": "Own earlier state"}
+_SEXES = {"any": "Any", "female": "Female", "male": "Male"}
 
 
 @dataclass(frozen=True)
-class Settings:
-    features: tuple[str, ...] = DEFAULT_FEATURES
-    reference: str = "sofa_1"
-    sex: str = "any"
-    youngest: float = 0
-    oldest: float = OLDEST
-    """`sex`, `youngest` and `oldest` narrow the reference when it is "subpopulation"."""
-    baseline_hour: int = 6
-    """The earlier state that each patient is measured from when the reference is "own"."""
-    fewest_organs: int = 4
-    """A SOFA of 1 says little unless this many organs were assessed."""
-    shrinkage: float = 0.5
-    """How far correlations are drawn toward zero; further when the reference is small."""
-    free_fraction: float = 0.7
-    """The share of piperacillin taken to be unbound, since laboratories report the total."""
-    drug_targets: tuple[tuple[str, float, float], ...] = ()
-    """A drug, and the lowest and highest total level to aim for in mg/L."""
-    seed: int = 0
+class Settings(BaseSettings):
+    features: tuple[str, ...] = setting(
+        DEFAULT_FEATURES, "Features", hint="Those that never vary, or that few have, are left out."
+    )
+    reference: str = setting("sofa_1", "Measure from", choices=_REFERENCES)
+    sex: str = setting("any", "Subpopulation: sex", choices=_SEXES)
+    youngest: float = setting(0, "Subpopulation: age from", unit="years")
+    oldest: float = setting(130, "Subpopulation: age to", unit="years")
+    baseline_hour: int = setting(6, "Own earlier state: at hour", low=0)
+    fewest_organs: int = setting(
+        4, "Fewest organs assessed", low=1, high=6, hint="A SOFA of 1 says little with fewer."
+    )
+    shrinkage: float = setting(
+        0.5, "Shrinkage", low=0, high=1, hint="How far correlations are drawn toward zero."
+    )
+    free_fraction: float = setting(
+        0.7,
+        "Free fraction of piperacillin",
+        low=0,
+        high=1,
+        hint="The share taken to be unbound, since laboratories report the total.",
+    )
+    drug_targets: tuple[tuple[str, float, float], ...] = setting(
+        (), "Drug targets", low=0, unit="mg/L", hint="A drug, its lowest and highest total level."
+    )
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "features", tuple(dict.fromkeys(self.features)))
-        for name in self.features:
-            feature(name)
-        rules = {
-            "The live map needs at least two features.": len(self.features) >= 2,
-            f"The reference is one of {', '.join(REFERENCES)}.": self.reference in REFERENCES,
-            f"The sex is one of {', '.join(SEXES)}.": self.sex in SEXES,
-            "The youngest age cannot be above the oldest.": self.youngest <= self.oldest,
-            "The baseline hour cannot be negative.": self.baseline_hour >= 0,
-            "The fewest organs assessed is from 1 to 6.": 1 <= self.fewest_organs <= 6,
-            "The shrinkage is from 0 to 1.": 0 <= self.shrinkage <= 1,
-            "The free fraction is above 0 and at most 1.": 0 < self.free_fraction <= 1,
-            "A drug's target needs a lowest level of 0 or more, below its highest.": all(
-                0 <= low < high < math.inf for _, low, high in self.drug_targets
-            ),
-        }
-        for rule, kept in rules.items():
-            if not kept:
-                raise AtlasError(rule)
-
-
-def with_reference(
-    settings: Settings,
-    reference: str,
-    sex: str,
-    youngest: float | None,
-    oldest: float | None,
-    baseline_hour: int | None,
-) -> Settings:
-    """Only what that kind of reference reads is changed, so that equal maps have equal settings."""
-    settings = replace(settings, reference=reference)
-    if reference == "subpopulation":
-        oldest = OLDEST if oldest is None else oldest
-        return replace(settings, sex=sex, youngest=youngest or 0, oldest=oldest)
-    return (
-        replace(settings, baseline_hour=int(baseline_hour or 0)) if reference == "own" else settings
-    )
+        super().__post_init__()
+        names = tuple(dict.fromkeys(feature(name).name for name in self.features))
+        object.__setattr__(self, "features", names)
+        if len(names) < 2:
+            raise AtlasError("The live map needs at least two features.")
+        if self.youngest > self.oldest:
+            raise AtlasError("The youngest age cannot be above the oldest.")
+        if self.free_fraction == 0:
+            raise AtlasError("The free fraction of piperacillin must be above 0.")
+        if any(low >= high for _, low, high in self.drug_targets):
+            raise AtlasError("A drug's lowest level must be below its highest.")

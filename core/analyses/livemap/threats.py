@@ -17,6 +17,7 @@ from .features import feature
 _PAST_THE_EDGE = 0.02
 _ORDER_KEPT = 0.05
 _STEP = 0.1
+"""In units of distance: enough to see on the map, and too little to outrank a very ill patient."""
 _QUICKER_THAN_SHOCK = {
     "low": {"map", "sbp", "heart_rate", "resp_rate", "spo2", "glucose", "ph"},
     "high": {"heart_rate", "potassium"},
@@ -89,4 +90,4 @@ def _failing_organs(hourly: Hourly) -> list[Threat]:
 
 
 def _of_feature(name: str, present: np.ndarray, side: str = "") -> Threat:
-    return Threat(feature(name).label, feature(name).system, present, (name,), side)
+    return Threat(feature(name).label, feature(name).organ, present, (name,), side)

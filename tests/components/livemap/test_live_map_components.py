@@ -11,8 +11,7 @@ from components.livemap.comparison.report import report_html
 from components.livemap.patient_panel import panel
 from components.livemap.radial import radial_map, trail
 from core.analyses import livemap
-from core.analyses.livemap.comparison import compare
-from core.analyses.livemap.monitoring import drug_levels
+from core.analyses.livemap import compare
 from core.simulation import Trial, simulate
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -70,7 +69,7 @@ def test_the_panel_reads_the_cursors_hour(model, stay):
 
 
 def test_the_panel_draws_levels_with_their_target_and_quotes_only_what_was_known(model, stay):
-    levels = drug_levels(stay, "piperacillin", model.settings)
+    levels = livemap.monitored_drugs(stay, model.settings)[0].levels()
     tracks = {track.title: track for track in panel(model, stay, 0).tracks}
     level, target, *_ = tracks["Piperacillin level"].lines
     assert list(level.values) == levels.level.tolist()

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ....features.scaling import Scaler
 from ....records import Cohort
 from ....scores.hourly import as_known, final
 from ....scores.readings import HOUR
 from ....scores.sofa import sofa
+from ....stats.embedding import fit_pca
 from ..model import Model
 from ..pathogens import FLAGS, flag_results, organisms
 from ..prediction import states
-from ..projection import Projection
 
 MOST_DRAWN = 400
 """Patients of each group in the pairwise distances, the PCA and the t-SNE."""
@@ -36,23 +37,26 @@ class Balance:
     """organism, group, then the patients with each flag from a culture drawn by hour 24."""
 
 
-def balance(model: Model, cohort: Cohort, group: np.ndarray, distance: np.ndarray) -> Balance:
+def balance(
+    model: Model, cohort: Cohort, group: np.ndarray, distance: np.ndarray, seed: int
+) -> Balance:
     from scipy.spatial.distance import pdist, squareform
     from sklearn.manifold import TSNE
 
     first_day = as_known(cohort.known_after(24))
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     drawn = np.sort(
         np.concatenate(
             [random.permutation(np.flatnonzero(group == n))[:MOST_DRAWN] for n in (0, 1)]
         )
     )
-    values = pd.DataFrame(states(model, first_day, first_day.last_rows[drawn]))
-    scaled = ((values - values.mean()) / values.std()).fillna(0).to_numpy()
+    values = states(model, first_day, first_day.last_rows[drawn])
+    scaler, scaled = Scaler.standard(values, np.inf), np.zeros_like(values)
+    scaled[:, scaler.columns] = scaler(values)
     apart = squareform(pdist(scaled))
-    projection = Projection.fit(scaled)
+    projection = fit_pca(scaled)
     pca = projection.place(scaled)
-    tsne = TSNE(perplexity=min(30, (len(drawn) - 1) / 3), max_iter=500, random_state=0)
+    tsne = TSNE(perplexity=min(30, (len(drawn) - 1) / 3), max_iter=500, random_state=seed)
     embedded = tsne.fit_transform(scaled) if scaled.any() else pca
     points = {
         "stay_id": cohort.stays.stay_id.array.take(drawn),
@@ -70,7 +74,7 @@ def balance(model: Model, cohort: Cohort, group: np.ndarray, distance: np.ndarra
         "Distance on day 1": distance,
     }
     return Balance(
-        traits=_differences(pd.DataFrame(traits, dtype=float), group),
+        traits=_standardised_differences(pd.DataFrame(traits, dtype=float), group),
         points=pd.DataFrame(points),
         pairwise=(float(first[0]), float(second[0]), float(between[0])),
         p_value=float((energy >= energy[0]).mean()),
@@ -91,7 +95,7 @@ def _mean_distances(apart: np.ndarray, second: np.ndarray) -> list[np.ndarray]:
     ]
 
 
-def _differences(traits: pd.DataFrame, group: np.ndarray) -> pd.DataFrame:
+def _standardised_differences(traits: pd.DataFrame, group: np.ndarray) -> pd.DataFrame:
     first, second = traits[group == 0], traits[group == 1]
     spread = np.sqrt((first.var() + second.var()) / 2)
     table = {

@@ -8,15 +8,16 @@ import numpy as np
 
 from ....errors import MissingDataError
 from ....stats.estimate import Estimate, proportion
-from .course import Course, chance_of_better
-from .groups import FEWEST_PATIENTS, Design
+from ....stats.verdict import p_text
+from .design import FEWEST_PATIENTS, Design
+from .follow_up import FollowUp, win_probability
 
 ALPHA = 0.05
 
 
 @dataclass(frozen=True)
 class Outcome:
-    chance: Estimate
+    win_probability: Estimate
     """How often a patient of the second group fared better than one of the first."""
     p_value: float
     better: int | None
@@ -27,36 +28,36 @@ class Outcome:
     days: int
 
 
-def outcome(course: Course, group: np.ndarray, weights: np.ndarray) -> Outcome:
+def outcome(follow_up: FollowUp, group: np.ndarray, weights: np.ndarray) -> Outcome:
     from scipy.stats import fisher_exact, mannwhitneyu
 
-    ranking = course.ranking()
+    ranking = follow_up.ranking()
     first, second = (ranking[(group == number) & ~np.isnan(ranking)] for number in (0, 1))
     if min(len(first), len(second)) < FEWEST_PATIENTS:
         raise MissingDataError(
             f"Each group needs {FEWEST_PATIENTS} patients with enough measured for a distance, and "
             f"these have {len(first)} and {len(second)}."
         )
-    chance = chance_of_better(ranking, group, weights)
+    chance = win_probability(ranking, group, weights)
     p_value = float(np.nan_to_num(mannwhitneyu(first, second).pvalue, nan=1))
     clear = p_value < ALPHA and not chance.low <= 0.5 <= chance.high
-    counts = np.array([np.bincount(course.dead[group == n, -1], minlength=2) for n in (0, 1)])
+    counts = np.array([np.bincount(follow_up.dead[group == n, -1], minlength=2) for n in (0, 1)])
     one, other = (proportion(dead, alive + dead) for alive, dead in counts)
     unequal = fisher_exact(counts).pvalue < ALPHA
     return Outcome(
-        chance=chance,
+        win_probability=chance,
         p_value=p_value,
         better=int(chance.value > 0.5) if clear else None,
         deaths=(one, other),
         more_deaths=int(other.value > one.value) if unequal else None,
-        days=int(course.days[-1]),
+        days=int(follow_up.days[-1]),
     )
 
 
 def verdict(found: Outcome, design: Design) -> str:
     names = [f"“{group.name}”" for group in design.groups]
     ahead = 1 if found.better is None else found.better
-    chance = found.chance
+    chance = found.win_probability
     value, low, high = chance.value, chance.low, chance.high
     if ahead == 0:
         value, low, high = 1 - value, 1 - high, 1 - low
@@ -71,10 +72,6 @@ def verdict(found: Outcome, design: Design) -> str:
     )
     if found.more_deaths is not None and found.better != 1 - found.more_deaths:
         sentence += f", yet clearly more died in {names[found.more_deaths]}"
-    if not design.randomised:
+    if not design.groups_randomised:
         sentence += "; the groups were not randomised, so any difference may have other causes"
     return f"{sentence}."
-
-
-def p_text(p_value: float) -> str:
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"

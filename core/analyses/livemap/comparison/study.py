@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ....features.batches import stay_batches
 from ....outcomes import counted_deaths
 from ....progress import Progress, quiet
 from ....records import Cohort
@@ -15,12 +16,12 @@ from ....scores.sofa import sofa
 from ...interface import Training
 from ..features import DEFAULT_FEATURES, feature
 from ..fitting import fit
-from ..prediction import batches, predict, without_treatment
+from ..prediction import place, without_treatment
 from ..settings import Settings
 from .balance import Balance, balance
-from .course import Course, by_day, chance_by_day, resamples
+from .design import Design
 from .exits import Exits, LastSofa, exits, last_sofa
-from .groups import Design, assign
+from .follow_up import FollowUp, bootstrap_weights, by_day, win_probability_by_day
 from .outcome import Outcome, outcome, verdict
 from .targets import DrugTarget, drug_targets
 
@@ -39,7 +40,7 @@ class Comparison:
     healthy_edge: float
     outcome: Outcome
     by_day: pd.DataFrame
-    chance_by_day: pd.DataFrame
+    win_probability_by_day: pd.DataFrame
     trajectories: pd.DataFrame
     """stay_id, group, hour, distance, died: a random few of each group."""
     balance: Balance
@@ -62,20 +63,43 @@ def map_settings(settings: Settings) -> Settings:
 def compare(
     data: Cohort, design: Design, settings: Settings | None = None, progress: Progress = quiet
 ) -> Comparison:
-    """The map is fitted on all of `data`, blind to the groups."""
-    members = assign(data, design)
+    """Compare two groups by their distances, with death ranked worst.
+
+    Parameters
+    ----------
+    data
+        The whole cohort. The map is fitted on all of it, blind to the groups.
+    design
+        Who is in each group, and for how many days.
+    settings
+        Of the map. Its treatments are left out, and its reference is shared.
+    progress
+        Called with the share done and the present step.
+
+    Returns
+    -------
+    The one test as `outcome` and `verdict`, and tables that describe the groups.
+
+    Examples
+    --------
+    >>> print(compare(trial, Design.of_arms(trial)).verdict)
+    """
+    members = design.assign(data)
     cohort, group = data.select(members.index), members.to_numpy()
     progress(0.05, "Fitting the map without treatments")
     model = fit(data, map_settings(settings or Settings()))
     progress(0.2, "Placing each patient")
     distances, final_sofa = [], []
-    for part in batches(cohort):
-        distances.append(without_treatment(predict(model, part))[["stay_id", "hour", "distance"]])
+    for part in stay_batches(cohort):
+        distances.append(without_treatment(place(model, part))[["stay_id", "hour", "distance"]])
         final_sofa.append(sofa(final(part)).sofa.to_numpy()[final(part).last_rows])
     placed = pd.concat(distances, ignore_index=True)
-    course, weights = Course.of(cohort, placed, design.days), resamples(group)
+    follow_up, weights = (
+        FollowUp.of(cohort, placed, design.days),
+        bootstrap_weights(group, design.seed),
+    )
     progress(0.4, "Resampling patients")
-    found = outcome(course, group, weights)
+    found = outcome(follow_up, group, weights)
     progress(0.6, "Checking the balance on day 1")
     return Comparison(
         verdict=verdict(found, design),
@@ -85,40 +109,42 @@ def compare(
         features=model.features,
         healthy_edge=model.healthy_edge,
         outcome=found,
-        by_day=by_day(course, group, weights),
-        chance_by_day=chance_by_day(course, group, weights),
-        trajectories=_trajectories(placed, members, course),
-        balance=balance(model, cohort, group, course.distance[:, 0]),
-        left_alive=exits(course.left_on, group, found.days),
-        died=exits(course.died_on, group, found.days),
-        last_sofa=last_sofa(np.concatenate(final_sofa), course.left_on, group, found.days),
+        by_day=by_day(follow_up, group, weights),
+        win_probability_by_day=win_probability_by_day(follow_up, group, weights),
+        trajectories=_trajectories(placed, members, follow_up, design.seed),
+        balance=balance(model, cohort, group, follow_up.distance[:, 0], design.seed),
+        left_alive=exits(follow_up.left_on, group, found.days),
+        died=exits(follow_up.died_on, group, found.days),
+        last_sofa=last_sofa(np.concatenate(final_sofa), follow_up.left_on, group, found.days),
         targets=drug_targets(cohort, group, weights, model.settings, found.days),
-        limits=_limits(cohort, course, design),
+        limits=_limits(cohort, follow_up, design),
     )
 
 
-def _trajectories(placed: pd.DataFrame, members: pd.Series, course: Course) -> pd.DataFrame:
-    patients = members.to_frame().assign(died=course.dead[:, -1])
-    drawn = patients.sample(frac=1, random_state=0).groupby("group").head(TRAJECTORIES)
-    shown = placed[placed.stay_id.isin(drawn.index) & (placed.hour <= 24 * course.days[-1])]
+def _trajectories(
+    placed: pd.DataFrame, members: pd.Series, follow_up: FollowUp, seed: int
+) -> pd.DataFrame:
+    patients = members.to_frame().assign(died=follow_up.dead[:, -1])
+    drawn = patients.sample(frac=1, random_state=seed).groupby("group").head(TRAJECTORIES)
+    shown = placed[placed.stay_id.isin(drawn.index) & (placed.hour <= 24 * follow_up.days[-1])]
     return shown.dropna().join(drawn, on="stay_id").reset_index(drop=True)
 
 
-def _limits(cohort: Cohort, course: Course, design: Design) -> tuple[str, ...]:
-    stays, days = cohort.stays, course.days[-1]
-    unranked = int(np.isnan(course.ranking()).sum())
-    ended = course.dead[:, -1] | course.left[:, -1]
-    lost = int((np.isnan(course.distance[:, -1]) & ~ended).sum())
-    unfollowed = int((course.left[:, -1] & ~(stays.followed_days >= days)).sum())
+def _limits(cohort: Cohort, follow_up: FollowUp, design: Design) -> tuple[str, ...]:
+    stays, days = cohort.stays, follow_up.days[-1]
+    unranked = int(np.isnan(follow_up.ranking()).sum())
+    ended = follow_up.dead[:, -1] | follow_up.left[:, -1]
+    lost = int((np.isnan(follow_up.distance[:, -1]) & ~ended).sum())
+    unfollowed = int((follow_up.left[:, -1] & ~(stays.followed_days >= days)).sum())
     deaths = counted_deaths(stays)
-    undated = int(((deaths.died == 1) & np.isinf(course.died_on)).sum())
+    undated = int(((deaths.died == 1) & np.isinf(follow_up.died_on)).sum())
     applies = {
         "Each patient counts once, by their first stay there. Days run from admission.": True,
         "The ranking of patients is the one test. The rest describes, and its p-values are not "
         "corrected for their number.": True,
         f"The records reach only day {days} of the {design.days} asked for.": days < design.days,
         "The cohort records no outcomes, so no one could be ranked as dead.": (
-            stays.outcome.isna().all() and np.isinf(course.died_on).all()
+            stays.outcome.isna().all() and np.isinf(follow_up.died_on).all()
         ),
         f"Survivors who never had a distance are not ranked: {unranked:,}.": unranked,
         f"Patients with neither an outcome nor a distance on day {days} keep their last "

@@ -9,10 +9,10 @@ import pandas as pd
 
 from ....records import Cohort
 from ....stats.estimate import Estimate
-from ..monitoring import drug_levels, monitored_drugs, target_rule, time_in_target
+from ..monitoring import MonitoredDrug, monitored_drugs, time_in_target
 from ..settings import Settings
-from .course import from_resamples
 from .exits import quartiles_by_day
+from .follow_up import percentile_interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +32,11 @@ class DrugTarget:
 def drug_targets(
     cohort: Cohort, group: np.ndarray, weights: np.ndarray, settings: Settings, days: int
 ) -> tuple[DrugTarget, ...]:
-    return tuple(
-        _target(cohort, d, group, weights, settings, days) for d in monitored_drugs(cohort)
-    )
+    return tuple(_target(drug, group, weights, days) for drug in monitored_drugs(cohort, settings))
 
 
-def _target(
-    cohort: Cohort, drug: str, group: np.ndarray, weights: np.ndarray, settings: Settings, days: int
-) -> DrugTarget:
-    levels = drug_levels(cohort, drug, settings)
+def _target(drug: MonitoredDrug, group: np.ndarray, weights: np.ndarray, days: int) -> DrugTarget:
+    cohort, levels = drug.cohort, drug.levels()
     levels = levels[levels.hour <= 24 * days]
     hours = time_in_target(levels).reindex(cohort.stays.stay_id)
     share = (hours.inside / hours.watched).to_numpy(float)
@@ -49,7 +45,7 @@ def _target(
         watched = (group == number) & np.isfinite(share)
         drawn = weights[:, watched].sum(axis=1)
         means = weights[:, watched] @ share[watched] / np.where(drawn > 0, drawn, np.nan)
-        return from_resamples(means, int(watched.sum()))
+        return percentile_interval(means, int(watched.sum()))
 
     places = {
         "levels": levels.level.notna(),
@@ -65,5 +61,4 @@ def _target(
         (levels.level / middle).to_numpy(), levels.hour.to_numpy() / 24, owner
     )
     margin = float((levels.high / middle).max() - 1)
-    rule = target_rule(drug, settings)
-    return DrugTarget(drug, rule, (mean(0), mean(1)), counts, by_day, margin)
+    return DrugTarget(drug.name, drug.rule, (mean(0), mean(1)), counts, by_day, margin)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ....features.scaling import Scaler
 from ....records import Cohort
 from ....scores.hourly import as_known
 from ....scores.sofa import sofa
 from ....scores.treatment import comfort_care
-from ..encoding import Encoding, ordered_encoding
-from ..features import FEATURES, feature, feature_values, unskewed
-from ..fitting import patient_numbers, require_data, sample_patients
+from ..encoding import TargetEncoding, ordered_target_encoding
+from ..features import MAP_FEATURES, feature_values, kind, log_skewed
+from ..fitting import patient_numbers, sample_patients
 from ..pathogens import FLAGS, organisms
 
 MOST_PATIENTS = 1000
@@ -35,41 +36,55 @@ class Candidates:
         values = np.array(self.values, float)
         if encode:
             patient = np.unique(self.patients[training], return_inverse=True)[1]
-            turn = np.random.default_rng(seed).permutation(patient.max() + 1)[patient]
+            order = np.random.default_rng(seed).permutation(patient.max() + 1)[patient]
             for column in np.flatnonzero(np.array(self.kinds) != "continuous"):
                 known = values[training, column]
-                encoding = Encoding.fit(known, self.sofa[training])
+                encoding = TargetEncoding.fit(known, self.sofa[training])
                 values[:, column] = encoding(values[:, column])
                 # Two levels are only rescaled, which leaks nothing; ordering would just add noise.
                 if len(encoding.levels) > 2:
-                    values[training, column] = ordered_encoding(known, self.sofa[training], turn)
+                    values[training, column] = ordered_target_encoding(
+                        known, self.sofa[training], order
+                    )
         values[:, np.isnan(values[training]).all(axis=0)] = 0
         values = np.where(np.isnan(values), np.nanmedian(values[training], axis=0), values)
         if encode:
-            spread = values[training].std(axis=0)
-            values = (values - values[training].mean(axis=0)) / np.where(spread > 1e-9, spread, 1)
+            scaler, scaled = Scaler.standard(values[training], np.inf), np.zeros_like(values)
+            scaled[:, scaler.columns] = scaler(values)
+            return scaled
         return values
 
 
 def patient_days(data: Cohort, treatments: bool = True, seed: int = 0) -> Candidates:
-    """The state at the end of each day, and of a stay shorter than a day."""
-    require_data(data)
+    """Lay out the table that `search_features` works on.
+
+    Parameters
+    ----------
+    data
+        A larger cohort than `MOST_PATIENTS` is sampled, by `seed`.
+    treatments
+        Whether supports and vasopressors are candidates.
+
+    Returns
+    -------
+    The state and the SOFA at the end of each day, and of each stay shorter than a day.
+    """
     cohort = sample_patients(data, MOST_PATIENTS, seed)
     hourly = as_known(cohort)
     total = sofa(hourly).sofa.to_numpy()
     wanted = (hourly.hour % 24 == 0) & (hourly.hour > 0) & (hourly.hour <= 24 * FIRST_DAYS)
     wanted[hourly.last_rows] |= hourly.hour[hourly.last_rows] < 24
     rows = np.flatnonzero(wanted & np.isfinite(total) & ~comfort_care(hourly))
-    names = [name for name, one in FEATURES.items() if treatments or not one.treatment]
+    names = [name for name, one in MAP_FEATURES.items() if treatments or not one.treatment]
     names += [f"{flag}:{organism}" for organism in organisms(cohort) for flag in FLAGS]
-    values = unskewed(feature_values(hourly, names, rows), names)
+    values = log_skewed(feature_values(hourly, names, rows), names)
     highest = np.fmax.reduce(values, initial=-np.inf)
     varies = highest > np.fmin.reduce(values, initial=np.inf)
     usable = varies & (np.isfinite(values).sum(axis=0) >= LEAST_MEASURED * len(rows))
     kept = tuple(names[column] for column in np.flatnonzero(usable))
     return Candidates(
         names=kept,
-        kinds=tuple(feature(name).kind for name in kept),
+        kinds=tuple(map(kind, kept)),
         values=values[:, usable],
         sofa=total[rows],
         patients=patient_numbers(cohort)[hourly.stay[rows]],

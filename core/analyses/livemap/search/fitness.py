@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-Split = tuple[np.ndarray, np.ndarray]
-"""The rows to fit on, and the rows to judge by."""
+from ....stats.splits import Fold
+
 Fitness = Callable[[np.ndarray], np.ndarray]
 """From a row of column numbers for each individual to an error for each."""
 
@@ -17,25 +17,19 @@ TREES = 30
 _CELLS_AT_ONCE = 1 << 18
 
 
-def fold_splits(folds: np.ndarray) -> list[Split]:
-    return [
-        (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)
-    ]
-
-
 class LinearFitness:
-    """Ridge regression for a whole population, from each split's cross-products."""
+    """Ridge regression for a whole population, from each fold's cross-products."""
 
-    def __init__(self, values: np.ndarray, target: np.ndarray, splits: Sequence[Split]) -> None:
+    def __init__(self, values: np.ndarray, target: np.ndarray, folds: Sequence[Fold]) -> None:
         self._width = values.shape[1]
         products, moments, self._held = [], [], []
-        for fit, judge in splits:
-            centre, level = values[fit].mean(axis=0), target[fit].mean()
-            centred = values[fit] - centre
+        for fold in folds:
+            centre, level = values[fold.train].mean(axis=0), target[fold.train].mean()
+            centred = values[fold.train] - centre
             products.append((centred.T @ centred + RIDGE * np.eye(self._width)).ravel())
-            moments.append(centred.T @ (target[fit] - level))
-            held = np.ascontiguousarray((values[judge] - centre).T, "float32")
-            self._held.append((held, (target[judge] - level).astype("float32")))
+            moments.append(centred.T @ (target[fold.train] - level))
+            held = np.ascontiguousarray((values[fold.test] - centre).T, "float32")
+            self._held.append((held, (target[fold.test] - level).astype("float32")))
         self._products, self._moments = np.array(products), np.array(moments)
 
     def __call__(self, subsets: np.ndarray) -> np.ndarray:
@@ -59,26 +53,26 @@ class LinearFitness:
 
 
 class ForestFitness:
-    """A random forest for each individual and split: thousands of times slower."""
+    """A random forest for each individual and fold: thousands of times slower."""
 
-    def __init__(self, values: np.ndarray, target: np.ndarray, splits: Sequence[Split]) -> None:
-        self._values, self._target, self._splits = values, target, splits
+    def __init__(self, values: np.ndarray, target: np.ndarray, folds: Sequence[Fold]) -> None:
+        self._values, self._target, self._folds = values, target, folds
 
     def __call__(self, subsets: np.ndarray) -> np.ndarray:
         return np.array([self._error(self._values[:, subset]) for subset in subsets])
 
     def _error(self, values: np.ndarray) -> float:
         errors = [
-            np.abs(residuals("forest", values, self._target, fit, judge)).mean()
-            for fit, judge in self._splits
+            np.abs(residuals("forest", values, self._target, fold.train, fold.test)).mean()
+            for fold in self._folds
         ]
         return float(np.mean(errors))
 
 
 def residuals(
-    estimator: str, values: np.ndarray, target: np.ndarray, fit: np.ndarray, judge: np.ndarray
+    estimator: str, values: np.ndarray, target: np.ndarray, train: np.ndarray, test: np.ndarray
 ) -> np.ndarray:
-    """Of the rows `judge`, by an estimator fitted on the rows `fit`."""
+    """Of the rows `test`, by an estimator fitted on the rows `train`."""
     from sklearn.ensemble import RandomForestRegressor
     from sklearn.linear_model import Ridge
 
@@ -86,4 +80,4 @@ def residuals(
         TREES, max_features=1 / 3, min_samples_leaf=3, max_samples=0.6, random_state=0
     )
     model = Ridge(RIDGE) if estimator == "linear" else forest
-    return model.fit(values[fit], target[fit]).predict(values[judge]) - target[judge]
+    return model.fit(values[train], target[train]).predict(values[test]) - target[test]

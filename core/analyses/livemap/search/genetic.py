@@ -9,9 +9,9 @@ import numpy as np
 
 from .fitness import Fitness
 
-TOURNAMENT = 3
-CROSSOVER = 0.7
-MUTATION = 0.3
+TOURNAMENT_SIZE = 3
+CROSSOVER_RATE = 0.7
+MUTATION_RATE = 0.3
 FINALISTS = 5
 
 
@@ -40,21 +40,21 @@ def evolve(
     """Search for the `size` of `width` columns with the least error."""
     known: dict[bytes, float] = {}
 
-    def judge(subsets: np.ndarray) -> np.ndarray:
+    def errors_of(subsets: np.ndarray) -> np.ndarray:
         keys = [subset.tobytes() for subset in subsets]
         if new := {key: at for at, key in enumerate(keys) if key not in known}:
             known.update(zip(new, fitness(subsets[list(new.values())]).tolist(), strict=True))
         return np.array([known[key] for key in keys])
 
     subsets = np.sort(random.random((population, width)).argsort(axis=1)[:, :size], axis=1)
-    errors = judge(subsets)
+    errors = errors_of(subsets)
     history = [(errors.min(), errors.mean())]
     for generation in range(generations):
         watch(generation / generations)
         champion = subsets[errors.argmin()]
         subsets = _breed(subsets, errors, width, random)
         subsets[0] = champion
-        errors = judge(subsets)
+        errors = errors_of(subsets)
         history.append((errors.min(), errors.mean()))
     distinct, first = np.unique(subsets, axis=0, return_index=True)
     best, mean = np.array(history).T
@@ -65,14 +65,14 @@ def _breed(
     subsets: np.ndarray, errors: np.ndarray, width: int, random: np.random.Generator
 ) -> np.ndarray:
     population, size = subsets.shape
-    rivals = random.integers(population, size=(2, population, TOURNAMENT))
+    rivals = random.integers(population, size=(2, population, TOURNAMENT_SIZE))
     mother, father = np.take_along_axis(rivals, errors[rivals].argmin(axis=2)[..., None], 2)[..., 0]
-    father = np.where(random.random(population) < CROSSOVER, father, mother)
+    father = np.where(random.random(population) < CROSSOVER_RATE, father, mother)
     # A child has what both parents have, and fills up by lot from what only one has.
     claim, child = random.random((population, width), "float32"), np.arange(population)[:, None]
     claim[child, subsets[mother]] += 1
     claim[child, subsets[father]] += 1
-    mutant = np.flatnonzero(random.random(population) < MUTATION)
+    mutant = np.flatnonzero(random.random(population) < MUTATION_RATE)
     claim[mutant, subsets[mother[mutant], random.integers(size, size=len(mutant))]] = -1
     claim[mutant, random.integers(width, size=len(mutant))] = 4
     return np.sort(np.argpartition(claim, width - size, axis=1)[:, width - size :], axis=1)

@@ -13,7 +13,7 @@ from ....progress import Progress, part_of, quiet
 from ....stats.estimate import Estimate, patient_bootstrap
 from .candidates import Candidates
 from .genetic import Run
-from .problem import Problem
+from .problem import SearchProblem
 from .settings import SearchSettings
 
 TOLERANCE = 0.03
@@ -22,6 +22,8 @@ TOLERANCE = 0.03
 
 @dataclass(frozen=True, eq=False)
 class SearchResult:
+    """The features that a search chose, and how it came to them."""
+
     settings: SearchSettings
     chosen: tuple[str, ...]
     picks: pd.DataFrame
@@ -31,7 +33,8 @@ class SearchResult:
     convergence: pd.DataFrame
     """group, generation, best with its low and high over the repeats, mean."""
     errors: dict[str, dict[str, Estimate]]
-    """By held-out set, then by predictor: the mean absolute error in SOFA points."""
+    """Mean absolute errors in SOFA points: of `test` and `left_out` patients, then by `forest` and
+    `linear` on the chosen features, by `forest_all` on every one, and by the `median` SOFA."""
     days: int
     patients: dict[str, int]
 
@@ -39,7 +42,27 @@ class SearchResult:
 def search_features(
     candidates: Candidates, settings: SearchSettings | None = None, progress: Progress = quiet
 ) -> SearchResult:
-    problem = Problem(candidates, settings or SearchSettings())
+    """Search for the features that best predict SOFA.
+
+    Parameters
+    ----------
+    candidates
+        From `patient_days`.
+    settings
+        The paper's, if left out. `expected_seconds` says how long they will take.
+    progress
+        Called with the share done and the present step.
+
+    Returns
+    -------
+    The `chosen` names, with their errors on patients that the search never saw.
+
+    Examples
+    --------
+    >>> found = search_features(patient_days(cohort), SearchSettings(repeats=10))
+    >>> model = ANALYSIS.fit(cohort, Settings(features=found.chosen))
+    """
+    problem = SearchProblem(candidates, settings or SearchSettings())
     settings, width = problem.settings, len(candidates.names)
     frequency, further = np.zeros(width), np.zeros(width, bool)
     sweeps, histories = [], []
@@ -82,31 +105,31 @@ def search_features(
     )
 
 
-def _sweep(problem: Problem, group: str, progress: Progress) -> pd.DataFrame:
+def _sweep(problem: SearchProblem, group: str, progress: Progress) -> pd.DataFrame:
     columns, rows = problem.groups[group], []
     sizes, forest = problem.sizes(columns), problem.fitness("forest", columns)
     for at, size in enumerate(sizes):
         share = part_of(progress, at / len(sizes), (at + 1) / len(sizes))
         run = problem.run(columns, size, 0, share, f"Trying {_step(size, group)}")
-        test = problem.misses("forest", columns[run.best])[problem.held["test"]].mean()
+        test = problem.absolute_errors("forest", columns[run.best])[problem.held["test"]].mean()
         rows.append((group, size, run.best_errors[-1], forest(run.best[None])[0], test))
     sweep = pd.DataFrame(rows, columns=["group", "size", "fitness", "forest", "test"])
     errors = sweep[["fitness", "forest"]].to_numpy()
     enough = (errors <= errors.min(axis=0) * (1 + TOLERANCE)).argmax(axis=0).max()
-    guessing = problem.misses("forest", columns[:0])[problem.training].mean()
+    guessing = problem.absolute_errors("forest", columns[:0])[problem.training].mean()
     informative = errors.min() < guessing * (1 - TOLERANCE)
     return sweep.assign(chosen=informative & (sweep.index == enough))
 
 
-def repeat(problem: Problem, group: str, size: int, progress: Progress = quiet) -> list[Run]:
+def repeat(problem: SearchProblem, group: str, size: int, progress: Progress = quiet) -> list[Run]:
     """The repeats, and then the further run."""
     count, runs = problem.settings.repeats + 1, list[Run]()
 
     def report(share: float, step: str) -> None:
         progress((len(runs) + share) / count, f"Run {len(runs) + 1} of {count}, {step}")
 
-    def run(turn: int) -> Run:
-        return problem.run(problem.groups[group], size, turn, report, _step(size, group))
+    def run(number: int) -> Run:
+        return problem.run(problem.groups[group], size, number, report, _step(size, group))
 
     # Only the linear fitness spends its time outside Python, where threads help.
     each = in_order if problem.settings.estimator == "linear" else map
@@ -126,19 +149,19 @@ def _convergence(runs: list[Run]) -> pd.DataFrame:
     return pd.DataFrame(lines).reset_index(names="generation")
 
 
-def _held_out_errors(problem: Problem, chosen: np.ndarray) -> dict[str, dict[str, Estimate]]:
-    misses = {
-        "Forest, chosen features": problem.misses("forest", chosen),
-        "Linear, chosen features": problem.misses("linear", chosen),
-        "Forest, all features": problem.misses("forest", np.arange(len(problem.candidates.names))),
-        "Median SOFA, no features": problem.misses("forest", chosen[:0]),
+def _held_out_errors(problem: SearchProblem, chosen: np.ndarray) -> dict[str, dict[str, Estimate]]:
+    predictors = {
+        "forest": problem.absolute_errors("forest", chosen),
+        "linear": problem.absolute_errors("linear", chosen),
+        "forest_all": problem.absolute_errors("forest", np.arange(len(problem.candidates.names))),
+        "median": problem.absolute_errors("forest", chosen[:0]),
     }
 
-    def mean(miss: np.ndarray, rows: np.ndarray) -> Estimate:
+    def mean(errors: np.ndarray, rows: np.ndarray) -> Estimate:
         patients = problem.candidates.patients[rows]
-        return patient_bootstrap(lambda drawn: miss[rows[drawn]].mean(), patients)
+        return patient_bootstrap(lambda drawn: errors[rows[drawn]].mean(), patients)
 
     return {
-        held: {predictor: mean(miss, rows) for predictor, miss in misses.items()}
+        held: {predictor: mean(errors, rows) for predictor, errors in predictors.items()}
         for held, rows in problem.held.items()
     }

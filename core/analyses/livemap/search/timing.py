@@ -10,7 +10,7 @@ import numpy as np
 from .candidates import Candidates
 from .fitness import Fitness
 from .genetic import FINALISTS
-from .problem import Problem
+from .problem import SearchProblem
 from .settings import SearchSettings
 
 _NEW_SHARE = 0.5
@@ -19,7 +19,7 @@ _NEW_SHARE = 0.5
 
 def expected_seconds(candidates: Candidates, settings: SearchSettings) -> float:
     """Roughly how long the search will take here, from timing a few individuals of middle size."""
-    problem, seconds = Problem(candidates, settings), 0.0
+    problem, seconds = SearchProblem(candidates, settings), 0.0
     judged = settings.population * (1 + _NEW_SHARE * settings.generations)
     for columns in problem.groups.values():
         sizes = problem.sizes(columns)

@@ -6,9 +6,14 @@ import pytest
 from scipy.stats import mannwhitneyu
 
 from core.analyses import livemap
-from core.analyses.livemap.comparison import Design, Group, assign, compare, default_design
-from core.analyses.livemap.comparison.course import Course, by_day, chance_of_better, resamples
+from core.analyses.livemap import Design, compare
 from core.analyses.livemap.comparison.exits import exits, last_sofa
+from core.analyses.livemap.comparison.follow_up import (
+    FollowUp,
+    bootstrap_weights,
+    by_day,
+    win_probability,
+)
 from core.analyses.livemap.comparison.outcome import outcome, verdict
 from core.analyses.livemap.features import feature
 from core.analyses.livemap.pathogens import organisms
@@ -16,26 +21,27 @@ from core.errors import AtlasError
 from core.simulation import Trial, simulate
 
 NEVER = np.inf
-ARMS = Design((Group("old", ("arm: old",)), Group("new", ("arm: new",))))
+ARMS = Design(a_criteria=("arm: old",), b_criteria=("arm: new",))
 
 
 def design(first, second):
-    return Design((Group("A", **first), Group("B", **second)))
+    sides = {"a": {"name": "A", **first}, "b": {"name": "B", **second}}
+    return Design(**{f"{s}_{part}": v for s, parts in sides.items() for part, v in parts.items()})
 
 
 @pytest.fixture(scope="module")
-def null_course(model):
+def null_follow_up(model):
     """Patients with no effect of their arm, to draw many trials from."""
     cohort = simulate(1500, 3, trial=Trial(effect=0)).cohort
-    return Course.of(cohort, livemap.predict(model, cohort), 10)
+    return FollowUp.of(cohort, livemap.predict(model, cohort), 10)
 
 
-def part(course, rows):
-    return Course(course.distance[rows], course.died_on[rows], course.left_on[rows])
+def part(follow_up, rows):
+    return FollowUp(follow_up.distance[rows], follow_up.died_on[rows], follow_up.left_on[rows])
 
 
 def test_a_planted_effect_is_found_with_no_treatment_among_the_features(trial):
-    found = compare(trial, default_design(trial))
+    found = compare(trial, Design.of_arms(trial))
     assert found.verdict.startswith("Patients in “monitored” fared better than those in “fixed”")
     assert "randomised" not in found.verdict
     assert not any(feature(name).treatment for name in found.features)
@@ -45,26 +51,28 @@ def test_a_planted_effect_is_found_with_no_treatment_among_the_features(trial):
     assert monitored.low > fixed.high
 
 
-def test_about_one_trial_in_twenty_raises_a_false_alarm(null_course):
+def test_about_one_trial_in_twenty_raises_a_false_alarm(null_follow_up):
     random, group = np.random.default_rng(0), np.arange(120) % 2
-    weights = resamples(group)
+    weights = bootstrap_weights(group)
     alarms = [
-        outcome(part(null_course, random.permutation(1500)[:120]), group, weights).better
+        outcome(part(null_follow_up, random.permutation(1500)[:120]), group, weights).better
         for _ in range(500)
     ]
     assert 0.025 <= np.mean([alarm is not None for alarm in alarms]) <= 0.075
 
 
-def test_more_and_earlier_deaths_never_help_an_arm_though_they_lower_its_sum(null_course):
+def test_more_and_earlier_deaths_never_help_an_arm_though_they_lower_its_sum(null_follow_up):
     group = np.arange(1500) % 2
-    weights = resamples(group)[:50]
-    doomed = (group == 1) & (null_course.distance[:, 1] > np.nanmedian(null_course.distance[:, 1]))
-    distance = null_course.distance.copy()
+    weights = bootstrap_weights(group)[:50]
+    doomed = (group == 1) & (
+        null_follow_up.distance[:, 1] > np.nanmedian(null_follow_up.distance[:, 1])
+    )
+    distance = null_follow_up.distance.copy()
     distance[doomed, 2:] = np.nan
-    dying = Course(
+    dying = FollowUp(
         distance,
-        np.where(doomed, np.minimum(null_course.died_on, 2), null_course.died_on),
-        np.where(doomed, NEVER, null_course.left_on),
+        np.where(doomed, np.minimum(null_follow_up.died_on, 2), null_follow_up.died_on),
+        np.where(doomed, NEVER, null_follow_up.left_on),
     )
     found = outcome(dying, group, weights)
     assert (found.better, found.more_deaths) == (0, 1)
@@ -75,29 +83,31 @@ def test_more_and_earlier_deaths_never_help_an_arm_though_they_lower_its_sum(nul
 
 def test_a_simulated_arm_that_only_dies_faster_looks_worse(model):
     cohort = simulate(1200, 0, trial=Trial(effect=0, death_ratio=5)).cohort
-    group = assign(cohort, default_design(cohort)).to_numpy()
-    found = outcome(Course.of(cohort, livemap.predict(model, cohort), 10), group, resamples(group))
-    assert found.chance.value < 0.5
+    group = Design.of_arms(cohort).assign(cohort).to_numpy()
+    found = outcome(
+        FollowUp.of(cohort, livemap.predict(model, cohort), 10), group, bootstrap_weights(group)
+    )
+    assert found.win_probability.value < 0.5
     assert found.more_deaths == 1
 
 
 def test_an_unfinished_trial_is_compared_only_as_far_as_its_records_reach(model, trial):
     so_far = trial.known_after(60)
-    assert Course.of(so_far, livemap.predict(model, so_far), 10).days.tolist() == [1, 2, 3]
+    assert FollowUp.of(so_far, livemap.predict(model, so_far), 10).days.tolist() == [1, 2, 3]
 
 
 def test_ranking_runs_from_leaving_early_to_dying_early():
     distance = np.array([[1, np.nan], [1, 1], [9, 9], [1, np.nan], [1, 1], [np.nan, np.nan]])
     died_on = np.array([NEVER, NEVER, NEVER, 2, 1.5, 0.1])
     left_on = np.array([1.5, NEVER, NEVER, 0.5, NEVER, NEVER])
-    assert (np.diff(Course(distance, died_on, left_on).ranking()) > 0).all()
+    assert (np.diff(FollowUp(distance, died_on, left_on).ranking()) > 0).all()
 
 
 def test_the_chance_of_faring_better_matches_mann_whitney_with_ties():
     score = np.random.default_rng(0).integers(5, size=60).astype(float)
     group = np.arange(60) % 2
     expected = mannwhitneyu(score[group == 0], score[group == 1]).statistic / 900
-    found = chance_of_better(score, group, resamples(group))
+    found = win_probability(score, group, bootstrap_weights(group))
     assert found.value == pytest.approx(expected)
     assert found.low < found.value < found.high
 
@@ -108,7 +118,7 @@ def test_with_icu_outcomes_only_the_deaths_are_shares_of_everyone(trial):
         hospital_death=died.where(died).astype(float), survival_days=np.nan, followed_days=np.nan
     )
     cohort = replace(trial, stays=stays)
-    found = compare(cohort, default_design(cohort))
+    found = compare(cohort, Design.of_arms(cohort))
     counted = sum(d.value * n for d, n in zip(found.outcome.deaths, found.sizes, strict=True))
     assert 0 < round(counted) <= died.sum() < sum(found.sizes) / 2
 
@@ -116,8 +126,8 @@ def test_with_icu_outcomes_only_the_deaths_are_shares_of_everyone(trial):
 def test_the_verdict_does_not_hide_more_deaths_behind_better_distances():
     group = np.arange(200) % 2
     died_on = np.where((group == 1) & (np.arange(200) < 40), 0.5, NEVER)
-    course = Course((2.0 - group)[:, None], died_on, np.full(200, NEVER))
-    sentence = verdict(outcome(course, group, resamples(group)), ARMS)
+    follow_up = FollowUp((2.0 - group)[:, None], died_on, np.full(200, NEVER))
+    sentence = verdict(outcome(follow_up, group, bootstrap_weights(group)), ARMS)
     assert "“new” is ahead in 80% of pairs" in sentence
     assert "yet clearly more died in “new”" in sentence
 
@@ -152,10 +162,10 @@ def test_only_arms_under_one_shared_filter_count_as_randomised():
         return design({"criteria": ("arm: a", *first)}, {"criteria": ("arm: b", *second)})
 
     treated = ["antibiotic on day 1: meropenem"]
-    assert arms(["sex: male"], ["sex: male"]).randomised
-    assert not arms(["sex: male"]).randomised
-    assert not arms(treated, treated).randomised
-    assert not replace(arms(), arms_randomised=False).randomised
+    assert arms(["sex: male"], ["sex: male"]).groups_randomised
+    assert not arms(["sex: male"]).groups_randomised
+    assert not arms(treated, treated).groups_randomised
+    assert not replace(arms(), randomised=False).groups_randomised
 
 
 @pytest.mark.parametrize(
@@ -163,13 +173,13 @@ def test_only_arms_under_one_shared_filter_count_as_randomised():
     [
         ({"criteria": ("arm: placebo",)}, "“A” is empty"),
         ({"youngest": 60}, "patients are in both groups"),
-        ({"stay_ids": ("nobody",)}, "no stay here"),
+        ({"stays": ("nobody",)}, "no stay here"),
         ({"criteria": ("outcome: died",)}, "not by 'outcome'"),
     ],
 )
 def test_wrong_groups_get_a_clear_message(trial, first, message):
     with pytest.raises(AtlasError, match=message):
-        assign(trial, design(first, {"criteria": ("arm: fixed",)}))
+        design(first, {"criteria": ("arm: fixed",)}).assign(trial)
 
 
 def test_a_patient_counts_once_and_cannot_have_a_stay_in_each_arm(trial):
@@ -181,11 +191,11 @@ def test_a_patient_counts_once_and_cannot_have_a_stay_in_each_arm(trial):
         return replace(trial, stays=stays.assign(patient_id=ids))
 
     assert (
-        len(assign(same_patient(fixed[:2]), default_design(trial)))
-        == len(assign(trial, default_design(trial))) - 1
+        len(Design.of_arms(trial).assign(same_patient(fixed[:2])))
+        == len(Design.of_arms(trial).assign(trial)) - 1
     )
     with pytest.raises(AtlasError, match=r"1 patient is in both groups \(twice\)"):
-        assign(same_patient([fixed[0], monitored[0]]), default_design(trial))
+        Design.of_arms(trial).assign(same_patient([fixed[0], monitored[0]]))
 
 
 def test_a_stain_is_not_counted_as_an_organism(one_stay):

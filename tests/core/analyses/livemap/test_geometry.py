@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import lsq_linear
 from scipy.spatial.distance import mahalanobis
 
-from core.analyses.livemap.encoding import Encoding, ordered_encoding
+from core.analyses.livemap.encoding import TargetEncoding, ordered_target_encoding
 from core.analyses.livemap.geometry import Geometry
 
 
@@ -69,15 +69,15 @@ def test_a_usual_value_is_no_deviation_and_a_far_one_counts_in_full():
 
 
 def test_a_lower_coma_score_is_never_encoded_as_better():
-    encoding = Encoding.fit(np.array([1, 3, 3, 6.0]), np.array([1, 9, 9, 1.0]), falling=True)
+    encoding = TargetEncoding.fit(np.array([1, 3, 3, 6.0]), np.array([1, 9, 9, 1.0]), falling=True)
     assert (np.diff(encoding(np.arange(1.0, 7))) <= 0).all()
 
 
 def test_encoding_is_the_smoothed_mean_and_the_prior_for_a_new_level():
-    encoding = Encoding.fit(np.array([0, 0, 1, 1.0]), np.array([2, 4, 8, 10.0]))
+    encoding = TargetEncoding.fit(np.array([0, 0, 1, 1.0]), np.array([2, 4, 8, 10.0]))
     assert encoding(np.array([0, 1, 7, np.nan])) == pytest.approx([4, 8, 6, np.nan], nan_ok=True)
 
 
 def test_ordered_encoding_never_uses_the_patients_own_days():
-    encoded = ordered_encoding(np.ones(4), np.array([2, 4, 8, 10.0]), np.array([0, 0, 1, 1]))
+    encoded = ordered_target_encoding(np.ones(4), np.array([2, 4, 8, 10.0]), np.array([0, 0, 1, 1]))
     assert encoded == pytest.approx([6, 6, 4, 4])

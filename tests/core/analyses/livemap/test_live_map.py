@@ -6,13 +6,14 @@ import pandas as pd
 import pytest
 
 from core.analyses import livemap
-from core.analyses.livemap import Settings, prediction
+from core.analyses.livemap import SECTOR, Settings, place_cohort
 from core.analyses.livemap.evaluation import at_hour, auroc_at_equal_sofa
-from core.analyses.livemap.features import SYSTEMS, feature, ventilated
+from core.analyses.livemap.features import SYSTEMS, feature
 from core.analyses.livemap.fitting import patient_numbers
-from core.analyses.livemap.positions import positions, unlike_pair
 from core.analyses.livemap.reference import choose_reference
 from core.errors import AtlasError, MissingDataError
+from core.features import batches
+from core.features.catalogue import ventilated
 from core.records import SampleTable
 from core.scores.hourly import as_known
 from core.scores.sofa import sofa
@@ -43,7 +44,7 @@ def test_one_failing_organ_drives_the_distance_and_sets_the_sector(
     assert ill.distance > well.distance + 0.5
     assert (ill.driver, ill.driver_organ, ill.measured) == (driver, system, len(WELL))
     assert ill[f"organ_{system}"] > 0.8
-    assert round(ill.angle / prediction.SECTOR) % len(SYSTEMS) == SYSTEMS.index(system)
+    assert round(ill.angle / SECTOR) % len(SYSTEMS) == SYSTEMS.index(system)
 
 
 def test_too_few_features_give_no_distance(model, one_stay):
@@ -70,7 +71,7 @@ def test_shares_sum_to_one_and_explain_agrees(model, cohort):
 def test_a_stay_does_not_depend_on_the_others_or_on_batching(model, cohort, monkeypatch):
     some = first_stays(cohort, 7)
     together = livemap.predict(pickle.loads(pickle.dumps(model)), some)
-    monkeypatch.setattr(prediction, "STAYS_AT_ONCE", 1)
+    monkeypatch.setattr(batches, "HOURS_AT_ONCE", 1)
     pd.testing.assert_frame_equal(livemap.predict(model, some), together, check_exact=True)
 
 
@@ -191,7 +192,7 @@ def test_concordance_at_equal_sofa_ignores_pairs_across_totals():
 
 def test_evaluation_sets_sofa_beside_the_distance_for_each_subgroup(cohort):
     evaluation = livemap.evaluate(cohort)
-    overall = evaluation.figures[0]
+    overall = evaluation.figure("death_auroc")
     assert (overall.baseline_name, overall.baseline.n) == ("Hourly SOFA", overall.model.n)
     assert overall.model.value > 0.7
     assert {"sex: female", "age: under 65"} < {figure.group for figure in evaluation.figures}
@@ -209,7 +210,7 @@ def test_with_icu_outcomes_only_the_survivors_are_evaluated_too(cohort):
     died = cohort.stays.outcome == "died"
     stays = cohort.stays.assign(hospital_death=died.where(died).astype(float))
     stays.loc[(~died).idxmax(), "hospital_death"] = 0
-    overall = livemap.evaluate(replace(cohort, stays=stays)).figures[0]
+    overall = livemap.evaluate(replace(cohort, stays=stays)).figure("death_auroc")
     assert overall.name == "AUROC for ICU death at hour 48"
     assert overall.model.n > 2 * died.sum()
 
@@ -217,18 +218,19 @@ def test_with_icu_outcomes_only_the_survivors_are_evaluated_too(cohort):
 def test_evaluation_without_outcomes_checks_only_against_sofa(cohort):
     evaluation = livemap.evaluate(first_stays(cohort, 80).known_after(2.5))
     assert "only against SOFA" in evaluation.verdict
-    assert not any("death" in figure.name for figure in evaluation.figures)
+    assert evaluation.figure("death_auroc") is None
 
 
 def test_positions_hold_each_hour_and_find_a_pair_with_equal_sofa(model, cohort, monkeypatch):
-    monkeypatch.setattr(prediction, "STAYS_AT_ONCE", 25)
+    monkeypatch.setattr(batches, "HOURS_AT_ONCE", 2500)
     some = first_stays(cohort, 60)
-    rows = positions(model, some).at(24).set_index("stay_id", drop=False)
+    placed = place_cohort(model, some)
+    rows = placed.at(24).set_index("stay_id", drop=False)
     expected = livemap.predict(model, some).query("hour == 24").set_index("stay_id")
     pd.testing.assert_series_equal(rows.distance, expected.distance, check_dtype=False)
-    pair = rows.loc[list(unlike_pair(rows))]
+    pair = rows.loc[list(placed.unlike_pair(24))]
     assert (pair.sofa.nunique(), pair.driver_organ.nunique()) == (1, 2)
-    assert unlike_pair(rows[:1]) is None
+    assert placed.unlike_pair(24, sofa=24) is None
 
 
 def test_challenge_2012_set_b_is_ranked_better_than_by_sofa(real_cohort):

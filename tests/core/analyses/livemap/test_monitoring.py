@@ -3,10 +3,14 @@ import pandas as pd
 import pytest
 
 from core.analyses.livemap import Settings
-from core.analyses.livemap.monitoring import drug_levels, time_in_target
+from core.analyses.livemap.monitoring import MonitoredDrug, time_in_target
 
 PIPERACILLIN = {"text": "piperacillin"}
 INFUSION = (0, "drug_rate", 500, {"text": "piperacillin-tazobactam"})
+
+
+def drug_levels(stay, drug, settings):
+    return MonitoredDrug(drug, stay, settings).levels()
 
 
 def level(hour, value=80, drug="piperacillin"):

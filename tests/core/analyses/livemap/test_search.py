@@ -7,12 +7,13 @@ from sklearn.model_selection import cross_val_score
 
 from benchmarks.livemap import planted_candidates
 from core.analyses import livemap
+from core.analyses.livemap import SearchSettings, patient_days, search_features
 from core.analyses.livemap.features import feature
-from core.analyses.livemap.search import SearchSettings, patient_days, search_features
-from core.analyses.livemap.search.fitness import RIDGE, LinearFitness, fold_splits
+from core.analyses.livemap.search.fitness import RIDGE, LinearFitness
 from core.analyses.livemap.search.genetic import evolve
-from core.analyses.livemap.search.problem import Problem
+from core.analyses.livemap.search.problem import SearchProblem
 from core.errors import AtlasError, MissingDataError
+from core.stats.splits import each_fold
 
 SMALL = SearchSettings(population=6, generations=2, repeats=1, sizes=(2,))
 
@@ -20,7 +21,8 @@ SMALL = SearchSettings(population=6, generations=2, repeats=1, sizes=(2,))
 def test_linear_fitness_matches_scikit_learn():
     candidates, _ = planted_candidates(5, days=400, width=30)
     values, target = candidates.prepared(np.arange(400), True, 0), candidates.sofa
-    splits = fold_splits(candidates.patients % 5)
+    folds = list(each_fold(candidates.patients, 0))
+    splits = [(fold.train, fold.test) for fold in folds]
     subsets = np.array([[0, 3, 29], [4, 5, 6]])
     expected = [
         -cross_val_score(
@@ -28,7 +30,7 @@ def test_linear_fitness_matches_scikit_learn():
         ).mean()
         for s in subsets
     ]
-    assert LinearFitness(values, target, splits)(subsets) == pytest.approx(expected, rel=1e-5)
+    assert LinearFitness(values, target, folds)(subsets) == pytest.approx(expected, rel=1e-5)
 
 
 def test_evolution_keeps_the_size_never_loses_its_best_and_finds_the_optimum():
@@ -49,13 +51,13 @@ def test_planted_features_are_recovered_from_among_199():
     assert set(result.chosen) == planted
     assert result.sweep["size"][result.sweep.chosen].tolist() == [8]
     errors = result.errors["test"]
-    assert errors["Forest, chosen features"].value < 0.8 * errors["Median SOFA, no features"].value
+    assert errors["forest"].value < 0.8 * errors["median"].value
     assert (steps[0], steps[-1]) == (0, 0.98)
 
 
 def test_no_patient_is_on_two_sides_and_held_out_rows_shape_nothing():
     candidates, _ = planted_candidates(4, days=600, width=20)
-    problem = Problem(candidates, SMALL)
+    problem = SearchProblem(candidates, SMALL)
     sides = [set(candidates.patients[rows]) for rows in (problem.training, *problem.held.values())]
     assert sum(map(len, sides)) == len(set.union(*sides)) == len(set(candidates.patients))
     assert len(sides[2]) == 10
@@ -63,7 +65,7 @@ def test_no_patient_is_on_two_sides_and_held_out_rows_shape_nothing():
     held = np.concatenate(list(problem.held.values()))
     values, sofa = candidates.values.copy(), candidates.sofa.copy()
     values[held], sofa[held] = 99, 24
-    changed = Problem(replace(candidates, values=values, sofa=sofa), SMALL)
+    changed = SearchProblem(replace(candidates, values=values, sofa=sofa), SMALL)
     for estimator, table in problem.values.items():
         np.testing.assert_array_equal(
             changed.values[estimator][problem.training], table[problem.training]

@@ -123,7 +123,7 @@ def test_the_lifted_keep_their_order(model):
 def test_a_ward_may_have_its_own_limits(model, one_stay):
     stay = one_stay(*state(map=62))
     assert livemap.predict(model, stay).distance[0] < model.healthy_edge
-    row = livemap.predict(model, stay, limits=(Limit("map", below=65),)).iloc[0]
+    row = livemap.place(model, stay, limits=(Limit("map", below=65),)).iloc[0]
     assert (row.distance > model.healthy_edge, row.driver) == (True, "MAP low")
 
 
@@ -153,7 +153,7 @@ def test_a_map_says_what_it_cannot_use(narrow, one_stay):
     rows = livemap.predict(narrow, stay)
     assert rows.unused.fillna("").tolist() == ["", "Vasopressor", "Lactate, Vasopressor, MAP"]
     assert (rows.measured.tolist(), rows.features.tolist()) == ([4, 4, 4], [4, 5, 7])
-    assert "cannot use: Lactate, Vasopressor" in livemap.prediction_notes(narrow, stay)[0]
+    assert "cannot use: Lactate, Vasopressor" in livemap.ANALYSIS.cautions(narrow, stay)[-1]
 
 
 def test_a_second_vasopressor_of_unknown_dose_does_not_hide_the_first(model, one_stay):

@@ -17,8 +17,8 @@ _DAY = np.timedelta64(1, "D")
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
-    """A row a patient and a column a day."""
+class FollowUp:
+    """Each patient's distance by day, a row a patient, and how their stay ended."""
 
     distance: np.ndarray
     """The day's last distance; NaN on a day with none."""
@@ -28,8 +28,8 @@ class Course:
     """Days from admission to leaving the ICU alive; infinite when they did not."""
 
     @classmethod
-    def of(cls, cohort: Cohort, placed: pd.DataFrame, days: int) -> Course:
-        """`placed` is `predict` of the cohort. With open stays, it ends where the records do."""
+    def of(cls, cohort: Cohort, placed: pd.DataFrame, days: int) -> FollowUp:
+        """`placed` is `place` of the cohort. With open stays, it ends where the records do."""
         stays = cohort.stays
         placed = placed[placed.distance.notna() & (placed.hour <= 24 * days)]
         row = pd.Index(stays.stay_id).get_indexer(placed.stay_id)
@@ -59,7 +59,7 @@ class Course:
         return (self.left_on[:, None] <= self.days) & ~self.dead
 
     @property
-    def standing(self) -> np.ndarray:
+    def latest_distance(self) -> np.ndarray:
         """Lower is better: the latest distance of the living, and infinity for the dead."""
         latest = pd.DataFrame(self.distance).ffill(axis=1).to_numpy()
         return np.where(self.dead, np.inf, latest)
@@ -70,13 +70,13 @@ class Course:
         Survivors are ordered by their mean daily distance, with days after leaving alive counted
         as zero. Everyone who died comes after them, and the earlier the death, the worse.
         """
-        daily = pd.DataFrame(np.where(self.left, 0, self.standing)).mean(axis=1).to_numpy()
+        daily = pd.DataFrame(np.where(self.left, 0, self.latest_distance)).mean(axis=1).to_numpy()
         dead = self.dead[:, -1]
         worst_alive = np.fmax.reduce(daily[~dead], initial=0)
         return np.where(dead, worst_alive + 1 + self.days[-1] - self.died_on, daily)
 
 
-def resamples(group: np.ndarray, seed: int = 0) -> np.ndarray:
+def bootstrap_weights(group: np.ndarray, seed: int = 0) -> np.ndarray:
     """How often each patient is drawn in each resample of their own group. Row 0 is the data."""
     random = np.random.default_rng(seed)
     count = int(np.clip(_MOST_RESAMPLED // len(group), 200, RESAMPLES))
@@ -87,18 +87,24 @@ def resamples(group: np.ndarray, seed: int = 0) -> np.ndarray:
     return weights
 
 
-def chance_of_better(score: np.ndarray, group: np.ndarray, weights: np.ndarray) -> Estimate:
-    """How often a patient of group 1 has a lower score than one of group 0. Ties count half."""
+def win_probability(score: np.ndarray, group: np.ndarray, weights: np.ndarray) -> Estimate:
+    """How often a patient of group 1 has a lower score than one of group 0. Ties count half.
+
+    It is Mann-Whitney's U over the number of pairs, also known as the probabilistic index.
+    """
     first, second = (np.flatnonzero((group == n) & ~np.isnan(score)) for n in (0, 1))
     second = second[np.argsort(score[second])]
     up_to = np.pad(weights[:, second].cumsum(axis=1), ((0, 0), (1, 0)))
     below, not_above = (np.searchsorted(score[second], score[first], s) for s in ("left", "right"))
     wins = (weights[:, first] * (up_to[:, below] + up_to[:, not_above])).sum(axis=1, dtype=float)
     pairs = weights[:, first].sum(axis=1, dtype=float) * up_to[:, -1]
-    return from_resamples(wins / np.where(pairs > 0, 2 * pairs, np.nan), len(first) + len(second))
+    return percentile_interval(
+        wins / np.where(pairs > 0, 2 * pairs, np.nan), len(first) + len(second)
+    )
 
 
-def from_resamples(values: np.ndarray, n: int) -> Estimate:
+def percentile_interval(values: np.ndarray, n: int) -> Estimate:
+    """From a statistic of each row of `bootstrap_weights`."""
     drawn = values[1:][~np.isnan(values[1:])]
     if not len(drawn):
         return Estimate(float(values[0]), np.nan, np.nan, n)
@@ -106,16 +112,16 @@ def from_resamples(values: np.ndarray, n: int) -> Estimate:
     return Estimate(float(values[0]), float(low), float(high), n)
 
 
-def by_day(course: Course, group: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
+def by_day(follow_up: FollowUp, group: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
     """A row a group and day: head counts, the median with death ranked worst, the paper's sum."""
-    standing, dead, left, rows = course.standing, course.dead, course.left, []
+    latest, dead, left, rows = follow_up.latest_distance, follow_up.dead, follow_up.left, []
     for number in (0, 1):
         inside = group == number
         drawn = weights[:, inside]
-        for column, day in enumerate(course.days):
-            distance, gone = course.distance[inside, column], (dead | left)[inside, column]
-            median = _median(standing[inside, column], drawn)
-            total = from_resamples(drawn @ np.nan_to_num(distance).astype("float32"), 0)
+        for column, day in enumerate(follow_up.days):
+            distance, gone = follow_up.distance[inside, column], (dead | left)[inside, column]
+            median = _median(latest[inside, column], drawn)
+            total = percentile_interval(drawn @ np.nan_to_num(distance).astype("float32"), 0)
             rows.append(
                 {
                     "group": number,
@@ -136,11 +142,13 @@ def by_day(course: Course, group: np.ndarray, weights: np.ndarray) -> pd.DataFra
     return pd.DataFrame(rows)
 
 
-def chance_by_day(course: Course, group: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
-    """day, value, low, high, n: `chance_of_better` on that day, with leaving alive ranked best."""
-    standing = np.where(course.left, -np.inf, course.standing)
-    chances = [chance_of_better(scores, group, weights) for scores in standing.T]
-    return pd.DataFrame(chances).assign(day=course.days)
+def win_probability_by_day(
+    follow_up: FollowUp, group: np.ndarray, weights: np.ndarray
+) -> pd.DataFrame:
+    """day, value, low, high, n: `win_probability` on that day, with leaving alive ranked best."""
+    latest = np.where(follow_up.left, -np.inf, follow_up.latest_distance)
+    chances = [win_probability(scores, group, weights) for scores in latest.T]
+    return pd.DataFrame(chances).assign(day=follow_up.days)
 
 
 def _median(values: np.ndarray, weights: np.ndarray) -> Estimate:
@@ -149,4 +157,4 @@ def _median(values: np.ndarray, weights: np.ndarray) -> Estimate:
         return Estimate(np.nan, np.nan, np.nan, 0)
     up_to = weights[:, order].cumsum(axis=1)
     middle = (up_to >= up_to[:, -1:] / 2).argmax(axis=1)
-    return from_resamples(values[order][middle], len(order))
+    return percentile_interval(values[order][middle], len(order))

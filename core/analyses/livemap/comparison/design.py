@@ -1,0 +1,184 @@
+"""Who is in each group."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ....errors import AtlasError
+from ....records import Cohort
+from ....scores.antibiotic_readings import antibiotic_readings
+from ....scores.hourly import final
+from ....scores.readings import HOUR
+from ...settings import BaseSettings, setting
+
+FIELDS = ("arm", "sex", "site", "ward", "infection_source", "diagnosis")
+ANTIBIOTIC = "antibiotic on day 1"
+FEWEST_PATIENTS = 5
+_LONGEST_NAME = 40
+_MOST_VALUES = 200
+
+
+@dataclass(frozen=True)
+class Group:
+    """A stay must meet every part that is given."""
+
+    name: str = ""
+    criteria: tuple[str, ...] = ()
+    youngest: float | None = None
+    oldest: float | None = None
+    stay_ids: tuple[str, ...] = ()
+
+    @property
+    def definition(self) -> str:
+        parts = list(self.criteria)
+        if self.youngest is not None:
+            parts.append(f"age {self.youngest:g} and over")
+        if self.oldest is not None:
+            parts.append(f"age up to {self.oldest:g}")
+        if self.stay_ids:
+            parts.append(f"{len(self.stay_ids):,} listed stays from {self.stay_ids[0]}")
+        return "; ".join(parts) or "everyone"
+
+
+@dataclass(frozen=True)
+class Design(BaseSettings):
+    """Who is in groups A and B, and for how long they are followed.
+
+    A criterion is "field: value", as `group_criteria` lists them. Values of one field are
+    alternatives. A group with no name is called by its definition.
+
+    Examples
+    --------
+    >>> Design(a_criteria=("sex: female",), b_criteria=("sex: male",), days=7)
+    """
+
+    a_criteria: tuple[str, ...] = setting((), "Group A")
+    a_youngest: float | None = setting(None, "A: age from", low=0, unit="years")
+    a_oldest: float | None = setting(None, "A: age to", low=0, unit="years")
+    a_stays: tuple[str, ...] = setting((), "A: only these stays")
+    a_name: str = setting("", "A: name")
+    b_criteria: tuple[str, ...] = setting((), "Group B")
+    b_youngest: float | None = setting(None, "B: age from", low=0, unit="years")
+    b_oldest: float | None = setting(None, "B: age to", low=0, unit="years")
+    b_stays: tuple[str, ...] = setting((), "B: only these stays")
+    b_name: str = setting("", "B: name")
+    days: int = setting(10, "Days", low=1, high=28)
+    randomised: bool = setting(True, "Arms were randomised")
+
+    @classmethod
+    def of_arms(cls, cohort: Cohort) -> Design:
+        """The two largest arms; with fewer, no groups yet."""
+        arms = sorted(cohort.stays.arm.value_counts().index[:2])
+        if len(arms) < 2:
+            return cls()
+        return cls(a_criteria=(f"arm: {arms[0]}",), b_criteria=(f"arm: {arms[1]}",))
+
+    @property
+    def groups(self) -> tuple[Group, Group]:
+        """A and B, under names that differ."""
+        a = Group(self.a_name, self.a_criteria, self.a_youngest, self.a_oldest, self.a_stays)
+        b = Group(self.b_name, self.b_criteria, self.b_youngest, self.b_oldest, self.b_stays)
+        one, other = (
+            group.name.strip() or group.definition.removeprefix("arm: ")[:_LONGEST_NAME]
+            for group in (a, b)
+        )
+        if one == other:
+            one, other = f"{one} (A)", f"{other} (B)"
+        return replace(a, name=one), replace(b, name=other)
+
+    @property
+    def groups_randomised(self) -> bool:
+        """Only arms are, and only when nothing else parts them or picks by later treatment."""
+        rest = []
+        for group in self.groups:
+            wanted = _by_field(group.criteria)
+            if wanted.pop("arm", None) is None or ANTIBIOTIC in wanted:
+                return False
+            rest.append((wanted, replace(group, name="", criteria=())))
+        return self.randomised and rest[0] == rest[1]
+
+    def assign(self, cohort: Cohort) -> pd.Series:
+        """0 for A or 1 for B, by stay_id in the cohort's order, for each patient's first stay.
+
+        Raises `AtlasError` if the groups share a patient, or one has too few.
+        """
+        if {replace(group, name="") for group in self.groups} == {Group()}:
+            raise AtlasError("Choose who is in each group.")
+        stays = cohort.stays
+        first, second = (_members(cohort, group) for group in self.groups)
+        shared = sorted(set(stays.patient_id[first]) & set(stays.patient_id[second]))
+        if shared:
+            count = "1 patient is" if len(shared) == 1 else f"{len(shared):,} patients are"
+            some = ", ".join(shared[:3]) + (" and others" if len(shared) > 3 else "")
+            raise AtlasError(f"{count} in both groups ({some}). Change a group so that none is.")
+        chosen = stays.assign(group=second.astype(int))[first | second]
+        chosen = chosen.sort_values("admitted", kind="stable").drop_duplicates("patient_id")
+        for number, group in enumerate(self.groups):
+            if (size := int((chosen.group == number).sum())) < FEWEST_PATIENTS:
+                raise AtlasError(
+                    f"The group “{group.name}” has {size} of the {FEWEST_PATIENTS} patients that a "
+                    "comparison needs. Widen it."
+                )
+        return chosen.sort_index().set_index("stay_id").group
+
+
+def group_criteria(cohort: Cohort) -> list[str]:
+    """List what a group can be defined by in this cohort, each as "field: value"."""
+    values = {field: cohort.stays[field] for field in FIELDS}
+    values[ANTIBIOTIC] = _first_antibiotics(cohort).drug
+    return [
+        f"{_spoken(field)}: {value}"
+        for field, column in values.items()
+        for value in sorted(column.value_counts().index[:_MOST_VALUES])
+    ]
+
+
+def _members(cohort: Cohort, group: Group) -> np.ndarray:
+    stays = cohort.stays
+    inside = pd.Series(True, stays.index)
+    for field, values in _by_field(group.criteria).items():
+        if field == ANTIBIOTIC:
+            given = _first_antibiotics(cohort)
+            inside &= stays.index.isin(given.stay[given.drug.isin(values)])
+        else:
+            inside &= stays[field].isin(values)
+    if group.youngest is not None:
+        inside &= stays.age >= group.youngest
+    if group.oldest is not None:
+        # Someone aged 64.5 is 64.
+        inside &= np.floor(stays.age) <= group.oldest
+    if group.stay_ids:
+        if unknown := sorted(set(group.stay_ids) - set(stays.stay_id)):
+            raise AtlasError(
+                f"The group “{group.name}” lists {unknown[0]!r}, which is no stay here."
+            )
+        inside &= stays.stay_id.isin(group.stay_ids)
+    if not inside.any():
+        raise AtlasError(f"The group “{group.name}” is empty: no stay meets its definition.")
+    return inside.to_numpy()
+
+
+def _by_field(chosen: tuple[str, ...]) -> dict[str, set[str]]:
+    fields = {_spoken(field): field for field in (*FIELDS, ANTIBIOTIC)}
+    wanted: dict[str, set[str]] = {}
+    for criterion in chosen:
+        field, _, value = criterion.partition(": ")
+        if field not in fields:
+            raise AtlasError(f"Groups are defined by {', '.join(fields)}; not by {field!r}.")
+        wanted.setdefault(fields[field], set()).add(value)
+    return wanted
+
+
+def _spoken(field: str) -> str:
+    return field.replace("_", " ")
+
+
+def _first_antibiotics(cohort: Cohort) -> pd.DataFrame:
+    hourly = final(cohort)
+    given = antibiotic_readings(hourly)
+    given = given[(given.time <= hourly.began[given.stay] + 24 * HOUR) & (given.text >= 0)]
+    drugs = np.array(hourly.words(), object)[given.text]
+    return pd.DataFrame({"stay": given.stay, "drug": drugs}).drop_duplicates()
