@@ -10,7 +10,7 @@ from .covering import cover_argmax, pick
 from .hourly import Hourly, cached_on_cohort
 from .readings import HOUR
 
-_ISOLATE_MATTERS_FOR = 14 * 24
+ISOLATE_MATTERS_FOR = 14 * 24
 
 
 @cached_on_cohort
@@ -45,7 +45,7 @@ def _tests_of_present_drugs(hourly: Hourly, result: str) -> np.ndarray:
     """One number for each row and organism that has this result for a drug given in that row."""
     tests, days = hourly.readings(result), antibiotic_days(hourly)
     tests = tests[hourly.says(tests.text, days.columns)]
-    first, last = hourly.reach(tests, tests.hour + _ISOLATE_MATTERS_FOR)
+    first, last = hourly.reach(tests, tests.hour + ISOLATE_MATTERS_FOR)
     counts = np.maximum(last - first + 1, 0)
     rows, test = spans(first, counts), np.repeat(np.arange(len(tests)), counts)
     column = days.columns.get_indexer(hourly.words())[tests.text[test]]

@@ -81,9 +81,9 @@ def _judged(hourly: Hourly, limit: Limit) -> tuple[np.ndarray, np.ndarray]:
     name = limit.variable
     if name == "gcs":
         gcs = np.where(hourly.state("sedated") == "yes", np.nan, sofa_inputs(hourly).gcs)
-        return _sides(gcs, limit), gcs
+        return sides_of(gcs, limit), gcs
     readings = hourly.numbers(name)
-    sides = _sides(nudged(readings.value, readings.comparator), limit)
+    sides = sides_of(nudged(readings.value, readings.comparator), limit)
     # A cuff and a line may disagree at one moment. The worse counts, as it does for SOFA.
     found = np.flatnonzero(sides)
     found = found[np.lexsort((sides[found] * readings.value[found], readings.key[found]))]
@@ -95,5 +95,5 @@ def _judged(hourly: Hourly, limit: Limit) -> tuple[np.ndarray, np.ndarray]:
     return pick(sides, latest, 0), pick(readings.value, latest)
 
 
-def _sides(values: np.ndarray, limit: Limit) -> np.ndarray:
+def sides_of(values: np.ndarray, limit: Limit) -> np.ndarray:
     return meets(values, ">=", limit.at_or_above).astype("int8") - meets(values, "<", limit.below)

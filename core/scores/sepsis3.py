@@ -38,7 +38,7 @@ def diagnostic_cultures(hourly: Hourly) -> Readings:
 def suspected_infections(hourly: Hourly) -> pd.DataFrame:
     """One row for each stay and time of suspicion. Times are in seconds, `seen` is a clock hour."""
     sent = hourly.readings("blood_culture"), diagnostic_cultures(hourly)
-    cultures = Readings.merged(*(_taken(hourly, rows) for rows in sent))
+    cultures = Readings.merged(*(not_cancelled(hourly, rows) for rows in sent))
     doses = antibiotic_readings(hourly)
     dose, culture = cultures.between(
         doses.stay, doses.time - _ANTIBIOTIC_WITHIN, doses.time + _CULTURE_WITHIN
@@ -96,7 +96,7 @@ def sepsis_flags(hourly: Hourly) -> pd.DataFrame:
     )
 
 
-def _taken(hourly: Hourly, cultures: Readings) -> Readings:
+def not_cancelled(hourly: Hourly, cultures: Readings) -> Readings:
     """A specimen that awaits its result counts only until its test is known to be cancelled."""
     if hourly.convention.counts_cancelled_cultures:
         return cultures
