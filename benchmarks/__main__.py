@@ -1,6 +1,6 @@
 """Every benchmark, or the named ones: `python -m benchmarks [AREA ...]`. Run it on a quiet machine.
 
-Results are kept in build/benchmarks, and docs/figures.md is written from all that are there.
+Results are kept in build/benchmarks, and each area's section of docs/figures.md is written anew.
 """
 
 import sys

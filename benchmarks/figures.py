@@ -30,6 +30,7 @@ AREAS = {
     "ward_month": "The ward over a month",
 }
 _HEADER = "| Figure | Through | Input | Measured | Target | Beside |\n|---|---|---|--:|---|---|"
+_MISSED = "**missed**"
 _INTRODUCTION = """# Figures
 
 The benchmarks write this page. Each section names its command; `make benchmark` runs them all, and
@@ -49,25 +50,29 @@ def measure_and_keep(area: str, kind: str) -> None:
 
 
 def write_page() -> None:
-    """Only once every benchmark has a result, so that a partial run removes nothing."""
-    paths = {(area, kind): RESULTS / f"{area}.{kind}.json" for area in AREAS for kind in KINDS}
-    if not all(path.exists() for path in paths.values()):
-        return
-    found = {
-        key: [Measurement(**fields) for fields in json.loads(path.read_text())]
-        for key, path in paths.items()
-    }
-    held = [one.met for some in found.values() for one in some if _target(one)]
-    parts = [_INTRODUCTION.format(machine=_machine(), met=sum(held), targets=len(held))]
-    for area, title in AREAS.items():
-        parts += [f"## {title}", f"`make benchmark ARGS={area}`"]
-        tables = (found[area, kind] for kind in KINDS)
-        parts += ["\n".join([_HEADER, *map(_row, rows)]) for rows in tables if rows]
-    PAGE.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+    """An area that has no complete result keeps the section that the page has."""
+    _, *written = PAGE.read_text(encoding="utf-8").split("\n## ")
+    kept = {section.partition("\n")[0]: f"## {section.strip()}" for section in written}
+    sections = [_section(area) or kept.get(title) for area, title in AREAS.items()]
+    body = "\n\n".join(filter(None, sections))
+    rows = [line.split(" | ") for line in body.splitlines() if line.startswith("| ")]
+    targets = [row[4] for row in rows if row[4] not in ("", "Target")]
+    met = sum(_MISSED not in target for target in targets)
+    introduction = _INTRODUCTION.format(machine=_machine(), met=met, targets=len(targets))
+    PAGE.write_text(f"{introduction}\n\n{body}\n", encoding="utf-8")
+
+
+def _section(area: str) -> str | None:
+    paths = [RESULTS / f"{area}.{kind}.json" for kind in KINDS]
+    if not all(path.exists() for path in paths):
+        return None
+    found = [[Measurement(**one) for one in json.loads(path.read_text())] for path in paths]
+    tables = ["\n".join([_HEADER, *map(_row, rows)]) for rows in found if rows]
+    return "\n\n".join([f"## {AREAS[area]}", f"`make benchmark ARGS={area}`", *tables])
 
 
 def _row(found: Measurement) -> str:
-    target = _target(found) + ("" if found.met else ", **missed**")
+    target = _target(found) + ("" if found.met else f", {_MISSED}")
     shown = _number(found.value)
     if not found.met and shown in _target(found).split():  # rounding would hide a narrow miss
         shown = f"{found.value:,.5g}"

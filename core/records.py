@@ -140,7 +140,7 @@ class Cohort:
         stays = self.stays.take(chosen).reset_index(drop=True)
         events = self.events.take(spans(first, counts)).reset_index(drop=True)
         codes = np.repeat(np.arange(len(chosen)), counts)
-        events["stay_id"] = pd.Categorical.from_codes(codes, stays.stay_id)
+        events["stay_id"] = pd.Categorical.from_codes(codes, pd.Index(stays.stay_id))
         return replace(self, stays=stays, events=events)
 
     def known_after(self, hours: float) -> Cohort:
@@ -224,7 +224,7 @@ def _stack_categories(columns: list[pd.Categorical]) -> pd.Categorical:
         np.append(recoder, places.dtype.type(-1))[column.codes]
         for recoder, column in zip(recoders, columns, strict=True)
     ]
-    return pd.Categorical.from_codes(np.concatenate(codes), distinct, validate=False)
+    return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(distinct), validate=False)
 
 
 def text_column(frame: pd.DataFrame, name: str) -> pd.Categorical:
@@ -238,16 +238,16 @@ def text_column(frame: pd.DataFrame, name: str) -> pd.Categorical:
         column = pd.Categorical(column)
     if column.categories.dtype == "str":
         return column
-    return column.rename_categories(column.categories.astype("str"))
+    return pd.Categorical.from_codes(column.codes, column.categories.astype("str"), validate=False)
 
 
 def _conform(frame: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
-    typed = {}
+    typed: dict[str, object] = {}
     for name, dtype in columns.items():
         if dtype == "category":
             typed[name] = text_column(frame, name)
         elif name in frame:
-            typed[name] = frame[name].astype(dtype).array
+            typed[name] = frame[name].astype(pd.api.types.pandas_dtype(dtype)).array
         elif dtype == "str":
             typed[name] = pd.array([None] * len(frame), dtype="str")
         else:
@@ -263,7 +263,7 @@ def _complete_stays(stays: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
         if stays.admitted.isna().any():
             timeless = stays.stay_id[stays.admitted.isna()].iloc[0]
             raise AtlasError(f"Stay {timeless!r} has neither an admission time nor a usable row.")
-    days = (stays.ended - stays.admitted) / pd.Timedelta(days=1)
+    days = (stays.ended - stays.admitted).dt.total_seconds() / 86_400
     died = (stays.outcome == "died").to_numpy()
     return stays.assign(
         patient_id=stays.patient_id.fillna(stays.stay_id),

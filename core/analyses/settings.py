@@ -141,9 +141,19 @@ class BaseSettings:
             object.__setattr__(self, name, declared.checked(getattr(self, name)))
 
     @classmethod
+    @cache
     def declared(cls) -> Mapping[str, Setting]:
         """Each setting by name, the seed last."""
-        return _declared(cls)
+        annotations = get_type_hints(cls)
+        return {
+            one.name: replace(
+                one.metadata["setting"],
+                name=one.name,
+                annotation=annotations[one.name],
+                default=one.default,
+            )
+            for one in sorted(fields(cls), key=lambda one: one.name == "seed")
+        }
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
@@ -159,20 +169,6 @@ class BaseSettings:
         if unknown := [name for name in changes if name not in names]:
             raise AtlasError(f"No setting is named {unknown[0]!r}. There are: {', '.join(names)}.")
         return replace(self, **changes)
-
-
-@cache
-def _declared(settings: type[BaseSettings]) -> dict[str, Setting]:
-    annotations = get_type_hints(settings)
-    return {
-        one.name: replace(
-            one.metadata["setting"],
-            name=one.name,
-            annotation=annotations[one.name],
-            default=one.default,
-        )
-        for one in sorted(fields(settings), key=lambda one: one.name == "seed")
-    }
 
 
 def _items(value: object) -> Iterator[object]:

@@ -68,7 +68,7 @@ def still_in_unit(cohort: Cohort, hour: float) -> np.ndarray:
     """
     stays = cohort.stays
     reached = (cohort.last_moments() - stays.admitted.to_numpy()) / np.timedelta64(1, "h")
-    lasted = (stays.ended - stays.admitted) / pd.Timedelta(hours=1)
+    lasted = (stays.ended - stays.admitted).dt.total_seconds() / 3600
     return np.where(lasted.isna(), reached >= hour - min(_LONGEST_SILENCE, hour / 2), lasted > hour)
 
 
