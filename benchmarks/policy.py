@@ -16,13 +16,18 @@ import pandas as pd
 
 from core import pomdp
 from core.analyses import policy
+from core.analyses.policy.beliefs import beliefs_at
 from core.analyses.policy.dynamics import learn_dynamics
-from core.analyses.policy.evaluation import leading
 from core.analyses.policy.forecasts import TARGETS, THRESHOLD_DAYS
-from core.analyses.policy.offpolicy import LEARNED, VALUE, off_policy_values, stay_outcomes
+from core.analyses.policy.offpolicy import (
+    Candidate,
+    Outcome,
+    doubly_robust,
+    off_policy_values,
+    stay_outcomes,
+)
 from core.analyses.policy.policy import Policy
 from core.analyses.policy.policy_evaluation import choices
-from core.analyses.policy.prediction import tracked
 from core.analyses.policy.states import SEPSIS
 from core.analyses.policy.steps import decision_steps
 from core.models import fitted, keep_settings
@@ -135,13 +140,14 @@ def true_value(learned: Policy, reviews: int, stays: int) -> float:
     def rule(so_far: Cohort, hour: int) -> list[tuple[str, ...] | None]:
         if hour >= reviews * framing.step_hours:
             return [None] * len(so_far)
-        _, beliefs = tracked(learned.dynamics, so_far, as_known(so_far).last_rows)
+        hourly = as_known(so_far)
+        _, beliefs = beliefs_at(learned.dynamics, hourly, hourly.last_rows)
         picked = learned.choose(beliefs, np.ones(len(so_far), bool), with_stability=False).action
         return [framing.regimens.parts(action) if action > 0 else None for action in picked]
 
     run = simulate(stays, 10_000, antibiotic_rule=rule, rule_picks_only=True)
     steps = decision_steps(run.cohort, framing)
-    return float(stay_outcomes(steps[steps.review == 0], learned.scenario)[VALUE].mean())
+    return float(stay_outcomes(steps[steps.review == 0], learned.scenario)[Outcome.VALUE].mean())
 
 
 def _on_the_simulator() -> Iterator[Measurement]:
@@ -152,9 +158,9 @@ def _on_the_simulator() -> Iterator[Measurement]:
     def trial(seed: int, effect: float) -> dict[str, bool]:
         run = simulate(_STAYS_A_SEED, seed, antibiotic_effect=effect)
         steps = decision_steps(run.cohort, framing)
-        picks = {LEARNED: choices(learned, steps).antibiotic.to_numpy()}
+        picks = {Candidate.LEARNED: choices(learned, steps).antibiotic.to_numpy()}
         values = off_policy_values(steps, picks, len(framing.regimens), learned.scenario, reviews)
-        value = leading(values, LEARNED, VALUE)
+        value = doubly_robust(values, Candidate.LEARNED, Outcome.VALUE)
         assert value
         own = Policy.solved(learn_dynamics(steps, framing, 5, resamples=1), learned.scenario)
         first = framing.regimens.parts(own.by_state.action[SEPSIS])

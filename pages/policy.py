@@ -10,8 +10,8 @@ from dash.exceptions import PreventUpdate
 from components.frame import field, page_frame
 from components.job import JobWidget
 from components.patient_links import open_patient_on_click, patient_link, patient_picker, picker_id
-from components.policy import course as patient
 from components.policy import layout as parts
+from components.policy import patient
 from components.policy.answer import answer, refusal
 from components.policy.evaluation import classifier_cards, policy_cards
 from components.policy.ids import BOX, SLIDER, Id
@@ -20,9 +20,7 @@ from components.policy.words import belief_sentence
 from components.states import empty, lacks_data
 from components.url import COHORT, SI, View, keep_in_url
 from core.analyses import policy
-from core.analyses.policy import Model, Settings, shelf
-from core.analyses.policy.course import Course
-from core.analyses.policy.scenario import Scenario
+from core.analyses.policy import Model, SavedScenarios, Scenario, Settings, StayTrack, track_stay
 from core.errors import AtlasError
 from core.models import evaluated, fitted, keep_settings, kept_settings, ready, ready_evaluation
 from core.pomdp import pomdp_text
@@ -54,13 +52,13 @@ def layout(view: View) -> html.Div:
         settings = parts.settings_fields(kept, list(kept.drugs))
         return page_frame("Policy", waiting, settings=settings, research=True)
     scenario = Scenario.read(view.json("scenario", None) or kept.scenario.document())
-    usual_stay, review = model.precedents.telling()
+    usual_stay, review = model.neighbours.example_review()
     stay = view.text("stay", usual_stay)
-    course = Course.of(model, data.stay(view.cohort, stay))
-    hour = course.clamped(view.number("hour", review * kept.step_hours))
+    course = track_stay(model, data.stay(view.cohort, stay))
+    hour = _clamped(course, view.number("hour", review * kept.step_hours))
     board = [empty(model.no_policy, "States, death and length of stay are shown below.")]
     if model.policy:
-        board = parts.policy_parts(model, scenario, view, shelf.scenario_names(workspace.saved))
+        board = parts.policy_parts(model, scenario, view, SavedScenarios(workspace.saved).names())
     tab = view.choice("tab", TABS, "explorer")
     return page_frame(
         "Policy",
@@ -130,8 +128,9 @@ def move_hour(stay_id: str, _back: int, _on: int, click: dict, hour: int, cohort
     if ctx.triggered_id == Id.COURSE:
         hour = click["points"][0]["x"]
     elif ctx.triggered_id in (Id.EARLIER, Id.LATER):
-        hour = course.next_review(hour or 0, onward=ctx.triggered_id == Id.LATER)
-    return course.clamped(hour or 0), max(len(course.beliefs) - 1, 1)
+        step, hour = course.model.settings.step_hours, hour or 0
+        hour = (hour // step + 1 if ctx.triggered_id == Id.LATER else (hour - 1) // step) * step
+    return _clamped(course, hour or 0), max(len(course.beliefs) - 1, 1)
 
 
 @callback(
@@ -150,7 +149,7 @@ def move_hour(stay_id: str, _back: int, _on: int, click: dict, hour: int, cohort
 )
 def show_patient(hour: int | None, stay_id: str, cohort: str, si: bool) -> tuple:
     course = _course(cohort, stay_id)
-    hour = course.clamped(hour or 0)
+    hour = _clamped(course, hour or 0)
     belief, similar = course.beliefs[hour], course.similar(hour)
     evaluation = ready_evaluation(data.workspace(), "policy", cohort)
     return (
@@ -188,7 +187,7 @@ def show_policy(
         raise PreventUpdate
     try:
         scenario = Scenario.read(asked)
-        reference = shelf.saved_scenario(data.workspace().saved, name)
+        reference = SavedScenarios(data.workspace().saved).load(name)
     except AtlasError as error:
         return refusal(error)
     return answer(model, cohort, scenario, (name, reference), moment, (left, right, source))
@@ -209,16 +208,16 @@ def show_policy(
 )
 def use_shelf(*values: Any) -> tuple:
     *_, chosen, typed, asked, drugs = values
-    saved, name = data.workspace().saved, (typed or "").strip()
+    saved, name = SavedScenarios(data.workspace().saved), (typed or "").strip()
     if ctx.triggered_id == Id.SAVE:
-        shelf.save_scenario(saved, name, Scenario.read(asked))
+        saved.save(name, Scenario.read(asked))
         data.record(f"saved the scenario {name}")
-        return no_update, shelf.scenario_names(saved), no_update, f"Saved “{name}”."
+        return no_update, saved.names(), no_update, f"Saved “{name}”."
     if ctx.triggered_id == Id.DELETE:
-        shelf.delete_scenario(saved, chosen)
+        saved.delete(chosen)
         data.record(f"deleted the scenario {chosen}")
-        return no_update, shelf.scenario_names(saved), shelf.PAPER, f"Deleted “{chosen}”."
-    scenario = shelf.saved_scenario(saved, chosen if ctx.triggered_id == Id.OPEN else shelf.PAPER)
+        return no_update, saved.names(), saved.PAPER, f"Deleted “{chosen}”."
+    scenario = saved.load(chosen if ctx.triggered_id == Id.OPEN else saved.PAPER)
     return {"numbers": scenario.numbers(drugs), "at": time.time()}, no_update, no_update, None
 
 
@@ -231,7 +230,7 @@ def use_shelf(*values: Any) -> tuple:
     prevent_initial_call=True,
 )
 def export(_clicks: int, asked: Any, cohort: str) -> dict:
-    text = pomdp_text(_model(cohort).pomdp(Scenario.read(asked)))
+    text = pomdp_text(_model(cohort).solved(Scenario.read(asked)).pomdp())
     data.exported(cohort, "the POMDP")
     return {"content": text, "filename": "sepsis.pomdp", "type": "text/plain"}
 
@@ -279,5 +278,9 @@ def _model(cohort: str) -> Model:
     return model
 
 
-def _course(cohort: str, stay_id: str) -> Course:
-    return Course.of(_model(cohort), data.stay(cohort, stay_id))
+def _clamped(track: StayTrack, hour: float) -> int:
+    return min(max(int(hour), 0), len(track.beliefs) - 1)
+
+
+def _course(cohort: str, stay_id: str) -> StayTrack:
+    return track_stay(_model(cohort), data.stay(cohort, stay_id))

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from core.analyses.policy import Model
-from core.analyses.policy.scenario import Scenario
+from core.analyses.policy import Model, Scenario
 from core.errors import AtlasError
 
 from ..table import rows

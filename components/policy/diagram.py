@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.analyses.policy.dynamics import Dynamics
-from core.analyses.policy.scenario import Scenario
-from core.analyses.policy.states import DEATH, IN_ICU
+from core.analyses.policy import DEATH, IN_ICU, Dynamics, Scenario
 
 from ..graph import Figure, Trace, figure, plain
+from ..numbers import percent
 from ..theme import ACCENT, BETTER, FAINT, INK, MUTED, WORSE, translucent
-from .words import STATE_COLOURS, amount, belief_percent, percent, states_of
+from .words import STATE_COLOURS, amount, belief_percent
 
 LIKELIEST, EVERY_STATE = "likeliest", "all"
 _EDGE, _HALF_HEIGHT, _REACH = 1.0, 0.41, 2.3
@@ -64,7 +63,7 @@ def _boxes(states: np.ndarray, shares: np.ndarray | float, **look: object) -> Tr
 def _nodes(
     dynamics: Dynamics, belief: np.ndarray, scenario: Scenario, reference: Scenario
 ) -> list[Trace]:
-    states, names = np.arange(len(belief)), states_of(dynamics)
+    states, names = np.arange(len(belief)), dynamics.framing.state_names
     moved = np.array(scenario.rewards) != reference.rewards
     labels, hovers = [], []
     for state, name in enumerate(names):
@@ -111,7 +110,7 @@ def _arc(source: int, target: int, sign: int) -> np.ndarray:
 
 def _arrows(dynamics: Dynamics, sides: Sequence[Side], sources: list[int]) -> list[Trace]:
     """Always the same traces, so that a redraw updates them in place."""
-    names, alone = states_of(dynamics), len(sources) == 1
+    names, alone = dynamics.framing.state_names, len(sources) == 1
     lines: dict[tuple[str, float], list[np.ndarray]] = {
         (colour, width): [np.empty((2, 0))]
         for colour in _COLOURS.values()
@@ -130,7 +129,7 @@ def _arrows(dynamics: Dynamics, sides: Sequence[Side], sources: list[int]) -> li
             tips.append((sign, *arc[:, len(_TURN) // 2]))
             labels.append(percent(chance) if alone else "")
             hovers.append(
-                f"{names[source]} → {names[target]}: <b>{chance:.1%}</b><br>"
+                f"{names[source]} → {names[target]}: <b>{percent(chance, 1)}</b><br>"
                 f"on {plain(dynamics.framing.regimens.names[action])}<br>"
                 f"{dynamics.arrow_patients[action, source, target]:,} of the "
                 f"{dynamics.patients[action, source]:,} patients who had it in that state"

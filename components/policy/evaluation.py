@@ -7,27 +7,16 @@ import pandas as pd
 from dash import html
 
 from core.analyses.interface import Evaluation, HeldOutFigure
-from core.analyses.policy.evaluation import FEWEST_EFFECTIVE_STAYS
-from core.analyses.policy.offpolicy import (
-    CLINICIANS,
-    CONSTANT,
-    DOUBLY_ROBUST,
-    LEARNED,
-    RANDOM,
-    SURVIVAL,
-    VALUE,
-    WEIGHTED,
-)
-from core.analyses.policy.policy_evaluation import PolicyEvidence
+from core.analyses.policy import Candidate, Estimator, Outcome, PolicyEvidence, PolicyValue
 from core.stats.verdict import verdict_against
 
 from ..frame import card, columns, training_note
 from ..graph import Figure, error_bars, figure, graph, plain
-from ..numbers import estimate_text
+from ..numbers import estimate_text, percent
 from ..table import column, table
 from ..theme import ACCENT, MUTED
 from ..verdicts import verdict_cell
-from .words import TOO_FEW, percent
+from .words import TOO_FEW
 
 _P_VALUE = {"function": "params.value == null ? '–' : d3.format('.2g')(params.value)"}
 _COMPARISON = [
@@ -120,23 +109,27 @@ def _off_policy_cards(evidence: PolicyEvidence, limit: str) -> list[Any]:
     if not evidence.off_policy:
         return [card("Off-policy estimates", note="Too few stays have a known ending.")]
     names = {
-        LEARNED: "The learned policy",
-        CONSTANT: f"Always {evidence.constant_regimen}",
-        RANDOM: "At random",
-        CLINICIANS: "The clinicians",
+        Candidate.LEARNED: "The learned policy",
+        Candidate.CONSTANT: f"Always {evidence.constant_regimen}",
+        Candidate.RANDOM: "At random",
+        Candidate.CLINICIANS: "The clinicians",
     }
     found = {(v.policy, v.estimator, v.outcome): v for v in evidence.off_policy}
     rows = pd.DataFrame(
         {
             "policy": name,
-            "estimator": "as observed" if policy == CLINICIANS else estimator,
+            "estimator": "as observed" if policy == Candidate.CLINICIANS else estimator,
             "value": estimate_text(value.estimate, 0),
-            "survival": estimate_text(found[policy, estimator, SURVIVAL].estimate, 3, percent=True),
+            "survival": estimate_text(
+                found[policy, estimator, Outcome.SURVIVAL].estimate, 3, percent=True
+            ),
             "effective": value.effective_stays,
         }
         for policy, name in names.items()
-        for estimator in (DOUBLY_ROBUST, WEIGHTED)[: 1 if policy == CLINICIANS else 2]
-        if (value := found.get((policy, estimator, VALUE)))
+        for estimator in (Estimator.DOUBLY_ROBUST, Estimator.WEIGHTED)[
+            : 1 if policy == Candidate.CLINICIANS else 2
+        ]
+        if (value := found.get((policy, estimator, Outcome.VALUE)))
     )
     shown = [
         column("policy", "Who picks the antibiotic", flex=2, minWidth=220),
@@ -147,13 +140,16 @@ def _off_policy_cards(evidence: PolicyEvidence, limit: str) -> list[Any]:
     ]
     gains = (
         graph(f"policy-gain-{outcome}", _gains(found, names, outcome), label=label, height=200)
-        for outcome, label in ((VALUE, "Gain in reward"), (SURVIVAL, "Gain in survival"))
+        for outcome, label in (
+            (Outcome.VALUE, "Gain in reward"),
+            (Outcome.SURVIVAL, "Gain in survival"),
+        )
     )
     warning = html.P(
-        f"An estimate that rests on fewer than {FEWEST_EFFECTIVE_STAYS} effective stays cannot be "
-        "trusted, and nor can its interval.",
+        f"An estimate that rests on fewer than {PolicyValue.FEWEST_EFFECTIVE_STAYS} effective "
+        "stays cannot be trusted, and nor can its interval.",
         className="policy-warning",
-        hidden=bool(rows.effective.min() >= FEWEST_EFFECTIVE_STAYS),
+        hidden=bool(rows.effective.min() >= PolicyValue.FEWEST_EFFECTIVE_STAYS),
     )
     return [
         card(
@@ -166,15 +162,19 @@ def _off_policy_cards(evidence: PolicyEvidence, limit: str) -> list[Any]:
     ]
 
 
-def _gains(found: dict, names: dict[str, str], outcome: str) -> Figure:
+def _gains(found: dict, names: dict[Candidate, str], outcome: str) -> Figure:
     scale, title = (1, "Gain in discounted final reward")
-    if outcome == SURVIVAL:
+    if outcome == Outcome.SURVIVAL:
         scale, title = 100, "Gain in survival to discharge (percentage points)"
-    policies = [p for p in names if p != CLINICIANS and (p, DOUBLY_ROBUST, outcome) in found]
+    policies = [
+        p
+        for p in names
+        if p != Candidate.CLINICIANS and (p, Estimator.DOUBLY_ROBUST, outcome) in found
+    ]
     traces = []
     for estimator, colour, symbol, shift in (
-        (DOUBLY_ROBUST, ACCENT, "circle", -0.13),
-        (WEIGHTED, MUTED, "diamond", 0.13),
+        (Estimator.DOUBLY_ROBUST, ACCENT, "circle", -0.13),
+        (Estimator.WEIGHTED, MUTED, "diamond", 0.13),
     ):
         gains = pd.DataFrame(found[p, estimator, outcome].gain for p in policies) * scale
         traces.append(

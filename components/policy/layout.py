@@ -4,13 +4,15 @@ from typing import Any
 
 from dash import dcc, html
 
-from core.analyses.policy import Model, Settings
-from core.analyses.policy.evaluation import CANNOT_RANK
-from core.analyses.policy.scenario import Scenario
-from core.analyses.policy.settings import INFECTION_RULES, MOST_DRUGS
-from core.analyses.policy.shelf import PAPER
-from core.analyses.policy.states import IN_ICU, STATES
-from core.analyses.policy.tracking import ECHO
+from core.analyses.policy import (
+    BELIEF_CAUTION,
+    CANNOT_RANK,
+    IN_ICU,
+    Model,
+    SavedScenarios,
+    Scenario,
+    Settings,
+)
 
 from ..downloads import download_button
 from ..frame import button, card, columns, field, training_note
@@ -22,7 +24,7 @@ from ..url import View
 from .diagram import EVERY_STATE, LIKELIEST
 from .ids import BOX, SLIDER, Id
 from .ranking import AUTOMATIC, MAP_COLUMNS, NO_SECOND, RANKING_COLUMNS
-from .words import number_labels, states_of
+from .words import number_labels
 
 TABS = {"explorer": "Explorer", "evaluation": "Evaluation"}
 METHOD = (
@@ -46,12 +48,12 @@ _REWARD_RANGE, _DISCOUNT_RANGE, _COST_RANGE = (
 
 
 def settings_fields(kept: Settings, drugs: list[str]) -> list[Any]:
-    rules = {"auto": "Automatic"} | {k: words.capitalize() for k, words in INFECTION_RULES.items()}
+    rules = Settings.declared()["infection"].choices
     chosen = dcc.Dropdown(
         drugs, list(kept.drugs), id=Id.CHOSEN_DRUGS, multi=True, placeholder="The five commonest"
     )
     return [
-        field("Antibiotics", chosen, f"Up to {MOST_DRUGS}"),
+        field("Antibiotics", chosen, "Up to 5"),
         field("Infection means", _menu(Id.INFECTION, rules, kept.infection)),
         field("Hours between reviews", dcc.Input(kept.step_hours, "number", id=Id.STEP), "4 to 72"),
         field(
@@ -80,7 +82,7 @@ def policy_parts(model: Model, scenario: Scenario, view: View, names: list[str])
     dynamics = model.dynamics
     actions = {str(a): dynamics.framing.regimens.names[a] for a in dynamics.offered}
     sources = {LIKELIEST: "Likeliest", EVERY_STATE: "Every state"}
-    sources |= {str(s): name for s, name in enumerate(states_of(dynamics)) if IN_ICU[s]}
+    sources |= {str(s): name for s, name in enumerate(dynamics.framing.state_names) if IN_ICU[s]}
     menus = {
         "Left action": (Id.LEFT, "left", {AUTOMATIC: "First", **actions}),
         "Right action": (
@@ -117,7 +119,7 @@ def policy_parts(model: Model, scenario: Scenario, view: View, names: list[str])
     board = [_sliders(model, scenario), diagram, html.Div(tables, className="stack")]
     return [
         html.Div(board, className="policy-board"),
-        _shelf(names, view.choice("compare", names, PAPER)),
+        _shelf(names, view.choice("compare", names, SavedScenarios.PAPER)),
         dcc.Store(Id.DRUGS, data=dynamics.framing.regimens.priced),
         dcc.Store(Id.ANSWERED),
         dcc.Store(Id.LOADED),
@@ -128,7 +130,7 @@ def panes(tab: str, hours: html.Div, board: list[Any], evaluating: JobWidget) ->
     answer = [html.Span(id=Id.BELIEF_WORDS), html.Span(id=Id.CHOICE_WORDS)]
     explorer = [
         html.P(answer, className="answer"),
-        html.P(ECHO, className="note"),
+        html.P(BELIEF_CAUTION, className="note"),
         hours,
         *board,
         _patient(),
@@ -169,15 +171,18 @@ def _patient() -> html.Div:
 
 def _sliders(model: Model, scenario: Scenario) -> html.Section:
     drugs = model.dynamics.framing.regimens.priced
-    ranges = [*[_REWARD_RANGE] * len(STATES), _DISCOUNT_RANGE, *[_COST_RANGE] * len(drugs)]
+    ranges = [*[_REWARD_RANGE] * len(IN_ICU), _DISCOUNT_RANGE, *[_COST_RANGE] * len(drugs)]
     numbers = zip(number_labels(model.dynamics), ranges, scenario.numbers(drugs), strict=True)
     rows = [_slider(at, label, limits, value) for at, (label, limits, value) in enumerate(numbers)]
     return card(
-        ["Reward of each state", button("Reset", Id.RESET, title=f"To {PAPER.lower()}")],
+        [
+            "Reward of each state",
+            button("Reset", Id.RESET, title=f"To {SavedScenarios.PAPER.lower()}"),
+        ],
         html.P(id=Id.PROBLEM, role="alert", className="policy-problem"),
-        *rows[: len(STATES) + 1],
+        *rows[: len(IN_ICU) + 1],
         html.H3("Cost of a step on each antibiotic"),
-        *rows[len(STATES) + 1 :],
+        *rows[len(IN_ICU) + 1 :],
         id="policy-sliders",
     )
 

@@ -3,9 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from core.analyses.policy.policy import Policy
-from core.analyses.policy.policy_evaluation import named_map
-from core.analyses.policy.regimens import NONE
+from core.analyses.policy import Policy
 from core.stats.estimate import Estimate
 
 from ..graph import plain
@@ -49,10 +47,10 @@ def ranking_rows(ranked: pd.DataFrame, fewest_patients: int) -> pd.DataFrame:
             estimate_text(Estimate(gap, low, high, 0), int(high < 20)) if row["rank"] > 1 else ""
         )
         if not row["allowed"]:
-            barred = row["action"] == NONE and row["support"] >= fewest_patients
+            barred = row["untreated"] and row["support"] >= fewest_patients
             rank, rise, behind = "–", 0, "may be infected" if barred else TOO_FEW
             # Drugs are stopped in those who recover, which makes "none" look best of all.
-            row["value"] = np.nan if row["action"] == NONE else row["value"]
+            row["value"] = np.nan if row["untreated"] else row["value"]
         rows.append(
             row | {"rank": rank, "action": row["name"], "behind": behind, "changed": bool(rise)}
         )
@@ -61,7 +59,7 @@ def ranking_rows(ranked: pd.DataFrame, fewest_patients: int) -> pd.DataFrame:
 
 
 def map_rows(policy: Policy, reference: Policy) -> pd.DataFrame:
-    now, before = named_map(policy), named_map(reference).action
+    now, before = policy.named_map(), reference.named_map().action
     changed = (now.action != before).to_numpy()
     action = now.action.replace("", TOO_FEW)
     return _keyed(now.assign(action=action, was=np.where(changed, before, ""), changed=changed))

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from components.policy.course import forecast_view
 from components.policy.diagram import EVERY_STATE, LIKELIEST, state_diagram
+from components.policy.patient import forecast_view
 from components.policy.ranking import diagram_sides, map_rows, ranking_rows
-from components.policy.words import belief_sentence, choice_sentence, percent
+from components.policy.words import belief_sentence, choice_sentence
 from core.analyses import policy
-from core.analyses.policy.course import Course
+from core.analyses.policy import track_stay
 from core.analyses.policy.regimens import Regimens
 from core.analyses.policy.scenario import Scenario
 from core.analyses.policy.states import DEATH, SEPSIS, STATES
@@ -65,9 +65,9 @@ def test_what_a_cost_changed_is_marked(model):
 
 def test_untreated_shock_is_given_no_low_belief_and_no_first_action(model):
     stay = chart("0 temperature 39.6", "0 heart_rate 130", "0 map 55", "0 norepinephrine 0.3")
-    course = Course.of(model, stay)
-    assert belief_sentence(course, 0).endswith("on record, it cannot judge infection.")
-    said = str(choice_sentence(model.policy, course.beliefs[0], False, course.unwell[0]))
+    track = track_stay(model, stay)
+    assert belief_sentence(track, 0).endswith("on record, it cannot judge infection.")
+    said = str(choice_sentence(model.policy, track.beliefs[0], False, track.unwell[0]))
     assert "cannot rank" in said
     assert "none" not in said.lower()
 
@@ -83,12 +83,8 @@ def test_tied_actions_share_a_rank_and_the_map_names_none_of_them(model):
     assert map_rows(flat, flat).set_index("state").action["Sepsis"] == "a tie"
 
 
-def test_near_certainty_is_not_written_as_certainty():
-    assert [percent(x) for x in (0, 0.001, 0.5, 0.999, 1)] == ["0%", "<1%", "50%", ">99%", "100%"]
-
-
 def test_a_critical_value_stands_above_a_forecast_that_was_made_before_it(cohort):
     model = policy.fit(cohort, policy.Settings(forecast_hours=(12,)))
-    course = Course.of(model, chart("1 map 80", "13 map 80", "20 map 40"))
-    assert forecast_view(course, 14, None, False)[0] is None
-    assert "Critical: MAP 40" in str(forecast_view(course, 20, None, False)[0])
+    track = track_stay(model, chart("1 map 80", "13 map 80", "20 map 40"))
+    assert forecast_view(track, 14, None, False)[0] is None
+    assert "Critical: MAP 40" in str(forecast_view(track, 20, None, False)[0])

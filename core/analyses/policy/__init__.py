@@ -1,30 +1,61 @@
-"""The antibiotic policy: a POMDP over ten sepsis states, and classifiers for death and stay."""
+"""The antibiotic policy: a POMDP over ten sepsis states, and classifiers for death and stay.
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+Examples
+--------
+>>> model = fit(cohort, Settings(drugs=("vancomycin", "cefepime")))
+>>> track = track_stay(model, cohort.select(["A"]))
+>>> model.solved(Scenario(discount=0.9)).ranked(track.beliefs[24], suspected=True)
+"""
 
-if TYPE_CHECKING:
-    from .evaluation import evaluate
-    from .fitting import fit, lacks
-    from .model import Model
-    from .prediction import predict
-    from .settings import Settings
+from ..interface import Analysis
+from . import evaluation, fitting, prediction
+from .beliefs import BELIEF_CAUTION
+from .dynamics import Dynamics
+from .model import Model
+from .offpolicy import Candidate, Estimator, Outcome, PolicyValue
+from .policy import CANNOT_RANK, Policy
+from .policy_evaluation import PolicyEvidence
+from .saved_scenarios import SavedScenarios
+from .scenario import Scenario
+from .settings import Settings
+from .states import DEATH, IN_ICU, LEFT_ALIVE
+from .track import StayTrack, track_stay
 
-__all__ = ["Model", "Settings", "evaluate", "fit", "lacks", "predict"]
+ANALYSIS = Analysis(
+    "policy",
+    "The antibiotic policy",
+    settings=Settings,
+    model=Model,
+    lacks=fitting.lacks,
+    fit=fitting.fit,
+    predict=prediction.predict,
+    evaluate=evaluation.evaluate,
+    notes=lambda model, cohort: [BELIEF_CAUTION],
+)
+lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate
 
-_HOMES = {
-    "Model": "model",
-    "Settings": "settings",
-    "evaluate": "evaluation",
-    "fit": "fitting",
-    "lacks": "fitting",
-    "predict": "prediction",
-    "prediction_notes": "prediction",
-}
-
-
-def __getattr__(name: str) -> Any:
-    """Loaded on first use, so that solving a model from a file does not wait for pandas."""
-    if name not in _HOMES:
-        raise AttributeError(name)
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+__all__ = [
+    "ANALYSIS",
+    "BELIEF_CAUTION",
+    "CANNOT_RANK",
+    "DEATH",
+    "IN_ICU",
+    "LEFT_ALIVE",
+    "Candidate",
+    "Dynamics",
+    "Estimator",
+    "Model",
+    "Outcome",
+    "Policy",
+    "PolicyEvidence",
+    "PolicyValue",
+    "SavedScenarios",
+    "Scenario",
+    "Settings",
+    "StayTrack",
+    "evaluate",
+    "fit",
+    "lacks",
+    "predict",
+    "track_stay",
+]

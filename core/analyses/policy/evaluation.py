@@ -8,35 +8,29 @@ import numpy as np
 import pandas as pd
 
 from ...outcomes import counted_deaths
-from ...progress import Progress, part_of, quiet
-from ...records import Cohort, Dataset
+from ...progress import Progress, part_of
+from ...records import Cohort
 from ...stats.ranking import auroc_estimate
-from ...stats.splits import subgroups
+from ...stats.splits import FOLDS, subgroups
 from ...stats.verdict import Verdict, verdict_on_gain
 from ..interface import Evaluation, HeldOutFigure
+from .beliefs import BELIEF_CAUTION
 from .classifiers import learnable
 from .comparison import MOSTLY, moves
 from .fitting import framed, training_of, why_no_policy
 from .forecast_evaluation import forecast_figures
 from .forecasts import Cases
-from .offpolicy import (
-    CLINICIANS,
-    DOUBLY_ROBUST,
-    LEARNED,
-    SURVIVAL,
-    VALUE,
-    PolicyValue,
-    off_policy_values,
-)
-from .policy_evaluation import FOLDS, PolicyEvidence, held_out_choices, policy_evidence
+from .offpolicy import Candidate, Outcome, doubly_robust, off_policy_values
+from .policy import CANNOT_RANK
+from .policy_evaluation import PolicyEvidence, held_out_choices, policy_evidence
 from .settings import Settings
 from .signs import PROVEN
 from .states import INFECTED, SEPSIS, SHOCK
-from .tracking import ECHO
 
-FEWEST_EFFECTIVE_STAYS = 30
-CANNOT_RANK = "The evidence cannot rank the actions"
-_OUTCOME_NAMES = {VALUE: "discounted final reward", SURVIVAL: "share discharged alive"}
+_OUTCOME_NAMES = {
+    Outcome.VALUE: "discounted final reward",
+    Outcome.SURVIVAL: "share discharged alive",
+}
 _BESIDE_CLINICIANS = {
     Verdict.BETTER: "The policy's antibiotics are estimated to do better than the clinicians' "
     "choices, provided that the record holds what guided those choices.",
@@ -48,11 +42,11 @@ _BESIDE_CLINICIANS = {
 
 
 def evaluate(
-    data: Dataset, settings: Settings | None = None, progress: Progress = quiet
-) -> Evaluation:
-    settings = settings or Settings()
+    cohort: Cohort, settings: Settings, progress: Progress
+) -> Evaluation[PolicyEvidence | None]:
+    """The details are None for a cohort that has no policy to learn."""
     progress(0, "Labelling states")
-    cohort, framing, steps = framed(data, settings)
+    framing, steps = framed(cohort, settings)
     verdict, evidence, standing = why_no_policy(cohort, steps), None, None
     figures: list[HeldOutFigure] = []
     death_groups = {"septic": _stays(cohort, steps.stay[steps.state.isin([SEPSIS, SHOCK])])}
@@ -60,7 +54,7 @@ def evaluate(
     first_part = 0.02 if verdict else 0.3 if hours else 1.0
     if not verdict:
         own = part_of(progress, 0.02, first_part)
-        held_out = held_out_choices(steps, framing, settings, part_of(own, 0, 0.2))
+        held_out = held_out_choices(steps, framing, settings, part_of(own, 0, 0.2, "Policy"))
         evidence = policy_evidence(steps, held_out, framing, settings, part_of(own, 0.2, 1))
         verdict, standing = _verdict(evidence)
         figures += _policy_figures(cohort, steps, held_out, len(framing.regimens), settings)
@@ -71,7 +65,7 @@ def evaluate(
     edges = np.linspace(first_part, 1, len(hours) + 1)
     for hour, start, stop in zip(hours, edges, edges[1:], strict=False):
         cases = Cases.of(cohort, hour, framing.regimens.drugs, settings.seed)
-        own = part_of(progress, start, stop)
+        own = part_of(progress, start, stop, f"Death and stay at {hour} h")
         figures += forecast_figures(
             cohort, cases, death_groups, hour == hours[-1], settings.seed, own
         )
@@ -86,15 +80,9 @@ def evaluate(
     )
 
 
-def leading(values: tuple[PolicyValue, ...], policy: str, outcome: str) -> PolicyValue | None:
-    """The estimate that verdicts rest on."""
-    wanted = (policy, DOUBLY_ROBUST, outcome)
-    return next((v for v in values if (v.policy, v.estimator, v.outcome) == wanted), None)
-
-
 def _verdict(evidence: PolicyEvidence) -> tuple[str, Verdict | None]:
-    learned = leading(evidence.off_policy, LEARNED, VALUE)
-    if learned is None or not _enough(learned):
+    learned = doubly_robust(evidence.off_policy, Candidate.LEARNED, Outcome.VALUE)
+    if learned is None or not learned.trusted:
         why = "too few patients had the policy's drugs"
     elif (standing := verdict_on_gain(learned.gain)) is Verdict.WORSE or evidence.can_rank:
         return _BESIDE_CLINICIANS[standing], standing
@@ -109,26 +97,34 @@ def _policy_figures(
     infected = INFECTED[steps.state.to_numpy()]
     for group, mask in subgroups(cohort.stays).items():
         rows = mask[steps.stay.to_numpy()]
-        picks = {LEARNED: held_out.antibiotic.to_numpy()[rows]}
+        picks = {Candidate.LEARNED: held_out.antibiotic.to_numpy()[rows]}
         values = off_policy_values(
             steps[rows], picks, actions, settings.scenario, settings.followed_reviews
         )
         for outcome, words in _OUTCOME_NAMES.items():
-            learned, usual = (leading(values, name, outcome) for name in (LEARNED, CLINICIANS))
-            if learned and usual and (group == "all" or _enough(learned)):
+            learned, usual = (
+                doubly_robust(values, name, outcome)
+                for name in (Candidate.LEARNED, Candidate.CLINICIANS)
+            )
+            if learned and usual and (group == "all" or learned.trusted):
                 name = f"Policy, doubly robust ({words})"
-                yield HeldOutFigure(name, learned.estimate, "The clinicians", usual.estimate, group)
+                yield HeldOutFigure(
+                    name,
+                    learned.estimate,
+                    "The clinicians",
+                    usual.estimate,
+                    group,
+                    key=f"policy_{outcome}",
+                )
         if learnable(infected[rows]):
             belief, culture = (
                 auroc_estimate(infected[rows], score.to_numpy()[rows], steps.patient[rows])
                 for score in (held_out.infection, steps.workup == PROVEN)
             )
             name = "Infection, by the belief (AUROC)"
-            yield HeldOutFigure(name, belief, "A reported positive culture", culture, group)
-
-
-def _enough(value: PolicyValue) -> bool:
-    return value.effective_stays >= FEWEST_EFFECTIVE_STAYS
+            yield HeldOutFigure(
+                name, belief, "A reported positive culture", culture, group, key="infection_auroc"
+            )
 
 
 def _stays(cohort: Cohort, numbers: pd.Series | pd.Index) -> np.ndarray:
@@ -143,7 +139,7 @@ def _limits(settings: Settings, with_policy: bool, died_where: str) -> tuple[str
         "The paper's comparison of better, same and worse is confounded by severity, and counts "
         "one shared drug as following the policy.",
         "The model knows nothing of allergies, the site of infection, toxicity or resistance.",
-        ECHO,
+        BELIEF_CAUTION,
     )
     of_forecasts = (
         f"Death {died_where} and length of stay are judged among stays still in the ICU at the "

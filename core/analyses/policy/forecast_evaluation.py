@@ -1,6 +1,6 @@
 """Death and length of stay on patients kept out of fitting, beside the SOFA at that hour."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,19 @@ from ...progress import Progress
 from ...records import Cohort
 from ...stats.logistic import sigmoid
 from ...stats.ranking import auroc_estimate
-from ...stats.splits import patient_folds, subgroups
+from ...stats.splits import each_fold, subgroups
 from ...stats.verdict import Verdict, verdict_against
-from ..interface import HeldOutFigure
-from .classifiers import Machine, learnable
-from .forecasts import COLUMNS, TARGETS, Cases, Forecast
-from .policy_evaluation import FOLDS
+from ..interface import Evaluation, HeldOutFigure
+from .classifiers import CalibratedSvm, learnable
+from .forecasts import COLUMNS, TARGETS, Cases, Forecast, target_title
 
-STAY_CLASSES = {"0 to 3": (-1, 3), "3 to 6": (3, 6), "6 to 12": (6, 12), "over 12": (12, np.inf)}
+_SHORTEST = "stay_of_0_to_3_days"
+STAY_CLASSES = {
+    _SHORTEST: (-1, 3),
+    "stay_of_3_to_6_days": (3, 6),
+    "stay_of_6_to_12_days": (6, 12),
+    "stay_of_over_12_days": (12, np.inf),
+}
 MODELS = {"": "boosted", "_svm": "paper's SVM"}
 
 
@@ -32,23 +37,21 @@ def forecast_figures(
     patients = cohort.stays.patient_id.to_numpy()[cases.stay]
     if not len(patients):
         return
-    fold = patient_folds(patients, FOLDS, seed)
     classes = _classes(cases.days) if with_classes else {}
     columns = [*COLUMNS, *(name + model for name in classes for model in MODELS)]
-    scores = pd.DataFrame(np.nan, range(len(fold)), columns)
-    for number in np.unique(fold):
-        progress(number / FOLDS, f"Death and stay at {cases.hour} h: fold {number + 1} of {FOLDS}")
-        training, test = cases[fold != number], cases[fold == number].inputs
+    scores = pd.DataFrame(np.nan, range(len(patients)), columns)
+    for fold in each_fold(patients, seed, progress):
+        training, test = cases[fold.train], cases[fold.test].inputs
         forecast = Forecast.fit(training, seed)
-        scores.loc[fold == number, list(COLUMNS)] = forecast.probabilities(test).to_numpy()
-        # A machine is judged by its own score, as in the paper, not by its calibrated chance.
-        for target, machine in forecast.machines.items():
-            scores.loc[fold == number, f"{target}_svm"] = machine.score(test.for_machine(target))
+        scores.loc[fold.test, list(COLUMNS)] = forecast.probabilities(test).to_numpy()
+        # An SVM is judged by its own score, as in the paper, not by its calibrated chance.
+        for target, svm in forecast.svms.items():
+            scores.loc[fold.test, f"{target}_svm"] = svm.score(test.for_svm(target))
         stay_score = forecast.stay.score(test.everything) if forecast.stay else None
         for name, outcome in classes.items():
-            if of_class := Machine.fit(training.inputs.paper, outcome[fold != number]):
-                scores.loc[fold == number, f"{name}_svm"] = of_class.score(test.paper)
-            scores.loc[fold == number, name] = _class_chance(forecast, stay_score, name)
+            if of_class := CalibratedSvm.fit(training.inputs.paper, outcome[fold.train]):
+                scores.loc[fold.test, f"{name}_svm"] = of_class.score(test.paper)
+            scores.loc[fold.test, name] = _class_chance(forecast, stay_score, name)
 
     sofa = cases.inputs.everything[:, cases.names.index("sofa:now")]
     outcomes = {target: cases.outcome(target) for target in TARGETS} | classes
@@ -62,29 +65,25 @@ def forecast_figures(
                 if learnable(outcome[rows]):
                     found, naive = (
                         auroc_estimate(outcome[rows], ranking[rows], patients[rows])
-                        for ranking in (score, -sofa if target == "0 to 3" else sofa)
+                        for ranking in (score, -sofa if target == _SHORTEST else sofa)
                     )
-                    name = figure_name(target, cases.hour, model)
-                    yield HeldOutFigure(name, found, "SOFA at that hour", naive, group)
+                    name = f"{target_title(target)}, from {cases.hour} h, {model} (AUROC)"
+                    key = _key(target + suffix, cases.hour)
+                    yield HeldOutFigure(name, found, "SOFA at that hour", naive, group, key=key)
 
 
-def figure_name(target: str, hour: int, model: str) -> str:
-    return f"{_title(target)}, from {hour} h, {model} (AUROC)"
-
-
-def worse_than_sofa(figures: Iterable[HeldOutFigure], hour: int) -> list[str]:
+def worse_than_sofa(evaluation: Evaluation[object], hour: int) -> list[str]:
     """The `COLUMNS` whose forecast at that hour ranked held-out patients worse than SOFA did."""
-    worse = {
-        figure.name
-        for figure in figures
-        if figure.group == "all" and verdict_against(figure.model, figure.baseline) is Verdict.WORSE
-    }
     return [
-        target + suffix
-        for target in TARGETS
-        for suffix, model in MODELS.items()
-        if figure_name(target, hour, model) in worse
+        column
+        for column in COLUMNS
+        if (figure := evaluation.figure(_key(column, hour)))
+        and verdict_against(figure.model, figure.baseline) is Verdict.WORSE
     ]
+
+
+def _key(column: str, hour: int) -> str:
+    return f"{column}_auroc_{hour}h"
 
 
 def _classes(days: np.ndarray) -> dict[str, np.ndarray]:
@@ -105,9 +104,3 @@ def _class_chance(forecast: Forecast, score: np.ndarray | None, name: str) -> np
             sigmoid(line.log_odds(score)) if line else (forecast.stay.days > edge).mean()
         )
     return chances[0] - chances[1]
-
-
-def _title(target: str) -> str:
-    if target in STAY_CLASSES:
-        return f"Stay of {target} days"
-    return target.replace("_", " ").capitalize()

@@ -17,13 +17,13 @@ from ...scores.readings import NEVER, Readings
 from ...stats.calibration import Calibration
 from ...stats.logistic import sigmoid
 from ...stats.splits import still_in_unit
-from .classifiers import BoostedDeath, BoostedStay, Machine
+from .classifiers import BoostedDeath, BoostedStay, CalibratedSvm
 from .infection import positive_cultures
 
 THRESHOLD_DAYS = (4, 8, 12)
 TARGETS = ("death", *(f"stay_over_{days}_days" for days in THRESHOLD_DAYS))
 COLUMNS = tuple(f"{target}{model}" for model in ("", "_svm") for target in TARGETS)
-"""The boosted model's probabilities, then the paper's machine's."""
+"""The boosted model's probabilities, then the paper's SVM's."""
 MOST_STAYS = 10_000
 _EARLY_HOURS = 4
 _PAPER_VARIABLES = ("temperature", "resp_rate", "wbc", "map", "lactate")
@@ -66,7 +66,7 @@ class Inputs:
     def __getitem__(self, rows: np.ndarray) -> Inputs:
         return Inputs(self.paper[rows], self.everything[rows])
 
-    def for_machine(self, target: str) -> np.ndarray:
+    def for_svm(self, target: str) -> np.ndarray:
         return self.paper[:, :_PAPER_FEATURES] if target == "death" else self.paper
 
 
@@ -117,7 +117,7 @@ class Forecast:
     stays: int
     deaths: int
     died_where: str
-    machines: dict[str, Machine]
+    svms: dict[str, CalibratedSvm]
     death: BoostedDeath | None
     stay: BoostedStay | None
     calibrations: dict[str, Calibration]
@@ -125,7 +125,7 @@ class Forecast:
     @classmethod
     def fit(cls, cases: Cases, seed: int = 0) -> Forecast:
         inputs = cases.inputs
-        machines = {t: Machine.fit(inputs.for_machine(t), cases.outcome(t)) for t in TARGETS}
+        svms = {t: CalibratedSvm.fit(inputs.for_svm(t), cases.outcome(t)) for t in TARGETS}
         stay = BoostedStay.fit(inputs.everything, cases.days, seed)
         thresholds = zip(TARGETS[1:], THRESHOLD_DAYS, strict=True)
         calibrations = {target: stay and stay.calibration(days) for target, days in thresholds}
@@ -136,7 +136,7 @@ class Forecast:
             len(cases.stay),
             int(np.nansum(cases.died)),
             cases.died_where,
-            {target: machine for target, machine in machines.items() if machine},
+            {target: svm for target, svm in svms.items() if svm},
             BoostedDeath.fit(inputs.everything, cases.died, seed),
             stay,
             {target: line for target, line in calibrations.items() if line},
@@ -152,8 +152,8 @@ class Forecast:
         found = pd.DataFrame(np.nan, range(len(inputs.paper)), list(COLUMNS))
         if not len(found):
             return found
-        for target, machine in self.machines.items():
-            found[f"{target}_svm"] = machine.probability(inputs.for_machine(target))
+        for target, svm in self.svms.items():
+            found[f"{target}_svm"] = svm.probability(inputs.for_svm(target))
         if self.death:
             found["death"] = self.death.probability(inputs.everything)
         if self.stay and self.calibrations:
@@ -185,6 +185,10 @@ def forecasts_at(forecasts: tuple[Forecast, ...], hourly: Hourly, rows: np.ndarr
         for column in (target, f"{target}_svm"):
             table[column] = table[column].mask(passed & table[column].notna(), 1.0)
     return table.astype({"forecast_hour": "Int64"})
+
+
+def target_title(target: str) -> str:
+    return target.replace("_", " ").capitalize()
 
 
 def _so_far(hourly: Hourly, readings: Readings) -> np.ndarray:

@@ -72,7 +72,7 @@ def _cultures(hourly: Hourly, rule: str) -> list[Readings]:
 
 
 def _within(hourly: Hourly, kinds: list[Readings], hours: int) -> np.ndarray:
-    return np.any([hourly.largest(found, None, hours) >= 0 for found in kinds], axis=0)
+    return np.max([hourly.largest(found, None, hours) for found in kinds], axis=0) >= 0
 
 
 def _went_on(hourly: Hourly, stay: np.ndarray, dosed: np.ndarray) -> np.ndarray:

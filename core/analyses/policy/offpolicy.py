@@ -9,6 +9,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -20,37 +22,75 @@ from .scenario import Scenario
 from .signs import PROVEN
 from .states import DEATH, LEFT_ALIVE, UNKNOWN
 
-CLINICIANS, LEARNED, RANDOM, CONSTANT = "clinicians", "learned", "random", "constant"
-DOUBLY_ROBUST, WEIGHTED = "doubly robust", "weighted importance sampling"
-VALUE, SURVIVAL = "value", "survival"
-_LEAST_CHANCE = 0.02
-_MOST_HABIT_ROWS = 20_000
+_LEAST_PROPENSITY = 0.02
+"""Caps one step's importance weight at 50."""
+_MOST_PROPENSITY_ROWS = 20_000
 _RIDGE = 10.0
 _PRIOR_STAYS = 10
 
 
+class Candidate(StrEnum):
+    """Who picks the antibiotic."""
+
+    LEARNED = "learned"
+    CONSTANT = "constant"
+    RANDOM = "random"
+    CLINICIANS = "clinicians"
+
+
+class Estimator(StrEnum):
+    DOUBLY_ROBUST = "doubly robust"
+    WEIGHTED = "weighted importance sampling"
+
+
+class Outcome(StrEnum):
+    """What a stay is scored by: the discounted reward of its ending, or leaving alive."""
+
+    VALUE = "value"
+    SURVIVAL = "survival"
+
+
 @dataclass(frozen=True)
 class PolicyValue:
-    policy: str
-    estimator: str
-    outcome: str
+    """One off-policy estimate."""
+
+    FEWEST_EFFECTIVE_STAYS: ClassVar[int] = 30
+    """Under this, the normal interval of a weighted mean is not to be trusted."""
+
+    policy: Candidate
+    estimator: Estimator
+    outcome: Outcome
     estimate: Estimate
     gain: Estimate
     """Over the clinicians."""
     effective_stays: float
     """The effective sample size among the stays in which the policy had a choice."""
 
+    @property
+    def trusted(self) -> bool:
+        return self.effective_stays >= self.FEWEST_EFFECTIVE_STAYS
+
+
+def doubly_robust(
+    values: tuple[PolicyValue, ...], policy: Candidate, outcome: Outcome
+) -> PolicyValue | None:
+    """The estimate that verdicts rest on."""
+    wanted = (policy, Estimator.DOUBLY_ROBUST, outcome)
+    return next((v for v in values if (v.policy, v.estimator, v.outcome) == wanted), None)
+
 
 def stay_outcomes(steps: pd.DataFrame, scenario: Scenario) -> pd.DataFrame:
     """For each row, its stay's survival and discounted final reward."""
     final = np.array(scenario.rewards)[np.where(steps.ending == DEATH, DEATH, LEFT_ALIVE)]
     value = scenario.discount ** steps.reviews.to_numpy() * final / (1 - scenario.discount)
-    return pd.DataFrame({VALUE: value, SURVIVAL: (steps.ending == LEFT_ALIVE).to_numpy(float)})
+    return pd.DataFrame(
+        {Outcome.VALUE: value, Outcome.SURVIVAL: (steps.ending == LEFT_ALIVE).to_numpy(float)}
+    )
 
 
 def off_policy_values(
     steps: pd.DataFrame,
-    picks: Mapping[str, np.ndarray],
+    picks: Mapping[Candidate, np.ndarray],
     actions: int,
     scenario: Scenario,
     reviews: int,
@@ -61,15 +101,15 @@ def off_policy_values(
     if steps.patient.nunique() < 2:
         return ()
     records = _Records(steps, actions, stay_outcomes(steps, scenario))
-    found = records.values(CLINICIANS, records.taken, np.ones(len(steps)))
-    habit = _habit(records.features, steps.action.to_numpy(), records.open)
+    found = records.values(Candidate.CLINICIANS, records.taken, np.ones(len(steps)))
+    propensity = _propensity(records.features, steps.action.to_numpy(), records.treated)
     for name, pick in picks.items():
         if pick.dtype.kind == "f":
-            free, wanted = records.open, pick
+            free, wanted = records.treated, pick
         else:
-            free, wanted = records.open & (pick[used] != NO_CHOICE), np.eye(actions)[pick[used]]
+            free, wanted = records.treated & (pick[used] != NO_CHOICE), np.eye(actions)[pick[used]]
         target = np.where(free[:, None], wanted, records.taken)
-        ratio = np.where(free, (target * records.taken).sum(axis=1) / habit, 1)
+        ratio = np.where(free, (target * records.taken).sum(axis=1) / propensity, 1)
         found += records.values(name, target, ratio)
     return tuple(found)
 
@@ -81,30 +121,29 @@ class _Records:
         self.review = steps.review.to_numpy()
         self.first = np.flatnonzero(self.review == 0)
         self.patient = pd.factorize(steps.patient.to_numpy()[self.first])[0]
-        self.open = ((steps.action != NONE) & ~steps.comfort).to_numpy()
+        self.treated = ((steps.action != NONE) & ~steps.comfort).to_numpy()
         self.taken = np.eye(actions)[steps.action.to_numpy()]
         self.features = _features(steps, actions)
-        self.outcomes = outcomes.to_numpy()
-        self.names = list(outcomes)
+        self.outcomes = outcomes[list(Outcome)].to_numpy()
 
-    def values(self, policy: str, target: np.ndarray, ratio: np.ndarray) -> list[PolicyValue]:
+    def values(self, policy: Candidate, target: np.ndarray, ratio: np.ndarray) -> list[PolicyValue]:
         weight = np.multiply.reduceat(ratio, self.first)
-        chose = weight[np.logical_or.reduceat(self.open, self.first)]
+        chose = weight[np.logical_or.reduceat(self.treated, self.first)]
         effective = float(chose.sum() ** 2 / max(chose @ chose, 1e-12))
         observed = self.outcomes[self.first]
         robust = self._doubly_robust(target, ratio)
         share = weight / max(weight.mean(), 1e-12)
         weighted = share @ observed / len(share) if weight.any() else np.full(2, np.nan)
         found = []
-        for column, outcome in enumerate(self.names):
+        for column, outcome in enumerate(Outcome):
             seen, mean = observed[:, column], weighted[column]
             spread = _spread(seen, share, effective)
             for estimator, worth in (
-                (DOUBLY_ROBUST, robust[:, column]),
-                (WEIGHTED, mean + share * (seen - mean)),
+                (Estimator.DOUBLY_ROBUST, robust[:, column]),
+                (Estimator.WEIGHTED, mean + share * (seen - mean)),
             ):
                 alone = self._mean(worth, spread * float(np.linalg.norm(share)))
-                if outcome == SURVIVAL:
+                if outcome is Outcome.SURVIVAL:
                     value, low, high = np.clip([alone.value, alone.low, alone.high], 0, 1).tolist()
                     alone = Estimate(value, low, high, alone.n)
                 gain = self._mean(worth - seen, spread * float(np.linalg.norm(share - 1)))
@@ -119,7 +158,7 @@ class _Records:
             rows = np.flatnonzero(self.review == review)
             later = rows + goes_on[rows]
             worth[rows], fitted[rows] = worth[later], fitted[later]
-            rows = rows[self.open[rows]]
+            rows = rows[self.treated[rows]]
             if len(rows):
                 design = np.c_[self.features[rows], self.taken[rows]]
                 centre, level = design.mean(axis=0), fitted[rows].mean(axis=0)
@@ -174,15 +213,15 @@ def _features(steps: pd.DataFrame, actions: int) -> np.ndarray:
     return np.column_stack(columns).astype(float)
 
 
-def _habit(features: np.ndarray, action: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+def _propensity(features: np.ndarray, action: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """The chance that the clinicians would pick the antibiotics they did, given that they treat."""
     from sklearn.linear_model import LogisticRegression
 
     chance, rows = np.ones(len(action)), np.flatnonzero(chosen)
     if len(np.unique(action[rows])) > 1:
         centred = features[rows] - features[rows].mean(axis=0)
-        some = slice(None, None, len(rows) // _MOST_HABIT_ROWS + 1)
+        some = slice(None, None, len(rows) // _MOST_PROPENSITY_ROWS + 1)
         model = LogisticRegression(C=0.3, max_iter=500).fit(centred[some], action[rows][some])
         own = model.classes_ == action[rows, None]
         chance[rows] = (model.predict_proba(centred) * own).sum(axis=1)
-    return np.maximum(chance, _LEAST_CHANCE)
+    return np.maximum(chance, _LEAST_PROPENSITY)

@@ -12,10 +12,12 @@ from ...pomdp import Pomdp, Solution, solve
 from .dynamics import WELL_SUPPORTED, Dynamics
 from .regimens import NONE
 from .scenario import Scenario
-from .states import IN_ICU, INFECTED, state_names
+from .states import IN_ICU, INFECTED
 from .transitions import SIZE
 
+CANNOT_RANK = "The evidence cannot rank the actions"
 NO_CHOICE = -1
+TIED = "a tie"
 STANDS_OUT = 0.8
 """The share of resamples in which an action must come first."""
 _ROWS_AT_ONCE = 1024
@@ -23,7 +25,7 @@ _ROUNDING = 1e-7
 """Of the largest possible value: actions nearer than this are tied."""
 
 
-def pomdp_of(dynamics: Dynamics, scenario: Scenario) -> Pomdp:
+def _pomdp(dynamics: Dynamics, scenario: Scenario) -> Pomdp:
     regimens, offered = dynamics.framing.regimens, dynamics.offered
     costs = [sum(map(scenario.cost, regimens.parts(action))) for action in offered]
     reward = np.array(scenario.rewards) - np.outer(costs, IN_ICU)
@@ -36,14 +38,17 @@ def pomdp_of(dynamics: Dynamics, scenario: Scenario) -> Pomdp:
     )
     return replace(
         model,
-        state_names=state_names(dynamics.framing.infection_rule),
+        state_names=dynamics.framing.state_names,
         action_names=tuple(np.array(regimens.names)[offered].tolist()),
     )
 
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """Arrays with a column an action have one for each of `dynamics.offered`."""
+    """A solved scenario, from `Model.solved`.
+
+    Arrays with a column an action have one for each of `dynamics.offered`.
+    """
 
     dynamics: Dynamics
     scenario: Scenario
@@ -52,14 +57,31 @@ class Policy:
 
     @classmethod
     def solved(cls, dynamics: Dynamics, scenario: Scenario) -> Policy:
-        model = pomdp_of(dynamics, scenario)
+        model = _pomdp(dynamics, scenario)
         return cls(dynamics, scenario, model.reward, solve(model, quick=True))
+
+    def pomdp(self) -> Pomdp:
+        """The model that was solved, with the names of its states and actions."""
+        return _pomdp(self.dynamics, self.scenario)
 
     def choose(
         self, beliefs: np.ndarray, suspected: np.ndarray, with_stability: bool = True
     ) -> pd.DataFrame:
-        """Each belief's first `action` (or NO_CHOICE): value, support, stability, tied and
-        stands_out."""
+        """The first action at each belief, whether or not the evidence lets it be named.
+
+        Parameters
+        ----------
+        beliefs
+            (row, state)
+        suspected
+            For each row, whether infection is suspected, which keeps "none" from leading.
+        with_stability
+            Resample the patients, which takes most of the time.
+
+        Returns
+        -------
+        `action` (a number, or NO_CHOICE), `value`, `support`, `stability`, `tied`, `stands_out`.
+        """
         parts = []
         for at in range(0, max(1, len(beliefs)), _ROWS_AT_ONCE):
             some = beliefs[at : at + _ROWS_AT_ONCE]
@@ -78,21 +100,49 @@ class Policy:
         stands_out = sure & (action != NONE) & (tied == 0)
         return pd.DataFrame(columns | {"tied": tied == 1, "stands_out": stands_out})
 
-    def why_unranked(self, chosen: pd.DataFrame, unwell: np.ndarray) -> np.ndarray:
-        """For each row of `choose`, why its action must not be named; empty if it may be."""
+    def advise(
+        self, beliefs: np.ndarray, suspected: np.ndarray, unwell: np.ndarray
+    ) -> pd.DataFrame:
+        """The first action at each belief, named only where the evidence allows.
+
+        Parameters
+        ----------
+        beliefs, suspected
+            As for `choose`.
+        unwell
+            For each row, whether the patient is too ill for "none" to be named.
+
+        Returns
+        -------
+        `action`, `value`, `support`, `stability`, `stands_out` and whether it is `untreated`.
+        Where `why_unranked` gives a reason, the first four are empty.
+        """
+        chosen = self.choose(beliefs, suspected)
+        action = chosen.action.to_numpy()
         reasons = {
-            "too few patients in this state had any of them": chosen.action == NO_CHOICE,
+            "too few patients in this state had any of them": action == NO_CHOICE,
             "differences are within chance": np.full(len(chosen), not self.dynamics.can_rank),
-            "the first are tied": chosen.tied,
-            "records cannot show whether to treat": (chosen.action == NONE) & unwell,
+            "the first are tied": chosen.pop("tied").to_numpy(),
+            "records cannot show whether to treat": (action == NONE) & unwell,
         }
-        return np.select(list(reasons.values()), list(reasons), "")
+        why = np.select(list(reasons.values()), list(reasons), "")
+        chosen.loc[why != "", ["value", "support", "stability"]] = np.nan
+        names = self.dynamics.framing.action_names(np.where(why == "", action, NO_CHOICE))
+        return chosen.assign(action=names, why_unranked=why, untreated=action == NONE)
 
     def ranked(self, belief: np.ndarray, suspected: bool) -> pd.DataFrame:
         """Every offered action at one belief, best first, and those that may not lead last.
 
-        `behind` is the value lost against the first, with a 95% interval over resampled patients.
-        Tied actions share a `rank`.
+        Parameters
+        ----------
+        belief, suspected
+            One row of what `choose` takes.
+
+        Returns
+        -------
+        `action`, its `name`, whether it is `untreated`, its `value`, `support` and `stability`,
+        whether it is `allowed` to lead, and its `rank`, which tied actions share. `behind` is the
+        value lost against the first, with a 95% interval over resampled patients.
         """
         beliefs = belief[None]
         allowed = self._allowed(beliefs, np.array([suspected]))
@@ -102,7 +152,8 @@ class Policy:
         low, high = np.percentile(draws[:, order[:1]] - draws, [2.5, 97.5], axis=0)
         columns = {
             "action": self.dynamics.offered,
-            "name": np.array(self.dynamics.framing.regimens.names)[self.dynamics.offered],
+            "name": self.dynamics.framing.action_names(self.dynamics.offered),
+            "untreated": self.dynamics.offered == NONE,
             "value": values,
             "behind": values[order[0]] - values,
             "behind_low": low,
@@ -124,6 +175,13 @@ class Policy:
         """The policy map: the choice if each state were certain, indexed by state."""
         chosen = self.choose(np.eye(SIZE)[IN_ICU], INFECTED[IN_ICU])
         return chosen.set_axis(np.flatnonzero(IN_ICU))
+
+    def named_map(self) -> pd.DataFrame:
+        """`by_state` in words: a column `state`, and an `action` that is empty for no choice."""
+        framing, chosen = self.dynamics.framing, self.by_state
+        names = np.where(chosen.tied, TIED, framing.action_names(chosen.action.to_numpy()))
+        states = pd.Index(np.array(framing.state_names)[IN_ICU], name="state")
+        return chosen.assign(action=names).set_axis(states).reset_index()
 
     @cached_property
     def _tie(self) -> float:

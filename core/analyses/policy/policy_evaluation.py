@@ -8,25 +8,25 @@ import numpy as np
 import pandas as pd
 
 from ...progress import Progress, part_of
-from ...stats.splits import patient_folds
+from ...stats.splits import each_fold, patient_folds
+from .beliefs import beliefs_along
 from .comparison import better_shares, by_trajectory, by_transition, moves
 from .dynamics import Dynamics, learn_dynamics
-from .offpolicy import CONSTANT, LEARNED, RANDOM, PolicyValue, off_policy_values
-from .policy import NO_CHOICE, Policy
+from .offpolicy import Candidate, PolicyValue, off_policy_values
+from .policy import Policy
 from .regimens import NONE
 from .settings import Settings
 from .signs import Framing
-from .states import INFECTED, state_names
-from .tracking import beliefs_along
+from .states import INFECTED
 
-FOLDS = 5
 TRAINING_SHARES = (1.0, 0.75, 0.5, 0.25, 0.1)
 REPEATS = 10
-TIED = "a tie"
 
 
 @dataclass(frozen=True, eq=False)
 class PolicyEvidence:
+    """An evaluation's details: the off-policy estimates, then the paper's own comparisons."""
+
     can_rank: bool
     p_antibiotics_alike: float
     constant_regimen: str
@@ -46,12 +46,10 @@ def held_out_choices(
     steps: pd.DataFrame, framing: Framing, settings: Settings, progress: Progress
 ) -> pd.DataFrame:
     """For each step: its `fold`, and the `choices` of a policy fitted on the other folds."""
-    fold = patient_folds(steps.patient, FOLDS, settings.seed)
     parts = []
-    for number in np.unique(fold):
-        progress(number / FOLDS, f"Policy: fold {number + 1} of {FOLDS}")
-        policy = _learned(steps[fold != number], framing, settings)
-        parts.append(choices(policy, steps[fold == number]).assign(fold=number))
+    for fold in each_fold(steps.patient, settings.seed, progress):
+        policy = _learned(steps[fold.train], framing, settings)
+        parts.append(choices(policy, steps[fold.test]).assign(fold=fold.number))
     return pd.concat(parts).sort_index()
 
 
@@ -75,38 +73,27 @@ def policy_evidence(
 ) -> PolicyEvidence:
     progress(0, "Off-policy estimates")
     dynamics = learn_dynamics(steps, framing, settings.fewest_patients, seed=settings.seed)
-    picks = {LEARNED: held_out.antibiotic.to_numpy(), **_naive_policies(dynamics)}
+    picks = {Candidate.LEARNED: held_out.antibiotic.to_numpy(), **_naive_policies(dynamics)}
     scenario, names = settings.scenario, framing.regimens.names
     values = off_policy_values(steps, picks, len(names), scenario, settings.followed_reviews)
     made = moves(steps, held_out.action.to_numpy(), scenario)
-    by_fold = made.groupby(held_out.fold.to_numpy()[made.index])
-    folds = [{"fold": fold + 1, "steps": len(own), **better_shares(own)} for fold, own in by_fold]
+    by_fold = made.groupby(held_out.fold.to_numpy()[made.index] + 1)
+    folds = [{"fold": fold, "steps": len(own), **better_shares(own)} for fold, own in by_fold]
     less_data, less_data_map = _with_less_data(steps, framing, settings, part_of(progress, 0.2, 1))
     return PolicyEvidence(
         can_rank=dynamics.can_rank,
         p_antibiotics_alike=dynamics.shrinkage.p_alike,
-        constant_regimen=names[picks[CONSTANT].argmax()] if CONSTANT in picks else "",
+        constant_regimen=names[picks[Candidate.CONSTANT].argmax()]
+        if Candidate.CONSTANT in picks
+        else "",
         off_policy=values,
         transitions=by_transition(made),
         trajectories=by_trajectory(made),
         folds=pd.DataFrame(folds, columns=["fold", "steps", "better_followed", "better_otherwise"]),
-        policy_map=named_map(Policy.solved(dynamics, scenario)),
+        policy_map=Policy.solved(dynamics, scenario).named_map(),
         less_data=less_data,
         less_data_map=less_data_map,
     )
-
-
-def named_map(policy: Policy) -> pd.DataFrame:
-    framing, chosen = policy.dynamics.framing, policy.by_state
-    states = np.array(state_names(framing.infection_rule))[chosen.index]
-    names = action_names(framing, chosen.action.to_numpy())
-    named = chosen.assign(action=np.where(chosen.tied, TIED, names))
-    return named.set_axis(pd.Index(states, name="state")).reset_index()
-
-
-def action_names(framing: Framing, actions: np.ndarray) -> np.ndarray:
-    """Empty where the policy makes no choice."""
-    return np.where(actions == NO_CHOICE, "", np.array(framing.regimens.names)[actions])
 
 
 def _learned(steps: pd.DataFrame, framing: Framing, settings: Settings) -> Policy:
@@ -114,14 +101,17 @@ def _learned(steps: pd.DataFrame, framing: Framing, settings: Settings) -> Polic
     return Policy.solved(dynamics, settings.scenario)
 
 
-def _naive_policies(dynamics: Dynamics) -> dict[str, np.ndarray]:
+def _naive_policies(dynamics: Dynamics) -> dict[Candidate, np.ndarray]:
     """Any offered antibiotics at random, and always the commonest regimen."""
     actions = np.arange(len(dynamics.transition))
     offered = np.isin(actions, dynamics.offered) & (actions != NONE)
     if not offered.any():
         return {}
     commonest = (dynamics.patients.sum(axis=1) * offered).argmax()
-    return {RANDOM: offered / offered.sum(), CONSTANT: (actions == commonest) * 1.0}
+    return {
+        Candidate.RANDOM: offered / offered.sum(),
+        Candidate.CONSTANT: (actions == commonest) * 1.0,
+    }
 
 
 def _with_less_data(
@@ -140,7 +130,7 @@ def _with_less_data(
             picked = policy.choose(beliefs, test.suspected.to_numpy(), with_stability=False)
             made = moves(test, picked.action.to_numpy(), settings.scenario)
             results.append({"share": share, "patients": len(drawn), **better_shares(made)})
-            maps.append(named_map(policy).assign(share=share))
+            maps.append(policy.named_map().assign(share=share))
     spread = pd.DataFrame(results).groupby(["share", "patients"]).agg(["mean", "min", "max"])
     spread.columns = ["_".join(parts) for parts in spread.columns]
     chosen = pd.concat(maps).groupby(["state", "share"], sort=False).action

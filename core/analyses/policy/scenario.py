@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from ...errors import AtlasError
 from ...pomdp.model import checked_discount
@@ -16,11 +16,21 @@ MOST_COSTS = 100
 
 @dataclass(frozen=True)
 class Scenario:
+    """What each step is worth. It is checked when made, and equal scenarios compare equal.
+
+    Parameters
+    ----------
+    rewards
+        For a step in each state, from best to worst. By default the paper's.
+    discount
+        What a reward is worth one step later. The paper gives none.
+    costs
+        Pairs of a drug and what a step on it takes off the reward.
+    """
+
     rewards: tuple[float, ...] = tuple(PAPER_REWARDS.values())
-    """For a step in each state, in the order of `STATES`."""
     discount: float = 0.95
     costs: tuple[tuple[str, float], ...] = ()
-    """A drug, and what a step on it takes off the reward. Equal scenarios compare equal."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.rewards, list | tuple) or len(self.rewards) != len(STATES):
@@ -33,13 +43,13 @@ class Scenario:
         object.__setattr__(self, "costs", _costs(self.costs))
 
     @classmethod
-    def read(cls, document: Any) -> Scenario:
+    def read(cls, document: object) -> Scenario:
         """From what `document` wrote, which may have come through a link."""
         if not isinstance(document, dict) or set(document) - {"rewards", "discount", "costs"}:
             raise AtlasError("A scenario holds rewards, a discount and costs, and nothing else.")
         return cls(**document)
 
-    def document(self) -> dict[str, Any]:
+    def document(self) -> dict[str, object]:
         return asdict(self)
 
     def numbers(self, drugs: tuple[str, ...]) -> tuple[float, ...]:
@@ -50,7 +60,7 @@ class Scenario:
         return dict(self.costs).get(drug, 0.0)
 
 
-def _costs(given: Any) -> tuple[tuple[str, float], ...]:
+def _costs(given: Sequence[tuple[str, float]]) -> tuple[tuple[str, float], ...]:
     pairs = isinstance(given, list | tuple) and all(
         isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)
         for pair in given
@@ -64,7 +74,7 @@ def _costs(given: Any) -> tuple[tuple[str, float], ...]:
     return tuple(sorted((drug, cost) for drug, cost in costs.items() if cost))
 
 
-def _number(what: str, value: Any) -> float:
+def _number(what: str, value: float | str) -> float:
     try:
         number = math.nan if isinstance(value, bool) else float(value)
     except (TypeError, ValueError, OverflowError):

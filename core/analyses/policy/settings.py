@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 from ...concepts.antibiotics import find_antibiotic
 from ...errors import AtlasError
-from .scenario import Scenario
+from ..settings import BaseSettings, setting
+from .scenario import LARGEST, Scenario
 
 MOST_DRUGS = 5
+MOST_FORECASTS = 6
 INFECTION_RULES = {
     "treated": "a positive culture, or a suspected infection that went on being treated",
     "cultures": "a positive blood culture",
@@ -17,42 +19,52 @@ INFECTION_RULES = {
 
 
 @dataclass(frozen=True)
-class Settings:
-    drugs: tuple[str, ...] = ()
-    """Up to five; the cohort's commonest when empty."""
-    infection: str = "auto"
-    """One of `INFECTION_RULES`. "auto" is "treated", unless the cohort records few cultures."""
-    step_hours: int = 24
-    fewest_patients: int = 5
-    """An action that fewer patients had in a state never ranks first there."""
-    rewards: tuple[float, ...] = Scenario.rewards
-    discount: float = Scenario.discount
-    costs: tuple[tuple[str, float], ...] = ()
-    followed_reviews: int = 3
-    """Off-policy estimates let a policy choose at this many reviews, and the clinicians later."""
-    forecast_hours: tuple[int, ...] = (12, 48)
-    """When death and length of stay are predicted."""
-    seed: int = 0
+class Settings(BaseSettings):
+    """How records become states and actions, what each is worth, and when to forecast."""
+
+    drugs: tuple[str, ...] = setting(
+        (), "Antibiotics", hint=f"Up to {MOST_DRUGS}. With none chosen, the cohort's commonest."
+    )
+    infection: str = setting(
+        "auto",
+        "Infection means",
+        choices={"auto": "Automatic"}
+        | {rule: words.capitalize() for rule, words in INFECTION_RULES.items()},
+        hint="Automatic asks for a culture, unless the cohort records few.",
+    )
+    step_hours: int = setting(24, "Time between reviews", low=4, high=72, unit="h")
+    fewest_patients: int = setting(
+        5,
+        "Fewest patients behind a first action",
+        low=1,
+        hint="An action that fewer had in a state never ranks first there.",
+    )
+    rewards: tuple[float, ...] = setting(
+        Scenario.rewards, "Rewards", hint="For a step in each state, from best to worst."
+    )
+    discount: float = setting(Scenario.discount, "Discount", low=0, high=1)
+    costs: tuple[tuple[str, float], ...] = setting(
+        (), "Costs", hint="Pairs of a drug and what a step on it takes off the reward."
+    )
+    followed_reviews: int = setting(
+        3,
+        "Reviews that a policy is followed for",
+        low=1,
+        high=30,
+        hint="In the off-policy estimates. The clinicians choose at later reviews.",
+    )
+    forecast_hours: tuple[int, ...] = setting(
+        (12, 48), "Death and stay are predicted at", low=0, high=LARGEST, unit="h"
+    )
 
     def __post_init__(self) -> None:
-        hours = self.forecast_hours
-        rules = {
-            f"Pick at most {MOST_DRUGS} antibiotics, by name.": len(self.drugs) <= MOST_DRUGS
-            and all(isinstance(drug, str) for drug in self.drugs),
-            f"The infection rule is auto, {', '.join(INFECTION_RULES)}.": self.infection
-            in ("auto", *INFECTION_RULES),
-            "The step is a whole number of hours from 4 to 72.": _whole(self.step_hours, 4, 72),
-            "The fewest patients is a whole number from 1 up.": _whole(self.fewest_patients, 1),
-            "The followed reviews are from 1 to 30.": _whole(self.followed_reviews, 1, 30),
-            "Give at most six forecast hours, each a whole number.": len(hours) <= 6
-            and all(_whole(hour, 0) for hour in hours),
-            "The seed is a whole number from 0 up.": _whole(self.seed, 0),
-        }
-        for rule, kept in rules.items():
-            if not kept:
-                raise AtlasError(rule)
+        super().__post_init__()
+        if len(self.drugs) > MOST_DRUGS:
+            raise AtlasError(f"Pick at most {MOST_DRUGS} antibiotics.")
+        if len(self.forecast_hours) > MOST_FORECASTS:
+            raise AtlasError(f"Death and stay are predicted at {MOST_FORECASTS} hours at most.")
         drugs = tuple(dict.fromkeys(find_antibiotic(drug) or drug for drug in self.drugs))
-        tidied = {"drugs": drugs, "forecast_hours": tuple(sorted(set(hours)))}
+        tidied = {"drugs": drugs, "forecast_hours": tuple(sorted(set(self.forecast_hours)))}
         for name, value in (tidied | asdict(self.scenario)).items():
             object.__setattr__(self, name, value)
 
@@ -61,8 +73,5 @@ class Settings:
         return Scenario(self.rewards, self.discount, self.costs)
 
     def under(self, scenario: Scenario) -> Settings:
-        return replace(self, **asdict(scenario))
-
-
-def _whole(value: object, low: int, high: int = 1_000_000_000) -> bool:
-    return isinstance(value, int) and low <= value <= high
+        """These settings with that scenario's rewards, discount and costs."""
+        return self.changed(asdict(scenario))

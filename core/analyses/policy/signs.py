@@ -9,7 +9,7 @@ from ...scores.covering import cover_argmax
 from ...scores.hourly import Hourly
 from .infection import INFECTION_HOURS, cultured_within, positive_cultures, positive_within
 from .regimens import NONE, Regimens
-from .states import presentation
+from .states import presentation, state_names
 
 VITAL_EDGES = {
     "temperature": (36, 37, 38.01, 39),
@@ -33,6 +33,14 @@ class Framing:
     regimens: Regimens
     infection_rule: str
     step_hours: int
+
+    @property
+    def state_names(self) -> tuple[str, ...]:
+        return state_names(self.infection_rule)
+
+    def action_names(self, actions: np.ndarray) -> np.ndarray:
+        """Empty for a negative number, which stands for no action at all."""
+        return np.where(actions < 0, "", np.array(self.regimens.names)[actions])
 
 
 def review_rows(hourly: Hourly, framing: Framing) -> np.ndarray:

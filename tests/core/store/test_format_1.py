@@ -17,7 +17,7 @@ import sqlalchemy as sa
 from core import models
 from core.access import accounts, audit, sessions, tokens
 from core.access.roles import Identity
-from core.analyses.policy.shelf import saved_scenario
+from core.analyses.policy import SavedScenarios
 from core.analyses.registry import ANALYSES
 from core.backups.backup import backup
 from core.backups.restore import restore
@@ -84,7 +84,7 @@ def assert_whole(workspace):
     assert audit.trail(engine, search="007").action.tolist() == ["saw a patient"]
     settings = {name: models.kept_settings(workspace, name, "unit") for name in ANALYSES}
     assert settings["family"].horizon == "icu"
-    assert saved_scenario(workspace.saved, "cautious").discount == 0.95
+    assert SavedScenarios(workspace.saved).load("cautious").discount == 0.95
     assert setups(workspace.saved)["North"].silent_minutes == 5
     server = FedServer(workspace)
     assert {stay: bed.sofa for stay, bed in server.beds().items()} == {"A": 7, "B": 1}

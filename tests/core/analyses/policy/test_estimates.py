@@ -6,8 +6,7 @@ import pytest
 from scipy.stats import hypergeom
 
 from core.analyses.policy.comparison import by_trajectory, by_transition, moves
-from core.analyses.policy.evaluation import leading
-from core.analyses.policy.offpolicy import SURVIVAL, WEIGHTED, off_policy_values
+from core.analyses.policy.offpolicy import Estimator, Outcome, doubly_robust, off_policy_values
 from core.analyses.policy.scenario import Scenario
 from core.analyses.policy.states import DEATH, INFECTION, LEFT_ALIVE, SEPSIS, SHOCK
 from core.analyses.policy.transitions import (
@@ -53,9 +52,11 @@ def always(steps, action):
 def test_intervals_cover_the_true_survival_of_a_policy():
     truth = 0.4 * 0.5 + 0.6 * 0.8 + 2 * 0.08
     found = [always(confounded(seed, 0.08), STRONG) for seed in range(60)]
-    robust = pd.DataFrame(leading(values, "always", SURVIVAL).estimate for values in found)
+    robust = pd.DataFrame(
+        doubly_robust(values, "always", Outcome.SURVIVAL).estimate for values in found
+    )
     weighted = pd.DataFrame(values[-1].estimate for values in found)
-    assert (found[0][-1].estimator, found[0][-1].outcome) == (WEIGHTED, SURVIVAL)
+    assert (found[0][-1].estimator, found[0][-1].outcome) == (Estimator.WEIGHTED, Outcome.SURVIVAL)
     for estimates in (robust, weighted):
         assert estimates.value.mean() == pytest.approx(truth, abs=0.01)
         assert ((estimates.low < truth) & (truth < estimates.high)).mean() >= 0.9
@@ -66,13 +67,13 @@ def test_a_drug_kept_for_the_well_shows_no_benefit():
     steps = confounded(0, effect=0, stays=5000)
     on_weak = steps.groupby("stay").action.transform("max") == WEAK
     assert (steps.ending[on_weak] == LEFT_ALIVE).mean() > (steps.ending == LEFT_ALIVE).mean() + 0.05
-    gain = leading(always(steps, WEAK), "always", SURVIVAL).gain
+    gain = doubly_robust(always(steps, WEAK), "always", Outcome.SURVIVAL).gain
     assert gain.low < 0 < gain.high < 0.06
 
 
 def test_the_clinicians_value_is_what_was_observed():
     steps = confounded(1, effect=0.05)
-    own = leading(always(steps, WEAK), "clinicians", SURVIVAL)
+    own = doubly_robust(always(steps, WEAK), "clinicians", Outcome.SURVIVAL)
     assert own.estimate.value == pytest.approx((steps.ending == LEFT_ALIVE).mean())
     assert own.effective_stays == 1200
 

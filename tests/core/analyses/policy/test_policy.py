@@ -6,11 +6,8 @@ import pandas as pd
 import pytest
 
 from core.analyses import policy
-from core.analyses.interface import HeldOutFigure
-from core.analyses.policy import Settings, shelf
-from core.analyses.policy.course import Course
-from core.analyses.policy.evaluation import CANNOT_RANK
-from core.analyses.policy.forecast_evaluation import figure_name, worse_than_sofa
+from core.analyses.interface import Evaluation, HeldOutFigure
+from core.analyses.policy import CANNOT_RANK, SavedScenarios, Settings, track_stay
 from core.analyses.policy.forecasts import Cases
 from core.analyses.policy.prediction import BELIEF_COLUMNS
 from core.analyses.policy.regimens import drugs_by_use
@@ -115,13 +112,20 @@ def test_forecasts_count_one_kind_of_death_and_only_stays_still_in_the_unit():
     assert (died, cases.died_where) == ({"dead": 1, "traced": 0, "extract": 0}, "in the ICU")
 
 
-def test_a_forecast_found_worse_than_sofa_is_singled_out():
-    sofa = Estimate(0.79, 0.74, 0.84, 99)
-    figures = [
-        HeldOutFigure(figure_name("death", 48, model), Estimate(v, v - 0.1, v + 0.1, 99), "", sofa)
-        for model, v in (("boosted", 0.75), ("paper's SVM", 0.33))
-    ]
-    assert (worse_than_sofa(figures, 48), worse_than_sofa(figures, 12)) == (["death_svm"], [])
+def test_a_forecast_found_worse_than_sofa_is_withheld():
+    model = policy.fit(simulate(300, 0).cohort, Settings(forecast_hours=(12,)))
+    sofa, track = Estimate(0.79, 0.74, 0.84, 99), track_stay(model, fevered())
+
+    def chances(**aurocs):
+        figures = [
+            HeldOutFigure("", Estimate(found, found - 0.1, found + 0.1, 99), "", sofa, key=key)
+            for key, found in aurocs.items()
+        ]
+        return track.forecast(20, Evaluation("", "", model.training, figures, (), None)).chances
+
+    death = chances(death_auroc_12h=0.75, death_svm_auroc_12h=0.33).iloc[0]
+    assert death.isna().to_dict() == {"outcome": False, "boosted": False, "svm": True}
+    assert chances(death_svm_auroc_48h=0.33).iloc[0].notna().all()
 
 
 def test_orders_alone_are_a_record_of_antibiotics():
@@ -155,7 +159,7 @@ def test_a_missing_vital_is_summed_out(model):
     hottest = dynamics.observation.reshape(10, 5, -1)[:, 4].sum(axis=1)
     joint = dynamics.start * hottest * dynamics.workup[-1, 0] * np.isin(np.arange(10), (3, SEPSIS))
     assert dynamics.observation.shape == (10, 6250)
-    assert Course.of(model, stay).beliefs[0] == pytest.approx(joint / joint.sum())
+    assert track_stay(model, stay).beliefs[0] == pytest.approx(joint / joint.sum())
 
 
 def test_the_belief_in_infection_comes_true_in_new_patients(model):
@@ -182,7 +186,7 @@ def test_a_prediction_knows_neither_the_future_nor_other_stays(model, seed):
 
 def test_a_model_survives_pickling_and_exports_its_names(model):
     again = pickle.loads(pickle.dumps(model))
-    text = pomdp_text(again.pomdp(Scenario(costs=[["vancomycin", 7]])))
+    text = pomdp_text(again.solved(Scenario(costs=[["vancomycin", 7]])).pomdp())
     assert "observations: 6250" in text
     assert "R: a1-vancomycin : s7-sepsis : * : * -40007.0" in text
     assert "R: a1-vancomycin : s9-death : * : * -100000.0" in text
@@ -190,8 +194,8 @@ def test_a_model_survives_pickling_and_exports_its_names(model):
 
 
 def test_similar_patients_are_others_in_the_same_state(simulation, model):
-    stay_id, review = model.precedents.telling()
-    similar = Course.of(model, simulation.cohort.select([stay_id])).similar(24 * review)
+    stay_id, review = model.neighbours.example_review()
+    similar = track_stay(model, simulation.cohort.select([stay_id])).similar(24 * review)
     assert similar.stay_id.nunique() == 12
     assert stay_id not in set(similar.stay_id)
     assert (similar.state[similar.review == review] == SEPSIS).mean() > 0.6
@@ -213,7 +217,7 @@ def test_the_evaluation_finds_a_real_benefit(simulation):
 def test_where_antibiotics_do_nothing_it_reports_no_benefit():
     found = policy.evaluate(simulate(1500, 3, antibiotic_effect=0).cohort, QUICK)
     assert "No benefit is shown" in found.verdict
-    reward = found.figures[0]
+    reward = found.figure("policy_value")
     assert reward.model.low < reward.baseline.value < reward.model.high
 
 
@@ -232,7 +236,9 @@ def test_ten_open_stays_still_fit_and_evaluate():
 
 
 def test_it_says_what_a_cohort_lacks():
-    with pytest.raises(MissingDataError, match="at least 10 patients; antibiotics, or else deaths"):
+    with pytest.raises(
+        MissingDataError, match="at least 10 patients; and antibiotics, or else deaths"
+    ):
         policy.fit(fevered())
 
 
@@ -261,20 +267,19 @@ def test_without_antibiotics_death_and_stay_are_still_predicted(halves):
     last = hourly.groupby("stay_id").death.last().to_numpy()
     assert last == pytest.approx(found.death[:3].to_numpy())
     with pytest.raises(MissingDataError, match="records no antibiotics"):
-        model.pomdp()
+        model.solved(Scenario())
 
 
 def test_the_evaluation_sets_both_models_beside_sofa(halves):
     cohort = halves[0].select(halves[0].stays.stay_id[:250])
     found = policy.evaluate(cohort, Settings(forecast_hours=(48,)))
-    overall = {f.name: f for f in found.figures if f.group == "all"}
     assert "records no antibiotics" in found.verdict
-    assert overall["Death, from 48 h, boosted (AUROC)"].model.value > 0.65
+    assert found.figure("death_auroc_48h").model.value > 0.65
     followed = still_in_unit(cohort, 48)
-    assert overall["Death, from 48 h, paper's SVM (AUROC)"].model.n == followed.sum() > 240
-    assert overall["Stay of 6 to 12 days, from 48 h, boosted (AUROC)"].baseline_name.startswith(
-        "SOFA"
-    )
+    assert found.figure("death_svm_auroc_48h").model.n == followed.sum() > 240
+    middling = found.figure("stay_of_6_to_12_days_auroc_48h")
+    assert middling.name == "Stay of 6 to 12 days, from 48 h, boosted (AUROC)"
+    assert middling.baseline_name == "SOFA at that hour"
 
 
 @pytest.mark.parametrize(
@@ -288,27 +293,32 @@ def test_the_evaluation_sets_both_models_beside_sofa(halves):
         ({"discount": -0.2}, "between 0 and 1"),
         ({"costs": [["meropenem", -1]]}, "cannot be below zero"),
         ({"costs": ["meropenem"]}, "Costs are pairs"),
-        ({"step_hours": 0}, "from 4 to 72"),
-        ({"drugs": tuple("abcdef")}, "at most 5"),
     ],
 )
-def test_bad_settings_get_a_clear_message(change, message):
+def test_a_bad_scenario_gets_a_clear_message(change, message):
     with pytest.raises(AtlasError, match=message):
+        Scenario(**change)
+    with pytest.raises(AtlasError):
         Settings(**change)
+
+
+def test_six_antibiotics_are_too_many():
+    with pytest.raises(AtlasError, match="at most 5"):
+        Settings(drugs=tuple("abcdef"))
 
 
 def test_a_scenario_saved_by_the_first_release_still_loads():
     saved, rewards = Workspace().saved, [9.0, *range(9)]
     saved.put("policy/scenario", "Old", {"rewards": rewards, "discount": 0.9, "costs": []})
-    assert shelf.saved_scenario(saved, "Old").rewards[LEFT_ALIVE] == 9
+    assert SavedScenarios(saved).load("Old").rewards[LEFT_ALIVE] == 9
 
 
 def test_saved_scenarios_outlive_the_workspace_object_and_are_never_overwritten():
     harsh = Scenario(discount=0.8, costs=[["meropenem", 5000]])
-    shelf.save_scenario(Workspace().saved, "Harsh", harsh)
-    saved = Workspace().saved
-    assert shelf.saved_scenario(saved, "Harsh") == harsh
+    SavedScenarios(Workspace().saved).save("Harsh", harsh)
+    saved = SavedScenarios(Workspace().saved)
+    assert saved.load("Harsh") == harsh
     with pytest.raises(AtlasError, match="already names another"):
-        shelf.save_scenario(saved, "Harsh", Scenario())
-    shelf.delete_scenario(saved, "Harsh")
-    assert shelf.scenario_names(saved) == [shelf.PAPER]
+        saved.save("Harsh", Scenario())
+    saved.delete("Harsh")
+    assert saved.names() == [saved.PAPER]

@@ -3,17 +3,28 @@
 import numpy as np
 import pandas as pd
 
+from ...scores.hourly import Hourly
 from .dynamics import BEFORE_ADMISSION, Dynamics
-from .signs import VITAL_EDGES
+from .signs import VITAL_EDGES, review_rows, signs_at
 from .states import STATE_OF
 from .transitions import SIZE
 
-ECHO = (
+BELIEF_CAUTION = (
     "The belief in infection mostly echoes the cultures and antibiotics that were ordered, so a "
     "low one is no evidence against infection."
 )
 _POSSIBLE = np.eye(SIZE)[STATE_OF].sum(axis=1)
 """(presentation, state). The bedside rules states out, so only the infection stays hidden."""
+
+
+def beliefs_at(
+    dynamics: Dynamics, hourly: Hourly, rows: np.ndarray
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The signs and beliefs at those hourly rows, which must be in order."""
+    needed = np.union1d(rows, review_rows(hourly, dynamics.framing))
+    signs = signs_at(hourly, needed, dynamics.framing)
+    wanted = np.searchsorted(needed, rows)
+    return signs.iloc[wanted].reset_index(drop=True), beliefs_along(dynamics, signs)[wanted]
 
 
 def beliefs_along(dynamics: Dynamics, signs: pd.DataFrame) -> np.ndarray:

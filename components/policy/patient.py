@@ -7,14 +7,10 @@ import pandas as pd
 from dash import html
 
 from core.analyses.interface import Evaluation
-from core.analyses.policy.course import Course
-from core.analyses.policy.forecast_evaluation import worse_than_sofa
-from core.analyses.policy.forecasts import TARGETS
-from core.analyses.policy.states import DEATH, IN_ICU, LEFT_ALIVE
+from core.analyses.policy import DEATH, IN_ICU, LEFT_ALIVE, StayTrack
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 from core.scores.antibiotics import antibiotic_days
-from core.scores.hourly import as_known
 
 from ..graph import Figure, Trace, figure, plain
 from ..numbers import unit_text
@@ -23,7 +19,7 @@ from ..patient_links import patient_link
 from ..states import empty
 from ..table import column, table
 from ..theme import ACCENT, INK, MUTED
-from .words import STATE_COLOURS, states_of
+from .words import STATE_COLOURS
 
 _VITAL_ROWS = {
     "Temperature": ("temperature",),
@@ -39,18 +35,18 @@ _TITLE = {"xref": "paper", "x": 0, "xanchor": "right", "xshift": -42, "align": "
 _SYMBOLS = {LEFT_ALIVE: "circle", DEATH: "x"}
 
 
-def course_figure(course: Course, hour: int, si: bool) -> Figure:
-    hourly, hours = as_known(course.stay), np.arange(len(course.beliefs))
-    names = states_of(course.model.dynamics)
+def course_figure(track: StayTrack, hour: int, si: bool) -> Figure:
+    hourly, hours = track.hourly, np.arange(len(track.beliefs))
+    names = track.model.dynamics.framing.state_names
     belief: list[Trace] = [
-        {"x": hours, "y": course.beliefs[:, state], "name": names[state], "stackgroup": "belief"}
+        {"x": hours, "y": track.beliefs[:, state], "name": names[state], "stackgroup": "belief"}
         | {"line": {"width": 0, "shape": "hvh"}, "fillcolor": STATE_COLOURS[state]}
         | {"hovertemplate": "%{y:.0%}"}
-        for state in np.flatnonzero(IN_ICU & (course.beliefs.max(axis=0) >= 0.005))
+        for state in np.flatnonzero(IN_ICU & (track.beliefs.max(axis=0) >= 0.005))
     ]
     rows: list[tuple[float, dict[str, Any], list[Trace]]] = [
         (2.2, {"name": "Belief", "range": [0, 1], "tickformat": ".0%"}, belief),
-        (0.5, {"type": "category", "showgrid": False}, [_hindsight(course, hours)]),
+        (0.5, {"type": "category", "showgrid": False}, [_hindsight(track, hours)]),
     ]
     if len((days := antibiotic_days(hourly)).columns):
         courses = [
@@ -76,7 +72,7 @@ def course_figure(course: Course, hour: int, si: bool) -> Figure:
     return _stacked(rows, hour)
 
 
-def _hindsight(course: Course, hours: np.ndarray) -> Trace:
+def _hindsight(track: StayTrack, hours: np.ndarray) -> Trace:
     count = len(STATE_COLOURS)
     scale = [[(s + edge) / count, c] for s, c in enumerate(STATE_COLOURS) for edge in (0, 1)]
     return {
@@ -84,8 +80,8 @@ def _hindsight(course: Course, hours: np.ndarray) -> Trace:
         "name": "State in hindsight",
         "x": hours,
         "y": ["State in hindsight"],
-        "z": [course.hindsight.tolist()],
-        "text": [np.array(states_of(course.model.dynamics))[course.hindsight].tolist()],
+        "z": [track.hindsight.tolist()],
+        "text": [np.array(track.model.dynamics.framing.state_names)[track.hindsight].tolist()],
         "hovertemplate": "%{text}",
         **{"colorscale": scale, "zmin": -0.5, "zmax": count - 0.5, "showscale": False},
     }
@@ -116,11 +112,11 @@ def _stacked(rows: list[tuple[float, dict[str, Any], list[Trace]]], hour: int) -
     )
 
 
-def similar_figure(course: Course, similar: pd.DataFrame, hour: int) -> Figure:
-    dynamics = course.model.dynamics
-    step, names = dynamics.framing.step_hours, states_of(dynamics)
+def similar_figure(track: StayTrack, similar: pd.DataFrame, hour: int) -> Figure:
+    dynamics = track.model.dynamics
+    step, names = dynamics.framing.step_hours, dynamics.framing.state_names
     given = [f", then {plain(name)}" for name in dynamics.framing.regimens.names] + [""]
-    own = course.beliefs[: hour + 1 : step].argmax(axis=1)
+    own = track.beliefs[: hour + 1 : step].argmax(axis=1)
     patient = {"stay_id": None, "review": np.arange(len(own)), "state": own, "action": -1}
     steps = pd.concat([pd.DataFrame(patient), similar], ignore_index=True)
     steps["label"] = steps.stay_id.map(plain, na_action="ignore").fillna("This patient")
@@ -165,35 +161,25 @@ def similar_summary(cohort: str, similar: pd.DataFrame) -> list[Any]:
     return [f"Of these {len(last)}, {ended}. Open:", *links]
 
 
-def forecast_view(course: Course, hour: int, evaluation: Evaluation | None, si: bool) -> Any:
-    forecasts, found = course.model.forecasts, course.forecast(hour)
-    made = next((f for f in forecasts[::-1] if min(f.made_at) <= hour), None)
-    if made is None and forecasts:
+def forecast_view(track: StayTrack, hour: int, evaluation: Evaluation | None, si: bool) -> Any:
+    forecasts, found = track.model.forecasts, track.forecast(hour, evaluation)
+    if found is None and forecasts:
         return empty(f"The first forecast is made at hour {min(forecasts[0].made_at)}")
-    if made is None:
+    if found is None:
         return empty("This cohort has too few deaths and long stays to learn from")
-    worse = worse_than_sofa(evaluation.figures if evaluation else (), made.hour)
-    found = found.mask(found.index.isin(worse))
-    stays = [target.replace("_", " ").capitalize() for target in TARGETS[1:]]
-    chances = pd.DataFrame(
-        {
-            "outcome": [f"Death {made.died_where}", *stays],
-            "boosted": found[list(TARGETS)].to_numpy(float),
-            "svm": found[[f"{target}_svm" for target in TARGETS]].to_numpy(float),
-        }
-    )
+    made, chances = found.made_by, found.chances
     shown = [
         column("outcome", "Outcome", flex=2, minWidth=140),
         column("boosted", "Boosted model", 0, percent=True),
         column("svm", "Paper's SVM", 0, percent=True),
     ]
     note = (
-        f"From what was known at hour {found.forecast_hour:.0f}; learned from {made.stays:,} "
+        f"From what was known at hour {found.made_at}; learned from {made.stays:,} "
         f"stays with {made.deaths:,} deaths. The models may have learned this patient's own "
         "outcome, so judge them by the Evaluation view. A dash means too few cases to learn from"
-        + (", or a model found worse than SOFA." if worse else ".")
+        + (", or a model found worse than SOFA." if found.withheld else ".")
     )
-    critical = critical_sentence(as_known(course.stay), hour, si)
+    critical = critical_sentence(track.hourly, hour, si)
     warning = html.Strong(critical, className="critical"), " The chances below may miss this."
     return [
         html.P(warning) if critical else None,

@@ -12,42 +12,41 @@ from .signs import UNMEASURED, VITAL_EDGES
 from .states import INFECTED, SEPSIS, UNKNOWN
 
 _EARLIER_WEIGHT = 0.5
+"""The review before counts half: the trend matters, but less than the present."""
 _USUAL_BIN = 2
+"""The middle one, which stands in for a vital that was not measured."""
 
 
 @dataclass(frozen=True, eq=False)
-class Precedents:
+class Neighbours:
     """The training reviews, in order of stay and review."""
 
     stays: pd.DataFrame
     steps: pd.DataFrame
-    looks: np.ndarray
+    features: np.ndarray
 
     @classmethod
-    def of(cls, cohort: Cohort, steps: pd.DataFrame, beliefs: np.ndarray) -> Precedents:
+    def of(cls, cohort: Cohort, steps: pd.DataFrame, beliefs: np.ndarray) -> Neighbours:
         kept = steps[["stay", "review", "reviews", "state", "action", "ending"]].astype("int32")
-        return cls(cohort.stays[["stay_id", "patient_id"]], kept, _looks(steps, beliefs))
+        return cls(cohort.stays[["stay_id", "patient_id"]], kept, _match_features(steps, beliefs))
 
-    def telling(self) -> tuple[str, int]:
+    def example_review(self) -> tuple[str, int]:
         """A stay and review worth opening on: the second review of a septic stay of some days."""
         steps = self.steps
         merit = 4 * (steps.state == SEPSIS) + 2 * (steps.review == 1) + steps.reviews.between(5, 9)
-        best = steps.iloc[merit.argmax()]
+        best = steps.iloc[int(merit.argmax())]
         return self.stays.stay_id.iloc[best.stay], int(best.review)
 
-    def like(
+    def nearest(
         self, steps: pd.DataFrame, beliefs: np.ndarray, patient_id: str, count: int = 12
     ) -> pd.DataFrame:
-        """The trajectories nearest to one stay's reviews so far, nearest first, a patient once.
-
-        A row a step: `stay_id`, `review`, `state` and `action`; a last row holds any ending.
-        """
+        """The trajectories nearest to one stay's reviews so far, nearest first, a patient once."""
         review = min(len(steps) - 1, self.steps.review.max())
         rows = np.flatnonzero(self.steps.review == review)
-        own = _looks(steps, beliefs)
-        distance = ((self.looks[rows] - own[-1]) ** 2).sum(axis=1)
+        own = _match_features(steps, beliefs)
+        distance = ((self.features[rows] - own[-1]) ** 2).sum(axis=1)
         if review:
-            distance += _EARLIER_WEIGHT * ((self.looks[rows - 1] - own[-2]) ** 2).sum(axis=1)
+            distance += _EARLIER_WEIGHT * ((self.features[rows - 1] - own[-2]) ** 2).sum(axis=1)
         rows = rows[np.argsort(distance, kind="stable")[: 20 * count]]
         stays = self.stays.iloc[self.steps.stay.to_numpy()[rows]]
         others = ((stays.patient_id != patient_id) & ~stays.patient_id.duplicated()).to_numpy()
@@ -61,7 +60,7 @@ class Precedents:
         return pd.DataFrame(trajectories, columns=["stay_id", "review", "state", "action"])
 
 
-def _looks(steps: pd.DataFrame, beliefs: np.ndarray) -> np.ndarray:
+def _match_features(steps: pd.DataFrame, beliefs: np.ndarray) -> np.ndarray:
     """What was known at each review, scaled so that infection and shock weigh most."""
     bins = steps[list(VITAL_EDGES)].to_numpy()
     hypotension, sirs = np.divmod(steps.presentation.to_numpy(), 3)
