@@ -23,13 +23,20 @@
     });
   };
 
-  let waiting = false;
-  new MutationObserver(() => {
-    if (waiting) return;
-    waiting = true;
-    requestAnimationFrame(() => {
-      waiting = false;
-      mend();
-    });
-  }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["aria-selected"] });
+  atlas.afterDrawing(mend);
 })();
+
+// A picker opens with the focus on its chosen option, where typing would be lost.
+addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  const search = target.closest(".dash-dropdown-wrapper")?.querySelector(".dash-dropdown-search");
+  if (/^\S$/.test(key) && !(event.ctrlKey || event.metaKey)) search?.focus();
+}, true);
+
+addEventListener("click", ({ target }) => {
+  if (!target.matches("[data-hours]")) return;
+  const slider = target.parentElement.querySelector(".dash-slider-container");
+  const { value, max } = atlas.propsOf(slider);
+  const hour = Math.min(Math.max(value + Number(target.dataset.hours), 0), max);
+  if (hour !== value) dash_clientside.set_props(slider.id, { value: hour });
+});

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-import dash_bootstrap_components as dbc
 from dash import html
 
 from core.analyses.interface import Training
+
+from .downloads import ComponentId
 
 
 def page_frame(
@@ -56,9 +57,12 @@ def field(label: str, control: Any, hint: str | None = None) -> html.Div:
     return html.Div([name, control, hint and html.Small(hint)], className="field", **named)
 
 
-def button(label: Any, id: Any, primary: bool = False, **more: Any) -> dbc.Button:
-    look = {"color": "primary"} if primary else {"color": "light", "class_name": "btn-quiet"}
-    return dbc.Button(label, id=id, size="sm", **look, **more)
+def button(
+    label: str, id: ComponentId, primary: bool = False, confirm: str | None = None, **more: Any
+) -> html.Button:
+    """With `confirm`, it asks that question first."""
+    look = f"btn btn-sm {'btn-primary' if primary else 'btn-quiet'}"
+    return html.Button(label, id=id, className=look, **{"data-confirm": confirm, **more})
 
 
 def stat(label: str, value: Any, note: Any = None) -> html.Div:

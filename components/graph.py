@@ -5,9 +5,10 @@ from html import escape
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from dash import dcc, html
 
-from .downloads import download_button
+from .downloads import ComponentId, download_button, image_button, packed
 from .theme import ACCENT, TEMPLATE, translucent
 
 Figure = dict[str, Any]
@@ -16,39 +17,69 @@ Trace = dict[str, Any]
 CONFIG: Any = {
     "showSendToCloud": False,  # the button would upload patients' data to Plotly Cloud
     "displaylogo": False,
-    "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
-    "toImageButtonOptions": {"format": "svg"},
+    "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d"]],
     "showTips": False,
 }
 
 
-def figure(traces: Iterable[Trace] = (), **layout: Any) -> Figure:
-    """Give arrays as NumPy arrays: lists are walked item by item when they are sent."""
+BLANK: Figure = {
+    "data": [],
+    "layout": {"template": TEMPLATE, "xaxis": {"visible": False}, "yaxis": {"visible": False}},
+}
+
+
+def figure(
+    traces: Iterable[Trace] = (),
+    *,
+    table: pd.DataFrame | None = None,
+    about: str = "",
+    **layout: Any,
+) -> Figure:
+    """A figure, with the numbers that it shows.
+
+    Parameters
+    ----------
+    traces
+        Give arrays as NumPy arrays: lists are walked item by item when they are sent.
+    table
+        What its download holds: one row an observation, in words and not codes, under headers
+        that name their units. Stay ids go under "Stay".
+    about
+        Whom or when it shows, such as "Stay 12, hour 8", for a saved image and the file names.
+    **layout
+        Plotly's.
+    """
     data = list(traces)
     if any(trace.get("type", "").endswith("gl") for trace in data):
         raise ValueError("WebGL traces need `unsafe-eval`, which the content policy forbids")
-    return {"data": data, "layout": {"template": TEMPLATE, **layout}}
+    # Beside the layout and not in it, which plotly would copy at every drawing.
+    ours = {"table": None if table is None else packed(table), "about": about}
+    return {"data": data, "layout": {"template": TEMPLATE, **layout}, **ours}
 
 
 def graph(
-    id: Any,
+    id: ComponentId,
     shown: Figure | None = None,
     *,
     label: str,
     height: int | str = 320,
     tools: bool = True,
+    window: str | None = None,
 ) -> html.Figure:
-    """`label` says what it shows, to a screen reader and in the name of its download."""
-    blank = figure(xaxis={"visible": False}, yaxis={"visible": False})
+    """`label` says what it shows: to a screen reader, as a saved image's title and in file names.
+
+    A zoom of its x axis is kept in the address under the name `window`.
+    """
     plot = dcc.Graph(
         id=id,
-        figure=shown or blank,
+        figure=shown or BLANK,
         config=CONFIG if tools else {**CONFIG, "displayModeBar": False},
         responsive=True,
         style={"height": height},
     )
-    described: dict[str, Any] = {"aria-label": label}
-    return html.Figure([plot, download_button(label)], className="graph", **described)
+    described: dict[str, Any] = {"aria-label": label, "data-window": window}
+    parts = [plot, image_button(label), download_button(label)]
+    return html.Figure(parts, className="graph", **described)
 
 
 def band(x: Any, low: Any, high: Any, colour: str = ACCENT, name: str = "", **more: Any) -> list:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dash import dcc, html
+from dash import html
 
 from .url import View, href
 
@@ -21,6 +21,13 @@ MENU = {
     "/admin": "Admin",
 }
 _BELONGS_TO = {"/patient": "/patients"}
+_OF_ONE_STAY = ("/patient", "/map", "/timelines", "/families", "/policy", "/dosing")
+
+
+def page_link(text: str, path: str, cohort: str, look: str = "") -> html.A:
+    """assets/atlas.js adds the present units to it, and the stay and hour if its page has them."""
+    keeps: dict[str, Any] = {"data-keeps": "units stay hour" if path in _OF_ONE_STAY else "units"}
+    return html.A(text, href=href(path, cohort=cohort or None), className=f"inside {look}", **keeps)
 
 
 def menu(
@@ -29,11 +36,7 @@ def menu(
     """`cohorts` gives each choice its label; `person` is None when nobody had to sign in."""
     current = _BELONGS_TO.get(path, f"/{path.split('/')[1]}")
     links = [
-        dcc.Link(
-            title,
-            href=href(target, cohort=view.cohort or None),
-            className="current" if target == current else None,
-        )
+        page_link(title, target, view.cohort, "current" if target == current else "")
         for target, title in MENU.items()
         if target in allowed
     ]

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import orjson
-from dash import Input, State, clientside_callback
+from dash import Input, Output, State, clientside_callback
 
 COHORT = State("view-cohort", "data")
 """For a callback: the name of the chosen cohort."""
@@ -60,4 +60,14 @@ def keep_in_url(**controls: Input) -> None:
         f"(...values) => {{ atlas.remember({names}, values); }}",
         *controls.values(),
         prevent_initial_call=True,
+    )
+
+
+def write_address(store_id: str) -> None:
+    """Write what a store holds into the address as a page opens. None removes a name."""
+    # Without an output, it would not run until the store changed.
+    clientside_callback(
+        "held => { atlas.remember(Object.keys(held), Object.values(held)); return null; }",
+        Output(store_id, "clear_data"),
+        Input(store_id, "data"),
     )

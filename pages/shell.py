@@ -1,6 +1,8 @@
 """What surrounds every page, and the callbacks of the widgets that pages share."""
 
+import csv
 import re
+from io import StringIO
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 from uuid import uuid4
@@ -8,12 +10,12 @@ from uuid import uuid4
 from dash import MATCH, Input, Output, dcc, html
 from flask import request
 
-from components.downloads import figure_numbers, table_numbers
+from components.downloads import STAY, figure_numbers, table_numbers, unpacked
 from components.frame import banner, page_frame
 from components.navigation import menu
 from components.patient_links import picker_id
 from components.states import empty, failed
-from components.url import COHORT, View
+from components.url import COHORT, View, write_address
 from core.access.roles import LOCAL_USER
 from core.bedside.listing import stay_choices
 from core.export import csv_text
@@ -51,8 +53,18 @@ def framed(page: Page, query: dict[str, Any]) -> html.Div:
         html.Div(id="message", role="alert"),
         dcc.Store(id="view-cohort", data=view.cohort),
         dcc.Store(id="view-si", data=view.si),
+        dcc.Store(id="view-address", data=_stated(view, of_cohort) if page.menu else {}),
     ]
     return html.Div(parts, className="shell")
+
+
+def _stated(view: View, of_cohort: bool) -> dict[str, object]:
+    """What a cookie chose goes into the address, so that the link opens alike for anyone."""
+    units = {"units": "si" if view.si else "conventional"}
+    return {"cohort": view.cohort, **units} if of_cohort else units
+
+
+write_address("view-address")
 
 
 def _trouble(page: Page) -> html.Div | None:
@@ -107,18 +119,25 @@ def _menu(page: Page, view: View, manifests: dict[str, Any]) -> html.Header | No
     role="clinician",
     prevent_initial_call=True,
 )
-def download(shown: dict[str, Any], cohort: str) -> Any:
-    if "traces" in shown:
-        numbers, stay_ids = figure_numbers(shown["traces"]), []
-    else:
-        numbers = table_numbers(shown["columns"], shown["rows"])
+def download(shown: dict[str, Any], cohort: str) -> dict[str, str]:
+    if "rows" in shown:
+        text = csv_text(table_numbers(shown["columns"], shown["rows"]))
         stay_ids = [str(row["stay_id"]) for row in shown["rows"] if "stay_id" in row]
+    elif shown.get("traces") and not shown.get("table"):
+        text, stay_ids = csv_text(figure_numbers(shown["traces"])), []
+    else:
+        text = unpacked(shown.get("table") or "")
+        stay_ids = [row[STAY] for row in csv.DictReader(StringIO(text)) if row.get(STAY)]
     address = dict(parse_qsl(shown["page"].lstrip("?")))
     stay_ids += [address["stay"]] if "stay" in address else []
-    name = "-".join(re.findall(r"[a-z0-9]+", shown["label"].lower()))[:60] or "numbers"
     source = address.get("ward", cohort) if "stay" in address else cohort
-    data.exported(source, name, sorted(set(stay_ids)))
-    return dcc.send_string(csv_text(numbers), f"{name}.csv", type="text/csv")
+    data.exported(source, _slug(shown["label"])[:60] or "numbers", sorted(set(stay_ids)))
+    name = _slug(shown.get("name", ""))[:120] or "numbers"
+    return {"content": text, "filename": f"{name}.csv", "type": "text/csv"}
+
+
+def _slug(words: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", words.lower()))
 
 
 @callback(

@@ -106,10 +106,20 @@ def onset_figure(measure: str, courses: dict[str, pd.DataFrame], si: bool) -> Fi
             },
         ]
     onset = {"type": "line", "x0": 0, "x1": 0, "yref": "paper", "y0": 0, "y1": 1}
+    headers = {"median": "Median", "low": "Lower quartile", "high": "Upper quartile"}
+    title = f"{measure_label(measure)} ({unit})"
+    rows = pd.concat(courses, names=["Group"]).reset_index("Group").query("n > 0")
+    numbers = {
+        "Group": rows.Group,
+        "Hours from onset": rows.hour,
+        **{f"{header}: {title}": rows[part] * factor for part, header in headers.items()},
+        "Stays": rows.n,
+    }
     return figure(
         bands + lines,
+        table=pd.DataFrame({header: column.to_numpy() for header, column in numbers.items()}),
         xaxis={"title": {"text": "Hours from the onset of sepsis"}, "dtick": 12, "anchor": "y2"},
-        yaxis={"title": {"text": f"{measure_label(measure)} ({unit})"}, "domain": [0.27, 1]},
+        yaxis={"title": {"text": title}, "domain": [0.27, 1]},
         yaxis2={"title": {"text": "Stays"}, "domain": [0, 0.2], "rangemode": "tozero", "nticks": 3},
         shapes=[{**onset, "line": {"color": MUTED, "width": 1}}],
         hovermode="x unified",

@@ -1,6 +1,6 @@
 """The lanes as figures on one time axis, with their names and readings in HTML beside them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
@@ -16,6 +16,7 @@ from core.scores.sofa import ORGANS, sofa
 from ..graph import Figure, Trace, band, figure, plain
 from ..numbers import number
 from ..theme import BETTER, GRID, INK, MUTED, ORGAN_COLOURS, ORGAN_LABELS, translucent
+from .chart_tables import lanes_table, sofa_table
 from .lanes import Lane
 from .panel import Line, Track
 from .words import ago
@@ -32,7 +33,7 @@ def lane_height(lane: Lane) -> int:
     return _TALL if lane.track else _THIN
 
 
-def sofa_figure(hourly: Hourly, overlay: Iterable[Line], window: Window) -> Figure:
+def sofa_figure(hourly: Hourly, overlay: Sequence[Line], window: Window) -> Figure:
     scores, hours = sofa(hourly), np.append(-1, hourly.hour)
 
     def steps(column: str) -> dict[str, Any]:
@@ -63,7 +64,11 @@ def sofa_figure(hourly: Hourly, overlay: Iterable[Line], window: Window) -> Figu
         layout["annotations"] = [label | place]
     step = 4 if top < 18 else 8
     return figure(
-        traces, yaxis=_value_axis((0, top), tickvals=np.arange(step, top - 1, step)), **layout
+        traces,
+        table=sofa_table(hourly, overlay, window),
+        about=_about(hourly),
+        yaxis=_value_axis((0, top), tickvals=np.arange(step, top - 1, step)),
+        **layout,
     )
 
 
@@ -93,7 +98,8 @@ def lanes_figure(hourly: Hourly, lanes: Sequence[Lane], window: Window) -> Figur
             layout["annotations"] += _off_scale(
                 drawn[0], track, axis["range"], window, f"y{suffix}"
             )
-    return figure(traces, barmode="overlay", **layout)
+    table = lanes_table(lanes, window)
+    return figure(traces, table=table, about=_about(hourly), barmode="overlay", **layout)
 
 
 def lane_labels(lanes: Sequence[Lane], hour: int, present: Present) -> list[html.Div]:
@@ -117,6 +123,10 @@ def lane_labels(lanes: Sequence[Lane], hour: int, present: Present) -> list[html
         style = {"--height": f"{lane_height(lane)}px"}
         rows.append(html.Div(cells, className=f"lane {kind}", style=style))
     return rows
+
+
+def _about(hourly: Hourly) -> str:
+    return f"Stay {hourly.cohort.stays.stay_id.iloc[0]}"
 
 
 def _layout(hourly: Hourly, window: Window, top_margin: int) -> dict[str, Any]:

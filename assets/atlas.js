@@ -1,4 +1,5 @@
-// What only the browser can do for the shell: the address, downloads and the message.
+// What only the browser can do for the shell: the address and the message.
+// Its name sorts before the scripts that use it.
 window.atlas = {
   go(address) {
     history.pushState(null, "", address);
@@ -13,7 +14,47 @@ window.atlas = {
       else address.searchParams.set(name, typeof value === "string" ? value : JSON.stringify(value));
     });
     history.replaceState(null, "", address);
+    atlas.passOn();
   },
+
+  // Links to other pages keep what they share with this one. A ward's stay is not the cohort's.
+  passOn() {
+    const here = new URLSearchParams(location.search);
+    const foreign = here.has("ward") || (here.get("from") ?? here.get("cohort")) !== here.get("cohort");
+    for (const link of document.querySelectorAll("a[data-keeps]")) {
+      const address = new URL(link.href);
+      for (const name of link.dataset.keeps.split(" ")) {
+        const kept = here.has(name) && (name === "units" || (here.has("stay") && !foreign));
+        if (kept) address.searchParams.set(name, here.get(name));
+        else address.searchParams.delete(name);
+      }
+      link.href = address;
+    }
+  },
+
+  redraw() {
+    dash_clientside.set_props("_pages_location", { href: location.href, search: location.search });
+  },
+
+  say(children) {
+    dash_clientside.set_props("message", { children });
+  },
+
+  // Runs `work` once in each frame in which the page has changed.
+  afterDrawing(work) {
+    let waiting = false;
+    new MutationObserver(() => {
+      if (waiting) return;
+      waiting = true;
+      requestAnimationFrame(() => {
+        waiting = false;
+        work();
+      });
+    }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["aria-selected"] });
+  },
+
+  idOf: (element) => (element.id.startsWith("{") ? JSON.parse(element.id) : element.id),
+  propsOf: (element) => dash_component_api.getLayout(atlas.idOf(element)).props,
 
   // The cookie is for the next visit; the address is for this one.
   prefer(name, value, address) {
@@ -32,26 +73,22 @@ window.atlas = {
     const query = Number.isInteger(hour) ? { cohort, stay, hour } : { cohort, stay };
     atlas.go(`/patient?${new URLSearchParams(query)}`);
   },
-
-  download(button) {
-    const plot = button.parentElement.querySelector(".js-plotly-plot");
-    const data = { label: button.dataset.download, page: location.search, at: Date.now() };
-    if (plot) data.traces = plot.data;
-    else {
-      const grid = dash_ag_grid.getApi(button.dataset.grid);
-      data.columns = grid.getColumnDefs().map((column) => [column.field, column.headerName]);
-      data.rows = [];
-      grid.forEachNodeAfterFilterAndSort((node) => data.rows.push(node.data));
-    }
-    dash_clientside.set_props("download-request", { data });
-  },
 };
+
+// Dash does not see what `remember` writes, so it takes a step back to the page's first address
+// for no step at all.
+for (const kind of ["_dashprivate_pushstate", "popstate"]) {
+  addEventListener(kind, () => {
+    const { pathname, search } = dash_component_api.getLayout("_pages_location").props;
+    if (pathname === location.pathname && search === location.search) atlas.redraw();
+  });
+}
 
 // Dash says nothing when a callback is refused or unanswered, and leaves a normal-looking page.
 window.fetch = ((send) => {
   const unreachable = "The server cannot be reached, so this page may be out of date.";
   const back = "The server is back, but may have missed your last step. Repeat it, or reload the page.";
-  const say = (children) => dash_clientside.set_props("message", { children });
+  const { say } = atlas;
   const showing = () => document.getElementById("message")?.textContent;
   let watch = null;
   let missedPage = false;
@@ -110,7 +147,6 @@ addEventListener("click", (event) => {
   if (target.matches(".drawer > summary")) {
     for (const other of document.querySelectorAll(".drawer[open]")) other.open = other.contains(target);
   }
-  if (target.matches("[data-download]")) atlas.download(target);
   if (target.matches("#patient-print")) print();
   if (target.matches(".skip")) document.querySelector("main").focus();
 });
@@ -123,7 +159,7 @@ addEventListener("change", ({ target }) => {
 for (const kind of ["pointerdown", "keydown"]) {
   addEventListener(kind, ({ target }) => {
     const message = document.getElementById("message");
-    if (message?.textContent && target !== message) dash_clientside.set_props("message", { children: "" });
+    if (message?.textContent && target !== message) atlas.say("");
   });
 }
 
