@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from core.analyses import family
 from core.analyses.family.database import Peers
 from core.analyses.family.evaluation import held_out_rows
-from core.analyses.family.figures import balance_point
+from core.analyses.family.figures import break_even_point
 from core.analyses.family.panels import BOOTSTRAPS
 from core.analyses.family.prediction import family_rows, profiles_of
 from core.analyses.family.profiles import Profiles, landmark_profiles, sample_profiles
@@ -135,11 +135,11 @@ def _challenge_accuracy() -> Iterator[Measurement]:
         "AUROC of the bare count", data, auroc(died, rows.observed_mortality), beside=without
     )
     yield _figure("calibration slope", data, calibration_slope(died, mortality), 0.85, 1.15)
-    peers = f"gradient boosting {balance_point(died, rival):.3f}"
+    peers = f"gradient boosting {break_even_point(died, rival):.3f}"
     yield _figure(
         "min(sensitivity, precision), against the aim",
         data,
-        balance_point(died, mortality),
+        break_even_point(died, mortality),
         0.535,
         beside=peers,
     )

@@ -19,10 +19,9 @@ from components.patient_links import open_patient_on_click
 from components.states import empty, lacks_data
 from components.url import COHORT, SI, View, keep_in_url
 from core import models
-from core.analyses.family import maps
-from core.analyses.family.family import variables
 from core.models import lacking
 from core.progress import Progress
+from core.stats.embedding import fit_umap
 from pages.families_shared import (
     COLOUR,
     DRAWN,
@@ -142,7 +141,10 @@ def draw_umap(progress: Progress, cohort: str) -> None:
     progress(0.2, "Drawing the UMAP, which takes about a minute")
     model = ready_model(cohort)
     models.remembered(
-        data.workspace(), cohort, result_key("umap", model), lambda: maps.umap_of(model)
+        data.workspace(),
+        cohort,
+        result_key("umap", model),
+        lambda: fit_umap(model.peers_at().points, seed=model.settings.seed),
     )
 
 
@@ -173,7 +175,7 @@ def offer_choices(done: Any, *states: Any) -> list:
     groups = {"all": "All subphenotypes"} | {str(n): f"Within {name}" for n, name in names.items()}
     offered = (
         colourings(model),
-        variables(model),
+        model.variables(),
         groups,
         {name: name for name in named_panels(model)},
     )
@@ -223,7 +225,7 @@ def show_panels(_ready: Any, tab: str, panel: str | None, cohort: str) -> list:
 )
 def show_timing(_ready: Any, tab: str, cohort: str) -> tuple:
     model = ready_model(cohort, tab == "timing")
-    drawn = mapped(cohort, model, model.peers_at())
+    drawn = mapped(cohort, model).rows
     return (
         outcomes.timing_sentence(model, drawn),
         timing_figure(model, drawn),

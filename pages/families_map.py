@@ -12,9 +12,8 @@ from components.family.survival import family_survival, survival_note
 from components.family.variable import spread_view, trajectory_figure
 from components.url import COHORT, SI
 from core import models
-from core.analyses.family import maps
-from core.analyses.family.family import variables
-from core.analyses.family.groups import survival_of
+from core.analyses.family import map_newcomers
+from core.stats.embedding import fit_pca
 from core.validation import found_worse
 from pages.families_shared import (
     COLOUR,
@@ -67,7 +66,7 @@ def choose_patient(
         home = source if new else cohort
     elif not chosen or ctx.triggered_id == Id.SOURCE:
         first = next(iter(patient_choices(source, "", None)))
-        name = maps.telling_patient(ready_model(cohort)) if source == cohort else first
+        name = ready_model(cohort).example_id() if source == cohort else first
     choices = patient_choices(home, search or "", name)
     return (
         [{"value": key, "label": label} for key, label in choices.items()],
@@ -97,14 +96,12 @@ def choose_patient(
 )
 def show_family(_ready: Any, name: str, hour: int, source: str, cohort: str, si: bool) -> tuple:
     family = family_of(cohort, source, name, hour)
-    model, last = family.model, len(family.course.rows) - 1
+    model, last = family.model, len(family.placement.rows) - 1
     timed, worse = bool(model.horizon.name), found_worse(data.workspace(), "family", cohort)
     return (
         headline.answer(family, source, worse),
         headline.outcome_stats(family, worse),
-        family_survival(model, family.survival(), survival_of(family.peers.members))
-        if timed
-        else no_update,
+        family_survival(family) if timed else no_update,
         survival_note(model) if timed else "The labels hold no survival.",
         likeness.axes_figure(family),
         likeness.traits_table(family, si),
@@ -138,7 +135,7 @@ def show_map(
     cohort: str,
 ) -> tuple:
     family, workspace = family_of(cohort, source, name, hour), data.workspace()
-    model, drawn, new = family.model, mapped(cohort, family.model, family.peers), None
+    model, drawn, new = family.model, mapped(cohort, family.model, family.peers.hour), None
     if source != cohort:
         key = result_key(
             "newcomers", model, workspace.cohorts.manifest(cohort).fingerprint, family.peers.hour
@@ -147,7 +144,7 @@ def show_map(
             workspace,
             source,
             key,
-            lambda: maps.newcomers(model, data.dataset(source), family.peers.hour),
+            lambda: map_newcomers(model, data.dataset(source), family.peers.hour),
         )
     umap = (
         models.recalled(workspace, cohort, result_key("umap", model))
@@ -156,8 +153,8 @@ def show_map(
     )
     waiting = projection == "umap" and umap is None
     return (
-        map_figure(family, drawn, new, umap or maps.principal_components(model), colouring),
-        headline.map_note(family, len(drawn), len(new[0]) if new else 0, waiting),
+        map_figure(family, drawn, new, umap or fit_pca(model.peers_at().points), colouring),
+        headline.map_note(family, len(drawn.rows), len(new.rows) if new else 0, waiting),
     )
 
 
@@ -178,7 +175,7 @@ def show_variable(
     _ready: Any, name: str, hour: int, variable: str, source: str, cohort: str, si: bool
 ) -> tuple:
     family = family_of(cohort, source, name, hour)
-    if variable not in variables(family.model):
+    if variable not in family.model.variables():
         raise PreventUpdate
     stays = family.model.space.kind == "stays"
     return *spread_view(family, variable, si), trajectory_figure(

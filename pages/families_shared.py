@@ -1,15 +1,12 @@
 """The controls and the data that the callbacks of the Families page share."""
 
-import pandas as pd
 from dash import Input, State
 from dash.exceptions import PreventUpdate
 
 from components.family.layout import Id
 from components.job import JobWidget
 from core import models
-from core.analyses.family import Model, maps
-from core.analyses.family.database import Peers
-from core.analyses.family.family import Family, find_family, one_sample, sample_choices
+from core.analyses.family import Family, Mapped, Model, find_family, map_database, one_sample
 from core.bedside.listing import stay_choices
 from core.records import Dataset, SampleTable
 from server import data
@@ -63,7 +60,9 @@ def record_of(source: str, name: str) -> Dataset:
 def patient_choices(source: str, search: str, chosen: str | None) -> dict[str, str]:
     if (samples := _samples(source)) is None:
         return stay_choices(data.summary(source), search, chosen)
-    return sample_choices(samples, search, chosen)
+    ids = samples.values.index
+    found = ids[ids.str.contains(search.strip(), case=False, regex=False)][:30]
+    return {name: name for name in (*ids[ids == chosen], *found)}
 
 
 def _samples(source: str) -> SampleTable | None:
@@ -82,12 +81,10 @@ def _note_look(cohort: str) -> None:
         data.summary(cohort)
 
 
-def mapped(cohort: str, model: Model, peers: Peers) -> pd.DataFrame:
+def mapped(cohort: str, model: Model, hour: int = 24) -> Mapped:
     _note_look(cohort)
-    key = result_key("map", model, peers.hour)
-    return models.remembered(
-        data.workspace(), cohort, key, lambda: maps.mapped_families(model, peers)
-    )
+    key = result_key("map", model, hour)
+    return models.remembered(data.workspace(), cohort, key, lambda: map_database(model, hour))
 
 
 def result_key(what: str, model: Model, *more: object) -> tuple:

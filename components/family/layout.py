@@ -5,7 +5,6 @@ from enum import StrEnum
 from dash import dcc, html
 
 from core.analyses.family import HORIZON_WORDS, Settings
-from core.analyses.family.settings import LIMITS
 
 from ..frame import button, card, columns, field
 from ..graph import graph
@@ -144,7 +143,7 @@ def settings_fields(kept: Settings, may_change: bool) -> list:
     ]
     for name, label in NUMBER_SETTINGS.items():
         box = dcc.Input(getattr(kept, name), type="number", id=setting_id(name), disabled=locked)
-        fields.append(field(label, box, "{} to {:,}".format(*LIMITS[name])))
+        fields.append(field(label, box, Settings.declared()[name].allowed))
     note = (
         "The patient page and the ward then use this model too."
         if may_change

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from core.analyses.family.family import Family
+from core.analyses.family import Family
 
 from ..graph import Figure, error_bars, figure, plain
 from ..table import column, patient_column, table
@@ -82,7 +82,7 @@ def traits_table(family: Family, si: bool) -> html.Table | html.P:
 
 def members_table(family: Family, cohort: str) -> html.Div:
     members, horizon = family.members(), family.model.horizon
-    stays = family.model.space.kind == "stays"
+    stays = family.model.of_stays
     shown = [
         patient_column(cohort, "id") if stays else column("id", "Sample"),
         column("distance", "Distance", 2),

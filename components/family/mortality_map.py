@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from core.analyses.family import Model
-from core.analyses.family.family import Family
-from core.analyses.family.maps import Components
-from core.stats.embedding import Embedding
+from core.analyses.family import Family, Mapped, Model
+from core.stats.embedding import Embedding, Projection
 
 from ..graph import Figure, Trace, figure, plain
 from ..theme import ACCENT, CATEGORIES, INK, SURFACE
@@ -19,22 +17,22 @@ def colourings(model: Model) -> dict[str, str]:
     found = {"mortality": f"Family mortality {model.horizon.words}"} if model.horizon.name else {}
     if model.subphenotypes:
         found["subphenotype"] = "Subphenotype"
-    return found | {name: f"{title} axis" for name, title in model.space.telling_axes.items()}
+    return found | {name: f"{title} axis" for name, title in model.space.informative_axes.items()}
 
 
 def map_figure(
     family: Family,
-    drawn: pd.DataFrame,
-    newcomers: tuple[pd.DataFrame, np.ndarray] | None,
-    projection: Components | Embedding,
+    drawn: Mapped,
+    newcomers: Mapped | None,
+    projection: Projection | Embedding,
     colouring: str,
 ) -> Figure:
-    """`drawn` is from `mapped_families`. `customdata` is an id and whether it is new."""
+    """`customdata` is an id and whether it is new."""
     model, points = family.model, family.peers.points
-    traces = _patients(model, drawn, projection.place(points[drawn.index]), colouring, new=False)
-    if newcomers is not None and len(newcomers[0]):
+    traces = _patients(model, drawn.rows, projection.place(drawn.points), colouring, new=False)
+    if newcomers is not None and len(newcomers.rows):
         traces += _patients(
-            model, newcomers[0], projection.place(newcomers[1]), colouring, new=True
+            model, newcomers.rows, projection.place(newcomers.points), colouring, new=True
         )
     members, own = projection.place(points[family.places]), projection.place(family.point)
     ring = {"symbol": "circle-open", "size": 10, "color": ACCENT, "line": {"width": 1.5}}
@@ -61,7 +59,7 @@ def map_figure(
     }
     bar = {"tickformat": ".0%", "thickness": 10, "len": 0.8, "outlinewidth": 0}
     bar["title"] = {"text": plain(colourings(model).get(colouring, "")), "side": "right"}
-    top = max(drawn.mortality.max(), 0.05) if colouring == "mortality" else 1
+    top = max(drawn.rows.mortality.max(), 0.05) if colouring == "mortality" else 1
     scale = {"colorscale": _SCALE, "cmin": 0, "cmax": top, "colorbar": bar}
     return figure(traces, **axes, coloraxis=scale, uirevision=kind, margin={"l": 28, "b": 32})
 

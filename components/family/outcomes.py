@@ -3,26 +3,24 @@
 import pandas as pd
 from dash import html
 
-from core.analyses.family import HORIZON_WORDS, Model
-from core.analyses.family.evaluation import Details
-from core.analyses.family.groups import timing_groups
+from core.analyses.family import HORIZON_WORDS, Details, Model, timing_groups
 from core.analyses.interface import Evaluation
 
 from ..frame import card
 from ..graph import Figure, error_bars, figure, graph
+from ..numbers import percent
 from ..theme import CATEGORIES, FAINT
 from ..validation import evidence_card
 from .mortality_map import SYMBOLS
 from .subphenotypes import groups_table
 from .survival import group_survival, survival_note
-from .words import percent
 
 
 def timing_sentence(model: Model, drawn: pd.DataFrame) -> str:
     ratios = drawn.early_death_ratio.dropna()
     if ratios.empty:
         return "No family has a death with a known day."
-    when = f" at hour {model.peers_at().hour}" if model.space.kind == "stays" else ""
+    when = f" at hour {model.peers_at().hour}" if model.of_stays else ""
     return (
         f"In {(ratios > 0.5).sum():,} of {len(drawn):,} families{when}, most deaths came in "
         "the first "
@@ -31,7 +29,7 @@ def timing_sentence(model: Model, drawn: pd.DataFrame) -> str:
 
 
 def timing_outcomes(model: Model, drawn: pd.DataFrame) -> list:
-    groups = timing_groups(model, model.peers_at(), drawn)
+    groups = timing_groups(model, drawn)
     survival = graph(
         "families-timing-survival",
         group_survival(model, groups),
@@ -47,7 +45,7 @@ def timing_outcomes(model: Model, drawn: pd.DataFrame) -> list:
     ]
 
 
-def calibration_view(found: Evaluation, stays: bool) -> list:
+def calibration_view(found: Evaluation[Details], stays: bool) -> list:
     evidence = evidence_card("family", "Held-out figures", found, "all")
     if not found.details.calibration:
         return [evidence]

@@ -4,9 +4,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from core.analyses.family import Model
-from core.analyses.family.groups import shock_split
-from core.analyses.family.panels import Panel
+from core.analyses.family import Model, Panel, shock_split
 from core.concepts.proteins import accession
 from core.sources.samples.names import made_distinct
 from core.stats.verdict import Verdict

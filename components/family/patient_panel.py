@@ -2,8 +2,7 @@
 
 from dash import html
 
-from core.analyses.family import Model
-from core.analyses.family.family import find_family
+from core.analyses.family import Model, find_family
 from core.records import Cohort
 
 from ..patient.panel import Line, PatientPanel, Track
@@ -14,7 +13,7 @@ from .words import change_sentence, outcome_sentence
 
 def panel(model: Model, stay: Cohort, hour: int, si: bool = False) -> PatientPanel:
     family = find_family(model, stay, hour)
-    now, rows = family.summary, family.course.rows
+    now, rows = family.summary, family.placement.rows
     shown = rows[["mortality", "mortality_low", "mortality_high"]].mask(rows.doubted, axis=0)
     middle, low, high = 100 * shown.to_numpy().T
     line = Line(

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from core.analyses.family import Model
-from core.analyses.family.groups import Group, subphenotype_groups
+from core.analyses.family import Group, Model, subphenotype_groups
 
 from ..frame import card, columns
 from ..graph import Figure, figure, graph, plain
@@ -27,7 +26,7 @@ def subphenotype_view(model: Model, within: int | None, si: bool) -> list:
     if found is None:
         return [empty("No subphenotypes", html.P("They need axes that do better than chance."))]
     who = "septic patients" if found.septic_only else "patients"
-    when = f" at hour {model.peers_at().hour}" if model.space.kind == "stays" else ""
+    when = f" at hour {model.peers_at().hour}" if model.of_stays else ""
     count = sum(len(group.places) for group in groups)
     kind = "subclusters" if within else "subphenotypes"
     top = [
@@ -168,8 +167,8 @@ def _heat_map(model: Model, within: int | None) -> Figure:
     ]
     cells = {
         "type": "heatmap",
-        "z": latent[list(model.space.telling_axes)].to_numpy().T.round(2).tolist(),
-        "y": [plain(title) for title in model.space.telling_axes.values()],
+        "z": latent[list(model.space.informative_axes)].to_numpy().T.round(2).tolist(),
+        "y": [plain(title) for title in model.space.informative_axes.values()],
         "zmin": 0,
         "zmax": 1,
         "colorscale": SEQUENTIAL,

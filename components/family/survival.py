@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.analyses.family import Model
-from core.analyses.family.groups import Group
+from core.analyses.family import Family, Group, Model
 from core.stats.survival import SurvivalCurve
 
 from ..graph import Figure, Trace, band, figure, plain
@@ -14,14 +13,15 @@ from ..theme import ACCENT, CATEGORIES, MUTED
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot", "solid", "dash")
 
 
-def family_survival(model: Model, family: SurvivalCurve, everyone: SurvivalCurve) -> Figure:
-    steps = family.steps
+def family_survival(family: Family) -> Figure:
+    members, everyone = family.survival()
+    steps = members.steps
     traces = [
         *band(steps.day, steps.low, steps.high, name="Family", line={"shape": "hv"}),
         _curve(everyone, "All patients", MUTED, "dot"),
-        _curve(family, "Family", ACCENT, "solid"),
+        _curve(members, "Family", ACCENT, "solid"),
     ]
-    return _survival_figure(model, traces)
+    return _survival_figure(family.model, traces)
 
 
 def group_survival(model: Model, groups: Sequence[Group]) -> Figure:

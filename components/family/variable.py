@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from core.analyses.family.family import Family, variables
+from core.analyses.family import Family
 
 from ..graph import Figure, Trace, band, figure, plain
 from ..theme import ACCENT, FAINT, INK, MUTED, translucent
@@ -62,7 +62,7 @@ def spread_view(family: Family, variable: str, si: bool) -> tuple[Figure, str]:
 def trajectory_figure(family: Family, variable: str, si: bool) -> Figure:
     """For a variable that has no course, such as the outcome, it shows SOFA."""
     if not variable.startswith("value/"):
-        variable = default_variable(variables(family.model))
+        variable = default_variable(family.model.variables())
     title, factor = _title(family, variable, si)
     courses = family.trajectories(variable) * factor
     courses = courses.loc[:, courses.columns <= max(family.hour, family.peers.hour) + _HOURS_AHEAD]
@@ -119,7 +119,7 @@ def _title(family: Family, variable: str, si: bool) -> tuple[str, float]:
     title, factor = (
         shown_as(family.model, name, si)
         if source == "value"
-        else (variables(family.model)[variable], 1)
+        else (family.model.variables()[variable], 1)
     )
     return plain(title), factor
 

@@ -6,11 +6,10 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from core.analyses.family import HORIZON_WORDS, Model
-from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 from core.features.summaries import feature_label, feature_unit
 
-from ..numbers import number, unit_text
+from ..numbers import number, percent, shown_unit, unit_text
 
 Row: TypeAlias = pd.Series | Mapping[str, Any]
 """One row of `predict`."""
@@ -31,18 +30,14 @@ METHOD = (
 )
 
 
-def percent(share: float) -> str:
-    return f"{number(100 * share)}%" if pd.notna(share) else "–"
-
-
 def estimate_words(row: Row) -> str:
     """Empty where there is no estimate that may be shown."""
     if pd.isna(row["mortality"]) or row["doubted"]:
         return ""
     if row["beyond_database"]:
-        return f"{_risk(row['mortality'])} or more"
-    spread = f"{number(100 * row['mortality_low'])}–{percent(row['mortality_high'])}"
-    return f"{_risk(row['mortality'])} ({spread})"
+        return f"{percent(row['mortality'])} or more"
+    spread = f"{percent(row['mortality_low']).removesuffix('%')}–{percent(row['mortality_high'])}"
+    return f"{percent(row['mortality'])} ({spread})"
 
 
 def outcome_sentence(row: Row) -> str:
@@ -55,10 +50,6 @@ def outcome_sentence(row: Row) -> str:
         f"Estimated risk of death {HORIZON_WORDS[row['horizon']]}: {estimate}. "
         f"{row['deaths']:.0f} of the {row['family_size']:.0f} patients most alike died."
     )
-
-
-def _risk(share: float) -> str:
-    return percent(share) if share >= 0.005 else "<1%"
 
 
 def change_sentence(row: pd.Series, stays: bool) -> str:
@@ -81,13 +72,13 @@ def change_sentence(row: pd.Series, stays: bool) -> str:
 
 def shown_as(model: Model, feature: str, si: bool) -> tuple[str, float]:
     """A feature's title with its unit, and the factor that turns stored values into that unit."""
-    if model.space.kind == "samples":
+    if not model.of_stays:
         return feature, 1.0
-    subject, _, summary = feature.partition(":")
-    unit, factor = feature_unit(feature), 1.0
-    if subject in VARIABLES and unit == VARIABLES[subject].unit and summary != "count_24h":
-        unit, factor = display_unit(subject, si)
-    return feature_label(feature) + (f" ({unit_text(unit)})" if unit_text(unit) else ""), factor
+    subject = feature.partition(":")[0]
+    unit, factor = unit_text(feature_unit(feature)), 1.0
+    if subject in VARIABLES and feature_unit(feature) == VARIABLES[subject].unit:
+        unit, factor = shown_unit(subject, si)
+    return feature_label(feature) + (f" ({unit})" if unit else ""), factor
 
 
 def digits(value: float) -> str:

@@ -13,11 +13,11 @@ from components.family.subphenotypes import subphenotype_view
 from components.family.variable import spread_view, trajectory_figure
 from components.family.words import change_sentence, outcome_sentence
 from core.analyses import family
-from core.analyses.family import maps
-from core.analyses.family.family import find_family, one_sample, variables
+from core.analyses.family import find_family, one_sample
 from core.records import SampleTable
 from core.simulation import simulate
 from core.simulation.proteomes import simulate_proteomes
+from core.stats.embedding import fit_pca
 from tests.charts import chart
 from tests.core.analyses.livemap.conftest import WELL
 
@@ -76,7 +76,7 @@ def test_variables_follow_the_unit_switch_and_the_course_stops_at_the_hour(fitte
     assert si["layout"]["yaxis"]["title"]["text"] == "Creatinine (µmol/L)"
     assert len(si["data"][-1]["y"]) == 31
     assert si["data"][-1]["y"][-1] == pytest.approx(88.4 * plain["data"][-1]["y"][-1], rel=1e-3)
-    for variable in variables(found.model):
+    for variable in found.model.variables():
         assert f"of {len(found.places)} members" in spread_view(found, variable, False)[1]
 
 
@@ -92,13 +92,13 @@ def test_every_view_draws_with_few_labels_and_keeps_names_as_text(kept):
     )
     model = family.fit(marked)
     found = find_family(model, one_sample(marked, "<b>S00001"))
-    drawn = maps.mapped_families(model, found.peers)
+    drawn = family.map_database(model)
     views = [
         map_figure(
             found,
             drawn,
-            maps.newcomers(model, marked, 0),
-            maps.principal_components(model),
+            family.map_newcomers(model, marked, 0),
+            fit_pca(found.peers.points),
             "subphenotype",
         ),
         likeness.axes_figure(found),
@@ -108,7 +108,7 @@ def test_every_view_draws_with_few_labels_and_keeps_names_as_text(kept):
         spread_view(found, f"value/{model.space.scaler.names[0]}", False),
         subphenotype_view(model, None, False),
         panel_view(model, None),
-        outcomes.timing_outcomes(model, drawn),
+        outcomes.timing_outcomes(model, drawn.rows),
     ]
     figures = list(figures_in(orjson.loads(to_json_plotly(views))))
     assert len(figures) >= 4

@@ -1,20 +1,57 @@
-"""Digital families (Scott et al., 2024): the patients most like this one, and how they fared."""
+"""Digital families (Scott et al., 2024): the patients most like this one, and how they fared.
 
-from .evaluation import evaluate
-from .fitting import add_patients, fit, lacks
+Examples
+--------
+>>> model = fit(cohort, Settings(horizon="hospital"))
+>>> predict(model, new_stays, last_only=True).mortality
+>>> find_family(model, new_stays.select(["A"]), hour=24).members()
+"""
+
+from ..interface import Analysis
+from . import evaluation, fitting, notes, prediction
+from .evaluation import Details
+from .family import Family, find_family, one_sample
+from .fitting import add_patients
+from .groups import Group, shock_split, subphenotype_groups, timing_groups
+from .maps import Mapped, map_database, map_newcomers
 from .model import Model
-from .notes import prediction_notes
-from .prediction import predict
+from .panels import Panel
 from .settings import HORIZON_WORDS, Settings
 
+ANALYSIS = Analysis(
+    "family",
+    "A digital family",
+    settings=Settings,
+    model=Model,
+    lacks=fitting.lacks,
+    fit=fitting.fit,
+    predict=prediction.predict,
+    evaluate=evaluation.evaluate,
+    notes=notes.prediction_notes,
+    reads_samples=True,
+)
+lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate
+
 __all__ = [
+    "ANALYSIS",
     "HORIZON_WORDS",
+    "Details",
+    "Family",
+    "Group",
+    "Mapped",
     "Model",
+    "Panel",
     "Settings",
     "add_patients",
     "evaluate",
+    "find_family",
     "fit",
     "lacks",
+    "map_database",
+    "map_newcomers",
+    "one_sample",
     "predict",
-    "prediction_notes",
+    "shock_split",
+    "subphenotype_groups",
+    "timing_groups",
 ]

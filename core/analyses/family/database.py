@@ -48,7 +48,7 @@ class Peers:
     patients: pd.Index
     reach: float = np.inf
     """A patient whose family lies further off than this has no one near."""
-    stretch: Calibration = _UNCHANGED
+    recalibration: Calibration = _UNCHANGED
     """Undoes the pull toward the middle: most of an extreme patient's neighbours are less so."""
 
     @classmethod
@@ -67,11 +67,15 @@ class Peers:
         some = slice(None, None, -(-len(members) // 600))
         families, distance = peers.nearest(points[some], patients[some])
         usual = np.percentile(distance.mean(axis=1), 99)
-        stretch = _stretch(expected[families].mean(axis=1), expected[some], members.died.sum())
-        return replace(peers, reach=_FAR_BEYOND_USUAL * usual + 1 / _GRID, stretch=stretch)
+        line = _recalibration(expected[families].mean(axis=1), expected[some], members.died.sum())
+        return replace(peers, reach=_FAR_BEYOND_USUAL * usual + 1 / _GRID, recalibration=line)
 
     def __len__(self) -> int:
         return len(self.members)
+
+    def rows_of(self, patients: pd.Index | pd.Series) -> np.ndarray:
+        """Each patient's row, or -1 for one who is not here."""
+        return self.patients.get_indexer(pd.Index(patients))
 
     def nearest(
         self, points: np.ndarray, patients: pd.Index | pd.Series
@@ -81,7 +85,7 @@ class Peers:
         On a grid, squared distances are whole numbers and so exact. With the row number as their
         last digits no two are equal, and a family is the same whoever else is asked about.
         """
-        count, own = len(self), self.patients.get_indexer(patients)
+        count, own = len(self), self.rows_of(patients)
         asked = np.rint(points * _GRID)
         left = np.column_stack([asked, np.ones(len(asked))])
         keys = np.empty((len(asked), self.size))
@@ -105,7 +109,7 @@ class Peers:
         low, high = wilson_bounds(observed * followed, followed)
         prior = self.expected[families].mean(axis=1)
         shrunk = (observed * followed + prior * PRIOR_PATIENTS) / (followed + PRIOR_PATIENTS)
-        shrunk = sigmoid(self.stretch.log_odds(logit(shrunk)))
+        shrunk = sigmoid(self.recalibration.log_odds(logit(shrunk)))
         return {
             "mortality": shrunk,
             "mortality_low": np.minimum(low, shrunk),
@@ -180,7 +184,7 @@ def _severity(latent: pd.DataFrame) -> np.ndarray:
     return np.column_stack([known[:, :-1].sum(axis=1), known[:, -1]])
 
 
-def _stretch(of_family: np.ndarray, own: np.ndarray, deaths: int) -> Calibration:
+def _recalibration(of_family: np.ndarray, own: np.ndarray, deaths: int) -> Calibration:
     """The line from a family's mean risk to the patient's own."""
     if np.ptp(of_family) < 1e-6:
         return _UNCHANGED

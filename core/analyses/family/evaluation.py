@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ...progress import Progress, part_of, quiet
+from ...progress import Progress, part_of
 from ...records import Dataset
 from ...stats.calibration import calibration_bins
 from ...stats.ranking import auroc_gain
-from ...stats.splits import patient_folds
+from ...stats.splits import FOLDS, each_fold
 from ...stats.verdict import Verdict, verdict_on_gain
 from ..interface import Evaluation, HeldOutFigure
 from .database import Peers
@@ -26,10 +26,13 @@ from .settings import Settings
 REPORTED_HOURS = (6, 24, 48, 96)
 BIN_EDGES = (0, 0.025, 0.05, 0.1, 0.15, 0.2, 0.3, 0.45, 0.6, 1)
 _MANY_PATIENTS = 1500
+"""With more, three folds leave enough to learn from, and take half the time of five."""
 
 
 @dataclass(frozen=True, eq=False)
 class Details:
+    """What an evaluation of families holds besides its figures."""
+
     hour: int
     """Of the headline figures; 0 for samples."""
     horizon: str
@@ -37,31 +40,24 @@ class Details:
     """For each reported hour, predicted against observed mortality in bins."""
 
 
-def evaluate(
-    data: Dataset, settings: Settings | None = None, progress: Progress = quiet
-) -> Evaluation:
-    settings = settings or Settings()
+def evaluate(data: Dataset, settings: Settings, progress: Progress) -> Evaluation[Details]:
     progress(0, "Summarising each patient")
     profiles, horizon, _ = learning_profiles(data, settings)
     patients = profiles.rows.patient_id
-    count = 3 if patients.nunique() > _MANY_PATIENTS else 5
-    folds = patient_folds(patients, count, settings.seed)
+    count = 3 if patients.nunique() > _MANY_PATIENTS else FOLDS
     hours = np.unique(profiles.rows.hour)
     main = int(hours[np.abs(hours - REFERENCE_HOUR).argmin()])
     reported = profiles.rows.hour.isin([main, *REPORTED_HOURS]).to_numpy()
     parts = []
-    for fold in range(count):
-        within = part_of(progress, 0.05 + 0.9 * fold / count, 0.05 + 0.9 * (fold + 1) / count)
-        model = fit_profiles(
-            profiles.take(np.flatnonzero(folds != fold)), horizon, data, settings, within
-        )
-        parts.append(
-            held_out_rows(model, profiles.take(np.flatnonzero(reported & (folds == fold))))
-        )
+    for fold in each_fold(patients, settings.seed, part_of(progress, 0.05, 0.95), count):
+        model = fit_profiles(profiles.take(fold.train), horizon, data, settings, fold.progress)
+        parts.append(held_out_rows(model, profiles.take(reported & fold.test)))
     progress(0.95, "Resampling patients for the intervals")
     rows = pd.concat(parts, ignore_index=True)
-    at_hour = {int(hour): part.reset_index(drop=True) for hour, part in rows.groupby("hour")}
-    samples = model.space.kind == "samples"
+    at_hour = {
+        int(hour): rows[rows.hour == hour].reset_index(drop=True) for hour in np.unique(rows.hour)
+    }
+    samples = not model.of_stays
     figures = list(outcome_figures(at_hour, main, samples, horizon))
     figures += axis_figures(model, at_hour[main])
     standing = _standing(at_hour[main])
@@ -94,13 +90,13 @@ def held_out_rows(model: Model, profiles: Profiles) -> pd.DataFrame:
         },
         **_who(profiles),
     )
+    baselines = []
     for peers in model.database:
         here = np.flatnonzero(rows.compared_at_hour == peers.hour)
         if len(here):
             found = _baselines(model, peers, profiles.take(here), latent.iloc[here])
-            for name, values in found.items():
-                rows.loc[here, name] = values
-    return rows
+            baselines.append(pd.DataFrame(found, here))
+    return rows.join(pd.concat(baselines))
 
 
 def _who(profiles: Profiles) -> dict[str, pd.Series]:
@@ -109,16 +105,16 @@ def _who(profiles: Profiles) -> dict[str, pd.Series]:
     return {"age": pd.to_numeric(known.age, errors="coerce"), "sex": known.sex, "site": known.site}
 
 
-def _baselines(model: Model, peers: Peers, profiles: Profiles, latent: pd.DataFrame) -> dict:
+def _baselines(
+    model: Model, peers: Peers, profiles: Profiles, latent: pd.DataFrame
+) -> dict[str, np.ndarray | float]:
     space, patients = model.space, profiles.rows.patient_id
     families, _ = peers.nearest(space.coordinates(latent, model.settings.risk_weight), patients)
     riskless = replace(peers, points=space.coordinates(peers.latent, 0))
     by_organs, _ = riskless.nearest(space.coordinates(latent, 0), patients)
     anyone = np.random.default_rng(0).integers(len(peers), size=families.shape)
-    own, theirs = (
-        (latent, peers.latent) if space.kind == "stays" else (profiles.labels, peers.labels)
-    )
-    own, theirs = (frame.reindex(columns=ORGAN_COLUMNS).to_numpy(float) for frame in (own, theirs))
+    frames = (latent, peers.latent) if space.kind == "stays" else (profiles.labels, peers.labels)
+    own, theirs = (frame.reindex(columns=ORGAN_COLUMNS).to_numpy(float) for frame in frames)
 
     def gap(members: np.ndarray) -> np.ndarray:
         apart = np.abs(own[:, None] - theirs[members]).reshape(len(own), -1)
@@ -146,7 +142,8 @@ def _standing(rows: pd.DataFrame) -> Verdict | None:
     """Against SOFA. Samples have none, which makes the baseline a constant."""
     if not has_both_outcomes(rows[rows.died.notna()]):
         return None
-    return verdict_on_gain(auroc_gain(rows.died, rows.mortality, rows.sofa, rows.patient_id))
+    died, mortality, sofa = rows[["died", "mortality", "sofa"]].to_numpy(float).T
+    return verdict_on_gain(auroc_gain(died, mortality, sofa, rows.patient_id))
 
 
 def _verdict(

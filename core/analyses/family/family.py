@@ -9,22 +9,26 @@ import pandas as pd
 
 from ...errors import AtlasError
 from ...records import Cohort, Dataset, SampleTable
+from ...scores.hourly import Hourly, as_known, cached_on_cohort
 from ...stats.survival import SurvivalCurve
 from .database import Peers
 from .groups import survival_of
 from .model import Model
+from .notes import FEWEST_ORGANS, organs_assessed
+from .outcomes import EARLY_DAYS, HORIZON_DAYS
 from .prediction import family_rows, profiles_of
-from .profiles import Profiles
+from .profiles import ORGAN_COLUMNS, Profiles
 
 _MOST_COMPARED = 2000
 _QUARTILES = (0.25, 0.5, 0.75)
 _SHARED_FROM = 0.15
 _TRAITS_SHOWN = 6
-_MOST_CHOICES = 30
+_FAILING_FROM = 2
+"""SOFA points in one organ."""
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class Placement:
     """One stay at each of its hours, or one sample, placed in the latent space."""
 
     profiles: Profiles
@@ -33,22 +37,23 @@ class Course:
     """What `predict` gives."""
 
     @classmethod
-    def of(cls, model: Model, record: Dataset) -> Course:
-        memo = record.memo if isinstance(record, Cohort) else {}
-        if memo.get("family course", (None,))[0] is not model:
-            profiles = Profiles.joined(list(profiles_of(model, record, last_only=False)))
-            latent = model.space.locate(profiles)
-            memo["family course"] = (
-                model,
-                cls(profiles, latent, family_rows(model, profiles, latent)),
-            )
-        return memo["family course"][1]
+    def of(cls, model: Model, record: Dataset) -> Placement:
+        profiles = Profiles.joined(list(profiles_of(model, record, last_only=False)))
+        latent = model.space.locate(profiles)
+        return cls(profiles, latent, family_rows(model, profiles, latent))
+
+
+@cached_on_cohort
+def _placed_stay(hourly: Hourly, model: Model) -> Placement:
+    return Placement.of(model, hourly.cohort)
 
 
 @dataclass(frozen=True, eq=False)
 class Family:
+    """The patients most like one patient at one hour, from `find_family`."""
+
     model: Model
-    course: Course
+    placement: Placement
     hour: int
     peers: Peers
     point: np.ndarray
@@ -58,9 +63,27 @@ class Family:
 
     @property
     def summary(self) -> pd.Series:
-        return self.course.rows.iloc[self.hour]
+        """The row of `predict` for this hour."""
+        return self.placement.rows.iloc[self.hour]
+
+    @property
+    def subphenotype(self) -> str:
+        """The name of the nearest; empty where there is none, or it could reassure falsely.
+
+        The axes miss some organs, and lie near their average when little is measured.
+        """
+        if self.model.subphenotypes is None:
+            return ""
+        number, now = self.summary.subphenotype, self.placement.profiles.take(np.array([self.hour]))
+        if self.model.of_stays:
+            failing = (now.present[ORGAN_COLUMNS].to_numpy() >= _FAILING_FROM).any()
+            ill = failing or now.rows.critical[0] or now.rows.life_support[0]
+            if organs_assessed(now.present)[0] < FEWEST_ORGANS or (ill and number == 1):
+                return ""
+        return self.model.subphenotypes.names[number]
 
     def members(self) -> pd.DataFrame:
+        """One row each, nearest first: id, outcome, age, sex, SOFA points and distance."""
         frames = (
             self.peers.members,
             self.peers.labels.filter(regex="^(age|sex|sofa_(?!change).*)$"),
@@ -70,13 +93,19 @@ class Family:
         present = self.peers.latent.iloc[self.places].filter(regex="^sofa_")
         return members.assign(**present, distance=self.distances).reset_index(drop=True)
 
-    def survival(self) -> SurvivalCurve:
-        return survival_of(self.peers.members.iloc[self.places])
+    def survival(self) -> tuple[SurvivalCurve, SurvivalCurve]:
+        """The Kaplan-Meier curves, to day 30, of the members and of all peers."""
+        return survival_of(self.peers.members.iloc[self.places]), survival_of(self.peers.members)
+
+    def early_deaths(self) -> tuple[int, int]:
+        """How many members died by day 7, and how many by day 30."""
+        days = self.peers.members.iloc[self.places].query("dead").days
+        return int((days <= EARLY_DAYS).sum()), int((days <= HORIZON_DAYS).sum())
 
     def axes(self) -> pd.DataFrame:
         """For each axis that beats chance: the patient, the family's quartiles, and all peers."""
-        titles = self.model.space.telling_axes
-        own, peers = self.course.latent.iloc[self.hour], self.peers.latent[list(titles)]
+        titles = self.model.space.informative_axes
+        own, peers = self.placement.latent.iloc[self.hour], self.peers.latent[list(titles)]
         return _compared(own, peers, self.places).set_axis(list(titles.values()))
 
     def shared_traits(self) -> pd.DataFrame:
@@ -86,7 +115,7 @@ class Family:
             values = values.loc[:, ~values.columns.str.startswith(("sofa", "male:"))]
         elif len(values.columns) > len(space.panel_features) > 0:
             values = values[space.panel_features]
-        table = _compared(self.course.profiles.features.iloc[self.hour], values, self.places)
+        table = _compared(self.placement.profiles.features.iloc[self.hour], values, self.places)
         others = values.iloc[:: -(-len(values) // _MOST_COMPARED)].to_numpy(float)
         known = np.maximum(np.isfinite(others).sum(axis=0), 1)
         own, theirs = (
@@ -95,11 +124,11 @@ class Family:
         )
         shared = np.where(own * theirs > 0, np.minimum(abs(own), abs(theirs)), 0)
         table = table.assign(shared=shared, high=own > 0)
-        telling = (table.n >= len(self.places) / 2) & (table["median"] != table.others)
-        return table[telling & (shared >= _SHARED_FROM)].nlargest(_TRAITS_SHOWN, "shared")
+        distinct = (table.n >= len(self.places) / 2) & (table["median"] != table.others)
+        return table[distinct & (shared >= _SHARED_FROM)].nlargest(_TRAITS_SHOWN, "shared")
 
     def spread(self, variable: str) -> tuple[pd.Series, pd.Series]:
-        """A key of `variables`: the members' values by id, and those of all peers."""
+        """A key of `Model.variables`: the members' values by id, and those of all peers."""
         source, _, name = variable.partition("/")
         frame = self.peers.labels if source == "label" else self.peers.values
         if name not in frame:
@@ -110,62 +139,60 @@ class Family:
     def own_values(self, variable: str) -> pd.Series:
         """The patient's by hour; empty for a label, which nobody knew at the time."""
         source, _, name = variable.partition("/")
-        return self.course.profiles.features[name] if source == "value" else pd.Series(dtype=float)
+        return (
+            self.placement.profiles.features[name] if source == "value" else pd.Series(dtype=float)
+        )
 
     def trajectories(self, variable: str) -> pd.DataFrame:
         """One row a member, nearest first, and one column for each hour of the database."""
         members = self.peers.members.iloc[self.places]
         name, columns = variable.partition("/")[2], {}
         for peers in self.model.database:
-            at = peers.patients.get_indexer(members.patient_id)
+            at = peers.rows_of(members.patient_id)
             same_stay = (at >= 0) & (peers.members.id.array.take(at) == members.id.array)
             columns[peers.hour] = np.where(same_stay, peers.values[name].to_numpy()[at], np.nan)
         return pd.DataFrame(columns, members.id)
 
 
 def find_family(model: Model, record: Dataset, hour: int = 0) -> Family:
-    """`record` is one stay or one sample. An hour past the stay's last means the last."""
-    course = Course.of(model, record)
-    hour = min(max(hour, 0), len(course.rows) - 1)
+    """Find the patients most like one patient, from what was known at an hour.
+
+    Parameters
+    ----------
+    model
+        From `fit`.
+    record
+        One stay, or one sample. The patient is never in their own family.
+    hour
+        Since admission. An hour past the stay's last means the last.
+
+    Returns
+    -------
+    The family, whose `summary` is the row that `predict` gives.
+
+    Examples
+    --------
+    >>> find_family(model, cohort.select(["A"]), hour=24).members()
+    """
+    placed = (
+        _placed_stay(as_known(record), model)
+        if isinstance(record, Cohort)
+        else Placement.of(model, record)
+    )
+    hour = min(max(hour, 0), len(placed.rows) - 1)
     peers, row = model.peers_at(hour), slice(hour, hour + 1)
-    point = model.space.coordinates(course.latent.iloc[row], model.settings.risk_weight)
-    places, distances = peers.nearest(point, course.profiles.rows.patient_id.iloc[row])
-    return Family(model, course, hour, peers, point, places[0], distances[0])
+    point = model.space.coordinates(placed.latent.iloc[row], model.settings.risk_weight)
+    places, distances = peers.nearest(point, placed.profiles.rows.patient_id.iloc[row])
+    return Family(model, placed, hour, peers, point, places[0], distances[0])
 
 
 def one_sample(table: SampleTable, sample_id: str) -> SampleTable:
+    """A table of that sample alone. Raises `AtlasError` if there is none with that id."""
     if sample_id not in table.values.index:
         raise AtlasError(f"There is no sample {sample_id!r}.")
     return SampleTable(
         table.values.loc[[sample_id]], table.labels.reindex([sample_id]), table.simulated
     )
-
-
-def sample_choices(table: SampleTable, search: str, chosen: str | None) -> dict[str, str]:
-    """The chosen sample, and the first few whose ids hold the search text."""
-    ids = table.values.index
-    found = ids[ids.str.contains(search.strip(), case=False, regex=False)][:_MOST_CHOICES]
-    return {name: name for name in (*ids[ids == chosen], *found)}
-
-
-def variables(model: Model) -> dict[str, str]:
-    """The title of everything whose spread a family can show, by key."""
-    peers = model.peers_at()
-    found = {f"value/{name}": model.feature_title(name) for name in peers.values}
-    known = peers.labels.columns[peers.labels.notna().any()]
-    if model.space.kind == "stays":
-        return found | {f"label/{name}": _LATER[name] for name in _LATER if name in known}
-    return {f"label/{name}": name for name in known} | found
-
-
-_LATER = {
-    "sofa_change": "SOFA change over the next 24 h (points)",
-    "stay_days": "Length of stay (days)",
-    "survival_days": "Day of death, of those who died",
-    "outcome": "End of the ICU stay",
-    "sex": "Sex",
-    "site": "Hospital",
-}
 
 
 def _compared(patient: pd.Series, peers: pd.DataFrame, places: np.ndarray) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
+from ...features.batches import stay_batches
 from ...features.summaries import feature_names
 from ...progress import Progress, part_of, quiet
 from ...records import Cohort, Dataset, SampleTable
@@ -19,7 +20,7 @@ from .database import Peers
 from .matching import kind_of, matched, with_known_owners
 from .model import Model
 from .outcomes import Horizon, choose_horizon, supported_horizons
-from .profiles import Profiles, landmark_profiles, sample_profiles
+from .profiles import Kind, Profiles, landmark_profiles, sample_profiles
 from .settings import Settings
 from .space import LatentSpace, fit_space
 from .subphenotypes import fit_subphenotypes
@@ -29,7 +30,6 @@ MOST_PATIENTS_TO_LEARN_FROM = 8000
 """Any others only join the database, so that memory does not grow with the cohort."""
 _MOST_ROWS_TO_LEARN_FROM = 40_000
 _ENOUGH_AT_AN_HOUR = 60
-_STAYS_AT_ONCE = 4000
 
 Entries = tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame]
 """Members, latent, values and labels, as `Peers` holds them, for any hours."""
@@ -46,8 +46,7 @@ def lacks(data: Dataset) -> list[str]:
     return [] if supported_horizons(labels) else ["outcomes: who died and who survived"]
 
 
-def fit(data: Dataset, settings: Settings | None = None, progress: Progress = quiet) -> Model:
-    settings = settings or Settings()
+def fit(data: Dataset, settings: Settings, progress: Progress) -> Model:
     progress(0, "Summarising each patient")
     profiles, horizon, others = learning_profiles(data, settings)
     model = fit_profiles(profiles, horizon, data, settings, part_of(progress, 0.1, 0.85))
@@ -55,7 +54,7 @@ def fit(data: Dataset, settings: Settings | None = None, progress: Progress = qu
     peers = model.peers_at()
     reference = (profiles.rows.hour == peers.hour) & profiles.rows.id.isin(peers.members.id)
     groups = fit_subphenotypes(
-        model.space, profiles.take(np.flatnonzero(reference)), settings.subphenotypes, settings.seed
+        model.space, profiles.take(reference.to_numpy()), settings.subphenotypes, settings.seed
     )
     model = replace(model, subphenotypes=groups)
     if isinstance(data, Cohort) and len(others):
@@ -64,9 +63,25 @@ def fit(data: Dataset, settings: Settings | None = None, progress: Progress = qu
 
 
 def add_patients(model: Model, data: Dataset, progress: Progress = quiet) -> Model:
-    """The same panels and axes, with these patients in the database too.
+    """Grow the database without fitting again.
 
-    A patient who is there already stays as they are.
+    Parameters
+    ----------
+    model
+        From `fit`. It is not changed.
+    data
+        Stays or samples, as the model was fitted on, with outcomes for the model's horizon.
+        A patient who is in the database already stays as they are.
+    progress
+        Called with the share done and the name of the present step.
+
+    Returns
+    -------
+    A model with the same panels and axes, whose families may hold these patients too.
+
+    Examples
+    --------
+    >>> larger = add_patients(fit(last_year), this_year)
     """
     data = matched(model, data)
     if model.horizon.name:
@@ -93,8 +108,6 @@ def add_patients(model: Model, data: Dataset, progress: Progress = quiet) -> Mod
 
 def learning_profiles(data: Dataset, settings: Settings) -> tuple[Profiles, Horizon, pd.Series]:
     """The rows to learn from, the horizon, and the stays that were too many to learn from."""
-    if needs := lacks(data):
-        raise MissingDataError(f"Families need {' and '.join(needs)}.")
     if isinstance(data, SampleTable):
         profiles, others = sample_profiles(data), pd.Series()
         horizon = choose_horizon(profiles.labels, settings.horizon)
@@ -127,7 +140,7 @@ def fit_profiles(
     return Model(settings, training, horizon, space, database, _owners(profiles))
 
 
-def training_on(profiles: Profiles, kind: str, horizon: Horizon, simulated: bool) -> Training:
+def training_on(profiles: Profiles, kind: Kind, horizon: Horizon, simulated: bool) -> Training:
     return _training(_owners(profiles), kind, horizon, simulated)
 
 
@@ -137,18 +150,18 @@ def _checked(model: Model) -> Model:
 
 def _with_outcomes(profiles: Profiles, horizon: Horizon) -> Profiles:
     watched = horizon.outcomes(profiles.labels).watched > 0
-    return profiles if not horizon.name or watched.all() else profiles.take(np.flatnonzero(watched))
+    return profiles if not horizon.name or watched.all() else profiles.take(watched.to_numpy())
 
 
 def _batches(data: Dataset, names: Sequence[str], progress: Progress) -> Iterator[Profiles]:
     if isinstance(data, SampleTable):
         yield sample_profiles(data, names)
         return
-    for start in range(0, len(data), _STAYS_AT_ONCE):
-        progress(start / len(data), "Adding patients to the database")
-        yield landmark_profiles(
-            data.select(data.stays.stay_id[start : start + _STAYS_AT_ONCE]), names
-        )
+    done = 0
+    for batch in stay_batches(data):
+        progress(done / len(data), "Adding patients to the database")
+        yield landmark_profiles(batch, names)
+        done += len(batch)
 
 
 def _entries(space: LatentSpace, horizon: Horizon, profiles: Profiles, seed: int) -> Entries:
@@ -190,7 +203,7 @@ def _database(space: LatentSpace, entries: list[Entries], settings: Settings) ->
     return tuple(database)
 
 
-def _training(owners: dict[str, str], kind: str, horizon: Horizon, simulated: bool) -> Training:
+def _training(owners: dict[str, str], kind: Kind, horizon: Horizon, simulated: bool) -> Training:
     rule = f"Every {kind[:-1]}" + (f" followed for death {horizon.words}" if horizon.name else "")
     rule += ", compared with others at the same hour of their stay." if kind == "stays" else "."
     patients = frozenset(owners.values())

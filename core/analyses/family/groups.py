@@ -17,6 +17,8 @@ from .outcomes import HORIZON_DAYS, LONGEST_CURVE_DAYS
 
 @dataclass(frozen=True, eq=False)
 class Group:
+    """Some patients of the database at hour 24, and what became of them."""
+
     name: str
     places: np.ndarray
     """Its patients' rows in the peers."""
@@ -44,22 +46,41 @@ def survival_of(members: pd.DataFrame, until: float = HORIZON_DAYS) -> SurvivalC
 
 
 def subphenotype_groups(model: Model, within: int | None = None) -> list[Group]:
-    """The subphenotypes or, `within` one, its subclusters. Patients are in dendrogram order."""
+    """Describe the subphenotypes, or the subclusters of one.
+
+    Parameters
+    ----------
+    model
+        From `fit`.
+    within
+        The number of a subphenotype, to get its subclusters.
+
+    Returns
+    -------
+    The groups, each with its patients in dendrogram order. Empty where no axis beats chance.
+    """
     found, peers = model.subphenotypes, model.peers_at()
     if found is None:
         return []
-    patients = found.patients.assign(place=peers.patients.get_indexer(found.patients.patient_id))
+    patients = found.patients.assign(place=peers.rows_of(found.patients.patient_id))
     patients = patients[patients.place >= 0]
     if within is None:
-        parts = {found.names[n]: part for n, part in patients.groupby("subphenotype")}
+        numbers, names = patients.subphenotype, found.names
     else:
-        inside = patients[patients.subphenotype == within].groupby("subcluster")
-        parts = {f"{within}.{n}": part for n, part in inside}
-    return [Group.of(name, model, peers, part.place.to_numpy()) for name, part in parts.items()]
+        patients = patients[patients.subphenotype == within]
+        numbers = patients.subcluster
+        names = {number: f"{within}.{number}" for number in np.unique(numbers)}
+    places = {name: patients.place[numbers == n].to_numpy() for n, name in names.items()}
+    return _groups(model, peers, places)
 
 
 def shock_split(model: Model) -> list[Group]:
-    """Sepsis without shock, parted by whether the shock panel favours shock; then shock itself."""
+    """Part sepsis without shock by whether the shock classifier favours shock.
+
+    Returns
+    -------
+    Those unlike shock, those like it, and shock itself. Empty unless the classifier beats chance.
+    """
     peers = model.peers_at()
     panel = next((p for p in model.space.classifiers if p.contrast.name == "shock"), None)
     if panel is None or panel.standing is not Verdict.BETTER or "sepsis" not in peers.labels:
@@ -78,8 +99,21 @@ def shock_split(model: Model) -> list[Group]:
     return _groups(model, peers, {name: np.flatnonzero(mask) for name, mask in masks.items()})
 
 
-def timing_groups(model: Model, peers: Peers, families: pd.DataFrame) -> list[Group]:
-    """Patients by whether their family's mortality is above the cohort's, and comes early."""
+def timing_groups(model: Model, families: pd.DataFrame) -> list[Group]:
+    """Part patients by whether their family's mortality is above the cohort's, and comes early.
+
+    Parameters
+    ----------
+    model
+        From `fit`.
+    families
+        The rows of `map_database(model)`.
+
+    Returns
+    -------
+    Up to four groups. A patient whose family has no death by day 30 is in none.
+    """
+    peers = model.peers_at()
     timed = families[families.early_death_ratio.notna()]
     high, early = timed.mortality > peers.members.died.mean(), timed.early_death_ratio > 0.5
     places = {

@@ -1,4 +1,4 @@
-"""The latent space drawn flat. Families are never found on these pictures."""
+"""Many patients' families at once, for drawing. Families are never found on a picture."""
 
 from __future__ import annotations
 
@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...records import Dataset, SampleTable
-from ...stats.embedding import Embedding, fit_umap
-from .database import Peers
-from .model import Model
+from .model import REFERENCE_HOUR, Model
 from .prediction import family_rows, profiles_of
 from .profiles import Profiles
 
@@ -19,41 +17,55 @@ MOST_NEWCOMERS = {"stays": 200, "samples": 1000}
 
 
 @dataclass(frozen=True, eq=False)
-class Components:
-    """The first two principal components, which need no waiting."""
+class Mapped:
+    """Patients in the latent space, each with the outcome of their own family."""
 
-    centre: np.ndarray
-    directions: np.ndarray
-
-    def place(self, points: np.ndarray) -> np.ndarray:
-        return (points - self.centre) @ self.directions
+    rows: pd.DataFrame
+    """id, mortality, deaths, family_size, early_death_ratio, the axes and any subphenotype."""
+    points: np.ndarray
 
 
-def principal_components(model: Model) -> Components:
-    points = model.peers_at().points
-    centred = points - points.mean(axis=0)
-    vectors = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :2]
-    vectors = vectors * np.where(vectors.sum(axis=0) < 0, -1, 1)  # sicker lies to the right
-    return Components(points.mean(axis=0), np.pad(vectors, ((0, 0), (0, 2 - vectors.shape[1]))))
+def map_database(model: Model, hour: float = REFERENCE_HOUR) -> Mapped:
+    """Sum up the family of each patient in the database, or of `MOST_DRAWN` at random.
 
+    Parameters
+    ----------
+    model
+        From `fit`.
+    hour
+        Of the stay. The database's nearest hour is used.
 
-def umap_of(model: Model) -> Embedding:
-    return fit_umap(model.peers_at().points, seed=model.settings.seed)
-
-
-def mapped_families(model: Model, peers: Peers) -> pd.DataFrame:
-    """The own family of each patient drawn, indexed by their row in `peers`."""
+    Returns
+    -------
+    The patients, indexed by their row in `model.peers_at(hour)`.
+    """
+    peers = model.peers_at(hour)
     rows = np.sort(np.random.default_rng(0).permutation(len(peers))[:MOST_DRAWN])
     families, _ = peers.nearest(peers.points[rows], peers.patients[rows])
     table = pd.DataFrame({**peers.mortality(families), **peers.timing(families)}, rows)
     latent = peers.latent.iloc[rows]
     if model.subphenotypes:
         table["subphenotype"] = model.subphenotypes.assign(latent)
-    return table.join(latent[model.space.axis_columns]).assign(id=peers.members.id)
+    table = table.join(latent[model.space.axis_columns]).assign(id=peers.members.id)
+    return Mapped(table, peers.points[rows])
 
 
-def newcomers(model: Model, data: Dataset, hour: int) -> tuple[pd.DataFrame, np.ndarray]:
-    """The families and the points of another cohort's first patients at that hour."""
+def map_newcomers(model: Model, data: Dataset, hour: int) -> Mapped:
+    """Sum up the families of another cohort's first patients.
+
+    Parameters
+    ----------
+    model
+        From `fit`.
+    data
+        Stays or samples, of which `MOST_NEWCOMERS` are taken.
+    hour
+        Of the stay. A stay that ended too soon to be compared at this hour is left out.
+
+    Returns
+    -------
+    The patients, with every column of `predict`.
+    """
     most = MOST_NEWCOMERS[model.space.kind]
     if isinstance(data, SampleTable):
         data = SampleTable(data.values.head(most), data.labels.head(most))
@@ -63,10 +75,4 @@ def newcomers(model: Model, data: Dataset, hour: int) -> tuple[pd.DataFrame, np.
     latent = model.space.locate(profiles)
     rows = family_rows(model, profiles, latent)
     there = (rows.compared_at_hour == model.peers_at(hour).hour).to_numpy()
-    return rows[there], model.space.coordinates(latent, model.settings.risk_weight)[there]
-
-
-def telling_patient(model: Model) -> str:
-    """Someone to show first: sicker than most, yet not an extreme."""
-    peers = model.peers_at()
-    return peers.members.id.iloc[np.argsort(peers.expected, kind="stable")[int(0.85 * len(peers))]]
+    return Mapped(rows[there], model.space.coordinates(latent, model.settings.risk_weight)[there])

@@ -9,10 +9,10 @@ from ...concepts.variables import spelling_key
 from ...errors import AtlasError
 from ...records import Dataset, SampleTable
 from .model import Model
-from .profiles import Profiles
+from .profiles import Kind, Profiles
 
 
-def kind_of(data: Dataset) -> str:
+def kind_of(data: Dataset) -> Kind:
     return "samples" if isinstance(data, SampleTable) else "stays"
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...features.summaries import feature_label, feature_unit
+from ...features.summaries import feature_label
 from ..interface import Training
 from .database import Peers
 from .outcomes import Horizon
@@ -18,9 +18,20 @@ from .subphenotypes import Subphenotypes
 REFERENCE_HOUR = 24
 """Subphenotypes and maps are fitted on the database at the hour nearest to this."""
 
+_LATER = {
+    "sofa_change": "SOFA change over the next 24 h (points)",
+    "stay_days": "Length of stay (days)",
+    "survival_days": "Day of death, of those who died",
+    "outcome": "End of the ICU stay",
+    "sex": "Sex",
+    "site": "Hospital",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """The latent space, and the patients among whom families are found."""
+
     settings: Settings
     training: Training
     horizon: Horizon
@@ -34,14 +45,36 @@ class Model:
     """Why its mortality must not be headlined, if there is a reason."""
 
     @property
+    def of_stays(self) -> bool:
+        """False for a model of samples."""
+        return self.space.kind == "stays"
+
+    @property
     def hours(self) -> np.ndarray:
         return np.array([peers.hour for peers in self.database])
 
     def peers_at(self, hour: float = REFERENCE_HOUR) -> Peers:
+        """The database at the hour nearest to that one."""
         return self.database[int(nearest_landmark(np.asarray(hour), self.hours))]
 
-    def feature_title(self, name: str, with_unit: bool = False) -> str:
-        if self.space.kind == "samples":
-            return name
-        unit = feature_unit(name) if with_unit else ""
-        return feature_label(name) + (f" ({unit})" if unit else "")
+    def feature_title(self, name: str) -> str:
+        """A feature's name for people. A sample's measurement keeps the name it came with."""
+        return feature_label(name) if self.of_stays else name
+
+    def variables(self) -> dict[str, str]:
+        """The title of everything whose spread a family can show, by key.
+
+        A key is `value/NAME` for a feature, or `label/NAME` for what came to be known later.
+        """
+        peers = self.peers_at()
+        found = {f"value/{name}": self.feature_title(name) for name in peers.values.columns}
+        known = peers.labels.columns[peers.labels.notna().any()]
+        if self.of_stays:
+            return found | {f"label/{name}": _LATER[name] for name in _LATER if name in known}
+        return {f"label/{name}": name for name in known} | found
+
+    def example_id(self) -> str:
+        """A stay or sample to show first: sicker than most, yet not an extreme."""
+        peers = self.peers_at()
+        by_risk = np.argsort(peers.expected, kind="stable")
+        return peers.members.id.iloc[by_risk[int(0.85 * len(peers))]]

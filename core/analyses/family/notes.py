@@ -28,7 +28,10 @@ def prediction_notes(model: Model, data: Dataset) -> list[str]:
     notes += [model.doubt] if model.doubt else []
     if isinstance(data, SampleTable):
         given = data.values.columns[data.values.notna().any()]
-        lacking, unknown = pd.Index(names).difference(given, False), given.difference(names, False)
+        lacking, unknown = (
+            pd.Index(names).difference(given, False),
+            given.difference(list(names), False),
+        )
         of_all = f"of the model's {len(names):,} measurements"
         groups = {
             f"{of_all} are lacking, and count as average": lacking,

@@ -13,13 +13,15 @@ from ...stats.estimate import Estimate
 from ...stats.logistic import ridge_logistic, sigmoid
 from ...stats.multiple_testing import differential_test, q_values
 from ...stats.ranking import auroc_estimate
+from ...stats.splits import FOLDS
 from ...stats.verdict import Verdict, verdict_against
 from .contrasts import Contrast
-from .folds import FOLDS
 
+# The paper's three numbers.
 LARGEST_Q = 0.1
 BOOTSTRAPS = 100
 CLASSIFIER_PLACES = 20
+
 _BOOTSTRAPS_IN_A_FOLD = 20
 _MOST_CANDIDATES = 300
 _LARGEST_DRAW = 500
@@ -28,6 +30,8 @@ _PENALTY = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Panel:
+    """The measurements that make one axis, with their logistic model and its held-out ROC."""
+
     contrast: Contrast
     features: pd.DataFrame
     """Indexed by feature, best first: difference, q, importance, low, high, chosen, weight."""
@@ -103,7 +107,7 @@ def fit_panel(
         table = select_panel(scores[kept], case[kept], size, generator, bootstraps)
         if len(table):
             balance = np.where(case[kept], 0.5 / case[kept].mean(), 0.5 / (~case[kept]).mean())
-            values = filled[np.ix_(kept, table.index)]
+            values = filled[np.ix_(kept, table.index.to_numpy())]
             slopes, intercept = ridge_logistic(values, case[kept], _PENALTY, balance[:, None])
             weights[table.index, fold], weights[-1, fold] = slopes[:, 0], intercept[0]
     held_out = _log_odds(weights, filled, folds)

@@ -7,19 +7,21 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ...features.batches import stay_batches
 from ...records import Dataset, SampleTable
+from ...scores.hourly import as_known
 from .database import Peers
 from .matching import matched, with_known_owners
 from .model import Model
 from .notes import row_notes
 from .outcomes import HORIZON_DAYS
-from .profiles import Profiles, hourly_batches, nearest_landmark, sample_profiles, stay_profiles
+from .profiles import Profiles, nearest_landmark, sample_profiles, stay_profiles
 
 _LEAST_MEASURED = 0.1
 _MORTALITY = ["mortality", "mortality_low", "mortality_high"]
 
 
-def predict(model: Model, data: Dataset, last_only: bool = False) -> pd.DataFrame:
+def predict(model: Model, data: Dataset, last_only: bool) -> pd.DataFrame:
     parts = [
         family_rows(model, profiles, model.space.locate(profiles))
         for profiles in profiles_of(model, data, last_only)
@@ -34,7 +36,7 @@ def profiles_of(model: Model, data: Dataset, last_only: bool) -> Iterator[Profil
     if isinstance(data, SampleTable):
         yield with_known_owners(model, sample_profiles(data, names))
         return
-    for hourly in hourly_batches(data):
+    for hourly in map(as_known, stay_batches(data)):
         rows = hourly.last_rows if last_only else np.arange(len(hourly))
         yield from with_known_owners(model, stay_profiles(hourly, rows, names)).in_parts()
 
@@ -63,7 +65,7 @@ def family_rows(model: Model, profiles: Profiles, latent: pd.DataFrame) -> pd.Da
     columns |= {"horizon": model.horizon.name, "sofa_change": found.pop("sofa_change"), **found}
     if model.subphenotypes:
         columns["subphenotype"] = model.subphenotypes.assign(latent)
-    shown = [name for name in latent if name.startswith(("axis_", "classifier_"))]
+    shown = [name for name in latent.columns if name.startswith(("axis_", "classifier_"))]
     columns |= {name: latent[name].to_numpy() for name in shown}
     columns["note"] = row_notes(model, profiles, found, withheld, favourable)
     return pd.DataFrame(columns)
@@ -71,7 +73,7 @@ def family_rows(model: Model, profiles: Profiles, latent: pd.DataFrame) -> pd.Da
 
 def _withheld(model: Model, profiles: Profiles) -> dict[str, np.ndarray]:
     """The rows that get no mortality, by the reason."""
-    if model.space.kind == "samples":
+    if not model.of_stays:
         measured = profiles.features.notna().mean(axis=1).to_numpy()
         return {"Too little is measured to judge.": measured < _LEAST_MEASURED}
     past = profiles.rows.hour.to_numpy() >= 24 * HORIZON_DAYS

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from ...features.batches import stay_batches
 from ...features.summaries import stay_features
 from ...records import HINDSIGHT_COLUMNS, Cohort, SampleTable
 from ...scores.critical import critical_count, on_life_support
@@ -15,11 +17,12 @@ from ...scores.hourly import Hourly, as_known
 from ...scores.sepsis3 import sepsis_flags
 from ...scores.sofa import ORGANS, sofa
 
+Kind = Literal["stays", "samples"]
+
 LANDMARKS = np.array([0, 1, 3, 6, 12, 18, 24, 36, 48, 72, 96, 144, 240, 336, 504])
 """The hours at which the database holds each stay."""
 HOURS_AHEAD = 24
 ORGAN_COLUMNS = [f"sofa_{organ}" for organ in ORGANS]
-_BATCH_HOURS = 60_000
 _ROWS_AT_ONCE = 5000
 
 
@@ -39,6 +42,7 @@ class Profiles:
         return len(self.rows)
 
     def take(self, which: np.ndarray) -> Profiles:
+        """Some rows, by their positions or by a mask."""
         frames = (getattr(self, field.name) for field in fields(self))
         return Profiles(*(frame.iloc[which].reset_index(drop=True) for frame in frames))
 
@@ -61,7 +65,7 @@ def sample_profiles(table: SampleTable, names: Sequence[str] | None = None) -> P
     ids = pd.Series(table.values.index.astype(str))
     labels = table.labels.reindex(table.values.index).reset_index(drop=True)
     patients = labels.pop("patient_id").fillna(ids).astype(str) if "patient_id" in labels else ids
-    values = table.values if names is None else table.values.reindex(columns=names)
+    values = table.values if names is None else table.values.reindex(columns=list(names))
     rows = pd.DataFrame({"id": ids, "patient_id": patients, "hour": 0})
     rows = rows.assign(critical=False, life_support=False)
     return Profiles(rows, values.reset_index(drop=True).astype(float), rows[[]], labels)
@@ -85,7 +89,7 @@ def stay_profiles(hourly: Hourly, rows: np.ndarray, names: Sequence[str]) -> Pro
 def landmark_profiles(cohort: Cohort, names: Sequence[str]) -> Profiles:
     """Each stay at each landmark at which it was still in the unit, with what followed."""
     parts = []
-    for hourly in hourly_batches(cohort):
+    for hourly in map(as_known, stay_batches(cohort)):
         rows, landmark = _landmark_rows(hourly)
         known = stay_profiles(hourly, rows, names)
         labels = _what_followed(hourly, rows)
@@ -93,18 +97,6 @@ def landmark_profiles(cohort: Cohort, names: Sequence[str]) -> Profiles:
             Profiles(known.rows.assign(hour=landmark), known.features, known.present, labels)
         )
     return Profiles.joined(parts)
-
-
-def hourly_batches(cohort: Cohort) -> Iterator[Hourly]:
-    """The as-known view, some stays at a time, because it keeps every column that it computes."""
-    stays = cohort.stays
-    hours = (cohort.last_moments() - stays.admitted.to_numpy()) / np.timedelta64(1, "h") + 1
-    batch = np.cumsum(hours) // _BATCH_HOURS
-    if not batch.any():
-        yield as_known(cohort)
-        return
-    for number in np.unique(batch):
-        yield as_known(cohort.select(stays.stay_id[batch == number]))
 
 
 def nearest_landmark(hours: np.ndarray, landmarks: np.ndarray = LANDMARKS) -> np.ndarray:

@@ -10,7 +10,8 @@ import pandas as pd
 from ...progress import Progress, quiet
 from ...stats.calibration import Calibration
 from ...stats.logistic import ridge_logistic, sigmoid
-from .folds import FOLDS, fold_shares
+from ...stats.splits import FOLDS
+from .cross_fitting import fold_shares
 from .network import Network
 from .trees import Trees
 
@@ -27,9 +28,9 @@ class Inputs:
     scores: np.ndarray
     """Scaled features, NaN where missing."""
     design: np.ndarray
-    """The same with gaps filled, then marks for the gaps, then bends for U-shaped risks."""
+    """The same with gaps filled, then missing indicators, then hinges for U-shaped risks."""
     straight: int
-    """How many columns of the design come before the bends."""
+    """How many columns of the design come before the hinges."""
     hours: np.ndarray
     folds: np.ndarray
 
@@ -89,29 +90,29 @@ class Risk:
             networks.append(Network.fit(straight, target[rows], steps, seed + fold))
         additive = Additive.fit(inputs, np.where(known, target, np.nan), penalty)
         risk = cls(additive, tuple(trees), tuple(networks))
-        opinions = risk._opinions(inputs)[known]
-        spreads = np.maximum(opinions.std(axis=0), 1e-6)
-        line = Calibration.fit((opinions / spreads).mean(axis=1), died[known])
+        scores = risk._base_scores(inputs)[known]
+        spreads = np.maximum(scores.std(axis=0), 1e-6)
+        line = Calibration.fit((scores / spreads).mean(axis=1), died[known])
         return replace(risk, spreads=spreads, calibration=line)
 
     def log_odds(self, inputs: Inputs) -> np.ndarray:
         assert self.calibration
-        return self.calibration.log_odds((self._opinions(inputs) / self.spreads).mean(axis=1))
+        return self.calibration.log_odds((self._base_scores(inputs) / self.spreads).mean(axis=1))
 
-    def _opinions(self, inputs: Inputs) -> np.ndarray:
-        opinions = np.zeros((len(inputs.folds), 3 if self.trees else 1))
-        opinions[:, 0] = self.additive.log_odds(inputs)
+    def _base_scores(self, inputs: Inputs) -> np.ndarray:
+        scores = np.zeros((len(inputs.folds), 3 if self.trees else 1))
+        scores[:, 0] = self.additive.log_odds(inputs)
         if not self.trees:
-            return opinions
+            return scores
         straight = inputs.design[:, : inputs.straight]
         for share, trees, network in zip(
             fold_shares(inputs.folds).T, self.trees, self.networks, strict=True
         ):
             rows = slice(None) if share.all() else np.flatnonzero(share)
             if share.any():
-                opinions[rows, 1] += share[rows] * trees.log_rate(inputs.scores[rows])
-                opinions[rows, 2] += share[rows] * network.log_odds(straight[rows])
-        return opinions
+                scores[rows, 1] += share[rows] * trees.log_rate(inputs.scores[rows])
+                scores[rows, 2] += share[rows] * network.log_odds(straight[rows])
+        return scores
 
 
 @dataclass(frozen=True, eq=False)

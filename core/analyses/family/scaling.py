@@ -64,7 +64,9 @@ class Scaler:
         usable = features.loc[
             :, (features.count() >= FEWEST_VALUES) & (features.max() > features.min())
         ]
-        scaler = cls(tuple(usable), (), Loading.fit(usable.to_numpy(float)) if samples else None)
+        scaler = cls(
+            tuple(usable.columns), (), Loading.fit(usable.to_numpy(float)) if samples else None
+        )
         return replace(scaler, knots=tuple(map(_knots, scaler._levelled(usable).T)))
 
     def scores(self, features: pd.DataFrame) -> np.ndarray:

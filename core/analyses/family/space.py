@@ -10,11 +10,11 @@ import pandas as pd
 from ...errors import MissingDataError
 from ...progress import Progress, part_of, quiet
 from ...stats.verdict import Verdict
-from .contrasts import STAY_AXES, chosen_axes, possible_contrasts
-from .folds import NEW, assign_folds, one_row_each
+from .contrasts import STAY_AXES, Contrast, chosen_axes, possible_contrasts
+from .cross_fitting import NEW, assign_folds, one_row_each
 from .outcomes import settled_deaths
 from .panels import Panel, fit_panel
-from .profiles import ORGAN_COLUMNS, Profiles
+from .profiles import ORGAN_COLUMNS, Kind, Profiles
 from .risk import DEATHS_FOR_ENSEMBLE, FEWEST_DEATHS, ExpectedChange, Inputs, Risk, graded_target
 from .scaling import FEWEST_PROTEINS, Scaler
 from .settings import Settings
@@ -32,12 +32,11 @@ _PANEL_SUMMARIES = ("now", "lowest", "highest", "mean_24h", "rate_24h")
 
 @dataclass(frozen=True, eq=False)
 class LatentSpace:
-    kind: str
-    """`stays` or `samples`."""
+    kind: Kind
     scaler: Scaler
-    readable: np.ndarray
+    candidates: np.ndarray
     """The positions of the features that may enter a panel."""
-    gappy: np.ndarray
+    missing_indicators: np.ndarray
     """The positions of those whose absence is itself a sign."""
     folds: dict[str, int]
     usual: pd.Series
@@ -54,7 +53,7 @@ class LatentSpace:
         return [f"axis_{panel.contrast.name}" for panel in self.axes]
 
     @property
-    def telling_axes(self) -> dict[str, str]:
+    def informative_axes(self) -> dict[str, str]:
         """The titles, by column, of the axes that beat chance. No other may describe a patient."""
         return {
             column: panel.contrast.title
@@ -69,9 +68,9 @@ class LatentSpace:
     def locate(self, profiles: Profiles) -> pd.DataFrame:
         """Axes, classifiers, `risk` in log odds, `expected_change` and the present scores."""
         inputs = self.inputs(profiles)
-        readable = np.nan_to_num(inputs.scores[:, self.readable])
+        candidates = np.nan_to_num(inputs.scores[:, self.candidates])
         columns = {
-            f"{role}_{panel.contrast.name}": panel.probability(readable, inputs.folds)
+            f"{role}_{panel.contrast.name}": panel.probability(candidates, inputs.folds)
             for role, panels in (("axis", self.axes), ("classifier", self.classifiers))
             for panel in panels
         }
@@ -79,7 +78,7 @@ class LatentSpace:
             columns["risk"] = self.risk.log_odds(inputs)
         if self.change:
             columns["expected_change"] = self.change.points(inputs)
-        columns |= {name: profiles.present[name].to_numpy() for name in profiles.present}
+        columns |= {name: profiles.present[name].to_numpy() for name in profiles.present.columns}
         return pd.DataFrame(columns, profiles.rows.index)
 
     def coordinates(self, latent: pd.DataFrame, risk_weight: float) -> np.ndarray:
@@ -99,17 +98,19 @@ class LatentSpace:
         scores = self.scaler.scores(profiles.features)
         gaps = np.isnan(scores)
         filled = np.where(gaps, 0, scores)
-        emphasis = np.array([self._emphasis(name) for name in self.scaler.names])
-        parts = [filled * emphasis, gaps[:, self.gappy]]
-        if self.kind == "stays" or len(emphasis) < FEWEST_PROTEINS:
-            parts.append(np.maximum(np.abs(filled) - 0.5, 0) * (0.7 * emphasis))
+        scale = np.array([self._column_scale(name) for name in self.scaler.names])
+        parts = [filled * scale, gaps[:, self.missing_indicators]]
+        if self.kind == "stays" or len(scale) < FEWEST_PROTEINS:
+            parts.append(np.maximum(np.abs(filled) - 0.5, 0) * (0.7 * scale))
         folds = np.array(
             [self.folds.get(patient, NEW) for patient in profiles.rows.patient_id], int
         )
         hours = profiles.rows.hour.to_numpy()
-        return Inputs(scores, np.hstack(parts), len(emphasis) + len(self.gappy), hours, folds)
+        return Inputs(
+            scores, np.hstack(parts), len(scale) + len(self.missing_indicators), hours, folds
+        )
 
-    def _emphasis(self, name: str) -> float:
+    def _column_scale(self, name: str) -> float:
         """A present value is one column beside its many summaries, so it is penalised less."""
         if self.kind == "samples":
             return 1.0
@@ -121,7 +122,7 @@ class LatentSpace:
 def fit_space(
     profiles: Profiles,
     outcomes: pd.DataFrame,
-    kind: str,
+    kind: Kind,
     settings: Settings,
     progress: Progress = quiet,
 ) -> LatentSpace:
@@ -151,7 +152,7 @@ def fit_space(
 
 
 def _unfitted_space(
-    profiles: Profiles, outcomes: pd.DataFrame, kind: str, seed: int
+    profiles: Profiles, outcomes: pd.DataFrame, kind: Kind, seed: int
 ) -> LatentSpace:
     scaler = Scaler.fit(profiles.features, kind == "samples")
     if not scaler.names:
@@ -159,18 +160,18 @@ def _unfitted_space(
     names = pd.Series(scaler.names)
     missing = profiles.features[names].isna().mean().to_numpy()
     if kind == "stays":
-        readable = names.str.endswith(tuple(f":{summary}" for summary in _PANEL_SUMMARIES))
-        readable &= ~names.str.startswith(("sofa", "hour:", "ward:"))
-        telling = names.str.endswith(":now").to_numpy()
+        candidates = names.str.endswith(tuple(f":{summary}" for summary in _PANEL_SUMMARIES))
+        candidates &= ~names.str.startswith(("sofa", "hour:", "ward:"))
+        indicated = names.str.endswith(":now").to_numpy()
     else:
         # Which proteins go undetected depends on the batch, so their absence is no evidence.
-        readable, telling = names.notna(), np.full(len(names), len(names) < FEWEST_PROTEINS)
+        candidates, indicated = names.notna(), np.full(len(names), len(names) < FEWEST_PROTEINS)
     present = profiles.present
     return LatentSpace(
         kind,
         scaler,
-        np.flatnonzero(readable),
-        np.flatnonzero(telling & (missing > 0.02) & (missing < 0.98)),
+        np.flatnonzero(candidates),
+        np.flatnonzero(indicated & (missing > 0.02) & (missing < 0.98)),
         assign_folds(profiles.rows.patient_id, outcomes.died.to_numpy(), seed),
         present.loc[:, present.max() > present.min()].mean(),
     )
@@ -188,10 +189,12 @@ def _with_panels(
     if space.kind == "stays":
         possible = {name: possible[name] for name in STAY_AXES if name in possible}
     axes = chosen_axes(possible, settings.axes)
-    wanted: list[tuple] = [(contrast, settings.panel_size) for contrast in axes]
+    wanted: list[tuple[Contrast, int | None]] = [
+        (contrast, settings.panel_size) for contrast in axes
+    ]
     wanted += [(possible[name], None) for name in ("sepsis", "shock") if name in possible]
-    scores = inputs.scores[np.ix_(rows, space.readable)]
-    names = [space.scaler.names[column] for column in space.readable]
+    scores = inputs.scores[np.ix_(rows, space.candidates)]
+    names = [space.scaler.names[column] for column in space.candidates]
     panels = []
     for done, (contrast, size) in enumerate(wanted):
         progress(done / len(wanted), f"Choosing the panel for {contrast.title.lower()}")

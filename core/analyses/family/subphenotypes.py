@@ -46,7 +46,7 @@ def fit_subphenotypes(
     septic = np.flatnonzero(profiles.labels.get("sepsis", pd.Series()) == 1)
     septic_only = len(septic) >= count * _FEWEST_A_GROUP
     profiles = profiles.take((septic if septic_only else np.arange(len(profiles)))[:MOST_PATIENTS])
-    titles = space.telling_axes
+    titles = space.informative_axes
     axes = space.locate(profiles)[list(titles)]
     distinct = min(len(axes.round(3).drop_duplicates()), 2 ** len(titles))
     count = min(count, len(axes) // _FEWEST_A_GROUP, distinct)
@@ -95,7 +95,7 @@ def _top_features(
     names = pd.Index(space.scaler.names)
     # A stay's several summaries of one variable would fill the list between them.
     single = ~names.str.endswith((":lowest", ":highest", ":mean_24h")) | (space.kind == "samples")
-    columns = space.readable[single[space.readable]]
+    columns = space.candidates[single[space.candidates]]
     scores = space.scaler.scores(profiles.features)[:, columns]
     generator, rows = np.random.default_rng(seed), []
     for number in np.unique(group):

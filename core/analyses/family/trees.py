@@ -29,7 +29,7 @@ class Trees:
         # Neighbouring early hours of a stay say much the same, so fewer of them are drawn.
         priority = generator.exponential(size=len(hours)) / (1 + hours.clip(0, 48) / 10)
         rows = np.argsort(priority)[:_MOST_ROWS]
-        columns = _promising(scores[rows], target[rows], generator)
+        columns = _screened_columns(scores[rows], target[rows], generator)
         booster = HistGradientBoostingRegressor(
             loss="poisson",
             max_iter=int(np.clip(len(rows) / 70, 50, 150)),
@@ -50,7 +50,7 @@ class Trees:
             return np.log(self.booster.predict(_marked(scores[:, self.columns])))
 
 
-def _promising(
+def _screened_columns(
     scores: np.ndarray, target: np.ndarray, generator: np.random.Generator
 ) -> np.ndarray:
     """Columns that go with the target, straight or U-shaped. Chance makes the folds differ."""

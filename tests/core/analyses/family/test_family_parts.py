@@ -5,7 +5,7 @@ import pytest
 from core.analyses.family import Settings
 from core.analyses.family.contrasts import possible_contrasts
 from core.analyses.family.database import Peers
-from core.analyses.family.figures import balance_point
+from core.analyses.family.figures import break_even_point
 from core.analyses.family.network import Network
 from core.analyses.family.outcomes import Horizon, choose_horizon
 from core.analyses.family.panels import select_panel
@@ -112,10 +112,10 @@ def test_the_network_learns_what_no_line_can():
     assert auroc(outcome, Network.fit(values, outcome * 1.0, 600, 0).log_odds(values)) > 0.9
 
 
-def test_the_balance_point_never_splits_a_tie():
+def test_the_break_even_point_never_splits_a_tie():
     died = np.array([1, 1, 0, 0, 0, 1.0])
-    assert balance_point(died, np.array([9, 8, 7, 3, 2, 1.0])) == pytest.approx(2 / 3)
-    assert balance_point(died, np.ones(6)) == 0.5
+    assert break_even_point(died, np.array([9, 8, 7, 3, 2, 1.0])) == pytest.approx(2 / 3)
+    assert break_even_point(died, np.ones(6)) == 0.5
 
 
 def test_unlabelled_samples_do_not_hide_the_follow_up_of_the_rest():

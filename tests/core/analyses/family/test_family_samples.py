@@ -56,7 +56,7 @@ def test_an_axis_no_better_than_chance_describes_no_one(proteomes):
     model = family.fit(replace(table, labels=labels))
     assert "axis_diabetes" in model.space.axis_columns
     assert set(model.subphenotypes.centres) == {"axis_renal", "axis_liver"}
-    assert set(model.space.telling_axes.values()) == {"Kidney", "Liver"}
+    assert set(model.space.informative_axes.values()) == {"Kidney", "Liver"}
 
 
 def test_a_sample_alone_gets_what_it_gets_among_others(sample_model, new_samples):
@@ -85,7 +85,7 @@ def test_raw_intensities_do_as_well_as_their_logarithms(proteomes, sample_model,
 def test_lacking_proteins_are_reported(sample_model, new_samples):
     gone = sample_model.space.axes[0].features.index[0]
     table = with_values(new_samples, new_samples.values.rename(columns={gone: "extra"}))
-    notes = family.prediction_notes(sample_model, table)
+    notes = family.ANALYSIS.cautions(sample_model, table)
     assert f"1 of those lacking are in a panel: {gone}." in notes
     assert notes[-1].endswith("not used: extra.")
     assert gone in family.predict(sample_model, table).note[0]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from core.analyses import family
-from core.analyses.family import fitting, maps, profiles
+from core.analyses.family import fitting, profiles
 from core.analyses.family.family import find_family
 from core.errors import AtlasError
 from core.records import Cohort
@@ -41,13 +41,6 @@ def test_an_hour_rests_only_on_what_was_known_by_then(stay_model, others, hour):
     pd.testing.assert_frame_equal(family.predict(stay_model, then, last_only=True), whole)
 
 
-def test_other_stays_in_the_call_change_nothing(stay_model, others, monkeypatch):
-    some = others.select(others.stays.stay_id[:12])
-    together = family.predict(stay_model, some)
-    monkeypatch.setattr(profiles, "_BATCH_HOURS", 100)
-    pd.testing.assert_frame_equal(family.predict(stay_model, some), together)
-
-
 def test_members_were_in_the_unit_at_that_hour_and_never_the_patient(stay_model, cohort):
     stay = long_stay(cohort)
     found = find_family(stay_model, stay, 50)
@@ -56,7 +49,7 @@ def test_members_were_in_the_unit_at_that_hour_and_never_the_patient(stay_model,
     assert (members.stay_days > 2).all()
     assert stay.stays.patient_id[0] not in set(members.patient_id)
     assert found.summary.deaths == (members.survival_days <= 30).sum()
-    assert 1 - found.survival().at(30).value == pytest.approx(found.summary.observed_mortality)
+    assert 1 - found.survival()[0].at(30).value == pytest.approx(found.summary.observed_mortality)
     assert (
         found.trajectories("value/sofa:now")[48].tolist()
         == found.spread("value/sofa:now")[0].tolist()
@@ -116,25 +109,23 @@ def test_a_large_cohort_learns_from_some_and_holds_all(cohort, monkeypatch):
 def test_a_cohort_without_outcomes_is_refused(cohort):
     open_stays = cohort.known_after(1)
     assert family.lacks(open_stays) == ["outcomes: who died and who survived"]
-    with pytest.raises(AtlasError, match="Families need outcomes"):
+    with pytest.raises(AtlasError, match="needs outcomes"):
         family.fit(open_stays)
 
 
 def test_the_map_shows_each_patients_own_family(stay_model, cohort):
-    drawn = maps.mapped_families(stay_model, stay_model.peers_at(24)).iloc[0]
+    drawn = family.map_database(stay_model).rows.iloc[0]
     assert (
         find_family(stay_model, cohort.select([drawn.id]), 24).summary.mortality == drawn.mortality
     )
-    places = maps.principal_components(stay_model).place(stay_model.peers_at(24).points)
-    assert np.corrcoef(places[:, 0], stay_model.peers_at(24).latent.risk)[0, 1] > 0.5
 
 
 def test_evaluation_gives_baselines_subgroups_and_likeness(cohort):
     found = family.evaluate(cohort.select(cohort.stays.stay_id[:200]))
-    first = found.figures[0]
+    first = found.figure("death_auroc_24h")
     assert (first.name, first.baseline_name) == ("AUROC for death by day 30, hour 24", "SOFA")
     assert first.model.n == found.details.calibration[24].n.sum()
     assert {"sex: female", "sex: male"} <= {figure.group for figure in found.figures}
-    gaps = {f.baseline_name: f for f in found.figures if f.name.startswith("Organ SOFA gap")}
-    assert gaps["Any patient"].model.high < gaps["Any patient"].baseline.low
-    assert "Family without the risk axis" in gaps
+    gap = found.figure("organ_gap_to_anyone_24h")
+    assert gap.model.high < gap.baseline.low
+    assert found.figure("organ_gap_without_risk_24h").baseline.value < gap.baseline.value

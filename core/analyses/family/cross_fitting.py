@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-FOLDS = 5
+from ...stats.splits import FOLDS
+
 NEW = -1
 """The fold of a patient who took no part in fitting."""
 
