@@ -1,0 +1,92 @@
+"""What has just happened to a patient: a critical value that is new, or a support begun."""
+
+import numpy as np
+import pandas as pd
+
+from ..concepts.bands import nudged
+from ..concepts.variables import VARIABLES
+from .consciousness import unrousable
+from .covering import pick
+from .critical import DEFAULT_LIMITS, Limit, Limits, critical_sides, sides_of
+from .hourly import Hourly, cached_on_cohort
+from .readings import HOUR, NEVER
+from .spells import lately_begun
+from .treatment import on_vasopressor
+
+NEW_FOR_HOURS = 12
+"""A shift, so that whoever is on duty sees it. After that it is still shown as a critical value."""
+SUPPORT_NEW_FOR_HOURS = 6
+_REPEATED_AFTER = HOUR // 4
+"""A flushed line or a slipped probe is put right sooner, however often the monitor reports."""
+_FAR = 0.1
+"""A share of the limit. A sleeping patient's MAP often dips to 55, and seldom lower."""
+_ONE_MEASUREMENT = {"sbp": "map"}
+
+
+@cached_on_cohort
+def critical_flags(hourly: Hourly, limits: Limits = DEFAULT_LIMITS) -> pd.DataFrame:
+    """A column a variable, the most urgent first: whether it is critical. `acvpu` is the last."""
+    flags = {name: sides.to_numpy() != 0 for name, sides in critical_sides(hourly, limits).items()}
+    return pd.DataFrame(flags | {"acvpu": unrousable(hourly)}, copy=False)
+
+
+@cached_on_cohort
+def new_critical(hourly: Hourly, limits: Limits = DEFAULT_LIMITS) -> pd.DataFrame:
+    """As `critical_flags`, for the values that are new, and that persist or are confirmed.
+
+    A monitor's reading may be an artefact. It counts once it has lasted an hour, or a quarter of
+    one if it is far past its limit, or has another critical value beside it. A laboratory's
+    result, and an examiner's, counts at once. What a patient arrives with is new.
+    """
+    flags = {str(name): held.to_numpy() for name, held in critical_flags(hourly, limits).items()}
+    # A ventilated patient is mostly sedated, whether or not the record says so.
+    awake = np.asarray(hourly.state("ventilation") != "invasive")
+    flags |= {name: flags[name] & awake for name in ("gcs", "acvpu") if name in flags}
+    monitored = {one.variable: one for one in limits if VARIABLES[one.variable].group == "vital"}
+    new = dict(flags)
+    for name, held in flags.items():
+        if not held.any():
+            continue
+        if name in monitored:
+            own = _ONE_MEASUREMENT.get(name, name)
+            others = [flags[n] for n in flags if _ONE_MEASUREMENT.get(n, n) != own]
+            held = held & (np.any(others, axis=0) | _persists(hourly, monitored[name]))
+        new[name] = lately_begun(held, hourly.hour, NEW_FOR_HOURS)
+    return pd.DataFrame(new, copy=False)
+
+
+def supports(hourly: Hourly) -> dict[str, np.ndarray]:
+    """Whether a vasopressor, and invasive ventilation, ran at some time in each hour."""
+    return {
+        "vasopressor": on_vasopressor(hourly),
+        "ventilation": hourly.was("ventilation", "invasive"),
+    }
+
+
+@cached_on_cohort
+def begun_supports(hourly: Hourly) -> pd.DataFrame:
+    """Whether each of `supports` runs, and began in the last 6 h. It is news, and marks no bed."""
+    begun = {
+        name: lately_begun(given, hourly.hour, SUPPORT_NEW_FOR_HOURS)
+        for name, given in supports(hourly).items()
+    }
+    return pd.DataFrame(begun, copy=False)
+
+
+def _persists(hourly: Hourly, limit: Limit) -> np.ndarray:
+    """For the rows in which the variable is critical."""
+    readings = hourly.numbers(limit.variable)
+    critical = sides_of(nudged(readings.value, readings.comparator), limit) != 0
+    bad = readings[critical]
+    # Of a cuff and a line at one moment the worse counts, so the better one ends no spell.
+    good = readings[~critical & ~np.isin(readings.key, bad.key)]
+    latest = hourly.largest(bad, None, None)
+    last_good = pick(good.key, hourly.largest(good, None, None), 0)
+    first = np.searchsorted(bad.key, last_good).clip(np.searchsorted(bad.stay, hourly.stay))
+    first = np.minimum(first, latest)
+    first = np.where(pick(bad.seen, first, NEVER) <= hourly.clock, first, latest)
+    began, last = (pick(bad.time * 1.0, at) for at in (first, latest))
+    far_limit = Limit(limit.variable, limit.below * (1 - _FAR), limit.at_or_above * (1 + _FAR))
+    far = sides_of(pick(bad.value, latest), far_limit) != 0
+    # One reading that nobody has bettered for over an hour has lasted too.
+    return (last - began >= np.where(far, _REPEATED_AFTER, HOUR)) | (hourly.now - began > HOUR)
