@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from components.livemap.cohort_map import radial_view
+from components.livemap.cohort_map import CohortMap
 from core.analyses import livemap
 from core.analyses.livemap import Design, SearchSettings, compare, place_cohort
 from core.analyses.livemap.comparison.follow_up import FollowUp, bootstrap_weights
@@ -73,7 +73,7 @@ def _placing() -> Iterator[Measurement]:
     stay, placed = cohort.select(cohort.stays.stay_id[:1]), place_cohort(model, cohort)
     one = 1000 * seconds(lambda: livemap.predict(model, replace(stay)), 9)
     yield Measurement("Live map: place every hour", "Python", "one stay", one, "ms", at_most=50)
-    drawing = 1000 * seconds(lambda: radial_view(placed, 24, None, (None, None)), 9)
+    drawing = 1000 * seconds(lambda: CohortMap(placed, 24).figure(), 9)
     yield Measurement("Live map: figure of one hour", "Python", size, drawing, "ms", at_most=300)
     trial = simulate(TRIAL_PATIENTS, 0, trial=Trial()).cohort
     comparing = seconds(lambda: compare(trial, Design.of_arms(trial)))

@@ -9,7 +9,7 @@ from dash.exceptions import PreventUpdate
 from components.frame import page_frame, training_note
 from components.job import JobWidget
 from components.livemap import map_layout
-from components.livemap.cohort_map import headline, projected_view, radial_view
+from components.livemap.cohort_map import CohortMap
 from components.livemap.map_layout import PAIR, REFERENCE_CONTROLS
 from components.livemap.outcome_check import outcome_check
 from components.livemap.pair import side_by_side
@@ -165,11 +165,11 @@ def draw(
     shown_hour, umap = min(int(hour), placed.last_hour), None
     if view == "umap":
         umap = recalled(data.workspace(), cohort, ("umap", placed.model.settings))
-    shared = (placed, shown_hour, sofa, (first, second))
-    shown = radial_view(*shared) if view == "radial" else projected_view(*shared, umap)
+    flat = None if view == "radial" else umap or placed.projection
+    shown = CohortMap(placed, shown_hour, sofa, (first, second), flat)
     worse = found_worse(data.workspace(), "livemap", cohort)
-    answer = f"Read this map with care. {worse}" if worse else headline(placed, shown_hour)
-    return shown, answer, hour, view != "umap" or umap is not None
+    answer = f"Read this map with care. {worse}" if worse else shown.headline()
+    return shown.figure(), answer, hour, view != "umap" or umap is not None
 
 
 @callback(

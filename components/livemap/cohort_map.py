@@ -1,100 +1,142 @@
 """A whole cohort at one hour: on the radial map, or projected by PCA or UMAP."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from core.analyses.livemap import Positions, feature
-from core.stats.embedding import Embedding
+from core.stats.embedding import Embedding, Projection
 
 from ..graph import Figure, Trace, figure
+from ..numbers import percent
 from ..theme import ACCENT, FAINT, INK, translucent
-from .radial import SYSTEM_COLOURS, SYSTEM_LABELS, marks, position, radial_figure, reach_for, trail
+from .radial import (
+    SYSTEM_COLOURS,
+    SYSTEM_LABELS,
+    marks,
+    marks_table,
+    position,
+    radial_figure,
+    reach_for,
+    trail,
+)
 from .words import zone_name
 
 PAIR_COLOURS = (ACCENT, "#8c8c8c")
 _DENSITY_CELLS = 70
 
 
-def headline(placed: Positions, hour: int) -> str:
-    rows = placed.at(hour)
-    known = rows[rows.distance.notna()]
-    if known.empty:
-        return f"At hour {hour}, none of the {len(rows):,} stays in the ICU has a distance."
-    far = known[known.distance > known.healthy_edge]
-    own = placed.model.settings.reference == "own"
-    place = "are outside the reference zone"
-    if own:
-        place = "have moved away from their own baseline, or are in danger"
-    text = f"At hour {hour}, {len(far):,} of {len(known):,} stays {place}"
-    if len(far):
-        leading = far.driver_organ.value_counts()
-        system = SYSTEM_LABELS[leading.index[0]].lower()
-        text += f"; the fullest sector is {system} ({leading.iloc[0]:,})"
-    unplaced = len(rows) - len(known)
-    return text + (f". {unplaced:,} more lack data." if unplaced else ".")
+@dataclass(frozen=True, eq=False)
+class CohortMap:
+    """The stays at one hour. Its headline and its figure come from the same rows."""
 
+    placed: Positions
+    hour: int
+    sofa: int | None = None
+    """Only the stays with this total."""
+    pair: Sequence[str | None] = (None, None)
+    """The stays to mark as A and B."""
+    flat: Projection | Embedding | None = None
+    """A PCA or a UMAP to draw them on, in place of the radial map."""
 
-def radial_view(
-    placed: Positions, hour: int, sofa: int | None, pair: Sequence[str | None]
-) -> Figure:
-    rows, edge = _shown(placed, hour, sofa), placed.model.healthy_edge
-    reach = reach_for(np.array([placed.farthest]), edge)
-    drawn = rows[rows.state >= 0]
-    traces = [_density(rows, reach)] if len(drawn) < len(rows) else []
-    traces.append(_crowd(drawn))
-    for letter, stay_id, colour in zip("AB", pair, PAIR_COLOURS, strict=True):
-        path = placed.path(stay_id, hour).dropna(subset="distance") if stay_id else rows[:0]
-        if len(path) and path.hour.iloc[-1] == hour:
-            distance, angle, owner = path[["distance", "angle", "stay"]].to_numpy().T
-            traces += [trail(distance, angle, owner, colour, 2), _chosen(path[-1:], letter)]
-    shown = radial_figure(traces, edge, reach, zone=zone_name(placed.model))
-    # The few beyond the rim must stay in view.
-    limit = max(1.14 * reach, 1.04 * rows.distance.to_numpy().max(initial=0))
-    for axis in ("xaxis", "yaxis"):
-        shown["layout"][axis]["range"] = [-limit, limit]
-    return shown
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """With those that have no distance."""
+        return self.placed.at(self.hour, self.sofa)
 
+    @cached_property
+    def drawn(self) -> pd.DataFrame:
+        """Past a limit only a sample are points. The radial map shades the others."""
+        rows = self.rows.dropna(subset="distance")
+        return rows[rows.state >= 0] if self.flat else rows
 
-def projected_view(
-    placed: Positions,
-    hour: int,
-    sofa: int | None,
-    pair: Sequence[str | None],
-    umap: Embedding | None = None,
-) -> Figure:
-    """By PCA, unless a UMAP is given. The colours are the radial map's."""
-    place = (umap or placed.projection).place
-    everyone = umap.positions if umap else place(placed.states[:: len(placed.states) // 5000 + 1])
-    rows = _shown(placed, hour, sofa)
-    rows = rows[rows.state >= 0]
+    def headline(self) -> str:
+        rows, drawn, hour = self.rows, self.drawn, self.hour
+        which = "" if self.sofa is None else f" at SOFA {self.sofa}"
+        if rows.empty:
+            return f"At hour {hour}, no stay in the ICU is{which or ' recorded'}."
+        lacking = rows.distance.isna().sum()
+        if lacking == len(rows):
+            return f"At hour {hour}, none of the {len(rows):,} stays{which} has a distance."
+        if len(drawn) < len(rows) - lacking:
+            which += " in the sample drawn"
+        far = drawn[drawn.distance > drawn.healthy_edge]
+        where = "are outside the reference zone"
+        if self.placed.model.settings.reference == "own":
+            where = "have moved away from their own baseline, or are in danger"
+        text = f"At hour {hour}, {len(far):,} of {len(drawn):,} stays{which} {where}"
+        if len(far):
+            leading = far.driver_organ.value_counts()
+            fullest = sorted(
+                SYSTEM_LABELS[s].lower() for s in leading.index[leading == leading.max()]
+            )
+            verb, each = ("sector is", "") if len(fullest) == 1 else ("sectors are", " each")
+            text += f"; the fullest {verb} {' and '.join(fullest)} ({leading.max():,}{each})"
+        return text + (f". {lacking:,} more lack data." if lacking else ".")
 
-    def moved(trace: Trace, some: pd.DataFrame) -> Trace:
-        x, y = place(placed.states[some.state.to_numpy()]).T.round(3)
-        return trace | {"x": x, "y": y, "showlegend": False}
+    def figure(self) -> Figure:
+        return self._projected(self.flat) if self.flat else self._radial()
 
-    traces = [moved(_crowd(rows), rows)] if len(rows) else []
-    for letter, stay_id in zip("AB", pair, strict=True):
-        if len(one := rows[rows.stay_id == stay_id]):
-            traces.append(moved(_chosen(one, letter), one))
-    key = {SYSTEM_LABELS[name]: colour for name, colour in SYSTEM_COLOURS.items()}
-    traces += [
-        {"name": name, "x": [None], "y": [None], "mode": "markers", "marker": {"color": colour}}
-        for name, colour in (key | {zone_name(placed.model): FAINT}).items()
-    ]
-    titles = ["UMAP 1 (no unit)", "UMAP 2 (no unit)"] if umap else _component_titles(placed)
-    xaxis, yaxis = (
-        {"title": {"text": title}, "range": [values.min() - 1, values.max() + 1]}
-        for title, values in zip(titles, everyone.T.astype(float), strict=True)
-    )
-    legend = {"itemclick": False, "itemdoubleclick": False}
-    return figure(traces, xaxis=xaxis, yaxis=yaxis, legend=legend, uirevision=titles[0])
+    @property
+    def _about(self) -> str:
+        return f"Hour {self.hour}" + ("" if self.sofa is None else f", SOFA {self.sofa}")
 
+    def _radial(self) -> Figure:
+        rows, model = self.drawn, self.placed.model
+        reach = reach_for(np.array([self.placed.farthest]), model.healthy_edge)
+        points = rows[rows.state >= 0]
+        traces = [_density(rows, reach)] if len(points) < len(rows) else []
+        traces.append(_crowd(points))
+        for letter, stay_id, colour in zip("AB", self.pair, PAIR_COLOURS, strict=True):
+            if stay_id and (rows.stay_id == stay_id).any():
+                path = self.placed.path(stay_id, self.hour).dropna(subset="distance")
+                distance, angle, owner = path[["distance", "angle", "stay"]].to_numpy().T
+                traces += [trail(distance, angle, owner, colour, 2), _chosen(path[-1:], letter)]
+        table = marks_table(rows[(rows.state >= 0) | rows.stay_id.isin(self.pair)])
+        shown = radial_figure(
+            traces, table, model.healthy_edge, reach, zone=zone_name(model), about=self._about
+        )
+        # The few beyond the rim must stay in view.
+        limit = max(1.14 * reach, 1.04 * rows.distance.to_numpy().max(initial=0))
+        for axis in ("xaxis", "yaxis"):
+            shown["layout"][axis]["range"] = [-limit, limit]
+        return shown
 
-def _shown(placed: Positions, hour: int, sofa: int | None) -> pd.DataFrame:
-    rows = placed.at(hour).dropna(subset="distance")
-    return rows if sofa is None else rows[rows.sofa == sofa]
+    def _projected(self, flat: Projection | Embedding) -> Figure:
+        """The colours are the radial map's."""
+        placed, rows = self.placed, self.drawn
+        if isinstance(flat, Embedding):
+            everyone, titles = flat.positions, ["UMAP 1 (no unit)", "UMAP 2 (no unit)"]
+        else:
+            everyone = flat.place(placed.states[:: len(placed.states) // 5000 + 1])
+            titles = _component_titles(placed)
+        x, y = flat.place(placed.states[rows.state.to_numpy()]).T.round(3)
+        traces = [_crowd(rows) | {"x": x, "y": y, "showlegend": False}]
+        for letter, stay_id in zip("AB", self.pair, strict=True):
+            if (one := (rows.stay_id == stay_id).to_numpy()).any():
+                where = {"x": x[one], "y": y[one], "showlegend": False}
+                traces.append(_chosen(rows[one], letter) | where)
+        key = {SYSTEM_LABELS[name]: colour for name, colour in SYSTEM_COLOURS.items()}
+        traces += [
+            {"name": name, "x": [None], "y": [None], "mode": "markers", "marker": {"color": colour}}
+            for name, colour in (key | {zone_name(placed.model): FAINT}).items()
+        ]
+        xaxis, yaxis = (
+            {"title": {"text": title}, "range": [values.min() - 1, values.max() + 1]}
+            for title, values in zip(titles, everyone.T.astype(float), strict=True)
+        )
+        return figure(
+            traces,
+            table=marks_table(rows).assign(**{titles[0]: x, titles[1]: y}),
+            about=f"{self._about}, by {'UMAP' if isinstance(flat, Embedding) else 'PCA'}",
+            xaxis=xaxis,
+            yaxis=yaxis,
+            legend={"itemclick": False, "itemdoubleclick": False},
+            uirevision=titles[0],
+        )
 
 
 def _crowd(rows: pd.DataFrame) -> Trace:
@@ -134,5 +176,5 @@ def _component_titles(placed: Positions) -> list[str]:
         strongest = np.argsort(-np.abs(loadings))[:3]
         labels = ", ".join(feature(placed.model.features[at]).label for at in strongest)
         share = placed.projection.explained[number]
-        titles.append(f"Component {number + 1} (SD; {share:.0%} of variance): {labels}")
+        titles.append(f"Component {number + 1} (SD; {percent(share)} of variance): {labels}")
     return titles

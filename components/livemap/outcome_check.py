@@ -1,47 +1,57 @@
 """What the map's evaluation says about patients with equal SOFA."""
 
-from typing import Any
-
+import pandas as pd
 from dash import html
+from dash.development.base_component import Component
 
 from core.analyses.interface import Evaluation
+from core.analyses.livemap import Details
 from core.stats.estimate import wilson_bounds
 
-from ..graph import error_bars, figure, graph
+from ..graph import Figure, error_bars, figure, graph
 from ..theme import ACCENT, WORSE
 
 _FEWEST_STAYS = 5
+_HALVES = (
+    ("near", "Nearer half", -0.12, {"color": ACCENT, "symbol": "circle", "size": 8}),
+    ("far", "Farther half", 0.12, {"color": WORSE, "symbol": "diamond", "size": 8}),
+)
 
 
-def outcome_check(evaluation: Evaluation) -> list[Any]:
+def outcome_check(evaluation: Evaluation[Details]) -> list[Component]:
     details = evaluation.details
     halves = details.by_sofa[details.by_sofa.far_stays >= _FEWEST_STAYS]
-    parts: list[Any] = [html.P(evaluation.verdict)]
+    parts: list[Component] = [html.P(evaluation.verdict)]
     if len(halves):
-        traces = []
-        for half, name, colour, shift, symbol in (
-            ("near", "Nearer half", ACCENT, -0.12, "circle"),
-            ("far", "Farther half", WORSE, 0.12, "diamond"),
-        ):
-            deaths, stays = halves[f"{half}_deaths"].to_numpy(), halves[f"{half}_stays"].to_numpy()
-            traces.append(
-                {
-                    "name": name,
-                    "x": halves.sofa.to_numpy() + shift,
-                    "y": deaths / stays,
-                    "error_y": error_bars(deaths / stays, *wilson_bounds(deaths, stays)),
-                    "mode": "markers",
-                    "marker": {"color": colour, "symbol": symbol, "size": 8},
-                    "hovertext": [f"{d} of {n} died" for d, n in zip(deaths, stays, strict=True)],
-                    "hoverinfo": "text",
-                }
-            )
-        shown = figure(
-            traces,
-            xaxis={"title": {"text": f"SOFA at hour {details.hour} (points)"}, "dtick": 1},
-            yaxis={"title": {"text": f"Share with {details.outcome}"}, "tickformat": ".0%"},
-        )
-        parts.append(
-            graph("map-halves", shown, label="Deaths by distance at equal SOFA", height=260)
-        )
+        shown = _deaths(details, halves)
+        parts += [graph("map-halves", shown, label="Deaths by distance at equal SOFA", height=260)]
     return [*parts, html.P(evaluation.method, className="note")]
+
+
+def _deaths(details: Details, halves: pd.DataFrame) -> Figure:
+    total, share = f"SOFA at hour {details.hour} (points)", f"Share with {details.outcome}"
+    traces, tables = [], []
+    for half, name, shift, marker in _HALVES:
+        deaths, stays = halves[f"{half}_deaths"].to_numpy(), halves[f"{half}_stays"].to_numpy()
+        low, high = wilson_bounds(deaths, stays)
+        traces.append(
+            {
+                "name": name,
+                "x": halves.sofa.to_numpy() + shift,
+                "y": deaths / stays,
+                "error_y": error_bars(deaths / stays, low, high),
+                "mode": "markers",
+                "marker": marker,
+                "hovertext": [f"{d} of {n} died" for d, n in zip(deaths, stays, strict=True)],
+                "hoverinfo": "text",
+            }
+        )
+        counts = {"Distance": name, total: halves.sofa, "Stays": stays, "Deaths": deaths}
+        shares = {share: deaths / stays, "95% CI low": low, "95% CI high": high}
+        tables.append(pd.DataFrame({**counts, **shares}))
+    return figure(
+        traces,
+        table=pd.concat(tables),
+        xaxis={"title": {"text": total}, "dtick": 1},
+        yaxis={"title": {"text": share}, "tickformat": ".0%"},
+    )

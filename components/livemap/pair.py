@@ -1,17 +1,17 @@
 """Two patients at one hour, side by side."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from dash import html
+from dash import dcc, html
 
-from core.analyses.livemap import Model, explain, predict
+from core.analyses.livemap import Model, explain, place
 from core.records import Cohort
 from core.scores.hourly import as_known
 from core.scores.sofa import ORGANS, sofa
 
+from ..downloads import STAY
 from ..graph import Figure, figure, plain
 from ..numbers import number
 from ..patient_links import patient_link
@@ -25,12 +25,12 @@ _SHORT = {"respiration": "Resp", "coagulation": "Coag", "cardiovascular": "Circ"
 
 def side_by_side(
     model: Model, cohort: str, stays: Sequence[Cohort], hour: int, si: bool
-) -> tuple[str, Any, Figure]:
+) -> tuple[str, html.Table, Figure]:
     """A sentence, a table and a figure. Both stays must reach the hour."""
     first, second = rows = [_at(model, stay, hour) for stay in stays]
     organs = [html.Abbr(_SHORT.get(o, ORGAN_LABELS[o]), title=ORGAN_LABELS[o]) for o in ORGANS]
-    header = ("Stay", "SOFA", *organs, "Distance", "Features used")
-    table = [
+    header: tuple[str | html.Abbr, ...] = ("Stay", "SOFA", *organs, "Distance", "Features used")
+    table: list[tuple[str | dcc.Link, ...]] = [
         (
             patient_link(cohort, row.stay_id, hour, f"{letter}: {row.stay_id}"),
             ("≥" if row.sofa_at_least else "") + number(row.sofa),
@@ -41,30 +41,38 @@ def side_by_side(
         for letter, row in zip("AB", rows, strict=True)
     ]
     totals = f"Both have SOFA {number(first.sofa)}"
-    if first.sofa != second.sofa:
+    if np.isnan(first.sofa + second.sofa):
+        totals = "They do not both have a SOFA total"
+    elif first.sofa != second.sofa:
         totals = f"Their SOFA totals differ ({number(first.sofa)} and {number(second.sofa)})"
-    sentence = f"{totals} at hour {hour}. A {_place(first)}; B {_place(second)}."
-    features = [explain(model, stay, hour).set_index("feature") for stay in stays]
-    return sentence, plain_table(header, table), _deviations(features, si)
+    sentence = f"{totals} at hour {hour}. A {_where(first)}; B {_where(second)}."
+    features = [
+        explain(model, stay, hour).assign(stay_id=row.stay_id).set_index("feature", drop=False)
+        for stay, row in zip(stays, rows, strict=True)
+    ]
+    about = f"A is stay {first.stay_id} and B is {second.stay_id}, at hour {hour}"
+    return sentence, plain_table(header, table), _deviations(features, si, about)
 
 
 def _at(model: Model, stay: Cohort, hour: int) -> pd.Series:
-    return pd.concat([predict(model, stay).iloc[hour], sofa(as_known(stay)).iloc[hour]])
+    return pd.concat([place(model, stay).iloc[hour], sofa(as_known(stay)).iloc[hour]])
 
 
-def _place(row: pd.Series) -> str:
+def _where(row: pd.Series) -> str:
     if np.isnan(row.distance):
         return "has no distance"
     return f"is at {row.distance:.2f}" + (f" ({row.driver})" if pd.notna(row.driver) else "")
 
 
-def _deviations(features: Sequence[pd.DataFrame], si: bool) -> Figure:
+def _deviations(features: Sequence[pd.DataFrame], si: bool, about: str) -> Figure:
     first, second = (table.deviation.fillna(0) for table in features)
     names = (first - second).abs().nlargest(_FEATURES).index
-    traces = []
+    traces, tables = [], []
     for letter, table, colour in zip("AB", features, PAIR_COLOURS, strict=True):
         shown = table.loc[names]
-        values = [feature_value(name, value, si) for name, value in shown.value.items()]
+        values = [feature_value(*one, si) for one in zip(shown.feature, shown.value, strict=True)]
+        columns = {"Patient": letter, STAY: shown.stay_id, "Feature": shown.label, "Value": values}
+        tables.append(pd.DataFrame({**columns, "Deviation (SD)": shown.deviation.round(2)}))
         traces.append(
             {
                 "type": "bar",
@@ -81,10 +89,12 @@ def _deviations(features: Sequence[pd.DataFrame], si: bool) -> Figure:
                 "hoverinfo": "x+y+text",
             }
         )
-    reach = 1.6 * max(1, *(np.abs(trace["x"]).max() for trace in traces))
+    reach = 1.6 * max(1, first[names].abs().max(), second[names].abs().max())
     title = {"text": "← lower · deviation from the reference (SD) · higher →"}
     return figure(
         traces,
+        table=pd.concat(tables, ignore_index=True),
+        about=about,
         xaxis={"title": title, "zeroline": True, "range": [-reach, reach]},
         yaxis={"autorange": "reversed", "showgrid": False},
         margin={"t": 8},

@@ -1,7 +1,6 @@
 """The radial map: the radius is the true distance, the direction the system that drives it."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,9 @@ import pandas as pd
 from core.analyses.livemap import SECTOR, SYSTEMS
 from core.features.catalogue import OTHER
 
+from ..downloads import STAY
 from ..graph import Figure, Trace, figure, plain
+from ..numbers import titled
 from ..theme import (
     BETTER,
     FAINT,
@@ -23,6 +24,9 @@ from ..theme import (
 )
 from .words import basis
 
+Shape = dict[str, object]
+"""One of a layout's shapes or annotations."""
+
 SYSTEM_LABELS = {**ORGAN_LABELS, OTHER: "Systemic"}
 SYSTEM_COLOURS = {**ORGAN_COLOURS, OTHER: "#8c8f3a"}
 
@@ -32,7 +36,7 @@ def radial_map(
 ) -> Figure:
     """A mark for each stay at its last row, and a trail through the rows before it.
 
-    `rows` come from `predict`, in order of stay and hour. Optional columns: `label` is written by
+    `rows` come from `place`, in order of stay and hour. Optional columns: `label` is written by
     the mark, `link` becomes its `customdata` (else [stay id, hour]), and `stale` draws it hollow.
     A stay whose last row has no distance is not drawn.
     """
@@ -43,7 +47,8 @@ def radial_map(
     reach = reach or reach_for(distance[drawn], healthy_edge)
     trails = trail(distance[drawn], angle[drawn], owner[drawn], translucent(FAINT, 0.55))
     traces = [trails, marks(rows.iloc[last], 17 if wall else 11, 18 if wall else 12)]
-    return radial_figure(traces, healthy_edge, reach, font=17 if wall else 12)
+    table = marks_table(rows.iloc[last])
+    return radial_figure(traces, table, healthy_edge, reach, font=17 if wall else 12)
 
 
 def reach_for(distances: np.ndarray, healthy_edge: float) -> float:
@@ -51,7 +56,9 @@ def reach_for(distances: np.ndarray, healthy_edge: float) -> float:
     return max(1.75, math.ceil(4 * max(distances.max(initial=0), healthy_edge) + 0.2) / 4)
 
 
-def position(distance: Any, angle: Any) -> tuple[np.ndarray, np.ndarray]:
+def position(
+    distance: np.ndarray | float, angle: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
     turn = np.radians(angle)
     return np.round(distance * np.sin(turn), 3), np.round(distance * np.cos(turn), 3)
 
@@ -62,7 +69,7 @@ def unremarkable(rows: pd.DataFrame) -> np.ndarray:
     return inside & ~rows.threatened.to_numpy(bool)
 
 
-def marks(rows: pd.DataFrame, size: float, font: int = 12, **marker: Any) -> Trace:
+def marks(rows: pd.DataFrame, size: float, font: int = 12, **marker: object) -> Trace:
     """One point a row, in its system's colour; grey only inside the zone and with no threat."""
     distance, angle = rows.distance.to_numpy(float), rows.angle.to_numpy(float)
     x, y = position(distance, angle)
@@ -99,6 +106,26 @@ def marks(rows: pd.DataFrame, size: float, font: int = 12, **marker: Any) -> Tra
     return trace
 
 
+def marks_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """What each mark says, in place of where it is drawn."""
+    optional = {"label": "Label", "sofa": titled("sofa")}
+    table = {
+        **({} if "label" in rows else {STAY: rows.stay_id}),
+        **{header: rows[name] for name, header in optional.items() if name in rows},
+        "Hour": rows.hour,
+        "Distance": rows.distance.round(3),
+        "Edge of the zone": rows.healthy_edge.round(3),
+        "Outside the zone": np.where(rows.distance > rows.healthy_edge, "yes", "no"),
+        "Leading system": rows.driver_organ.map(SYSTEM_LABELS),
+        "Headline": rows.driver,
+        "Features used": rows.measured,
+        "Out of": rows.features,
+    }
+    if "stale" in rows:
+        table["Data are old"] = np.where(rows.stale, "yes", "no")
+    return pd.DataFrame(table)
+
+
 def trail(
     distance: np.ndarray, angle: np.ndarray, owner: np.ndarray, colour: str, width: float = 1.5
 ) -> Trace:
@@ -118,10 +145,12 @@ def trail(
 
 def radial_figure(
     traces: list[Trace],
+    table: pd.DataFrame,
     healthy_edge: float,
     reach: float,
     font: int = 12,
     zone: str = "Reference zone",
+    about: str = "",
 ) -> Figure:
     """The traces over rings of equal distance, the sectors and the reference zone."""
     rings = np.arange(1, reach + 0.01, max(1, reach // 5))
@@ -143,6 +172,8 @@ def radial_figure(
     axis = {"visible": False, "range": [-1.14 * reach, 1.14 * reach]}
     return figure(
         traces,
+        table=table,
+        about=about,
         shapes=shapes,
         annotations=notes,
         xaxis=axis,
@@ -153,12 +184,12 @@ def radial_figure(
     )
 
 
-def _circle(radius: float, **style: Any) -> dict[str, Any]:
+def _circle(radius: float, **style: object) -> Shape:
     box = {"x0": -radius, "x1": radius, "y0": -radius, "y1": radius}
     return {"type": "circle", "layer": "below", **box, **style}
 
 
-def _sector(at: int, healthy_edge: float, reach: float) -> list[dict[str, Any]]:
+def _sector(at: int, healthy_edge: float, reach: float) -> list[Shape]:
     """Its border with the next sector, and its stretch of the rim."""
     border = position(np.array([healthy_edge, reach]), (at + 0.5) * SECTOR)
     rim = position(reach, (at + np.linspace(-0.48, 0.48, 13)) * SECTOR)
@@ -173,14 +204,14 @@ def _sector(at: int, healthy_edge: float, reach: float) -> list[dict[str, Any]]:
     ]
 
 
-def _system_name(at: int, reach: float, font: int) -> dict[str, Any]:
+def _system_name(at: int, reach: float, font: int) -> Shape:
     angle = at * SECTOR
     upright = (angle + 90) % 180 - 90
     name = _note(SYSTEM_LABELS[SYSTEMS[at]], 1.065 * reach, angle, font + 1, INK)
     return name | {"textangle": upright}
 
 
-def _note(text: str, distance: float, angle: float, size: int, colour: str = MUTED) -> dict:
+def _note(text: str, distance: float, angle: float, size: int, colour: str = MUTED) -> Shape:
     x, y = map(float, position(distance, angle))
     place = {"x": x, "y": y, "xanchor": "center", "yanchor": "middle", "showarrow": False}
     return {"text": text, "font": {"size": size, "color": colour}, **place}

@@ -1,7 +1,6 @@
 """What a feature search found."""
 
 import math
-from typing import Any
 
 import pandas as pd
 from dash import html
@@ -9,8 +8,8 @@ from dash import html
 from core.analyses.livemap import SearchResult, feature
 
 from ..frame import card, columns
-from ..graph import Figure, band, figure, graph, plain
-from ..numbers import estimate_text
+from ..graph import Figure, Trace, band, figure, graph, plain
+from ..numbers import estimate_text, percent
 from ..table import table
 from ..theme import ACCENT, CATEGORIES, FAINT, INK, MUTED
 
@@ -35,7 +34,7 @@ def search_answer(result: SearchResult) -> str:
     )
 
 
-def search_results(result: SearchResult) -> list[Any]:
+def search_results(result: SearchResult) -> list[html.Div]:
     settings, patients = result.settings, result.patients
     errors = pd.DataFrame(
         {
@@ -56,7 +55,7 @@ def search_results(result: SearchResult) -> list[Any]:
             label="Share of repeats that picked each feature",
             height=max(320, 90 + 18 * len(picks)),
         ),
-        note=f"Blue features are chosen: picked in over {settings.threshold:.0%} of "
+        note=f"Blue features are chosen: picked in over {percent(settings.threshold)} of "
         f"{settings.repeats} repeats, or by one further run whose finalists the forest judged (◆).",
     )
     sweep = card(
@@ -104,8 +103,16 @@ def _frequency(picks: pd.DataFrame, threshold: float) -> Figure:
         "hovertemplate": "%{y}: %{x:.0%}<extra></extra>",
     }
     rule = {"type": "line", "x0": threshold, "x1": threshold, "y0": 0, "y1": 1, "yref": "paper"}
+    words = {True: "yes", False: "no"}
+    numbers = {
+        "Feature": [feature(name).label for name in picks.feature],
+        "Share of repeats": picks.frequency,
+        "In the further run": picks.further_run.map(words),
+        "Chosen": picks.chosen.map(words),
+    }
     return figure(
         [bars],
+        table=pd.DataFrame(numbers),
         xaxis={"title": {"text": "Share of repeats"}, "tickformat": ".0%", "range": [0, 1.05]},
         yaxis={"autorange": "reversed", "dtick": 1},
         shapes=[{**rule, "line": {"color": MUTED, "width": 1, "dash": "dot"}}],
@@ -120,7 +127,7 @@ def _sweep(result: SearchResult) -> Figure:
     }
     if result.settings.estimator == "forest":
         del lines["forest"]
-    traces: list[dict[str, Any]] = []
+    traces: list[Trace] = []
     for colour, (group, rows) in zip(CATEGORIES, result.sweep.groupby("group"), strict=False):
         traces += [
             {
@@ -137,7 +144,11 @@ def _sweep(result: SearchResult) -> Figure:
     ring = {"symbol": "circle-open", "size": 14, "color": INK}
     place = {"x": chosen["size"].to_numpy(), "y": chosen.fitness.to_numpy()}
     traces.append({"name": "Chosen size", **place, "mode": "markers", "marker": ring})
-    return figure(traces, xaxis={"title": {"text": "Features in the subset"}}, yaxis=_ERROR)
+    headers = {"group": "Kind of features", "size": "Features in the subset"}
+    headers |= {column: f"{name}: error (SOFA points)" for column, (name, _) in lines.items()}
+    numbers = result.sweep[list(headers)].rename(columns=headers)
+    numbers["Chosen size"] = result.sweep.chosen.map({True: "yes", False: "no"})
+    return figure(traces, table=numbers, xaxis={"title": {"text": headers["size"]}}, yaxis=_ERROR)
 
 
 def _convergence(result: SearchResult) -> Figure:
@@ -156,8 +167,17 @@ def _convergence(result: SearchResult) -> Figure:
             }
             for name, dash in (("Best", "solid"), ("Mean", "dot"))
         ]
+    errors = {
+        "best": "Best",
+        "low": "Best, 5th centile",
+        "high": "Best, 95th centile",
+        "mean": "Mean",
+    }
+    headers = {"group": "Kind of features", "generation": "Generation"}
+    headers |= {column: f"{name}: error (SOFA points)" for column, name in errors.items()}
     return figure(
         traces,
+        table=result.convergence[list(headers)].rename(columns=headers),
         xaxis={"title": {"text": "Generation"}},
         yaxis=_ERROR,
     )

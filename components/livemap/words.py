@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from dash import html
+from dash.development.base_component import Component
 
 from core.analyses.livemap import Model, feature
 
-from ..numbers import measurement, number
+from ..numbers import measurement, number, unit_text
 
 
 def feature_value(name: str, value: float, si: bool) -> str:
@@ -19,7 +19,7 @@ def feature_value(name: str, value: float, si: bool) -> str:
         return one.levels[int(value)].replace("_", " ")
     if one.variable:
         return measurement(one.variable, value, si)
-    return f"{number(value)} {one.unit}".strip()
+    return f"{number(value)} {unit_text(one.unit)}".strip()
 
 
 def zone_name(model: Model) -> str:
@@ -27,7 +27,7 @@ def zone_name(model: Model) -> str:
 
 
 def basis(measured: int, features: int, unused: str | float | None = None) -> str:
-    """What a distance rests on, from those columns of `predict`."""
+    """What a distance rests on, from those columns of `place`."""
     text = f"{measured} of {features} features used"
     return f"{text}; this map cannot use {unused}" if isinstance(unused, str) else text
 
@@ -45,7 +45,9 @@ def reference_note(model: Model) -> str:
     return note
 
 
-def plain_table(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> html.Table:
+def plain_table(
+    header: Sequence[str | Component], rows: Iterable[Sequence[str | Component]]
+) -> html.Table:
     """A few rows, each named by its first cell."""
     head = html.Thead(html.Tr([html.Th(cell, scope="col") for cell in header]))
     body = [html.Tr([html.Th(name, scope="row"), *map(html.Td, rest)]) for name, *rest in rows]

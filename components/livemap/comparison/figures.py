@@ -8,19 +8,34 @@ import pandas as pd
 
 from core.analyses.livemap import Comparison, DrugTarget, Exits
 
+from ...downloads import STAY
 from ...graph import Figure, Trace, band, error_bars, figure, plain
 from ...theme import ACCENT, BETTER, CAUTION, INK, MUTED, translucent
 
 _LOOKS = ((CAUTION, "square", "dash"), (ACCENT, "circle", "solid"))
+_LOW, _HIGH = "95% CI low", "95% CI high"
 
 
-def chance(found: Comparison) -> Figure:
-    days, name = found.win_probability_by_day, plain(found.design.groups[1].name)
+def labelled(found: Comparison, rows: pd.DataFrame, **headers: str) -> pd.DataFrame:
+    """Those columns under those headers, after the name of each row's group if it has one."""
+    table = rows[list(headers)].rename(columns=headers)
+    if "group" in rows:
+        names = {number: group.name for number, group in enumerate(found.design.groups)}
+        table.insert(0, "Group", rows.group.map(names))
+    return table
+
+
+def win_probability(found: Comparison) -> Figure:
+    days = found.win_probability_by_day
+    title = f"Pairs in which {found.design.groups[1].name} is ahead"
     line = {"x": days.day.to_numpy(), "y": days.value.to_numpy(), "line": {"color": INK}}
     level = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
     return _by_day(
         [*band(days.day, days.low, days.high, MUTED, "Share"), {"name": "Share", **line}],
-        f"Pairs in which {name} is ahead",
+        labelled(
+            found, days, day="Day", value=f"{title} (share)", low=_LOW, high=_HIGH, n="Patients"
+        ),
+        plain(title),
         {"tickformat": ".0%", "range": [0, 1]},
         shapes=[{**level, "line": {"color": MUTED, "width": 1, "dash": "dot"}}],
         showlegend=False,
@@ -29,22 +44,26 @@ def chance(found: Comparison) -> Figure:
 
 def median_distance(found: Comparison) -> Figure:
     """An estimate that falls among the dead is drawn on a top line named for them."""
-    values = found.by_day[["median", "median_low", "median_high"]]
+    headers = {"median": "Median distance", "median_low": _LOW, "median_high": _HIGH}
+    values = found.by_day[list(headers)]
     finite = values.to_numpy()[np.isfinite(values.to_numpy())]
     top = 1.15 * max(found.healthy_edge, finite.max(initial=0))
     days = found.by_day.assign(**values.clip(upper=top))
     dead = {"text": "dead", "x": 0, "xref": "paper", "y": top, "showarrow": False, "yshift": 8}
     return _by_day(
         _with_intervals(found, days, "median"),
-        "Median distance",
+        labelled(found, found.by_day, day="Day", **headers).replace(np.inf, "dead"),
+        headers["median"],
         shapes=[_healthy_edge(found)],
         annotations=[dead] if np.isinf(values.to_numpy()).any() else [],
     )
 
 
 def summed_distance(found: Comparison) -> Figure:
-    traces = _with_intervals(found, found.by_day, "total")
-    return _by_day(traces, "Sum of distances", {"rangemode": "tozero"})
+    title, days = "Sum of distances", found.by_day
+    headers = {"total": title, "total_low": _LOW, "total_high": _HIGH, "summed": "Patients"}
+    table = labelled(found, days, day="Day", **headers)
+    return _by_day(_with_intervals(found, days, "total"), table, title, {"rangemode": "tozero"})
 
 
 def trajectories(found: Comparison) -> Figure:
@@ -63,11 +82,14 @@ def trajectories(found: Comparison) -> Figure:
                     "marker": {"color": look["line"]["color"], "symbol": "x", "size": ending},
                     "legendgroup": look["name"],
                     "showlegend": at == 0,
-                    "customdata": [stay_id] * len(stay),
+                    "customdata": [[stay_id, hour] for hour in stay.hour],
                     "hovertemplate": f"{plain(stay_id)}: %{{y}}<extra></extra>",
                 }
             )
-    return _by_day(traces, "Distance", shapes=[_healthy_edge(found)])
+    shown = found.trajectories.assign(died=np.where(found.trajectories.died, "yes", "no"))
+    died = f"Died by day {found.outcome.days}"
+    table = labelled(found, shown, stay_id=STAY, hour="Hour", distance="Distance", died=died)
+    return _by_day(traces, table, "Distance", shapes=[_healthy_edge(found)])
 
 
 def scatter(found: Comparison, view: str, titles: tuple[str, str]) -> Figure:
@@ -78,13 +100,15 @@ def scatter(found: Comparison, view: str, titles: tuple[str, str]) -> Figure:
             "y": rows[f"{view}_y"].to_numpy(),
             "mode": "markers",
             "opacity": 0.75,
-            "customdata": rows.stay_id.tolist(),
+            "customdata": [[stay_id, 24] for stay_id in rows.stay_id],
             "hovertext": [plain(stay_id) for stay_id in rows.stay_id],
             "hoverinfo": "text",
         }
         for rows, look in _groups(found, found.balance.points)
     ]
-    return figure(traces, xaxis=_axis(titles[0]), yaxis=_axis(titles[1]))
+    axes = {f"{view}_x": titles[0], f"{view}_y": titles[1]}
+    table = labelled(found, found.balance.points, stay_id=STAY, **axes)
+    return figure(traces, table=table, xaxis=_axis(titles[0]), yaxis=_axis(titles[1]))
 
 
 def pairwise(found: Comparison) -> Figure:
@@ -97,46 +121,50 @@ def pairwise(found: Comparison) -> Figure:
         }
         for rows, look in _groups(found, found.balance.points)
     ]
+    title = "Mean distance to all others (SD)"
     return figure(
         traces,
+        table=labelled(found, found.balance.points, stay_id=STAY, mean_distance=title),
         xaxis={"type": "category"},
-        yaxis=_axis("Mean distance to all others (SD)"),
+        yaxis=_axis(title),
         showlegend=False,
     )
 
 
 def exit_curves(found: Comparison, exits: Exits, title: str) -> Figure:
-    shares = exits.counts.cumsum(axis=1) / np.array(found.sizes)[:, None]
+    so_far = np.pad(exits.counts.cumsum(axis=1), ((0, 0), (1, 0)))
+    group, day = np.indices(so_far.shape).reshape(2, -1)
+    count, size = so_far.ravel(), np.array(found.sizes)[group]
+    days = pd.DataFrame({"group": group, "day": day, "n": count, "of": size, "share": count / size})
     traces = [
-        _look(found, number)
+        look
         | {
-            "x": np.arange(shares.shape[1] + 1),
-            "y": np.r_[0, shares[number]],
-            "hovertext": [f"{count} of {size}" for count in (0, *exits.counts[number].cumsum())],
+            "x": rows.day.to_numpy(),
+            "y": rows.share.to_numpy(),
+            "hovertext": [f"{n} of {size}" for n, size in zip(rows.n, rows.of, strict=True)],
             "hoverinfo": "text+name",
         }
-        for number, size in enumerate(found.sizes)
+        for rows, look in _groups(found, days)
     ]
-    return _by_day(traces, title, {"tickformat": ".0%", "rangemode": "tozero"})
+    table = labelled(found, days, day="Day", share=title, n="Patients", of="Out of")
+    return _by_day(traces, table, title, {"tickformat": ".0%", "rangemode": "tozero"})
 
 
 def last_sofa(found: Comparison) -> Figure:
-    traces = _quartiles(found, found.last_sofa.by_day)
-    return _by_day(traces, "Last SOFA (points)", {"rangemode": "tozero"})
+    return _quartiles(found, found.last_sofa.by_day, "Last SOFA (points)", "Patients")
 
 
 def levels(found: Comparison, target: DrugTarget) -> Figure:
+    shown = _quartiles(found, target.by_day, "Level over its target (×)", "Levels")
     window = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below"}
     window |= {"y0": 1 - target.margin, "y1": 1 + target.margin}
     look = {"fillcolor": translucent(BETTER, 0.15), "line": {"width": 0}}
-    axis = {"rangemode": "tozero", "ticksuffix": "×"}
-    return _by_day(
-        _quartiles(found, target.by_day), "Level over its target", axis, shapes=[window | look]
-    )
+    shown["layout"]["shapes"] = [window | look]
+    return shown
 
 
-def _quartiles(found: Comparison, days: pd.DataFrame) -> list[Trace]:
-    return [
+def _quartiles(found: Comparison, days: pd.DataFrame, title: str, counted: str) -> Figure:
+    traces = [
         look
         | {
             "x": rows.day.to_numpy() + shift,
@@ -148,6 +176,9 @@ def _quartiles(found: Comparison, days: pd.DataFrame) -> list[Trace]:
         }
         for shift, (rows, look) in zip((-0.1, 0.1), _groups(found, days), strict=True)
     ]
+    headers = {"median": f"{title}: median", "low": "Lower quartile", "high": "Upper quartile"}
+    table = labelled(found, days, day="Day", **headers, n=counted)
+    return _by_day(traces, table, title, {"rangemode": "tozero"})
 
 
 def _look(found: Comparison, number: int) -> Trace:
@@ -173,7 +204,7 @@ def _with_intervals(found: Comparison, days: pd.DataFrame, column: str) -> list[
     return traces
 
 
-def _healthy_edge(found: Comparison) -> dict[str, Any]:
+def _healthy_edge(found: Comparison) -> dict[str, object]:
     return {
         "type": "line",
         "xref": "paper",
@@ -185,12 +216,14 @@ def _healthy_edge(found: Comparison) -> dict[str, Any]:
     }
 
 
-def _axis(title: str) -> dict[str, Any]:
+def _axis(title: str) -> dict[str, object]:
     return {"title": {"text": title}}
 
 
-def _by_day(traces: list[Trace], title: str, yaxis: dict | None = None, **layout: Any) -> Figure:
+def _by_day(
+    traces: list[Trace], table: pd.DataFrame, title: str, yaxis: Trace | None = None, **layout: Any
+) -> Figure:
     days = max((np.max(trace["x"], initial=0) for trace in traces), default=0)
     xaxis = _axis("Days from admission") | {"dtick": 1 if days < 15 else 2}
     layout.setdefault("legend", {"traceorder": "normal"})
-    return figure(traces, xaxis=xaxis, yaxis=_axis(title) | (yaxis or {}), **layout)
+    return figure(traces, table=table, xaxis=xaxis, yaxis=_axis(title) | (yaxis or {}), **layout)

@@ -10,7 +10,7 @@ from core.stats.verdict import p_text
 
 from ...frame import training_note
 from ...graph import Figure
-from ...numbers import estimate_text, number
+from ...numbers import estimate_text, number, percent
 from . import figures
 
 
@@ -19,7 +19,7 @@ class Exhibit:
     key: str
     title: str
     content: Figure | pd.DataFrame | None
-    """A table holds text, ready to show."""
+    """A table holds text and whole numbers, ready to show."""
     note: str
 
 
@@ -29,7 +29,7 @@ Section = tuple[str, list[list[Exhibit]]]
 
 def sections(found: Comparison) -> list[Section]:
     shown = [
-        ("Distance by day", _course(found)),
+        ("Distance by day", _by_day(found)),
         ("Balance on day 1", _balance(found)),
         ("Exits", _exits(found)),
     ]
@@ -66,31 +66,17 @@ def _names(found: Comparison) -> list[str]:
     return [group.name for group in found.design.groups]
 
 
-def _key(found: Comparison) -> str:
-    return "A is “{}” and B is “{}”.".format(*_names(found))
-
-
-def _course(found: Comparison) -> list[list[Exhibit]]:
-    states = {
-        "in_icu": "in the ICU",
-        "left_alive": "left alive",
-        "dead": "dead",
-        "no_data": "no data",
-    }
-    counts = pd.DataFrame(
-        {
-            f"{name}: {words}": found.by_day[found.by_day.group == at].set_index("day")[state]
-            for at, name in enumerate("AB")
-            for state, words in states.items()
-            if state != "no_data" or found.by_day.no_data.any()
-        }
-    )
+def _by_day(found: Comparison) -> list[list[Exhibit]]:
+    states = {"in_icu": "In the ICU", "left_alive": "Left alive", "dead": "Dead"}
+    if found.by_day.no_data.any():
+        states["no_data"] = "No data"
+    days = found.by_day.sort_values("day", kind="stable")
     return [
         [
             Exhibit(
                 "chance",
                 "Who is ahead, with death ranked worst",
-                figures.chance(found),
+                figures.win_probability(found),
                 "Over all pairs of one patient from each group. Leaving alive ranks best, then the "
                 "smaller distance, and death worst. 50% is no difference.",
             ),
@@ -114,8 +100,8 @@ def _course(found: Comparison) -> list[list[Exhibit]]:
             Exhibit(
                 "counts",
                 "Head counts",
-                counts.astype(str).reset_index(names="Day"),
-                f"At the end of each day. {_key(found)}",
+                figures.labelled(found, days, day="Day", **states),
+                "At the end of each day.",
             ),
             Exhibit(
                 "trajectories",
@@ -132,9 +118,10 @@ def _balance(found: Comparison) -> list[list[Exhibit]]:
     first, second, between = balance.pairwise
     drawn = f"{len(balance.points):,} patients, at hour 24 or their last hour."
     components = [
-        f"Component {n + 1} ({share:.0%} of variance)" for n, share in enumerate(balance.explained)
+        f"Component {n + 1} ({percent(share)} of variance)"
+        for n, share in enumerate(balance.explained)
     ]
-    traits = {"Trait": balance.traits.trait}
+    traits = {"Trait": balance.traits.trait.tolist()}
     for at, name in enumerate(names):
         means = zip(balance.traits[f"mean_{at}"], balance.traits[f"n_{at}"], strict=True)
         traits[f"{name}: mean"] = [f"{number(mean, 2)} (n = {count:,})" for mean, count in means]
@@ -148,7 +135,7 @@ def _balance(found: Comparison) -> list[list[Exhibit]]:
                 "Pairwise distances",
                 figures.pairwise(found),
                 f"Mean distance {first:.2f} within {names[0]}, {second:.2f} within {names[1]} and "
-                f"{between:.2f} between them (energy test, p = {balance.p_value:.3f}). {drawn}",
+                f"{between:.2f} between them (energy test, {p_text(balance.p_value)}). {drawn}",
             ),
             Exhibit(
                 "pca",
@@ -179,17 +166,10 @@ def _pathogens(found: Comparison) -> Exhibit:
     counts, title = found.balance.pathogens, "Pathogens and resistance"
     if counts.empty:
         return Exhibit("pathogens", title, None, "No culture drawn by hour 24 grew an organism.")
-    flags = {"present": "grown", "causal": "from blood", "resistant": "resists"}
-    table = {
-        f"{name}: {words}": counts[counts.group == at].set_index("organism")[flag]
-        for flag, words in flags.items()
-        for at, name in enumerate("AB")
-    }
+    flags = {"present": "Grown", "causal": "From blood", "resistant": "Resists"}
     note = "Patients, by cultures drawn by hour 24. Resistance is to piperacillin, as reported."
-    note += f" {_key(found)}"
-    return Exhibit(
-        "pathogens", title, pd.DataFrame(table).astype(str).reset_index(names="Organism"), note
-    )
+    table = figures.labelled(found, counts, organism="Organism", **flags)
+    return Exhibit("pathogens", title, table, note)
 
 
 def _exits(found: Comparison) -> list[list[Exhibit]]:

@@ -1,9 +1,8 @@
 """The comparison on the page."""
 
-from typing import Any
-
 import pandas as pd
 from dash import html
+from dash.development.base_component import Component
 
 from core.analyses.livemap import Comparison
 
@@ -15,8 +14,8 @@ from .sections import Exhibit, basis, sections
 PATIENT_GRAPHS = ("compare-trajectories", "compare-pca", "compare-tsne")
 
 
-def comparison_view(found: Comparison) -> list[Any]:
-    parts: list[Any] = []
+def comparison_view(found: Comparison) -> list[Component]:
+    parts: list[Component] = []
     for heading, rows in sections(found):
         parts.append(html.H2(heading, className="compare-heading"))
         parts += [columns(*map(_exhibit, row)) for row in rows]
@@ -25,13 +24,14 @@ def comparison_view(found: Comparison) -> list[Any]:
 
 def _exhibit(exhibit: Exhibit) -> html.Section:
     id, content = f"compare-{exhibit.key}", exhibit.content
-    body: Any = None
+    body: Component | None = None
     if isinstance(content, pd.DataFrame):
-        # The cells are text, which would sort 10 before 2.
-        headers = [column(name, name, sortable=False, minWidth=66) for name in content]
-        headers[0] |= {
-            "minWidth": max(60, 24 + 8 * int(content.iloc[:, 0].astype(str).str.len().max()))
-        }
+        # Most cells are text, which would sort 10 before 2.
+        headers = [
+            column(name, name, sortable=False, minWidth=max(66, 24 + 7 * letters))
+            for name in content.columns
+            for letters in [int(content[name].astype(str).str.len().max())]
+        ]
         body = table(id, content, headers, label=exhibit.title, visible_rows=10)
     elif content:
         body = graph(

@@ -6,12 +6,17 @@ import pandas as pd
 import pytest
 from plotly.io.json import to_json_plotly
 
-from components.livemap.comparison.form import design_of
+from components.downloads import table_of
+from components.livemap.cohort_map import CohortMap
 from components.livemap.comparison.report import report_html
+from components.livemap.comparison.sections import sections
+from components.livemap.pair import side_by_side
 from components.livemap.patient_panel import panel
 from components.livemap.radial import radial_map, trail
 from core.analyses import livemap
-from core.analyses.livemap import compare
+from core.analyses.livemap import compare, positions
+from core.scores.hourly import as_known
+from core.scores.sofa import sofa
 from core.simulation import Trial, simulate
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -81,9 +86,59 @@ def test_the_panel_draws_levels_with_their_target_and_quotes_only_what_was_known
     assert "70% of the total taken as free" in card
 
 
-def test_the_report_keeps_names_as_text_and_links_to_nothing(trial):
-    first = [MARKUP, ["arm: fixed"], None, None, ""]
-    found = compare(trial, design_of([*first, "", ["arm: monitored"], None, None, "", 7, "no"]))
+@pytest.fixture(scope="module")
+def found(trial):
+    arms = {"a_criteria": ["arm: fixed"], "b_criteria": ["arm: monitored"]}
+    return compare(trial, livemap.Design(**arms, a_name=MARKUP, days=7, randomised=False))
+
+
+def test_the_headline_and_the_download_hold_the_stays_at_the_chosen_sofa(model, trial):
+    rows = livemap.predict(model, trial).assign(sofa=sofa(as_known(trial)).sofa)
+    rows = rows.query("hour == 24 and sofa == 4").dropna(subset="distance")
+    outside = (rows.distance > model.healthy_edge).sum()
+    other = trial.stays.stay_id[~trial.stays.stay_id.isin(rows.stay_id)].iloc[0]
+    shown = CohortMap(livemap.place_cohort(model, trial), 24, 4, (other, None))
+    assert f"{outside} of {len(rows)} stays at SOFA 4 are outside" in shown.headline()
+    assert sum(len(trace["x"]) for trace in shown.figure()["data"]) == len(rows) > 0
+    table = table_of(shown.figure())
+    assert table.Stay.tolist() == rows.stay_id.tolist()
+    assert table.Distance.tolist() == pytest.approx(rows.distance.tolist(), abs=0.001)
+    assert (table["Outside the zone"] == "yes").sum() == outside
+
+
+def test_a_projection_of_a_sample_counts_only_the_sample(model, trial, monkeypatch):
+    monkeypatch.setattr(positions, "MOST_MARKS", 20)
+    placed = livemap.place_cohort(model, trial)
+    shown = CohortMap(placed, 12, flat=placed.projection)
+    drawn = len(shown.figure()["data"][0]["x"])
+    assert 0 < drawn <= 20
+    assert f"of {drawn} stays in the sample drawn" in shown.headline()
+    assert f"of {placed.at(12).distance.count()} stays are" in CohortMap(placed, 12).headline()
+    empty = CohortMap(placed, 12, 24, flat=placed.projection)
+    assert empty.headline() == "At hour 12, no stay in the ICU is at SOFA 24."
+    assert table_of(empty.figure()).empty
+
+
+def test_in_a_pairs_download_what_was_not_measured_has_no_deviation(model, trial):
+    stays = [trial.select([stay_id]) for stay_id in trial.stays.stay_id[:2]]
+    table = table_of(side_by_side(model, "trial", stays, 1, False)[2])
+    assert set(table.Stay) == set(trial.stays.stay_id[:2])
+    assert (table.Value == "not measured").any()
+    assert table["Deviation (SD)"].isna().equals(table.Value == "not measured")
+
+
+def test_each_figure_of_a_comparison_downloads_its_numbers_by_group_name(found):
+    exhibits = [one for _, rows in sections(found) for row in rows for one in row]
+    tables = {one.key: table_of(one.content) for one in exhibits if isinstance(one.content, dict)}
+    assert tables.pop("chance").iloc[:, 1].tolist() == pytest.approx(
+        found.win_probability_by_day.value.tolist()
+    )
+    assert all(set(table.Group) <= {MARKUP, "monitored"} for table in tables.values())
+    died = tables["dead"].query("Day == 7")["Share who have died"]
+    assert died.tolist() == pytest.approx([deaths.value for deaths in found.outcome.deaths])
+
+
+def test_the_report_keeps_names_as_text_and_links_to_nothing(found):
     report = report_html(found, MARKUP)
     assert "<img src=x" not in report
     outside_scripts = re.sub(r"<script.*?</script>", "", report, flags=re.DOTALL)

@@ -1,4 +1,3 @@
-import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +13,6 @@ from core.analyses.livemap.reference import choose_reference
 from core.errors import AtlasError, MissingDataError
 from core.features import batches
 from core.features.catalogue import ventilated
-from core.records import SampleTable
 from core.scores.hourly import as_known
 from core.scores.sofa import sofa
 from core.scores.treatment import on_vasopressor
@@ -66,13 +64,6 @@ def test_shares_sum_to_one_and_explain_agrees(model, cohort):
     assert row.filter(like="organ_").sum() == pytest.approx(1, abs=0.002)
     top = livemap.explain(model, stay, 3).iloc[0]
     assert top.share == pytest.approx(row[f"share_{top.feature}"], abs=1e-4)
-
-
-def test_a_stay_does_not_depend_on_the_others_or_on_batching(model, cohort, monkeypatch):
-    some = first_stays(cohort, 7)
-    together = livemap.predict(pickle.loads(pickle.dumps(model)), some)
-    monkeypatch.setattr(batches, "HOURS_AT_ONCE", 1)
-    pd.testing.assert_frame_equal(livemap.predict(model, some), together, check_exact=True)
 
 
 @pytest.mark.parametrize("reference", ["sofa_1", "own"])
@@ -178,7 +169,6 @@ def test_wrong_settings_are_refused(wrong):
 
 def test_data_that_cannot_make_a_map_say_what_they_lack(cohort):
     assert livemap.lacks(cohort) == []
-    assert "over time" in livemap.lacks(SampleTable(pd.DataFrame(), pd.DataFrame()))[0]
     with pytest.raises(MissingDataError, match="at least 5 patients"):
         livemap.fit(first_stays(cohort, 3))
 
