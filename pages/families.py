@@ -179,7 +179,7 @@ def offer_choices(done: Any, *states: Any) -> list:
         groups,
         {name: name for name in named_panels(model)},
     )
-    defaults = (None, default_variable(offered[1]), None, None)
+    defaults = (None, default_variable(model), None, None)
     outputs: list[Any] = [
         {"at": time.time(), "fresh": bool(done)},
         True,

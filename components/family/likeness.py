@@ -9,9 +9,16 @@ from core.analyses.family import Family
 from ..graph import Figure, error_bars, figure, plain
 from ..table import column, patient_column, table
 from ..theme import ACCENT, INK, MUTED, ORGAN_LABELS
-from .words import digits, quartiles, shown_as
+from .words import digits, quartiles, shown_as, whose
 
 _MOST_LABELS = 8
+_AXIS_HEADERS = {
+    "patient": "This patient (%)",
+    "median": "Family median (%)",
+    "lower": "Family lower quartile (%)",
+    "upper": "Family upper quartile (%)",
+    "others": "Median of all patients (%)",
+}
 _ORGAN_HEADERS = {f"sofa_{organ}": label for organ, label in ORGAN_LABELS.items()}
 
 
@@ -47,6 +54,8 @@ def axes_figure(family: Family) -> Figure:
     ]
     return figure(
         traces,
+        table=(100 * axes[list(_AXIS_HEADERS)]).rename(columns=_AXIS_HEADERS).rename_axis("Axis"),
+        about=whose(family),
         xaxis={
             "title": {"text": "Probability on the axis"},
             "tickformat": ".0%",
@@ -82,9 +91,8 @@ def traits_table(family: Family, si: bool) -> html.Table | html.P:
 
 def members_table(family: Family, cohort: str) -> html.Div:
     members, horizon = family.members(), family.model.horizon
-    stays = family.model.of_stays
     shown = [
-        patient_column(cohort, "id") if stays else column("id", "Sample"),
+        patient_column(cohort, "id") if family.model.of_stays else column("id", "Sample"),
         column("distance", "Distance", 2),
     ]
     if horizon.name:
@@ -104,7 +112,7 @@ def members_table(family: Family, cohort: str) -> html.Div:
     if len(shown) == 2:  # no survival and no SOFA: the labels are all that is known
         labels = family.peers.labels.iloc[family.places, :_MOST_LABELS].reset_index(drop=True)
         members = members.join(labels.add_prefix("label "))
-        shown += [column(f"label {name}", name) for name in labels]
+        shown += [column(f"label {name}", name) for name in labels.columns]
     fields = [made["field"] for made in shown]
     return table("families-members", members[fields], shown, label="Family members", visible_rows=8)
 

@@ -8,9 +8,11 @@ from core.stats.embedding import Embedding, Projection
 
 from ..graph import Figure, Trace, figure, plain
 from ..theme import ACCENT, CATEGORIES, INK, SURFACE
+from .words import id_header, whose
 
 SYMBOLS = ("circle", "square", "triangle-up", "cross", "x", "triangle-down", "pentagon", "hexagram")
 _SCALE = [[0, "#9fb4c7"], [0.35, "#e6b845"], [0.7, "#e0701a"], [1, "#b3261e"]]
+_EARLY_SHARE = "Deaths by day 7, of those by day 30"
 
 
 def colourings(model: Model) -> dict[str, str]:
@@ -29,11 +31,14 @@ def map_figure(
 ) -> Figure:
     """`customdata` is an id and whether it is new."""
     model, points = family.model, family.peers.points
-    traces = _patients(model, drawn.rows, projection.place(drawn.points), colouring, new=False)
-    if newcomers is not None and len(newcomers.rows):
-        traces += _patients(
-            model, newcomers.rows, projection.place(newcomers.points), colouring, new=True
-        )
+    kind = "UMAP" if isinstance(projection, Embedding) else "Principal component"
+    traces, tables = [], []
+    for new, mapped in ((False, drawn), (True, newcomers)):
+        if mapped is not None and len(mapped.rows):
+            places = projection.place(mapped.points)
+            traces += _patients(model, mapped.rows, places, colouring, new)
+            numbers = _numbers(model, mapped.rows, colouring)
+            tables.append(_placed(numbers, "New patient" if new else "Database", kind, places))
     members, own = projection.place(points[family.places]), projection.place(family.point)
     ring = {"symbol": "circle-open", "size": 10, "color": ACCENT, "line": {"width": 1.5}}
     star = {"symbol": "star", "size": 20, "color": INK, "line": {"color": SURFACE, "width": 1.5}}
@@ -48,7 +53,11 @@ def map_figure(
         },
         {**_dots(own), "name": "This patient", "marker": star, "hoverinfo": "skip"},
     ]
-    kind = "UMAP" if isinstance(projection, Embedding) else "Principal component"
+    for role, names, places in (
+        ("Family", ids, members),
+        ("This patient", [family.summary.id], own),
+    ):
+        tables.append(_placed(pd.DataFrame({id_header(model): names}), role, kind, places))
     axes = {
         axis: {
             "title": {"text": f"{kind} {number} (no unit)"},
@@ -61,21 +70,32 @@ def map_figure(
     bar["title"] = {"text": plain(colourings(model).get(colouring, "")), "side": "right"}
     top = max(drawn.rows.mortality.max(), 0.05) if colouring == "mortality" else 1
     scale = {"colorscale": _SCALE, "cmin": 0, "cmax": top, "colorbar": bar}
-    return figure(traces, **axes, coloraxis=scale, uirevision=kind, margin={"l": 28, "b": 32})
+    return figure(
+        traces,
+        table=pd.concat(tables),
+        about=whose(family),
+        **axes,
+        coloraxis=scale,
+        uirevision=kind,
+        margin={"l": 28, "b": 32},
+    )
 
 
 def timing_figure(model: Model, drawn: pd.DataFrame) -> Figure:
     timed = drawn[drawn.early_death_ratio.notna()]
     places = timed[["mortality", "early_death_ratio"]].to_numpy()
+    numbers = _numbers(model, timed, "subphenotype")
+    numbers[f"{_EARLY_SHARE} (%)"] = 100 * timed.early_death_ratio
     return figure(
         _patients(model, timed, places, "subphenotype" if model.subphenotypes else "", new=False),
+        table=numbers,
         xaxis={
             "title": {"text": f"Family mortality {model.horizon.words}"},
             "tickformat": ".0%",
             "rangemode": "tozero",
         },
         yaxis={
-            "title": {"text": "Deaths by day 7, of those by day 30"},
+            "title": {"text": _EARLY_SHARE},
             "tickformat": ".0%",
             "range": [-0.04, 1.04],
         },
@@ -123,6 +143,25 @@ def _patients(
     )
     everyone = trace(np.ones(len(rows), bool), name, symbol="diamond" if new else "circle", **look)
     return [everyone | {"showlegend": False}]
+
+
+def _numbers(model: Model, rows: pd.DataFrame, colouring: str) -> pd.DataFrame:
+    """What each patient's dot tells by its colour, and under the pointer."""
+    titles, numbers = colourings(model), pd.DataFrame({id_header(model): rows.id})
+    if model.horizon.name:
+        numbers["Deaths in their family"] = rows.deaths.astype("Int64")
+        numbers["Family size"] = rows.family_size.astype("Int64")
+        numbers[f"{titles['mortality']} (%)"] = 100 * rows.mortality
+    if colouring == "subphenotype" and model.subphenotypes:
+        numbers[titles[colouring]] = rows.subphenotype.map(model.subphenotypes.names)
+    elif colouring in titles:
+        numbers[f"{titles[colouring]} (%)"] = 100 * rows[colouring]
+    return numbers
+
+
+def _placed(numbers: pd.DataFrame, role: str, kind: str, places: np.ndarray) -> pd.DataFrame:
+    across, up = places.T
+    return numbers.assign(**{"Drawn as": role, f"{kind} 1": across, f"{kind} 2": up})
 
 
 def _dots(places: np.ndarray) -> Trace:

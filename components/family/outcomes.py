@@ -14,17 +14,17 @@ from ..validation import evidence_card
 from .mortality_map import SYMBOLS
 from .subphenotypes import groups_table
 from .survival import group_survival, survival_note
+from .words import at_hour
 
 
 def timing_sentence(model: Model, drawn: pd.DataFrame) -> str:
     ratios = drawn.early_death_ratio.dropna()
     if ratios.empty:
         return "No family has a death with a known day."
-    when = f" at hour {model.peers_at().hour}" if model.of_stays else ""
     return (
-        f"In {(ratios > 0.5).sum():,} of {len(drawn):,} families{when}, most deaths came in "
-        "the first "
-        f"week. The median share by day 7 is {percent(ratios.median())}."
+        f"In {(ratios > 0.5).sum():,} of {len(ratios):,} families with a death{at_hour(model)}, "
+        f"most deaths came in the first week. The median share by day 7 is "
+        f"{percent(ratios.median())}."
     )
 
 
@@ -78,19 +78,23 @@ def _calibration(details: Details, stays: bool) -> Figure:
         }
         for number, (hour, bins) in enumerate(details.calibration.items())
     ]
-    top = (
-        min(
-            1.0,
-            max(
-                max(bins.high.max(), bins.predicted.max()) for bins in details.calibration.values()
-            ),
-        )
-        + 0.02
-    )
+    every = pd.concat([bins.assign(hour=hour) for hour, bins in details.calibration.items()])
+    predicted = f"Family mortality {HORIZON_WORDS[details.horizon]}"
+    numbers = {
+        **({"Hour": every.hour} if stays else {}),
+        f"{predicted} (%)": 100 * every.predicted,
+        "Observed mortality (%)": 100 * every.observed,
+        "95% CI low (%)": 100 * every.low,
+        "95% CI high (%)": 100 * every.high,
+        "Deaths": every.events,
+        "Patients": every.n,
+    }
+    top = max(every.high.max(), every.predicted.max()) + 0.02
     axis = {"tickformat": ".0%", "range": [-0.01, top], "constrain": "domain"}
     return figure(
         traces,
-        xaxis={**axis, "title": {"text": f"Family mortality {HORIZON_WORDS[details.horizon]}"}},
+        table=pd.DataFrame(numbers),
+        xaxis={**axis, "title": {"text": predicted}},
         yaxis={**axis, "title": {"text": "Observed mortality"}},
         shapes=[
             {

@@ -18,6 +18,7 @@ from ..theme import ACCENT, CATEGORIES, FAINT, INK, MUTED, ORGAN_COLOURS, WORSE
 from .subphenotypes import groups_table
 from .survival import DASHES, group_survival, survival_note
 
+_IMPORTANCE = "Mean |SHAP| (log odds)"
 _MOST_NAMED = 90
 _LONGEST_NAME = 29
 
@@ -113,9 +114,17 @@ def _importance(model: Model, panel: Panel) -> Figure:
         "categoryarray": names[::-1].tolist(),
         "dtick": 1,
     }
+    numbers = {
+        "Measurement": features.index.map(model.feature_title),
+        "In cases it is": np.where(features.difference > 0, "higher", "lower"),
+        _IMPORTANCE: features.importance,
+        "2.5th percentile of the bootstraps": features.low,
+        "97.5th percentile of the bootstraps": features.high,
+    }
     return figure(
         traces,
-        xaxis={"title": {"text": "Mean |SHAP| (log odds)"}},
+        table=pd.DataFrame(numbers),
+        xaxis={"title": {"text": _IMPORTANCE}},
         yaxis=order,
         barmode="overlay",
         showlegend=True,
@@ -153,8 +162,18 @@ def _roc(panels: dict[str, Panel], chosen: str) -> Figure:
         "y1": 1,
         "line": {"color": FAINT, "width": 1},
     }
+    curves = pd.concat(
+        [p.roc.assign(title=title, area=p.auroc.value) for title, p in panels.items()]
+    )
+    numbers = {
+        "Panel": curves.title,
+        "AUROC": curves.area,
+        "False positive rate (%)": 100 * curves.false_positive_rate,
+        "Sensitivity (%)": 100 * curves.sensitivity,
+    }
     return figure(
         traces,
+        table=pd.DataFrame(numbers),
         xaxis={"title": {"text": "False positive rate"}, "tickformat": ".0%"},
         yaxis={"title": {"text": "Sensitivity"}, "tickformat": ".0%"},
         legend={
@@ -225,8 +244,10 @@ def _network(model: Model) -> Figure:
         }
         for number, (panel, height) in enumerate(zip(axes, heights, strict=True))
     ]
+    links = [(p.contrast.title, model.feature_title(n)) for p in axes for n in p.features.index]
     return figure(
         traces,
+        table=pd.DataFrame(links, columns=["Axis", "Measurement"]),
         xaxis={"visible": False, "range": [-2.4, 2.4]},
         yaxis={"visible": False, "range": [1.02, -0.02]},
         annotations=hubs,

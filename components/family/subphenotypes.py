@@ -15,7 +15,7 @@ from ..states import empty
 from ..table import column, table
 from ..theme import CATEGORIES, MUTED, SEQUENTIAL
 from .survival import DASHES, group_survival, survival_note
-from .words import quartiles, shown_as
+from .words import at_hour, id_header, quartiles, shown_as
 
 _MOST_COLUMNS = 600
 
@@ -26,7 +26,6 @@ def subphenotype_view(model: Model, within: int | None, si: bool) -> list:
     if found is None:
         return [empty("No subphenotypes", html.P("They need axes that do better than chance."))]
     who = "septic patients" if found.septic_only else "patients"
-    when = f" at hour {model.peers_at().hour}" if model.of_stays else ""
     count = sum(len(group.places) for group in groups)
     kind = "subclusters" if within else "subphenotypes"
     top = [
@@ -49,7 +48,7 @@ def subphenotype_view(model: Model, within: int | None, si: bool) -> list:
     )
     return [
         html.P(
-            f"{count:,} {who}{when} fall into {len(groups)} "
+            f"{count:,} {who}{at_hour(model)} fall into {len(groups)} "
             f"{kind}.{_range_sentence(model, groups)}",
             className="answer",
         ),
@@ -133,7 +132,9 @@ def _radar(groups: Sequence[Group]) -> Figure:
         },
         "angularaxis": {"type": "category", "direction": "clockwise"},
     }
-    return figure(traces, polar=polar, legend={"y": 1.07}, margin={"t": 70, "b": 28})
+    cases = [(g.name, axis, 100 * share) for g in groups for axis, share in g.failing.items()]
+    numbers = pd.DataFrame(cases, columns=["Group", "Axis", "Cases (%)"])
+    return figure(traces, table=numbers, polar=polar, legend={"y": 1.07}, margin={"t": 70, "b": 28})
 
 
 def _heat_map(model: Model, within: int | None) -> Figure:
@@ -143,7 +144,8 @@ def _heat_map(model: Model, within: int | None) -> Figure:
     patients = patients[patients.patient_id.isin(peers.patients)].iloc[
         :: -(-len(patients) // _MOST_COLUMNS)
     ]
-    latent = peers.latent.iloc[peers.patients.get_indexer(patients.patient_id)]
+    rows, axes = peers.rows_of(patients.patient_id), model.space.informative_axes
+    latent = peers.latent.iloc[rows][list(axes)]
     major = patients.subphenotype.astype(str).to_numpy()
     minor = (patients.subphenotype.astype(str) + "." + patients.subcluster.astype(str)).to_numpy()
     named = minor if within else major
@@ -167,8 +169,8 @@ def _heat_map(model: Model, within: int | None) -> Figure:
     ]
     cells = {
         "type": "heatmap",
-        "z": latent[list(model.space.informative_axes)].to_numpy().T.round(2).tolist(),
-        "y": [plain(title) for title in model.space.informative_axes.values()],
+        "z": latent.to_numpy().T.round(2).tolist(),
+        "y": [plain(title) for title in axes.values()],
         "zmin": 0,
         "zmax": 1,
         "colorscale": SEQUENTIAL,
@@ -186,8 +188,15 @@ def _heat_map(model: Model, within: int | None) -> Figure:
         "showgrid": False,
         "title": {"text": "Subcluster" if within else "Subphenotype"},
     }
+    numbers = {
+        id_header(model): peers.members.id.iloc[rows],
+        "Subphenotype": patients.subphenotype.map(model.subphenotypes.names).to_numpy(),
+        "Subcluster": minor,
+        **{f"{title} axis (%)": 100 * latent[name] for name, title in axes.items()},
+    }
     return figure(
         [cells],
+        table=pd.DataFrame(numbers),
         xaxis=axis,
         yaxis={"autorange": "reversed", "type": "category", "showgrid": False},
         shapes=lines,
@@ -200,7 +209,7 @@ def _top_features(model: Model, within: int | None, si: bool) -> html.Div:
     rows = []
     for found in model.subphenotypes.top_features.itertuples():
         if within in (None, found.subphenotype):
-            title, factor = shown_as(model, found.feature, si)
+            title, factor = shown_as(model, str(found.feature), si)
             inside, outside = (np.array(found[-6:]) * factor).reshape(2, 3)
             rows.append(
                 (

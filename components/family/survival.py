@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from core.analyses.family import Family, Group, Model
 from core.stats.survival import SurvivalCurve
 
-from ..graph import Figure, Trace, band, figure, plain
+from ..graph import BLANK, Figure, Trace, band, figure, plain
 from ..theme import ACCENT, CATEGORIES, MUTED
+from .words import whose
 
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot", "solid", "dash")
 
@@ -21,15 +23,18 @@ def family_survival(family: Family) -> Figure:
         _curve(everyone, "All patients", MUTED, "dot"),
         _curve(members, "Family", ACCENT, "solid"),
     ]
-    return _survival_figure(family.model, traces)
+    curves = {"Family": members, "All patients": everyone}
+    return _survival_figure(family.model, traces, curves, whose(family))
 
 
 def group_survival(model: Model, groups: Sequence[Group]) -> Figure:
+    if not groups:
+        return BLANK
     traces = [
         _curve(group.survival, plain(group.name), CATEGORIES[number], DASHES[number])
         for number, group in enumerate(groups)
     ]
-    return _survival_figure(model, traces)
+    return _survival_figure(model, traces, {group.name: group.survival for group in groups})
 
 
 def survival_note(model: Model) -> str:
@@ -54,10 +59,23 @@ def _curve(curve: SurvivalCurve, name: str, colour: str, dash: str) -> Trace:
     }
 
 
-def _survival_figure(model: Model, traces: list[Trace]) -> Figure:
+def _survival_figure(
+    model: Model, traces: list[Trace], curves: dict[str, SurvivalCurve], about: str = ""
+) -> Figure:
     title = "Alive" if model.horizon.followed else f"Not dead {model.horizon.words}"
+    steps = pd.concat([curve.steps.assign(group=name) for name, curve in curves.items()])
+    numbers = {
+        "Group": steps.group,
+        "Days since admission": steps.day,
+        f"{title} (%)": 100 * steps.survival,
+        "95% CI low (%)": 100 * steps.low,
+        "95% CI high (%)": 100 * steps.high,
+        "Patients at risk": steps.at_risk,
+    }
     return figure(
         traces,
+        table=pd.DataFrame(numbers),
+        about=about,
         xaxis={"title": {"text": "Days since admission"}, "rangemode": "tozero"},
         yaxis={"title": {"text": title}, "tickformat": ".0%", "range": [0, 1.02]},
         legend={"traceorder": "normal"},

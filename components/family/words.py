@@ -5,10 +5,11 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from core.analyses.family import HORIZON_WORDS, Model
+from core.analyses.family import HORIZON_WORDS, Family, Model
 from core.concepts.variables import VARIABLES
 from core.features.summaries import feature_label, feature_unit
 
+from ..downloads import STAY
 from ..numbers import number, percent, shown_unit, unit_text
 
 Row: TypeAlias = pd.Series | Mapping[str, Any]
@@ -68,6 +69,21 @@ def change_sentence(row: pd.Series, stays: bool) -> str:
             f"{row.sofa_change_from_hour}, the median SOFA change"
         )
     return f"{opening} over the next 24 h was {points} (n = {row.sofa_change_n}{died})."
+
+
+def id_header(model: Model) -> str:
+    return STAY if model.of_stays else "Sample"
+
+
+def whose(family: Family) -> str:
+    """For a saved image: `Stay 12, hour 8`."""
+    who = f"{id_header(family.model)} {family.summary.id}"
+    return f"{who}, hour {family.hour}" if family.model.of_stays else who
+
+
+def at_hour(model: Model) -> str:
+    """When the database's groups are taken, to follow a noun. Empty for samples."""
+    return f" at hour {model.peers_at().hour}" if model.of_stays else ""
 
 
 def shown_as(model: Model, feature: str, si: bool) -> tuple[str, float]:

@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 from plotly.io.json import to_json_plotly
 
+from components.downloads import table_of
 from components.family import headline, likeness, outcomes
 from components.family.mortality_map import map_figure
 from components.family.panels import panel_view
 from components.family.patient_panel import panel
 from components.family.subphenotypes import subphenotype_view
+from components.family.survival import family_survival
 from components.family.variable import spread_view, trajectory_figure
 from components.family.words import change_sentence, outcome_sentence
 from core.analyses import family
@@ -113,8 +115,29 @@ def test_every_view_draws_with_few_labels_and_keeps_names_as_text(kept):
     figures = list(figures_in(orjson.loads(to_json_plotly(views))))
     assert len(figures) >= 4
     for shown in figures:
+        assert not shown["data"] or len(table_of(shown).columns) > 1
         drawn_parts = [{**trace, "customdata": None} for trace in shown["data"]], shown["layout"]
         assert "<b>" not in str(drawn_parts).lower()
+
+
+def test_downloads_hold_the_labelled_numbers_on_screen(fitted):
+    model, found = fitted[0], find_family(*fitted, 30)
+    drawn = family.map_database(model)
+    shown = table_of(map_figure(found, drawn, None, fit_pca(drawn.points), "subphenotype"))
+    lit, dots = (shown[shown["Drawn as"] == role] for role in ("Family", "Database"))
+    assert lit.Stay.tolist() == found.members().id.tolist()
+    assert set(dots.Subphenotype) == set(model.subphenotypes.names.values())
+    assert dots["Family mortality by day 30 (%)"].tolist() == pytest.approx(
+        list(100 * drawn.rows.mortality)
+    )
+    alive = table_of(family_survival(found)).query("Group == 'Family'")["Alive (%)"].iloc[-1]
+    assert alive == pytest.approx(100 - 100 * found.summary.observed_mortality)
+    creatinine = 88.4 * found.own_values("value/creatinine:now")[30]
+    course = table_of(trajectory_figure(found, "value/creatinine:now", True))
+    spread = table_of(spread_view(found, "value/creatinine:now", True)[0])
+    for numbers in (course, spread):
+        own = numbers[numbers.Series == "This patient"]["Creatinine (µmol/L)"].iloc[-1]
+        assert own == pytest.approx(creatinine, rel=1e-3)
 
 
 def figures_in(tree):
