@@ -13,7 +13,7 @@ from components.patient_links import open_patient_on_click, patient_link, patien
 from components.policy import layout as parts
 from components.policy import patient
 from components.policy.answer import answer, refusal
-from components.policy.evaluation import classifier_cards, policy_cards
+from components.policy.evaluation import accuracy_cards, policy_cards
 from components.policy.ids import BOX, SLIDER, Id
 from components.policy.layout import TABS
 from components.policy.words import belief_sentence
@@ -161,7 +161,7 @@ def show_patient(hour: int | None, stay_id: str, cohort: str, si: bool) -> tuple
         },
         f"Hour {hour}. {belief_sentence(course, hour)} ",
         patient_link(cohort, stay_id, hour, "Open the patient page"),
-        patient.course_figure(course, hour, si),
+        patient.stay_figure(course, hour, si),
         patient.similar_figure(course, similar, hour),
         patient.similar_summary(cohort, similar),
         patient.forecast_view(course, hour, evaluation, si),
@@ -261,7 +261,11 @@ def show_evaluation(tab: str, _done: Any, asked: Any, cohort: str) -> tuple:
         return None, None, False
     rewards = "the paper's rewards" if moved.scenario == Scenario() else "the rewards you set"
     verdict = f"{own.verdict} (Under {rewards}.)" if own.details else own.verdict
-    return verdict, [*(policy_cards(own) if own.details else ()), *classifier_cards(whole)], True
+    return (
+        verdict,
+        [*(policy_cards(own.details) if own.details else ()), *accuracy_cards(whole)],
+        True,
+    )
 
 
 def _evaluation_settings(cohort: str, asked: Any) -> tuple[Settings, Settings]:

@@ -1,8 +1,10 @@
 """The state diagram: states from best to worst, with one action's arrows on each side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from core.analyses.policy import DEATH, IN_ICU, Dynamics, Scenario
 
@@ -21,9 +23,31 @@ _COLOURS = {-1: BETTER, 0: MUTED, 1: WORSE}
 _TURN = np.linspace(0, np.pi, 21)
 _LABEL_INSIDE = 1.3
 """An arrow that swings wider than this has its label on the inner side."""
+_HEADERS = (
+    *("State", "Belief (%)", "Reward", "Action", "Next state", "Chance of the next state (%)"),
+    *("Patients who moved so", "Patients who had the action in the state"),
+)
 
 Side = tuple[int, str]
 """An action and its heading."""
+
+
+class _Arrow(NamedTuple):
+    sign: int
+    """-1 on the left, 1 on the right."""
+    action: int
+    source: int
+    target: int
+    chance: float
+    arc: np.ndarray
+
+    @property
+    def colour(self) -> str:
+        return _COLOURS[np.sign(self.target - self.source)]
+
+    @property
+    def width(self) -> float:
+        return next(width for limit, width in _WIDTHS.items() if self.chance < limit)
 
 
 def state_diagram(
@@ -33,23 +57,52 @@ def state_diagram(
     reference: Scenario,
     sides: Sequence[Side],
     source: str,
+    about: str = "",
 ) -> Figure:
     """`source` is the state that arrows leave: its number, LIKELIEST or EVERY_STATE."""
     living: list[int] = np.flatnonzero(IN_ICU).tolist()
     named = {EVERY_STATE: living} | {str(state): [state] for state in living}
     sources = named.get(source, [int(belief.argmax())])
+    arrows = list(_arrows(dynamics, sides, sources))
     hidden = {"visible": False, "fixedrange": True}
     return figure(
         [
             *_nodes(dynamics, belief, scenario, reference),
-            *_arrows(dynamics, sides, sources),
+            *_lines(arrows),
+            _arrowheads(arrows),
+            _probabilities(dynamics, arrows, labelled=len(sources) == 1),
             _headings(sides),
         ],
+        table=_table(dynamics, belief, scenario, arrows),
+        about=about,
         xaxis={**hidden, "range": [-_REACH, _REACH]},
         yaxis={**hidden, "range": [9.5, -1.35]},
         margin={"l": 0, "r": 0, "t": 0, "b": 0},
         showlegend=False,
     )
+
+
+def _table(
+    dynamics: Dynamics, belief: np.ndarray, scenario: Scenario, arrows: list[_Arrow]
+) -> pd.DataFrame:
+    """A row for each arrow, and one for each state that no arrow leaves."""
+    names, actions = dynamics.framing.state_names, dynamics.framing.regimens.names
+    rows: list[tuple[object, ...]] = []
+    for state, name in enumerate(names):
+        node = name, 100 * belief[state], scenario.rewards[state]
+        leaving: list[tuple[object, ...]] = [
+            (*node, actions[a.action], names[a.target], 100 * a.chance, *_patients(dynamics, a))
+            for a in arrows
+            if a.source == state
+        ]
+        rows += leaving or [(*node, *[None] * (len(_HEADERS) - len(node)))]
+    return pd.DataFrame(rows, columns=_HEADERS)
+
+
+def _patients(dynamics: Dynamics, arrow: _Arrow) -> tuple[int, int]:
+    """Those who moved along it, of those who had its action in its state."""
+    start = arrow.action, arrow.source
+    return dynamics.arrow_patients[*start, arrow.target], dynamics.patients[start]
 
 
 def _boxes(states: np.ndarray, shares: np.ndarray | float, **look: object) -> Trace:
@@ -108,68 +161,74 @@ def _arc(source: int, target: int, sign: int) -> np.ndarray:
     return np.stack([sign * (_EDGE + 0.02 + width * np.sin(_TURN).clip(0) ** 0.6), y])
 
 
-def _arrows(dynamics: Dynamics, sides: Sequence[Side], sources: list[int]) -> list[Trace]:
+def _arrows(dynamics: Dynamics, sides: Sequence[Side], sources: list[int]) -> Iterator[_Arrow]:
+    alone = len(sources) == 1
+    for sign, (action, _) in zip((-1, 1), sides, strict=False):
+        chances = dynamics.transition[action, sources]
+        fatal = alone & (np.arange(chances.shape[1]) == DEATH)
+        for at, target in np.argwhere((chances >= _FAINTEST[alone]) | fatal):
+            arc = _arc(sources[at], target, sign)
+            yield _Arrow(sign, action, sources[at], target, chances[at, target], arc)
+
+
+def _lines(arrows: list[_Arrow]) -> list[Trace]:
     """Always the same traces, so that a redraw updates them in place."""
-    names, alone = dynamics.framing.state_names, len(sources) == 1
     lines: dict[tuple[str, float], list[np.ndarray]] = {
         (colour, width): [np.empty((2, 0))]
         for colour in _COLOURS.values()
         for width in _WIDTHS.values()
     }
-    tips, heads, labels, hovers = [], [], [], []
-    for sign, (action, _) in zip((-1, 1), sides, strict=False):
-        chances = dynamics.transition[action]
-        fatal = alone & (np.arange(len(chances)) == DEATH)
-        for at, target in np.argwhere((chances[sources] >= _FAINTEST[alone]) | fatal):
-            source, chance = sources[at], chances[sources[at], target]
-            colour, arc = _COLOURS[np.sign(target - source)], _arc(source, target, sign)
-            width = next(width for limit, width in _WIDTHS.items() if chance < limit)
-            lines[colour, width].append(np.c_[arc, [np.nan, np.nan]])
-            heads.append((sign, arc[1, -1], colour, width))
-            tips.append((sign, *arc[:, len(_TURN) // 2]))
-            labels.append(percent(chance) if alone else "")
-            hovers.append(
-                f"{names[source]} → {names[target]}: <b>{percent(chance, 1)}</b><br>"
-                f"on {plain(dynamics.framing.regimens.names[action])}<br>"
-                f"{dynamics.arrow_patients[action, source, target]:,} of the "
-                f"{dynamics.patients[action, source]:,} patients who had it in that state"
-            )
-    drawn = [
+    for arrow in arrows:
+        lines[arrow.colour, arrow.width].append(np.c_[arrow.arc, [np.nan, np.nan]])
+    return [
         dict(zip("xy", np.concatenate(arcs, axis=1).round(3), strict=True))
         | {"name": "arrows", "mode": "lines", "hoverinfo": "skip"}
         | {"line": {"color": colour, "width": width, "shape": "spline"}}
         for (colour, width), arcs in lines.items()
     ]
-    arrowheads = {
+
+
+def _arrowheads(arrows: list[_Arrow]) -> Trace:
+    return {
         "name": "arrowheads",
-        "x": [sign * (_EDGE + 0.05) for sign, *_ in heads],
-        "y": [y for _, y, *_ in heads],
+        "x": [arrow.sign * (_EDGE + 0.05) for arrow in arrows],
+        "y": [arrow.arc[1, -1] for arrow in arrows],
         "mode": "markers",
         "hoverinfo": "skip",
         "marker": {
-            "symbol": ["triangle-left" if sign > 0 else "triangle-right" for sign, *_ in heads],
-            "color": [colour for *_, colour, _ in heads],
-            "size": [7 + width for *_, width in heads],
+            "symbol": ["triangle-left" if arrow.sign > 0 else "triangle-right" for arrow in arrows],
+            "color": [arrow.colour for arrow in arrows],
+            "size": [7 + arrow.width for arrow in arrows],
             "opacity": 1,
             "line": {"width": 0},
         },
     }
-    probabilities = {
+
+
+def _probabilities(dynamics: Dynamics, arrows: list[_Arrow], labelled: bool) -> Trace:
+    names, actions = dynamics.framing.state_names, dynamics.framing.regimens.names
+    tips = [arrow.arc[:, len(_TURN) // 2] for arrow in arrows]
+    return {
         "name": "probabilities",
-        "x": [x for _, x, _ in tips],
-        "y": [y for *_, y in tips],
+        "x": [x for x, _ in tips],
+        "y": [y for _, y in tips],
         "mode": "markers+text",
         "marker": {"size": 5, "color": MUTED},
-        "text": labels,
+        "text": [percent(arrow.chance) if labelled else "" for arrow in arrows],
         "textposition": [
-            "middle right" if (sign > 0) == (abs(x) < _LABEL_INSIDE) else "middle left"
-            for sign, x, _ in tips
+            "middle right" if (x > 0) == (abs(x) < _LABEL_INSIDE) else "middle left"
+            for x, _ in tips
         ],
         "textfont": {"color": INK, "size": 11},
-        "hovertext": hovers,
+        "hovertext": [
+            f"{names[arrow.source]} → {names[arrow.target]}: <b>{percent(arrow.chance, 1)}</b><br>"
+            f"on {plain(actions[arrow.action])}<br>"
+            f"{moved:,} of the {had:,} patients who had it in that state"
+            for arrow in arrows
+            for moved, had in [_patients(dynamics, arrow)]
+        ],
         "hoverinfo": "text",
     }
-    return [*drawn, arrowheads, probabilities]
 
 
 def _headings(sides: Sequence[Side]) -> Trace:

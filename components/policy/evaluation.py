@@ -1,10 +1,10 @@
 """The evaluation: off-policy estimates first, then the paper's own, then the classifiers."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 from dash import html
+from dash.development.base_component import Component
 
 from core.analyses.interface import Evaluation, HeldOutFigure
 from core.analyses.policy import Candidate, Estimator, Outcome, PolicyEvidence, PolicyValue
@@ -22,15 +22,15 @@ _P_VALUE = {"function": "params.value == null ? '–' : d3.format('.2g')(params.
 _COMPARISON = [
     column("move", "Went", minWidth=160),
     column("followed_share", "Followed", 0, percent=True),
-    column("followed_of", "of", 0, minWidth=70),
+    column("followed_of", "Followed, out of", 0),
     column("otherwise_share", "Not followed", 0, percent=True),
-    column("otherwise_of", "of", 0, minWidth=70),
+    column("otherwise_of", "Not followed, out of", 0),
     column("p_adjusted", "Adjusted p", type="rightAligned", valueFormatter=_P_VALUE),
 ]
+_Found = dict[tuple[Candidate, Estimator, Outcome], PolicyValue]
 
 
-def policy_cards(evaluation: Evaluation) -> list[Any]:
-    evidence: PolicyEvidence = evaluation.details
+def policy_cards(evidence: PolicyEvidence) -> list[Component]:
     shares = [
         column("fold", "Fold", 0),
         column("steps", "Steps", 0),
@@ -38,12 +38,12 @@ def policy_cards(evaluation: Evaluation) -> list[Any]:
         column("better_otherwise", "Better, not followed", 0, percent=True),
     ]
     return [
-        *_off_policy_cards(evidence, evaluation.limits[0]),
+        *_off_policy_cards(evidence),
         columns(
             card(
                 "The paper's comparison, by transition",
                 table("policy-moves", evidence.transitions, _COMPARISON, label="By transition"),
-                note=evaluation.limits[1],
+                note="Confounded, since the sicker get other drugs. Any shared drug counts.",
             ),
             card(
                 "The paper's comparison, by trajectory",
@@ -68,24 +68,28 @@ def policy_cards(evaluation: Evaluation) -> list[Any]:
     ]
 
 
-def classifier_cards(evaluation: Evaluation) -> list[Any]:
-    figures = [f for f in evaluation.figures if f.name.endswith("(AUROC)")]
-    note = f"{evaluation.method} {training_note(evaluation.training)} {evaluation.limits[-1]}"
+def accuracy_cards(evaluation: Evaluation[object]) -> list[Component]:
+    """Every AUROC beside its baseline, and then what the whole evaluation rests on."""
+    figures = [f for f in evaluation.figures if "auroc" in f.key]
     parts = {
         "Infection, death and length of stay": [f for f in figures if f.group == "all"],
         "The same, by subgroup": [f for f in figures if f.group != "all"],
     }
+    limits = html.Ul([html.Li(limit) for limit in evaluation.limits])
     return [
-        card(title, _accuracy(f"policy-accuracy-{at}", title, part), note=None if at else note)
-        for at, (title, part) in enumerate(parts.items())
-        if part
+        *(
+            card(title, _accuracy(f"policy-accuracy-{at}", title, part))
+            for at, (title, part) in enumerate(parts.items())
+            if part
+        ),
+        card("Limits", limits, note=f"{evaluation.method} {training_note(evaluation.training)}"),
     ]
 
 
-def _accuracy(id: str, label: str, figures: Sequence[HeldOutFigure]) -> Any:
+def _accuracy(id: str, label: str, figures: Sequence[HeldOutFigure]) -> html.Div:
     rows = pd.DataFrame(
         {
-            "name": f.name.removesuffix(" (AUROC)"),
+            "name": f.name,
             "group": f.group,
             "model": estimate_text(f.model),
             "baseline": f"{estimate_text(f.baseline)}, {f.baseline_name}",
@@ -95,7 +99,7 @@ def _accuracy(id: str, label: str, figures: Sequence[HeldOutFigure]) -> Any:
         for f in figures
     )
     shown = [
-        column("name", "Predicted", flex=3, minWidth=300),
+        column("name", "Predicted", flex=3, minWidth=380),
         column("group", "Among", flex=2, minWidth=130),
         column("model", "AUROC (95% CI)", flex=2, minWidth=150),
         column("baseline", "Baseline", flex=3, minWidth=300),
@@ -105,7 +109,7 @@ def _accuracy(id: str, label: str, figures: Sequence[HeldOutFigure]) -> Any:
     return table(id, rows, shown, label=label, visible_rows=17)
 
 
-def _off_policy_cards(evidence: PolicyEvidence, limit: str) -> list[Any]:
+def _off_policy_cards(evidence: PolicyEvidence) -> list[Component]:
     if not evidence.off_policy:
         return [card("Off-policy estimates", note="Too few stays have a known ending.")]
     names = {
@@ -149,7 +153,7 @@ def _off_policy_cards(evidence: PolicyEvidence, limit: str) -> list[Any]:
         f"An estimate that rests on fewer than {PolicyValue.FEWEST_EFFECTIVE_STAYS} effective "
         "stays cannot be trusted, and nor can its interval.",
         className="policy-warning",
-        hidden=bool(rows.effective.min() >= PolicyValue.FEWEST_EFFECTIVE_STAYS),
+        hidden=all(value.trusted for value in evidence.off_policy),
     )
     return [
         card(
@@ -157,12 +161,12 @@ def _off_policy_cards(evidence: PolicyEvidence, limit: str) -> list[Any]:
             warning,
             columns(*gains),
             table("policy-values", rows, shown, label="Off-policy estimates"),
-            note=limit,
+            note="Each picks which antibiotic to give, only where the clinicians gave one.",
         )
     ]
 
 
-def _gains(found: dict, names: dict[Candidate, str], outcome: str) -> Figure:
+def _gains(found: _Found, names: dict[Candidate, str], outcome: Outcome) -> Figure:
     scale, title = (1, "Gain in discounted final reward")
     if outcome == Outcome.SURVIVAL:
         scale, title = 100, "Gain in survival to discharge (percentage points)"
@@ -171,12 +175,17 @@ def _gains(found: dict, names: dict[Candidate, str], outcome: str) -> Figure:
         for p in names
         if p != Candidate.CLINICIANS and (p, Estimator.DOUBLY_ROBUST, outcome) in found
     ]
-    traces = []
+    traces, numbers = [], []
     for estimator, colour, symbol, shift in (
         (Estimator.DOUBLY_ROBUST, ACCENT, "circle", -0.13),
         (Estimator.WEIGHTED, MUTED, "diamond", 0.13),
     ):
-        gains = pd.DataFrame(found[p, estimator, outcome].gain for p in policies) * scale
+        gains = pd.DataFrame([found[p, estimator, outcome].gain for p in policies]) * scale
+        numbers.append(
+            pd.DataFrame(
+                {"Who picks": [names[p] for p in policies], "Estimator": estimator}
+            ).assign(**{title: gains.value, "95% CI, low": gains.low, "95% CI, high": gains.high})
+        )
         traces.append(
             {"name": estimator, "x": gains.value.to_numpy(), "y": gains.index.to_numpy() + shift}
             | {"mode": "markers", "marker": {"color": colour, "size": 8, "symbol": symbol}}
@@ -188,6 +197,7 @@ def _gains(found: dict, names: dict[Candidate, str], outcome: str) -> Figure:
     }
     return figure(
         traces,
+        table=pd.concat(numbers),
         xaxis={"title": {"text": title}, "zeroline": True, "rangemode": "tozero"},
         yaxis={**ticks, "range": [len(policies) - 0.5, -0.5], "showgrid": False},
     )
@@ -195,11 +205,14 @@ def _gains(found: dict, names: dict[Candidate, str], outcome: str) -> Figure:
 
 def _less_data(evidence: PolicyEvidence) -> Figure:
     less, traces = evidence.less_data, []
+    numbers = {"Training patients": less.patients}
     for name, part, colour in (
         ("Followed", "followed", ACCENT),
         ("Not followed", "otherwise", MUTED),
     ):
         mean, low, high = (less[f"better_{part}_{summary}"] for summary in ("mean", "min", "max"))
+        for words, shares in (("mean", mean), ("lowest", low), ("highest", high)):
+            numbers[f"{name}: better steps, {words} (%)"] = 100 * shares
         traces.append(
             {"name": name, "x": less.patients.to_numpy(), "y": mean.to_numpy()}
             | {"error_y": error_bars(mean, low, high)}
@@ -207,6 +220,7 @@ def _less_data(evidence: PolicyEvidence) -> Figure:
         )
     return figure(
         traces,
+        table=pd.DataFrame(numbers),
         xaxis={"title": {"text": "Training patients"}},
         yaxis={"title": {"text": "Better steps"}, "tickformat": ".0%"},
     )
@@ -217,5 +231,7 @@ def _maps(evidence: PolicyEvidence) -> pd.DataFrame:
     often = maps.often.map(lambda share: f" ({percent(share)})").where(maps.share < 1, "")
     cells = maps.assign(cell=maps.action.replace("", TOO_FEW) + often)
     wide = cells.pivot(index="state", columns="share", values="cell").iloc[:, ::-1]
-    wide = wide.reindex(evidence.policy_map.state).rename(columns=lambda s: f"{s:.0%} of training")
+    wide = wide.reindex(evidence.policy_map.state).rename(
+        columns=lambda s: f"{percent(s)} of training"
+    )
     return wide.rename_axis("State").reset_index()

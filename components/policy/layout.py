@@ -80,7 +80,7 @@ def hour_bar(hour: int, last: int) -> html.Div:
 
 def policy_parts(model: Model, scenario: Scenario, view: View, names: list[str]) -> list[Any]:
     dynamics = model.dynamics
-    actions = {str(a): dynamics.framing.regimens.names[a] for a in dynamics.offered}
+    actions = {name: name for name in dynamics.framing.action_names(dynamics.offered).tolist()}
     sources = {LIKELIEST: "Likeliest", EVERY_STATE: "Every state"}
     sources |= {str(s): name for s, name in enumerate(dynamics.framing.state_names) if IN_ICU[s]}
     menus = {

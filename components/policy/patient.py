@@ -1,25 +1,24 @@
 """One patient on the Policy page: the stay over time, similar patients, and the forecasts."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from dash import html
+from dash.development.base_component import Component
 
 from core.analyses.interface import Evaluation
 from core.analyses.policy import DEATH, IN_ICU, LEFT_ALIVE, StayTrack
-from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 from core.scores.antibiotics import antibiotic_days
 
+from ..downloads import STAY
 from ..graph import Figure, Trace, figure, plain
-from ..numbers import unit_text
+from ..numbers import shown_decimals, shown_unit, titled
 from ..patient.threats import critical_sentence
 from ..patient_links import patient_link
 from ..states import empty
 from ..table import column, table
 from ..theme import ACCENT, INK, MUTED
-from .words import STATE_COLOURS
+from .words import STATE_COLOURS, belief_percent, moment_name
 
 _VITAL_ROWS = {
     "Temperature": ("temperature",),
@@ -34,42 +33,52 @@ _TITLE = {"xref": "paper", "x": 0, "xanchor": "right", "xshift": -42, "align": "
 }
 _SYMBOLS = {LEFT_ALIVE: "circle", DEATH: "x"}
 
+_Lane = tuple[float, dict[str, object], list[Trace]]
+"""Its relative height, its y axis and its traces."""
 
-def course_figure(track: StayTrack, hour: int, si: bool) -> Figure:
-    hourly, hours = track.hourly, np.arange(len(track.beliefs))
-    names = track.model.dynamics.framing.state_names
+
+def stay_figure(track: StayTrack, hour: int, si: bool) -> Figure:
+    """The belief, the state in hindsight, the antibiotics and the vitals, on one time axis."""
+    hours, names = np.arange(len(track.beliefs)), track.model.dynamics.framing.state_names
+    states = np.flatnonzero(IN_ICU & (track.beliefs.max(axis=0) >= 0.005))
     belief: list[Trace] = [
         {"x": hours, "y": track.beliefs[:, state], "name": names[state], "stackgroup": "belief"}
         | {"line": {"width": 0, "shape": "hvh"}, "fillcolor": STATE_COLOURS[state]}
-        | {"hovertemplate": "%{y:.0%}"}
-        for state in np.flatnonzero(IN_ICU & (track.beliefs.max(axis=0) >= 0.005))
+        | {"text": list(map(belief_percent, track.beliefs[:, state])), "hovertemplate": "%{text}"}
+        for state in states
     ]
-    rows: list[tuple[float, dict[str, Any], list[Trace]]] = [
+    lanes: list[_Lane] = [
         (2.2, {"name": "Belief", "range": [0, 1], "tickformat": ".0%"}, belief),
         (0.5, {"type": "category", "showgrid": False}, [_hindsight(track, hours)]),
     ]
-    if len((days := antibiotic_days(hourly)).columns):
-        courses = [
-            {
-                "x": hours,
-                "y": [plain(drug) if day else None for day in days[drug]],
-                "name": plain(drug),
-            }
+    numbers = {
+        "Hours from admission": hours,
+        **{f"Belief in {names[state]} (%)": 100 * track.beliefs[:, state] for state in states},
+        "State in hindsight": np.array(names)[track.hindsight],
+    }
+    if given := {str(drug): days > 0 for drug, days in antibiotic_days(track.hourly).items()}:
+        bars = [
+            {"x": hours, "y": [plain(drug) if now else None for now in on], "name": plain(drug)}
             | {"mode": "lines", "line": {"color": ACCENT, "width": 7}, "showlegend": False}
             | {"hoverinfo": "y"}
-            for drug in days
+            for drug, on in given.items()
         ]
-        rows.append((0.3 * len(courses) + 0.2, {"type": "category"}, courses))
+        lanes.append((0.3 * len(bars) + 0.2, {"type": "category"}, bars))
+        numbers |= {f"On {drug}": np.where(on, "yes", "no") for drug, on in given.items()}
     for title, variables in _VITAL_ROWS.items():
-        unit, factor = display_unit(variables[0], si)
+        unit, factor = shown_unit(variables[0], si)
+        values = {name: track.hourly.last(name) * factor for name in variables}
         lines = [
-            {"x": hours, "y": hourly.last(name) * factor, "name": VARIABLES[name].label}
+            {"x": hours, "y": values[name], "name": VARIABLES[name].label}
             | {"mode": "lines", "line": {"color": colour, "width": 1.3}, "showlegend": False}
-            | {"hovertemplate": f"%{{y:.{VARIABLES[name].decimals}f}} {unit_text(unit)}"}
+            | {"hovertemplate": f"%{{y:.{shown_decimals(name, si)}f}} {unit}"}
             for name, colour in zip(variables[::-1], (INK, MUTED), strict=False)
         ]
-        rows.append((1.4, {"name": f"{title}<br>{unit_text(unit)}", "nticks": 4}, lines))
-    return _stacked(rows, hour)
+        lanes.append((1.4, {"name": f"{title}<br>{unit}", "nticks": 4}, lines))
+        numbers |= {titled(name, si): shown for name, shown in values.items()}
+    return _stacked(
+        lanes, hour, pd.DataFrame({STAY: track.stay_id, **numbers}), moment_name(track, hour)
+    )
 
 
 def _hindsight(track: StayTrack, hours: np.ndarray) -> Trace:
@@ -87,11 +96,11 @@ def _hindsight(track: StayTrack, hours: np.ndarray) -> Trace:
     }
 
 
-def _stacked(rows: list[tuple[float, dict[str, Any], list[Trace]]], hour: int) -> Figure:
-    """Rows of those relative heights on one time axis, with a cursor."""
-    tops = 1 - np.cumsum([0, *(height for height, *_ in rows)]) / sum(row[0] for row in rows)
+def _stacked(lanes: list[_Lane], hour: int, numbers: pd.DataFrame, about: str) -> Figure:
+    """With a cursor at the hour."""
+    tops = 1 - np.cumsum([0, *(height for height, *_ in lanes)]) / sum(lane[0] for lane in lanes)
     traces, axes, titles = [], {}, []
-    for at, (_, axis, drawn) in enumerate(rows):
+    for at, (_, axis, drawn) in enumerate(lanes):
         suffix = str(at + 1) if at else ""
         domain = [max(0, tops[at + 1] + 0.015), tops[at]]
         if title := axis.pop("name", None):
@@ -101,7 +110,9 @@ def _stacked(rows: list[tuple[float, dict[str, Any], list[Trace]]], hour: int) -
     cursor = {"type": "line", "x0": hour, "x1": hour, "yref": "paper", "y0": 0, "y1": 1}
     return figure(
         traces,
-        xaxis={"title": {"text": "Hours from admission"}, "anchor": f"y{len(rows)}"},
+        table=numbers,
+        about=about,
+        xaxis={"title": {"text": "Hours from admission"}, "anchor": f"y{len(lanes)}"},
         shapes=[{**cursor, "line": {"color": INK, "width": 1.5, "dash": "dot"}}],
         annotations=titles,
         margin={"l": 130},
@@ -139,15 +150,26 @@ def similar_figure(track: StayTrack, similar: pd.DataFrame, hour: int) -> Figure
         for part in [steps[steps.state == state]]
     ]
     order = {"categoryorder": "array", "categoryarray": steps.label.unique()[::-1].tolist()}
+    numbers = {
+        STAY: steps.stay_id.fillna(track.stay_id),
+        "Patient": np.where(
+            steps.stay_id.isna(), "this one, by the belief", "similar, in hindsight"
+        ),
+        "Days from admission": steps.review * step / 24,
+        "State": np.array(names)[steps.state],
+        "Then given": dynamics.framing.action_names(steps.action.to_numpy()),
+    }
     return figure(
         traces,
+        table=pd.DataFrame(numbers),
+        about=moment_name(track, hour),
         xaxis={"title": {"text": "Days from admission"}},
         legend={"font": {"size": 11}, "itemwidth": 30},
         yaxis={"type": "category", "dtick": 1, **order},
     )
 
 
-def similar_summary(cohort: str, similar: pd.DataFrame) -> list[Any]:
+def similar_summary(cohort: str, similar: pd.DataFrame) -> list[str | Component]:
     last = similar.groupby("stay_id", sort=False).state.last()
     if not len(last):
         return ["No other patient stayed this long."]
@@ -157,16 +179,22 @@ def similar_summary(cohort: str, similar: pd.DataFrame) -> list[Any]:
         if lived + died
         else "no ending is known"
     )
-    links = [part for stay_id in last.index for part in (" ", patient_link(cohort, stay_id))]
-    return [f"Of these {len(last)}, {ended}. Open:", *links]
+    words: list[str | Component] = [f"Of these {len(last)}, {ended}. Open:"]
+    for stay_id in last.index:
+        words += " ", patient_link(cohort, stay_id)
+    return words
 
 
-def forecast_view(track: StayTrack, hour: int, evaluation: Evaluation | None, si: bool) -> Any:
+def forecast_view(
+    track: StayTrack, hour: int, evaluation: Evaluation[object] | None, si: bool
+) -> list[Component | None]:
     forecasts, found = track.model.forecasts, track.forecast(hour, evaluation)
     if found is None and forecasts:
-        return empty(f"The first forecast is made at hour {min(forecasts[0].made_at)}")
+        return [empty(f"The first forecast is made at hour {min(forecasts[0].made_at)}")]
+    if found is None and not track.model.settings.forecast_hours:
+        return [empty("This model was fitted without forecasts")]
     if found is None:
-        return empty("This cohort has too few deaths and long stays to learn from")
+        return [empty("This cohort has too few deaths and long stays to learn from")]
     made, chances = found.made_by, found.chances
     shown = [
         column("outcome", "Outcome", flex=2, minWidth=140),

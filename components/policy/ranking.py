@@ -66,8 +66,11 @@ def map_rows(policy: Policy, reference: Policy) -> pd.DataFrame:
 
 
 def diagram_sides(ranked: pd.DataFrame, left: str, right: str) -> list[Side]:
-    """Each choice is an action's number, AUTOMATIC or NO_SECOND."""
-    places = {str(action): place for place, action in enumerate(ranked.action)}
+    """Each choice is an action's name, AUTOMATIC or NO_SECOND.
+
+    Not its number, which stands for other drugs in another model.
+    """
+    places = {name: place for place, name in enumerate(ranked["name"])}
     first = places.get(left, 0)
     second = places.get(right, int(first == 0))
     shown = [first] if right == NO_SECOND or second == len(ranked) else [first, second]

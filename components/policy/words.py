@@ -1,7 +1,5 @@
 """States, beliefs and choices in a clinician's words, and the states' colours."""
 
-from typing import Any
-
 import numpy as np
 from dash import html
 
@@ -24,6 +22,10 @@ def belief_percent(share: float) -> str:
     return percent(min(max(share, 0.001), 0.999))
 
 
+def moment_name(track: StayTrack, hour: int) -> str:
+    return f"Stay {track.stay_id}, hour {hour}"
+
+
 def belief_sentence(track: StayTrack, hour: int) -> str:
     """Worded so that nobody takes the model's state for a diagnosis."""
     dynamics, belief = track.model.dynamics, track.beliefs[hour]
@@ -38,7 +40,9 @@ def belief_sentence(track: StayTrack, hour: int) -> str:
     return f"The model's state (by SIRS, not Sepsis-3) is “{name}”: {signs}; {infection}."
 
 
-def choice_sentence(policy: Policy, belief: np.ndarray, suspected: bool, unwell: bool) -> list[Any]:
+def choice_sentence(
+    policy: Policy, belief: np.ndarray, suspected: bool, unwell: bool
+) -> list[str | html.Strong]:
     choice = policy.advise(belief[None], np.array([suspected]), np.array([unwell])).iloc[0]
     if choice.why_unranked:
         return [html.Strong(f"{CANNOT_RANK}: "), f"{choice.why_unranked}."]

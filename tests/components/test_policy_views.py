@@ -3,8 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from components.downloads import table_of
 from components.policy.diagram import EVERY_STATE, LIKELIEST, state_diagram
-from components.policy.patient import forecast_view
+from components.policy.patient import forecast_view, similar_figure, stay_figure
 from components.policy.ranking import diagram_sides, map_rows, ranking_rows
 from components.policy.words import belief_sentence, choice_sentence
 from core.analyses import policy
@@ -43,6 +44,32 @@ def test_an_arrow_gives_its_probability_and_its_patients(model):
     assert len({text.split(" → ")[0] for text in everywhere}) == 8
 
 
+def test_the_diagrams_table_holds_its_states_and_arrows_in_words(model):
+    dynamics = model.dynamics
+    drawn = state_diagram(dynamics, SEPTIC, Scenario(), Scenario(), [(1, "Left")], LIKELIEST)
+    numbers = table_of(drawn)
+    assert numbers.State.unique().tolist() == list(STATES)
+    fatal = numbers[numbers["Next state"] == "Death"].squeeze().tolist()
+    assert fatal == [
+        *("Sepsis", 100, -40_000, dynamics.framing.regimens.drugs[0], "Death"),
+        pytest.approx(100 * dynamics.transition[1, SEPSIS, DEATH]),
+        *(dynamics.arrow_patients[1, SEPSIS, DEATH], dynamics.patients[1, SEPSIS]),
+    ]
+
+
+def test_a_stays_tables_hold_words_and_units(model):
+    stay = chart("0 temperature 39.6", "0 wbc 15", "1 antibiotic meropenem", "2 map 55", stay="A")
+    track = track_stay(model, stay)
+    last = table_of(stay_figure(track, 2, si=True)).iloc[-1]
+    assert (last.Stay, last["Hours from admission"], last["On meropenem"]) == ("A", 2, "yes")
+    assert last.filter(like="×10⁹/L").tolist() == [15]
+    assert last.filter(like="Belief in").sum() == pytest.approx(100, abs=0.5)
+    similar = table_of(similar_figure(track, track.similar(2), 2))
+    assert (similar.Stay[0], similar.Stay.nunique()) == ("A", 13)
+    assert set(similar.State) <= set(STATES)
+    assert set(similar["Then given"].dropna()) <= set(model.dynamics.framing.regimens.names)
+
+
 def test_a_drugs_name_stays_text(model):
     regimens = Regimens(("<b>x</b>", *model.dynamics.framing.regimens.drugs[1:]))
     odd = replace(model.dynamics, framing=replace(model.dynamics.framing, regimens=regimens))
@@ -60,7 +87,7 @@ def test_what_a_cost_changed_is_marked(model):
     assert map_rows(dear, before).set_index("state").was["Sepsis"] == " + ".join(best)
     assert not map_rows(before, before).changed.any()
     assert [a for a, _ in diagram_sides(ranked, "auto", "auto")] == ranked.action[:2].tolist()
-    assert [a for a, _ in diagram_sides(ranked, "0", "off")] == [0]
+    assert [a for a, _ in diagram_sides(ranked, "none", "off")] == [0]
 
 
 def test_untreated_shock_is_given_no_low_belief_and_no_first_action(model):

@@ -77,7 +77,7 @@ def _within(hourly: Hourly, kinds: list[Readings], hours: int) -> np.ndarray:
 
 def _went_on(hourly: Hourly, stay: np.ndarray, dosed: np.ndarray) -> np.ndarray:
     """Whether antibiotics ran from each dose for four days, or to the end of the stay."""
-    on = (antibiotic_days(hourly).to_numpy() > 0).any(axis=1)
+    on = (antibiotic_days(hourly) > 0).any(axis="columns").to_numpy()
     so_far = np.append(0, np.cumsum(on))
     row = clock_hour(dosed) + (hourly.first_rows - hourly.origin)[stay]
     first, last = (

@@ -65,6 +65,10 @@ class StayTrack:
     beliefs: np.ndarray
 
     @property
+    def stay_id(self) -> str:
+        return self.hourly.cohort.stays.stay_id.iloc[0]
+
+    @property
     def infection(self) -> np.ndarray:
         """The belief in the infected states together."""
         return self.beliefs @ INFECTED
