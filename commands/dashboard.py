@@ -17,6 +17,7 @@ from core.access.signing import signing_key
 from core.access.tokens import list_tokens
 from core.errors import AtlasError
 from core.store.workspace import Workspace
+from core.ward.service import Wards, start_wards
 from pages.shell import framed
 from server.building import attach_declared
 from server.failures import answer_failures
@@ -30,10 +31,13 @@ ROOT = Path(__file__).resolve().parent.parent
 LARGEST_CALLBACK = 64 * 2**20
 
 
-def create_app(workspace: Workspace, wards: Any, network: Network | None = None) -> dash.Dash:
+def create_app(
+    workspace: Workspace, wards: Wards | None, network: Network | None = None
+) -> dash.Dash:
     for package in ("pages", "server"):
         for module in pkgutil.iter_modules([str(ROOT / package)]):
             importlib.import_module(f"{package}.{module.name}")
+    # Dash annotates `server` as a bool or a function, though it takes a Flask app.
     server: Any = Flask("server", root_path=str(ROOT / "server"), static_folder=None)
     server.secret_key = signing_key(workspace.database)
     server.config["MAX_CONTENT_LENGTH"] = LARGEST_CALLBACK
@@ -63,8 +67,6 @@ def create_app(workspace: Workspace, wards: Any, network: Network | None = None)
 
 
 def serve(host: str = "127.0.0.1", port: int = 8050, replay: str | None = None) -> None:
-    from core.ward.service import start_wards
-
     workspace, network = Workspace(), Network.from_environment(host)
     _require_sign_in(workspace, network)
     gc.disable()  # starting makes much that lasts, and little garbage

@@ -1,11 +1,13 @@
 """What every group of commands needs."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from core.store.workspace import Workspace
 
 
@@ -25,7 +27,7 @@ def open_workspace() -> "Workspace":
     return Workspace()
 
 
-def print_table(table: Any, header: bool = True) -> None:
+def print_table(table: "pd.DataFrame", header: bool = True) -> None:
     from core.export import csv_bytes
 
     sys.stdout.buffer.write(csv_bytes(table, header))

@@ -76,7 +76,7 @@ def layout(view: View) -> html.Div:
             field("Ward", dcc.Input(id="admin-token-ward", list="admin-wards", autoComplete="off")),
             button("Add token", "admin-token-add", primary=True),
         ),
-        html.Datalist([html.Option(value=ward) for ward in _fed_wards()], id="admin-wards"),
+        html.Datalist([html.Option(value=ward) for ward in data.fed_wards()], id="admin-wards"),
         html.P(id="admin-tokens-status", role="status"),
         note="A screen's token sees one ward and nothing else.",
     )
@@ -92,10 +92,6 @@ def layout(view: View) -> html.Div:
     )
     wards = dcc.Link("Wards and their models", href="/admin/wards")
     return page_frame("Admin", columns(people, programs), trail, answer=answer, controls=wards)
-
-
-def _fed_wards() -> list[str]:
-    return data.wards().fed_names() if data.wards() else []
 
 
 def _row(*controls: Any) -> html.Div:
@@ -193,7 +189,7 @@ def change_token(*values: Any) -> tuple:
 
 
 def _add_token(name: str, role: str, ward: str) -> list:
-    known = {ward_key(one): one for one in [NO_WARD, *_fed_wards()]}
+    known = {ward_key(one): one for one in [NO_WARD, *data.fed_wards()]}
     spelled = known.get(ward_key(ward), ward)
     secret = tokens.add_token(data.workspace().database, name, role, spelled or None)
     data.record(f"added the {role} token {name}")

@@ -6,7 +6,9 @@ from itertools import chain
 from typing import Any
 
 import dash
+from dash.development.base_component import Component
 from flask import Response
+from flask.typing import ResponseReturnValue
 
 from .failures import show_in_page
 from .guard import Guard
@@ -15,7 +17,7 @@ from .registry import CALLBACKS, PAGES, ROUTES, Page
 ROUTER = ".._pages_content.children..._pages_store.data.."
 """Dash's callback that draws a page. Each page then checks its own role."""
 
-Frame = Callable[[Page, dict[str, Any]], Any]
+Frame = Callable[[Page, dict[str, Any]], Component]
 
 
 def attach_declared(app: dash.Dash, guard: Guard, framed: Frame) -> None:
@@ -39,7 +41,7 @@ def attach_declared(app: dash.Dash, guard: Guard, framed: Frame) -> None:
         guard.callback_roles |= dict.fromkeys(added, callback.role)
 
 
-def _begun(view: Callable[..., Any], /, **arguments: Any) -> Any:
+def _begun(view: Callable[..., ResponseReturnValue], /, **arguments: str) -> ResponseReturnValue:
     """Makes a streamed answer's first part now, while a failure can still be explained."""
     answer = view(**arguments)
     if isinstance(answer, Response) and answer.is_streamed:
@@ -48,5 +50,5 @@ def _begun(view: Callable[..., Any], /, **arguments: Any) -> Any:
     return answer
 
 
-def _layout(framed: Frame, page: Page, /, **query: Any) -> Any:
+def _layout(framed: Frame, page: Page, /, **query: object) -> Component:
     return framed(page, query)

@@ -1,19 +1,24 @@
 """The one door to data. Every callback shares a URL, so roles are checked again here."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from core.access import audit
 from core.access.roles import Identity, RefusedError
-from core.errors import MissingDataError
+from core.errors import AtlasError, MissingDataError
 from core.records import Cohort, Dataset
 from core.store.workspace import Workspace
 from core.summaries import summary_of
 
 from .visit import VISIT
+
+if TYPE_CHECKING:
+    from core.ward.service import Wards, WardStay
 
 _SAME_LOOK_SECONDS = 300
 _MOST_REMEMBERED_LOOKS = 10_000
@@ -74,9 +79,17 @@ def saw_patient(name: str, stay_id: str) -> None:
     _saw("saw a patient", name, stay_id)
 
 
-def wards() -> Any:
+def wards() -> Wards:
     """Call `open_ward` before showing any of them."""
-    return VISIT.get().wards
+    if (live := VISIT.get().wards) is None:
+        raise AtlasError("This process has no live wards.")
+    return live
+
+
+def fed_wards() -> list[str]:
+    """Their names alone."""
+    live = VISIT.get().wards
+    return live.fed_names() if live else []
 
 
 def may_see_ward(name: str, fed: bool) -> bool:
@@ -88,7 +101,7 @@ def open_ward(name: str, fed: bool) -> None:
     _saw("saw a ward", name)
 
 
-def live_stay(ward: str, stay_id: str) -> Any:
+def live_stay(ward: str, stay_id: str) -> WardStay:
     require("clinician")
     _require_ward(ward, fed=False)  # first, or the answer would tell which stays are there
     found = wards().stay(ward, stay_id)

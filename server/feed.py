@@ -1,7 +1,6 @@
 """The routes that a hospital's interface engine and its monitoring use."""
 
 import math
-from typing import Any
 
 from flask import abort, jsonify, request
 from werkzeug import Response
@@ -61,7 +60,7 @@ def health() -> tuple[Response, int]:
     return jsonify(answer), 200 if status == "ok" else 503
 
 
-def _feed(status: Status) -> dict[str, Any]:
+def _feed(status: Status) -> dict[str, object]:
     age = status.feed_age
     return {
         "feed": "none" if age is None else "silent" if status.silent else "live",

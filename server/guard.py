@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
 from urllib.parse import urlencode
 
 from flask import Flask, abort, current_app, g, redirect, request
@@ -18,6 +17,7 @@ from core.access.roles import LOCAL_USER, NOBODY, PUBLIC, Identity
 from core.access.sessions import session_identity
 from core.access.tokens import token_identity
 from core.store.workspace import Workspace
+from core.ward.service import Wards
 
 from .network import Network
 from .registry import PAGES, ROUTES, Route
@@ -39,7 +39,7 @@ DASH_ENDPOINTS = {
 class Guard:
     workspace: Workspace
     network: Network
-    wards: Any
+    wards: Wards | None
     callback_roles: dict[str, str] = field(default_factory=dict)
     """By Dash's name for a callback, which is that of its outputs."""
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from flask.typing import ResponseReturnValue
+
 from core.access.roles import PUBLIC, ROLES, VIEWING_ROLES, check_role
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -18,7 +20,7 @@ class Page:
     path: str
     title: str
     role: str
-    layout: Callable[..., Any]
+    layout: Callable[..., object]
     cohort: bool
     menu: bool
 
@@ -26,8 +28,8 @@ class Page:
 @dataclass(frozen=True)
 class Callback:
     role: str
-    function: Callable[..., Any]
-    dependencies: tuple[Any, ...]
+    function: Callable[..., object]
+    dependencies: tuple[object, ...]
     options: dict[str, Any]
 
 
@@ -35,7 +37,7 @@ class Callback:
 class Route:
     rule: str
     role: str
-    view: Callable[..., Any]
+    view: Callable[..., ResponseReturnValue]
     methods: Sequence[str]
     token: bool
 
@@ -62,7 +64,7 @@ def page(
     return declare
 
 
-def callback(*dependencies: Any, role: str, **options: Any) -> Callable[[Function], Function]:
+def callback(*dependencies: object, role: str, **options: object) -> Callable[[Function], Function]:
     """As `dash.callback`."""
     check_role(role, VIEWING_ROLES)
 

@@ -1,10 +1,10 @@
 """The routes that sign a browser in and out."""
 
 import re
-from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from flask import redirect, render_template, request
+from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
 from core.access import accounts, audit, sessions
@@ -19,7 +19,7 @@ _LARGEST_FORM = 16_384
 
 
 @route("/sign-in", role=PUBLIC, methods=("GET", "POST"))
-def sign_in() -> Any:
+def sign_in() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("sign_in.html", optional=current_guard().needs_no_sign_in())
     request.max_content_length = _LARGEST_FORM

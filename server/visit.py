@@ -1,11 +1,16 @@
 """Who is being served, in this request or in the job that it started."""
 
+from __future__ import annotations
+
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from core.access.roles import Identity
 from core.store.workspace import Workspace
+
+if TYPE_CHECKING:  # a job should not wait for the wards to be imported
+    from core.ward.service import Wards
 
 
 @dataclass(frozen=True)
@@ -13,7 +18,7 @@ class Visit:
     workspace: Workspace
     identity: Identity
     address: str
-    wards: Any = None
+    wards: Wards | None = None
     """The live wards, which a job does not have."""
 
     def has_ward_page(self) -> bool:

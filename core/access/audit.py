@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Sequence
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import pandas as pd
@@ -17,7 +16,7 @@ MOST_HELD = 100_000
 REFUSALS_SECONDS, MOST_REFUSED_ADDRESSES = 15 * 60, 20
 
 _lock = threading.Lock()
-_held: WeakKeyDictionary[sa.Engine, list[dict[str, Any]]] = WeakKeyDictionary()
+_held: WeakKeyDictionary[sa.Engine, list[dict[str, object]]] = WeakKeyDictionary()
 _refused: WeakKeyDictionary[sa.Engine, dict[str, float]] = WeakKeyDictionary()
 
 
@@ -72,7 +71,7 @@ def _spellings(database: sa.Engine, column: sa.ColumnElement, name: str) -> list
         return [one for one in known if one.casefold() == name.casefold()]
 
 
-def _write(database: sa.Engine, entries: list[dict[str, Any]], required: bool) -> None:
+def _write(database: sa.Engine, entries: list[dict[str, object]], required: bool) -> None:
     with _lock:
         waiting = _held.pop(database, [])
     if not waiting and not entries:

@@ -14,7 +14,7 @@ from ..store.database import workspace_of
 from .passwords import hash_password
 from .tables import accounts, audit, digest, sessions, signing_keys, tokens
 
-Record = Mapping[Any, Any]
+Record = Mapping[str, Any] | sa.RowMapping
 
 
 def token_mark(token: Record) -> str:

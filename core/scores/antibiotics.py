@@ -48,7 +48,7 @@ def _tests_of_present_drugs(hourly: Hourly, result: str) -> np.ndarray:
     first, last = hourly.reach(tests, tests.hour + ISOLATE_MATTERS_FOR)
     counts = np.maximum(last - first + 1, 0)
     rows, test = spans(first, counts), np.repeat(np.arange(len(tests)), counts)
-    column = days.columns.get_indexer(hourly.words())[tests.text[test]]
+    column = days.columns.get_indexer(pd.Index(hourly.words()))[tests.text[test]]
     given = days.to_numpy()[rows, column] > 0
     kinds = len(hourly.words("detail")) + 1
     return (rows * kinds + tests.detail[test].astype("int64") % kinds)[given]

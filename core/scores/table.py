@@ -27,13 +27,16 @@ def score_table(cohort: Cohort, convention: str = "bedside") -> pd.DataFrame:
     """Points are whole numbers, empty where not assessed; marks are 1 or 0."""
     hourly = final(cohort, convention_named(convention))
     first, second, flags = sofa(hourly), sofa2(hourly), sepsis_flags(hourly)
+    scores: dict[str, pd.Series | np.ndarray]
     scores = {name: first[name] for name in ("sofa", *(f"sofa_{organ}" for organ in ORGANS))}
     scores |= {"sofa2": second.sofa2, "sirs": sirs(hourly), "qsofa": qsofa(hourly)}
     scores |= {"news2": news2(hourly), "sepsis3": flags.sepsis3}
     for rest in (flags, first, second):
-        scores |= {name: column for name, column in rest.items() if name not in scores}
+        scores |= {name: rest[name] for name in rest.columns if name not in scores}
     whole = {name: _whole_numbers(np.asarray(column, float)) for name, column in scores.items()}
-    return pd.DataFrame({**dict(hourly.rows.items()), **whole}, copy=False)
+    return pd.DataFrame(
+        {name: hourly.rows[name] for name in hourly.rows.columns} | whole, copy=False
+    )
 
 
 def _whole_numbers(values: np.ndarray) -> pd.arrays.IntegerArray:

@@ -18,6 +18,7 @@ SPECIMENS = ("sputum", "peritoneal fluid", "urine", "blood")
 _WORDS = (*VENTILATION, *DRUGS, *ORGANISMS, *SPECIMENS)
 WORDS = pd.Index([*_WORDS, "piperacillin", "yes", "no", "T", "negative", "pending"], dtype="str")
 _NAMES = pd.Index(list(VARIABLES), dtype="str")
+_CODES = {name: code for code, name in enumerate(_NAMES)}
 _NEVER = np.iinfo("int64").min
 _FIRST_DAY = int(pd.Timestamp("2025-01-01").timestamp())
 
@@ -65,8 +66,15 @@ class Sheet:
         """`others` are any of known_at, end, text and detail."""
         concept = VARIABLES[variable]
         value = np.round(np.clip(value, *concept.plausible), concept.decimals)
-        entry = {"number": number, "variable": _NAMES.get_loc(variable), "time": time}
-        self._entries.append({**entry, "value": value, **others})
+        entry: dict[str, np.ndarray | float]
+        entry = {
+            "number": number,
+            "variable": _CODES[variable],
+            "time": time,
+            "value": value,
+            **others,
+        }
+        self._entries.append(entry)
         self._sizes.append(len(number))
 
     def events(self, stay_ids: pd.Index) -> pd.DataFrame:

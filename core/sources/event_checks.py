@@ -68,7 +68,7 @@ def check_events(raw: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
         "detail": rows.details.column(),
         "convention": text_column(raw, "convention"),
     }
-    reasons = pd.Series(pd.Categorical.from_codes(fault, REASONS), raw.index)
+    reasons = pd.Series(pd.Categorical.from_codes(fault, pd.Index(REASONS)), raw.index)
     return pd.DataFrame(columns, raw.index, copy=False), reasons
 
 
@@ -230,9 +230,9 @@ def _column(raw: pd.DataFrame, name: str, dtype: str, empty: object) -> np.ndarr
     return np.full(len(raw), empty, dtype)
 
 
-def groups(column: pd.Categorical) -> Iterator[tuple[str, np.ndarray]]:
+def groups(column: "pd.Categorical[str] | pd.Categorical") -> Iterator[tuple[str, np.ndarray]]:
     """Each text that occurs, with its row numbers; the empty text stands for missing."""
     order = np.argsort(column.codes, kind="stable")
     edges = np.searchsorted(column.codes[order], np.arange(-1, len(column.categories) + 1))
-    for code in np.flatnonzero(np.diff(edges)):
+    for code in np.flatnonzero(np.diff(edges)).tolist():
         yield column.categories[code - 1] if code else "", order[edges[code] : edges[code + 1]]

@@ -57,7 +57,7 @@ def events_of(rows: pd.DataFrame, **columns: Any) -> pd.DataFrame:
 def relabelled(column: pd.Series, label: Callable[[Any], str | None]) -> pd.Series:
     """`label` of each value, asked once for each distinct one."""
     codes, distinct = pd.factorize(column)
-    labels, names = pd.factorize(pd.array([label(value) for value in distinct], dtype="str"))
+    labels, names = pd.factorize(pd.Index([label(value) for value in distinct], dtype="str"))
     return pd.Series(pd.Categorical.from_codes(np.append(labels, -1)[codes], names), column.index)
 
 
@@ -119,7 +119,7 @@ def held_until_next(rows: pd.DataFrame, series: Sequence[str], at_most: pd.Timed
     """Ends for readings of something that runs, where the source seldom records the stop."""
     ordered = rows.sort_values("time", kind="stable")
     following = ordered.groupby(list(series), dropna=False).time.shift(-1)
-    return np.fmin(following, ordered.time + at_most).reindex(rows.index)
+    return pd.Series(np.fmin(following, ordered.time + at_most)).reindex(rows.index)
 
 
 def by_patient(
@@ -144,7 +144,9 @@ def by_patient(
     taken = dated[order[spans(first, counts)]]
     report.leave_out("outside the ICU stay", len(rows) - int(np.count_nonzero(np.bincount(taken))))
     joined = rows.take(taken).reset_index(drop=True)
-    return joined.assign(stay=stay, stay_id=pd.Categorical.from_codes(stay, stays.stay_id))
+    return joined.assign(
+        stay=stay, stay_id=pd.Categorical.from_codes(stay, pd.Index(stays.stay_id))
+    )
 
 
 def within_stays(

@@ -63,7 +63,9 @@ def _on(rows: pd.DataFrame, variable: str | pd.Series) -> pd.DataFrame:
 
 def care_limits(rows: pd.DataFrame) -> list[pd.DataFrame]:
     """From `limit`: full, limited or comfort. Of several at one moment, the strictest counts."""
-    rows = rows.assign(rank=pd.Index(["full", "limited", "comfort"]).get_indexer(rows.limit))
+    rows = rows.assign(
+        rank=pd.Index(["full", "limited", "comfort"]).get_indexer(pd.Index(rows.limit))
+    )
     rows = rows.sort_values("rank").drop_duplicates(["stay_id", "time"], keep="last")
     return [
         events_of(rows, variable="treatment_limit", value=rows["rank"] >= 1, text=None),

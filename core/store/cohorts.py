@@ -47,7 +47,7 @@ class Cohorts:
         the fingerprint of its data unless another cohort has the same.
         """
         self._folder, self._results, self._settle, self._gone = folder, results, settle, gone
-        self._files, self._stays = Recent(16), Recent(64)
+        self._files, self._stays = Recent[StoredCohort](16), Recent[Cohort](64)
         self._whole = Recent(_EVENTS_IN_MEMORY, _weight)
         folder.mkdir(exist_ok=True)
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
@@ -16,6 +17,11 @@ from filelock import FileLock
 from ..errors import AtlasError
 from .faults import BUSY, DAMAGED_DATABASE, UNWRITABLE, DamagedError, storage_fault
 
+if TYPE_CHECKING:
+    from sqlalchemy.dialects.postgresql import Insert as PostgresqlInsert
+    from sqlalchemy.dialects.sqlite import Insert as SqliteInsert
+
+Value = TypeVar("Value")
 URL_VARIABLE = "ATLAS_DATABASE_URL"
 SQLITE_FILE = "atlas.db"
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -104,7 +110,7 @@ def sqlite(path: Path) -> sa.Engine:
     )
 
     @sa.event.listens_for(opened, "connect")
-    def configure(connection: Any, _record: Any) -> None:
+    def configure(connection: sqlite3.Connection, _record: object) -> None:
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA secure_delete = ON")
@@ -139,12 +145,12 @@ def upgrade(database: sa.Engine, revision: str = "head") -> None:
         command.upgrade(config, revision)
 
 
-def insert(database: sa.Engine, table: sa.Table) -> Any:
+def insert(database: sa.Engine, table: sa.Table) -> SqliteInsert | PostgresqlInsert:
     """An INSERT that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
     return getattr(sa.dialects, database.dialect.name).insert(table)
 
 
-def upsert(database: sa.Engine, table: sa.Table) -> Any:
+def upsert(database: sa.Engine, table: sa.Table) -> sa.Insert:
     """An INSERT of whole rows that replaces any row with the same primary key."""
     statement = insert(database, table)
     others = {c.name: statement.excluded[c.name] for c in table.columns if not c.primary_key}
@@ -188,7 +194,7 @@ def _revision_of(database: sa.Engine) -> str | None:
     return revision
 
 
-def in_parts(values: Collection[Any], size: int = 5000) -> Iterator[list[Any]]:
+def in_parts(values: Collection[Value], size: int = 5000) -> Iterator[list[Value]]:
     """A query takes only so many parameters."""
     listed = list(values)
     return (listed[first : first + size] for first in range(0, len(listed), size))

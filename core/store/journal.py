@@ -6,7 +6,7 @@ import hashlib
 import threading
 import uuid
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import orjson
@@ -102,6 +102,7 @@ class Journal:
             .returning(*_rows.c["stay_id", "position"])
         )
         note = insert(database, _stays).values(ended=False)
+        news: dict[str, sa.ColumnElement]
         news = {name: note.excluded[name] for name in ("position", "received", "ended")}
         news["patient_id"] = sa.func.coalesce(note.excluded.patient_id, _stays.c.patient_id)
         self._note_stays = note.on_conflict_do_update(index_elements=["stay_id"], set_=news)
@@ -239,26 +240,26 @@ class Journal:
         if noted:
             connection.execute(self._note_stays, noted)
 
-    def _of_stay(self, stay_id: str, condition: Any) -> Entries:
+    def _of_stay(self, stay_id: str, condition: sa.ColumnElement[bool]) -> Entries:
         patient = sa.select(_stays.c.patient_id).filter_by(stay_id=stay_id).scalar_subquery()
         own = self._entries(_rows.c.stay_id == stay_id, condition)
         return own | self._entries(_rows.c.shared_with == patient, condition)
 
-    def _among(self, column: sa.Column, values: Collection[Any]) -> Entries:
+    def _among(self, column: sa.Column, values: Collection[object]) -> Entries:
         entries: Entries = {}
         for part in in_parts(values):
             entries |= self._entries(column.in_(part))
         return entries
 
-    def _entries(self, *conditions: Any) -> Entries:
+    def _entries(self, *conditions: sa.ColumnElement[bool]) -> Entries:
         found = self._all(sa.select(*_rows.c["position", "body"]).where(*conditions))
         return {position: Row(*orjson.loads(body)) for position, body in found}
 
-    def _all(self, query: Any) -> Sequence[Any]:
+    def _all(self, query: sa.Executable) -> Sequence[sa.Row]:
         with self._database.connect() as connection:
             return connection.execute(query).all()
 
-    def _write(self, statement: Any) -> None:
+    def _write(self, statement: sa.Executable) -> None:
         with self._writing, self._database.begin() as connection:
             connection.execute(statement)
 
@@ -269,7 +270,7 @@ def _delete(connection: sa.Connection, stay_id: str, positions: Collection[int])
         connection.execute(sa.delete(_rows).where(_rows.c.position.in_(part)))
 
 
-def _stored(row: Row, position: int) -> dict[str, Any]:
+def _stored(row: Row, position: int) -> dict[str, object]:
     body = orjson.dumps(tuple(row))
     return {
         "position": position,

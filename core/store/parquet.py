@@ -76,8 +76,8 @@ class StoredCohort:
         codes = np.repeat(
             np.arange(len(stays), dtype="int32"), np.diff(self.offsets[first : stop + 1])
         )
-        columns = {"stay_id": pd.Categorical.from_codes(codes, stays.stay_id, validate=False)}
-        columns |= {name: _column(table[name]) for name in _STORED}
+        stay_id = pd.Categorical.from_codes(codes, pd.Index(stays.stay_id), validate=False)
+        columns = {"stay_id": stay_id, **{name: _column(table[name]) for name in _STORED}}
         return Cohort(stays, pd.DataFrame(columns, copy=False), self._simulated)
 
 

@@ -3,18 +3,20 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Generic, TypeVar
+
+Thing = TypeVar("Thing")
 
 
-class Recent:
+class Recent(Generic[Thing]):
     """Drops the least recently used past a total weight, but always keeps the newest."""
 
-    def __init__(self, capacity: float, weigh: Callable[[Any], float] = lambda _: 1) -> None:
+    def __init__(self, capacity: float, weigh: Callable[[Thing], float] = lambda _: 1) -> None:
         self._capacity, self._weigh = capacity, weigh
-        self._kept: OrderedDict[Hashable, Any] = OrderedDict()
+        self._kept: OrderedDict[Hashable, Thing] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable, make: Callable[[], Any]) -> Any:
+    def get(self, key: Hashable, make: Callable[[], Thing]) -> Thing:
         """None is passed on but never kept."""
         with self._lock:
             if key in self._kept:
@@ -22,7 +24,7 @@ class Recent:
                 return self._kept[key]
         made = make()
         if made is None:
-            return None
+            return made
         with self._lock:
             made = self._kept.setdefault(key, made)
             while (

@@ -49,7 +49,8 @@ class Results:
 
     def __init__(self, folder: Path, stored: Callable[[], Collection[str]]) -> None:
         """`stored` gives the fingerprints of the cohorts that exist now."""
-        self._folder, self._stored, self._recent = folder, stored, Recent(_KEPT_IN_MEMORY)
+        self._folder, self._stored = folder, stored
+        self._recent: Recent[Any] = Recent(_KEPT_IN_MEMORY)
 
     def recall(self, data: str, key: object) -> Any:
         path = self._path(data, key)

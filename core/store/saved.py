@@ -27,16 +27,16 @@ class Saved:
     def __init__(self, database: sa.Engine) -> None:
         self._database = database
 
-    def get(self, kind: str, name: str, default: Any = None) -> Any:
+    def get(self, kind: str, name: str, default: object = None) -> Any:
         with self._database.connect() as connection:
             text = connection.scalar(_ONE, {"kind": kind, "name": name})
         return default if text is None else orjson.loads(text)
 
-    def put(self, kind: str, name: str, document: Any) -> None:
+    def put(self, kind: str, name: str, document: object) -> None:
         """Keep a document, in place of any with that name. Tuples come back as lists."""
         self.put_all(kind, {name: document})
 
-    def put_all(self, kind: str, documents: Mapping[str, Any]) -> None:
+    def put_all(self, kind: str, documents: Mapping[str, object]) -> None:
         """By name, in one transaction."""
         rows = []
         for name, document in documents.items():

@@ -1,13 +1,17 @@
 """One server and one Chromium for the whole run.
 
 The workspace holds `simulated`, and `mimic` once a test asks for it. A test that uses `page` fails
-on a console error, a request to another host, or an unexpected error in the server's log.
+on a console error, a request to another host, or an unexpected error in the server's log. Settings,
+scenarios and other saved work last only as long as the test or module that saved them. Fitted
+models stay, since each is kept under its settings.
 """
 
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -49,6 +53,30 @@ def site(tmp_path_factory):
     workspace.cohorts.save("simulated", [simulate(SIMULATED_STAYS, 0).cohort], ImportReport())
     with serving(workspace.path) as url:
         yield Site(url, workspace, workspace.path.with_name("server.log"))
+
+
+@contextmanager
+def saved_work_undone(workspace):
+    table = sa.table("saved", *map(sa.column, ("kind", "name", "document")))
+    with workspace.database.connect() as connection:
+        before = [row._asdict() for row in connection.execute(table.select())]
+    yield
+    with workspace.database.begin() as connection:
+        connection.execute(table.delete())
+        if before:
+            connection.execute(table.insert(), before)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def saved_for_one_module(site):
+    with saved_work_undone(site.workspace):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def saved_for_one_test(site):
+    with saved_work_undone(site.workspace):
+        yield
 
 
 @pytest.fixture(scope="session")

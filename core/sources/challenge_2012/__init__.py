@@ -98,11 +98,11 @@ def _events(rows: pd.DataFrame, stays: pd.DataFrame, report: ImportReport) -> pd
     state = np.where(ventilation, rows.Value != 0, -1)
     return pd.DataFrame(
         {
-            "stay_id": pd.Categorical.from_codes(rows.file, stays.stay_id),
+            "stay_id": pd.Categorical.from_codes(rows.file, pd.Index(stays.stay_id)),
             "variable": variable,
             "time": rows.time,
             "end": (rows.time + VENTILATION_HOLDS).where(ventilation),
             "value": rows.Value.mask(ventilation),
-            "text": pd.Categorical.from_codes(state, ["none", "invasive"]),
+            "text": pd.Categorical.from_codes(state, pd.Index(["none", "invasive"])),
         }
     )

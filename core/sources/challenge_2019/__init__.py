@@ -93,12 +93,12 @@ def _events(rows: pd.DataFrame, stays: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "stay_id": pd.Categorical.from_codes(
-                np.append(rows.stay.to_numpy()[row], onset.index), stays.stay_id
+                np.append(rows.stay.to_numpy()[row], onset.index), pd.Index(stays.stay_id)
             ),
             "variable": pd.Categorical.from_codes(
-                np.append(column, np.full(len(onset), len(variables) - 1)), variables
+                np.append(column, np.full(len(onset), len(variables) - 1)), pd.Index(variables)
             ),
-            "time": np.append(rows.time.to_numpy()[row], shown.to_numpy()),
+            "time": np.append(rows.time.to_numpy()[row], shown),
             "known_at": np.append(rows.time.to_numpy()[row], onset.to_numpy()),
             "value": np.append(cells[row, column], np.ones(len(onset))),
         }

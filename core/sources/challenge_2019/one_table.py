@@ -58,7 +58,7 @@ def read_table(
         raise AtlasError(f"{grid.name}, row {grid.rows[row]}: the patient's id is missing.")
     written, distinct = pd.factorize(names)
     stay, ids = pd.factorize(id_keys(distinct).str.removesuffix(".psv"))
-    return rows.reindex(columns=columns).assign(stay=stay[written], line=grid.rows), list(ids)
+    return rows.reindex(columns=list(columns)).assign(stay=stay[written], line=grid.rows), list(ids)
 
 
 def _is_header(header: list[str]) -> bool:

@@ -37,7 +37,7 @@ def with_instants(rows: pd.DataFrame) -> pd.DataFrame:
             times = pd.to_datetime(
                 written.astype("str"), utc=True, format="ISO8601", errors="coerce"
             )
-            parsed[name] = times.tz_localize(None).astype(TIME).take(codes, fill_value=pd.NaT)
+            parsed[name] = times.tz_localize(None).astype(TIME).array.take(codes, allow_fill=True)
     return rows.assign(**parsed)
 
 

@@ -34,9 +34,8 @@ def read_stays(source: Source, report: ImportReport) -> pd.DataFrame:
     expired = matches(rows.discharge_category, "^expired")
     discharged = rows.discharge_dttm.notna() & ~matches(rows.discharge_category, "^still")
     # Sites differ in whether they trace deaths after discharge, and CLIF does not say for how long.
-    died = np.fmin(
-        rows.death_dttm.where(rows.death_dttm >= rows.admitted), rows.discharge_dttm
-    ).where(expired)
+    charted = rows.death_dttm.where(rows.death_dttm >= rows.admitted)
+    died = pd.Series(np.fmin(charted, rows.discharge_dttm)).where(expired)
     outcome = pd.Series(np.where(died <= ended + _DEATH_CHARTED_WITHIN, "died", "discharged"))
     return pd.DataFrame(
         {
@@ -55,7 +54,7 @@ def read_stays(source: Source, report: ImportReport) -> pd.DataFrame:
             "chronic_dialysis": _chronic_dialysis(source, rows[_ADMISSION]),
             "outcome": outcome.where(ended.notna() & rows.patient_id.notna()),
             "hospital_death": expired.astype("float64").where(expired | discharged),
-            "survival_days": ((died - rows.admitted) / _DAY).clip(lower=0),
+            "survival_days": (pd.to_timedelta(died - rows.admitted) / _DAY).clip(lower=0),
             "followed_days": (np.fmax(rows.discharge_dttm, ended) - rows.admitted) / _DAY,
             # What `by_patient` joins on.
             "subject_id": rows[_ADMISSION],

@@ -98,7 +98,7 @@ def continuous_dialysis(rows: pd.DataFrame, stays: pd.DataFrame, report: ImportR
     """The fluid removed is a rate in mL/h, which counts for an hour or until it is charted anew."""
     rows = by_patient(rows, stays, LOOK_BACK, report)
     removal = rows.dropna(subset="ultrafiltration_out")
-    hours = (held_until_next(removal, ["stay"], _HOUR) - removal.time) / _HOUR
+    hours = pd.to_timedelta(held_until_next(removal, ["stay"], _HOUR) - removal.time) / _HOUR
     return [
         machines(rows.assign(variable="dialysis", detail=CONTINUOUS)),
         events_of(removal, variable="fluid_removed", value=removal.ultrafiltration_out * hours),

@@ -130,7 +130,7 @@ def reconcile_ventilation(raw: pd.DataFrame, report: ImportReport) -> pd.DataFra
     A care plan's "spontaneous" ends ventilation, but does not say that there is no oxygen.
     """
     said = raw[(raw.variable == "ventilation") & raw.text.notna()]
-    said = said.assign(rank=pd.Index(_SUPPORTS).get_indexer(said.text))
+    said = said.assign(rank=pd.Index(_SUPPORTS).get_indexer(pd.Index(said.text)))
     said = said.sort_values(["stay_id", "time", "rank"])
     chosen = said.drop_duplicates(["stay_id", "time"], keep="last")
     following = chosen.groupby("stay_id")[["time", "rank"]].shift(-1)

@@ -128,7 +128,7 @@ def batch_cohort(stays: pd.DataFrame, tables: Rows, report: ImportReport) -> Coh
         rows = rows.rename(columns=_OUR_NAMES)
         if "key" in rows:
             codes = pd.Index(stays.key).get_indexer(rows.key)
-            rows["stay_id"] = pd.Categorical.from_codes(codes, stays.stay_id)
+            rows["stay_id"] = pd.Categorical.from_codes(codes, pd.Index(stays.stay_id))
         if table.name == "chartevents":
             stays = with_charted_facts(stays, rows)
         if "statusdescription" in rows:

@@ -33,7 +33,7 @@ def chart_events(
         variable=variable,
         value=value,
         unit=unit,
-        text=pd.Categorical.from_codes(tube.astype("int8") - 1, ["T"]),
+        text=pd.Categorical.from_codes(tube.astype("int8") - 1, pd.Index(["T"])),
     )
     # A gas drawn just before a readmission pairs with the FiO2 of the stay before.
     is_fio2 = (variable == "fio2").to_numpy()

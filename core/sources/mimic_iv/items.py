@@ -22,6 +22,6 @@ def named(items: pd.Series, groups: Groups) -> pd.Series:
     return relabelled(items, {i: name for name, ids in groups.items() for i in ids}.get)
 
 
-def only_for(convention: str, chosen: pd.Series | np.ndarray) -> pd.Categorical:
+def only_for(convention: str, chosen: pd.Series | np.ndarray) -> "pd.Categorical[str]":
     """A `convention` column that hides the chosen rows from every other convention."""
-    return pd.Categorical.from_codes(np.asarray(chosen, "int8") - 1, [convention])
+    return pd.Categorical.from_codes(np.asarray(chosen, "int8") - 1, pd.Index([convention]))

@@ -56,8 +56,8 @@ def _with_results(rows: pd.DataFrame, report: ImportReport) -> pd.DataFrame:
     organism = rows.org_name.astype("str").fillna(told)
     organism = organism.mask(organism.isna() & ~rows.awaited, NEGATIVE)
     # That no fungus grew does not make a specimen negative, so such a culture is named for itself.
-    general = (rows.kind == "culture").groupby([rows.stay, rows.time, rows.specimen], dropna=False)
-    general = general.transform("any") | (rows.test == rows.specimen)
+    together = (rows.kind == "culture").groupby([rows.stay, rows.time, rows.specimen], dropna=False)
+    general = together.transform("any") | (rows.test == rows.specimen)
     specimen = rows.specimen.where(general, rows.specimen + ", " + rows.test)
     beside = (
         general & (rows.kind != "culture") & (rows.test != rows.specimen) & rows.org_name.isna()

@@ -46,7 +46,8 @@ def stays_of(
     rows = rows.sort_values(["subject_id", "intime"], ignore_index=True)
 
     # A date of death has no hour, so it is put at noon, but not before the stay's end.
-    died = rows.deathtime.fillna(np.maximum(rows.dod + _DAY / 2, rows.outtime.fillna(rows.intime)))
+    by_date = np.maximum(rows.dod + _DAY / 2, rows.outtime.fillna(rows.intime))
+    died = rows.deathtime.fillna(pd.Series(by_date))
     discharges = admissions.groupby("subject_id").dischtime.max()
     last_seen = discharges.reindex(rows.subject_id).to_numpy(TIME)
     in_unit = rows.deathtime <= rows.outtime + _DEATH_CHARTED_WITHIN
@@ -61,7 +62,7 @@ def stays_of(
         ward=rows.first_careunit,
         outcome=outcome.where(rows.outtime.notna() & rows.hospital_expire_flag.notna()),
         hospital_death=rows.hospital_expire_flag,
-        survival_days=((died - rows.intime) / _DAY).clip(lower=0),
+        survival_days=(pd.to_timedelta(died - rows.intime) / _DAY).clip(lower=0),
         followed_days=(last_seen - rows.intime) / _DAY,
     )
 

@@ -27,7 +27,7 @@ def _labelled(notes: pd.DataFrame, note: str, report: ImportReport) -> pd.DataFr
 
 
 def _first_of_each_moment(rows: pd.DataFrame, precedence: list[str]) -> pd.DataFrame:
-    rank = pd.Index(precedence).get_indexer(rows.state) % (len(precedence) + 1)
+    rank = pd.Index(precedence).get_indexer(pd.Index(rows.state)) % (len(precedence) + 1)
     return rows.take(np.lexsort((rank, rows.time, rows.key))).drop_duplicates(_MOMENT)
 
 

@@ -84,7 +84,7 @@ def read_export(
         values = pd.DataFrame(numbers.T, list(columns.values()), made_distinct(list(proteins)))
     if not export.logged:
         report.note("Intensities are stored as log2. An intensity of 0 means not detected.")
-        values = np.log2(values.where(values > 0))
+        values = pd.DataFrame(np.log2(values.where(values > 0)))
     return values, patients
 
 

@@ -1,7 +1,7 @@
 """What the columns of a sample table may be called, and how ids are matched between files."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PureWindowsPath
 
 import numpy as np
@@ -53,7 +53,7 @@ def run_name(text: str) -> str:
     return _RAW_FILE.sub("", PureWindowsPath(text).name) if _RAW_FILE.search(text) else text
 
 
-def id_keys(ids: Sequence[str] | pd.Index) -> pd.Index:
+def id_keys(ids: Iterable[str]) -> pd.Index:
     """Without what a spreadsheet or an instrument adds to an id: `.0`, a folder, a file ending."""
     return pd.Index([re.sub(r"^(\d+)\.0$", r"\1", run_name(name)) for name in ids], dtype="str")
 
