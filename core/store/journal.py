@@ -232,9 +232,10 @@ class Journal:
         stored = [_stored(row, at) for at, row in enumerate(rows, last - len(rows) + 1)]
         added = connection.execute(self._add_rows, stored).all()
         patients = {row.stay_id: row.patient_id for row in rows if row.patient_id}
+        newest: dict[str | None, int] = dict(sorted(added))
         noted = [
             {"stay_id": stay, "patient_id": patients.get(stay), "position": at, "received": now}
-            for stay, at in dict(sorted(added)).items()
+            for stay, at in newest.items()
             if stay
         ]
         if noted:
