@@ -7,17 +7,16 @@ from pathlib import Path
 
 import numpy as np
 from kmodes.kmodes import KModes as Peer
+from sklearn.metrics import adjusted_rand_score
 
 from components.timelines.stay_figure import stay_figure
 from core.analyses import timelines
-from core.analyses.timelines.association import crossed
+from core.analyses.timelines import timeline
 from core.analyses.timelines.clustering import cluster, levels_of, partitions
-from core.analyses.timelines.comparison import adjusted_rand
 from core.analyses.timelines.elbow import MOST_CLUSTERS
 from core.analyses.timelines.fuzzy import FuzzySets
 from core.analyses.timelines.modes import distances, distinct, packed, some_rows
 from core.analyses.timelines.parameters import monitoring_values
-from core.analyses.timelines.timeline import timeline
 from core.importing import import_path
 from core.models import ready
 from core.records import Cohort
@@ -139,8 +138,8 @@ def _planted(k: int) -> Measurement:
     generator = np.random.default_rng(k)
     truth = generator.integers(k, size=5000)
     levels = _levels(generator.normal(0, 4, (k, 20))[truth] + generator.normal(size=(5000, 20)))
-    found = cluster({}, distinct(levels)[0], levels, None, 0)
-    agreement = adjusted_rand(crossed(truth, found.assign(levels), (k, found.k + 1)))
+    found = cluster(timelines.Kind.MONITORING, {}, distinct(levels)[0], levels, None, 0)
+    agreement = adjusted_rand_score(truth, found.assign(levels))
     title = f"{k} planted in 20 parameters; the elbow chose {found.k}"
     return Measurement(
         "Planted clusters recovered, adjusted Rand index",

@@ -5,14 +5,16 @@ from typing import Any
 
 from dash import Input, Output, State, clientside_callback, ctx, html, no_update
 
+from components.controls import menu
 from components.frame import page_frame, training_note
-from components.graph import Figure
+from components.graph import Figure, graph
 from components.job import JobWidget
 from components.patient_links import open_patient_on_click, picker_id
 from components.states import lacks_data
-from components.timelines.clusters_view import clusters_view, cohort_answer, set_of
+from components.timelines.cluster_figures import STACKED_HEIGHT, stacked_figure
+from components.timelines.clusters_view import cluster_card, cohort_answer, flows_card, profile_card
 from components.timelines.fitting_figures import sets_figure
-from components.timelines.fitting_view import fitting_view
+from components.timelines.fitting_view import elbow_card, kmeans_card, parameter_options
 from components.timelines.ids import Id
 from components.timelines.layout import (
     handover_part,
@@ -23,11 +25,9 @@ from components.timelines.layout import (
 )
 from components.timelines.stay_figure import stay_figure
 from components.timelines.tables_view import tables_answer, tables_view
-from components.timelines.words import code
 from components.url import COHORT, SI, View, keep_in_url
 from core.analyses import timelines
-from core.analyses.timelines.given_names import fit_key, rename
-from core.analyses.timelines.timeline import timeline
+from core.analyses.timelines import Kind, rename, timeline
 from core.errors import AtlasError
 from core.models import fitted, keep_settings, kept_settings, ready
 from core.progress import Progress
@@ -91,7 +91,7 @@ def fit(progress: Progress, cohort: str, *chosen: Any) -> None:
     role="clinician",
 )
 def show_view(
-    view: str, kind: str, chosen: list, _done: Any, parameter: str | None, cohort: str, si: bool
+    view: str, kind: Kind, chosen: list, _done: Any, parameter: str | None, cohort: str, si: bool
 ) -> dict[str, Any]:
     model = _model(cohort, chosen)
     shown: dict[str, Any] = {
@@ -111,12 +111,28 @@ def show_view(
         return shown | {"patient": False}
     if view == "tables":
         return shown | {"cohort": tables_view(model, si), "answer": tables_answer(model)}
-    kind = kind if model.therapy else "monitoring"
+    clustering, overview = model.clusters_of(kind := Kind(kind))
     if view == "clusters":
         data.summary(cohort)  # the stacked ribbons name stays, which the audit trail must show
-        shown["cohort"] = clusters_view(model, kind, si, data.may("researcher"))
+        shown["cohort"] = [
+            cluster_card(model, kind, data.may("researcher")),
+            profile_card(model, kind, si),
+            graph(
+                Id.STACKED,
+                stacked_figure(clustering, overview, model.overview.stacked_stays, 0),
+                label="Stays as ribbons",
+                height=STACKED_HEIGHT,
+            ),
+            flows_card(model, kind),
+        ]
     else:
-        shown["cohort"] = fitting_view(model, kind, parameter, si)
+        options = parameter_options(clustering, si)
+        shown["cohort"] = [
+            menu(Id.PARAMETER, options, parameter if parameter in options else next(iter(options))),
+            graph(Id.SETS, label="Fuzzy sets"),
+            elbow_card(clustering, overview),
+            kmeans_card(clustering, overview),
+        ]
     return shown | {
         "kinds": model.therapy is None,
         "answer": cohort_answer(model, kind),
@@ -186,14 +202,13 @@ def show_stay(
     *SETTINGS_NOW,
     role="clinician",
 )
-def show_sets(name: str, kind: str, cohort: str, si: bool, *chosen: Any) -> Figure | Any:
+def show_sets(name: str, kind: Kind, cohort: str, si: bool, *chosen: Any) -> Figure | Any:
     if (model := _model(cohort, chosen)) is None:
         return no_update
-    kind = kind if model.therapy else "monitoring"
-    clustering, overview = set_of(model, kind)
+    clustering, overview = model.clusters_of(Kind(kind))
     if name not in clustering.all_sets:
         return no_update
-    return sets_figure(kind, name, clustering.all_sets[name], overview, si)
+    return sets_figure(clustering, overview, name, si)
 
 
 @callback(
@@ -224,17 +239,17 @@ def keep(_clicks: int, cohort: str, *chosen: Any) -> str:
     prevent_initial_call=True,
 )
 def rename_cluster(
-    clicks: int | None, choice: str, name: str | None, kind: str, cohort: str, *chosen: Any
+    clicks: int | None, choice: str, name: str | None, kind: Kind, cohort: str, *chosen: Any
 ) -> Any:
     if not clicks:
         return no_update
     model, (key, _, number) = _model(cohort, chosen), choice.partition(" ")
-    kind = kind if model and model.therapy else "monitoring"
-    if model is None or fit_key(clustering := set_of(model, kind)[0]) != key:
+    if model is None or (clustering := model.clusters_of(Kind(kind))[0]).key != key:
         raise AtlasError("These clusters have been fitted anew. Reload the page.")
     rename(data.workspace().saved, clustering, int(number), name or "")
     data.record(
-        f"renamed the cluster {code(kind, int(number))} to {name or 'its own name'}", cohort
+        f"renamed the cluster {clustering.kind.code(int(number))} to {name or 'its own name'}",
+        cohort,
     )
     return time.time()
 

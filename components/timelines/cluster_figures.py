@@ -1,75 +1,82 @@
-"""The clusters of a cohort: profiles, stacked ribbons and flows."""
+"""The clusters of a cohort: profiles, stacked ribbons and flows. Each is named by its code."""
 
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
-from core.analyses.timelines.clustering import Clustering
-from core.analyses.timelines.fuzzy import MONITORING_WORDS, THERAPY_WORDS
-from core.analyses.timelines.overview import SetOverview
+from core.analyses.timelines import NO_CLUSTER, Clustering, Kind, SetOverview
 
+from ..downloads import STAY
 from ..graph import Figure, figure, plain
-from ..numbers import number
-from ..theme import CLEAR, INK, MUTED, translucent
-from .colours import DAY_COLOURS, LEVEL_COLOURS, cluster_colour, stepped
-from .words import cluster_label, code, column_label, in_units
+from ..numbers import number, percent
+from ..theme import CLEAR, INK, translucent
+from .colours import LEVEL_COLOURS, PICKED_OUT, cluster_colour, stepped
+from .words import column_label, in_units, unit_factor
 
+STACKED_HEIGHT = 520
 _MOST_DRUGS = 16
 _SELDOM = 0.1
+_ROW, _LABEL, _MARGINS = 20, 13, 70  # in pixels
+_CATEGORIES = {"type": "category", "showgrid": False, "fixedrange": True, "dtick": 1}
+_CELLS = {
+    "type": "heatmap",
+    "texttemplate": "%{text}",
+    "textfont": {"color": INK, "size": 11},
+    "xgap": 2,
+    "ygap": 2,
+}
 
 
-def profile_figure(kind: str, clustering: Clustering, overview: SetOverview, si: bool) -> Figure:
+def profile_figure(clustering: Clustering, overview: SetOverview, si: bool) -> Figure:
     """Each cluster's median, in the colour of its level; or how often it is present at all."""
-    counts, names = overview.level_counts, list(clustering.sets)
+    kind, counts, names = clustering.kind, overview.level_counts, list(clustering.sets)
     present = 1 - counts[..., 0] / np.maximum(counts.sum(axis=2), 1)
-    therapy, shown = kind == "therapy", np.arange(len(names))
+    therapy, shown = kind is Kind.THERAPY, np.arange(len(names))
     if therapy:
         shown = np.argsort(counts[..., 0].sum(axis=0), kind="stable")[:_MOST_DRUGS]
-    words, z, text, hover = THERAPY_WORDS if therapy else MONITORING_WORDS, [], [], []
+    labels, z, text, hover, parts = [], [], [], [], []
     for at in shown:
-        name, medians = names[at], overview.medians[:, at]
-        written = number if therapy else in_units(name, si)
-        levels, usual = (
-            clustering.sets[name].levels(medians),
-            present[:, at] > (_SELDOM if therapy else 0.5),
-        )
-        z.append(np.where(usual, levels, 0))
-        text.append(
-            [
-                _profile_cell(written(median), share, therapy)
-                for median, share in zip(medians, present[:, at], strict=True)
-            ]
-        )
+        name, medians, shares = names[at], overview.medians[:, at], present[:, at]
+        levels = clustering.sets[name].levels(medians)
+        words = np.take(kind.level_words, levels)
+        written = list(map(number if therapy else in_units(name, si), medians))
+        label = column_label(clustering, name, si)
+        labels.append(plain(name.capitalize() if therapy else label))
+        z.append(np.where(shares > (_SELDOM if therapy else 0.5), levels, 0))
+        text.append([_profile_cell(*cell, therapy) for cell in zip(written, shares, strict=True)])
         hover.append(
             [
-                f"median {written(median)} ({words[level]}), present in {share:.0%}"
-                for median, level, share in zip(medians, levels, present[:, at], strict=True)
+                f"median {median} ({word}), present in {percent(share)}"
+                for median, word, share in zip(written, words, shares, strict=True)
             ]
         )
-    labels = [
-        names[at].capitalize() if therapy else column_label(kind, names[at], si) for at in shown
-    ]
+        columns = {
+            "Cluster": clustering.codes,
+            "Parameter": label,
+            "Median": medians * unit_factor(kind, name, si),
+            "Level of the median": words,
+            f"Present (% of {kind.record}s)": 100 * shares,
+        }
+        parts.append(pd.DataFrame(columns))
     cells = {
-        "type": "heatmap",
-        "x": [code(kind, cluster + 1) for cluster in range(clustering.k)],
-        "y": [plain(label) for label in labels],
+        **_CELLS,
+        "x": clustering.codes,
+        "y": labels,
         "z": np.array(z),
         "text": text,
         "customdata": hover,
-        "texttemplate": "%{text}",
-        "textfont": {"color": INK, "size": 11},
         "hovertemplate": "%{x}, %{y}:<br>%{customdata}<extra></extra>",
-        "xgap": 2,
-        "ygap": 2,
         "opacity": 0.6,
-        **stepped([CLEAR, *(DAY_COLOURS if therapy else LEVEL_COLOURS)]),
+        **stepped([CLEAR, *LEVEL_COLOURS[kind]]),
     }
-    axis = {"type": "category", "showgrid": False, "fixedrange": True, "dtick": 1}
     return figure(
         [cells],
-        height=20 * len(shown) + 60,
-        xaxis={**axis, "side": "top"},
-        yaxis={**axis, "autorange": "reversed", "tickfont": {"size": 11}},
+        table=pd.concat(parts, ignore_index=True),
+        about=kind.capitalize(),
+        height=_ROW * len(shown) + _MARGINS,
+        xaxis={**_CATEGORIES, "side": "top", "tickangle": 0},
+        yaxis={**_CATEGORIES, "autorange": "reversed", "tickfont": {"size": 11}},
         margin={"t": 30, "b": 26, "r": 4},
     )
 
@@ -77,33 +84,41 @@ def profile_figure(kind: str, clustering: Clustering, overview: SetOverview, si:
 def _profile_cell(median: str, share: float, therapy: bool) -> str:
     if share <= _SELDOM:
         return ""
-    return f"{share:.0%}" if therapy else median if share > 0.5 else f"({share:.0%})"
+    return percent(share) if therapy else median if share > 0.5 else f"({percent(share)})"
 
 
 def stacked_figure(
-    kind: str, clustering: Clustering, overview: SetOverview, stay_ids: Sequence[str]
+    clustering: Clustering, overview: SetOverview, stay_ids: Sequence[str], picked: int
 ) -> Figure:
-    """Sorted by main cluster, then by length. A click opens the patient."""
-    stacked, numbers = overview.stacked, range(clustering.k + 1)
+    """Sorted by main cluster, then by length. A cluster that is `picked` is drawn on grey."""
+    kind, stacked, numbers = clustering.kind, overview.stacked, range(clustering.k + 1)
     hours = np.stack([(stacked == cluster).sum(axis=1) for cluster in numbers], axis=1)
     lengths = hours.sum(axis=1)
-    order = np.lexsort(
-        (-lengths, np.where(hours[:, 1:].any(axis=1), hours[:, 1:].argmax(axis=1), clustering.k))
-    )
+    main = np.where(hours[:, 1:].any(axis=1), hours[:, 1:].argmax(axis=1), clustering.k)
+    order = np.lexsort((-lengths, main))
     stacked = stacked[order, : int(np.percentile(lengths, 90)) + 1]
+    codes = ["none", *clustering.codes]
+    cells = [
+        [(stay_ids[at], hour, codes[cluster]) for hour, cluster in enumerate(row) if cluster >= 0]
+        for at, row in zip(order, stacked.tolist(), strict=True)
+    ]
+    colours = [cluster_colour(NO_CLUSTER if picked else cluster) for cluster in numbers]
+    if picked:
+        colours[picked] = PICKED_OUT
     ribbons = {
         "type": "heatmap",
         "y": [plain(stay_ids[at]) for at in order],
         "z": np.where(stacked < 0, np.nan, stacked).astype("float32"),
-        "customdata": [
-            [stay_ids[at]] * int((row >= 0).sum()) for at, row in zip(order, stacked, strict=True)
-        ],
-        "hovertemplate": f"Stay %{{y}}, hour %{{x}}: {kind} cluster %{{z}}<extra></extra>",
+        "customdata": cells,
+        "hovertemplate": "Stay %{y}, hour %{x}: %{customdata[2]}<extra></extra>",
         "hoverongaps": False,
-        **stepped([cluster_colour(cluster) for cluster in numbers]),
+        **stepped(colours),
     }
+    rows = [cell for row in cells for cell in row]
     return figure(
         [ribbons],
+        table=pd.DataFrame(rows, columns=[STAY, "Hour", f"{kind.capitalize()} cluster"]),
+        about=kind.capitalize() + f", {codes[picked]} picked out" * bool(picked),
         xaxis={
             "title": {"text": "Hours since admission"},
             "dtick": 24 if stacked.shape[1] > 60 else 6,
@@ -111,53 +126,46 @@ def stacked_figure(
         },
         yaxis={
             "type": "category",
-            "showticklabels": False,
-            "ticks": "",
+            **_group_ticks(main[order], [*codes[1:], codes[0]]),
+            "tickfont": {"size": 11},
             "showgrid": False,
+            "fixedrange": True,
             "autorange": "reversed",
-            "title": {"text": f"{len(order)} stays"},
+            "title": {"text": f"{len(order)} stays, by main cluster"},
         },
-        margin={"l": 30},
     )
 
 
-def flow_figure(kind: str, clustering: Clustering, overview: SetOverview) -> Figure:
-    numbers = [*range(1, clustering.k + 1)] * 2
-    left, entered = np.nonzero(overview.flows)
-    flows = {
-        "type": "sankey",
-        "node": {
-            "label": [code(kind, cluster) for cluster in numbers],
-            "color": [cluster_colour(cluster) for cluster in numbers],
-            "customdata": [
-                plain(cluster_label(kind, cluster, clustering.title(cluster)))
-                for cluster in numbers
-            ],
-            "hovertemplate": "%{customdata}<br>%{value:,.0f} shifts<extra></extra>",
-            "line": {"width": 0},
-            "pad": 8,
-            "thickness": 16,
-        },
-        "link": {
-            "source": left.tolist(),
-            "target": (entered + clustering.k).tolist(),
-            "value": overview.flows[left, entered].tolist(),
-            "color": [translucent(cluster_colour(cluster + 1), 0.45) for cluster in left.tolist()],
-            "hovertemplate": (
-                "%{source.label} to %{target.label}: %{value:,.0f} shifts<extra></extra>"
-            ),
-        },
-        "textfont": {"color": INK, "shadow": "none"},
+def _group_ticks(groups: np.ndarray, names: Sequence[str]) -> dict[str, object]:
+    """Names each group at its first row, if the name above leaves room."""
+    room = _LABEL * len(groups) / (STACKED_HEIGHT - _MARGINS)
+    rows = [0]
+    for row in np.flatnonzero(np.diff(groups)).tolist():
+        rows += [row + 1] * (row + 1 - rows[-1] >= room)
+    return {"tickvals": rows, "ticktext": [names[group] for group in groups[rows]]}
+
+
+def flow_figure(clustering: Clustering, overview: SetOverview) -> Figure:
+    """The count of lasting shifts from each cluster to each other."""
+    flows, codes = overview.flows, np.array(clustering.codes)
+    left, entered = np.nonzero(flows)
+    cells = {
+        **_CELLS,
+        "x": clustering.codes,
+        "y": clustering.codes,
+        "z": flows,
+        "text": [[number(count) if count else "" for count in row] for row in flows],
+        "colorscale": [[0, translucent(PICKED_OUT, 0.04)], [1, translucent(PICKED_OUT, 0.6)]],
+        "showscale": False,
+        "hovertemplate": "%{y} to %{x}: %{z:,} shifts<extra></extra>",
     }
-    ends = [
-        {
-            "text": text,
-            "x": x,
-            "y": 1,
-            "yanchor": "bottom",
-            "showarrow": False,
-            "font": {"color": MUTED},
-        }
-        for text, x in (("From", 0), ("To", 1))
-    ]
-    return figure([flows], annotations=ends, margin={"l": 4, "r": 4, "b": 28})
+    shifts = {"From": codes[left], "To": codes[entered], "Lasting shifts": flows[left, entered]}
+    return figure(
+        [cells],
+        table=pd.DataFrame(shifts),
+        about=clustering.kind.capitalize(),
+        height=_ROW * clustering.k + _MARGINS + 20,
+        xaxis={**_CATEGORIES, "side": "top", "tickangle": 0, "title": {"text": "To"}},
+        yaxis={**_CATEGORIES, "autorange": "reversed", "title": {"text": "From"}},
+        margin={"t": 50, "b": 26, "r": 4},
+    )

@@ -1,124 +1,115 @@
 """The cohort's clusters: their sizes, outcomes, profiles and flows."""
 
 import math
-from typing import Any
 
 import pandas as pd
 from dash import dcc, html
+from dash.development.base_component import Component
 
-from core.analyses.timelines import Model
-from core.analyses.timelines.clustering import Clustering
-from core.analyses.timelines.comparison import RESAMPLES
-from core.analyses.timelines.given_names import LONGEST_GIVEN_NAME, fit_key
-from core.analyses.timelines.overview import SetOverview
+from core.analyses.timelines import LONGEST_GIVEN_NAME, NO_CLUSTER, Clustering, Kind, Model
 
-from ..frame import button, card, columns, field
-from ..graph import graph
-from ..numbers import estimate_text
+from ..controls import menu
+from ..frame import button, card, field
+from ..graph import Figure, graph
+from ..numbers import estimate_text, number
 from ..states import empty
 from ..table import column, table
-from .cluster_figures import flow_figure, profile_figure, stacked_figure
+from .cluster_figures import STACKED_HEIGHT, flow_figure, profile_figure
 from .colours import LABEL_INK, cluster_colour
 from .ids import Id
 from .keys import level_key
-from .words import MOSTLY_ABSENCE, code
+from .words import MOSTLY_ABSENCE
 
-_STABLE = 0.6
-
-
-def set_of(model: Model, kind: str) -> tuple[Clustering, SetOverview]:
-    if kind == "therapy" and model.therapy and model.overview.therapy:
-        return model.therapy, model.overview.therapy
-    return model.monitoring, model.overview.monitoring
+_STABLE = 0.6  # of the adjusted Rand index: a rule of thumb
+_CELL, _PARAMETER_LABELS, _CODE_LABELS = 40, 230, 70  # widths in pixels
 
 
-def cohort_answer(model: Model, kind: str) -> str:
-    clustering, overview = set_of(model, kind)
-    count, unit = int(overview.records.sum()), "day" if kind == "therapy" else "hour"
+def cohort_answer(model: Model, kind: Kind) -> str:
+    clustering, overview = model.clusters_of(kind)
+    count, kind, unit = int(overview.records.sum()), clustering.kind, clustering.kind.record
     records = f"1 {unit} of {kind} falls" if count == 1 else f"{count:,} {unit}s of {kind} fall"
     words = f"{records} into {clustering.k} cluster{'s' * (clustering.k > 1)}."
     agreement = overview.stability.agreement.value
     if math.isnan(agreement) or clustering.k == 1:
         return words
+    agreed = number(agreement, 2)
     if agreement >= _STABLE:
         return (
             f"{words} Resampling the patients gives much the same clusters (agreement "
-            f"{agreement:.2f}, where 1 is identical)."
+            f"{agreed}, where 1 is identical)."
         )
     return (
-        f"{words} Resampling the patients draws the borders elsewhere (agreement {agreement:.2f}, "
+        f"{words} Resampling the patients draws the borders elsewhere (agreement {agreed}, "
         "where 1 is identical): read them as regions of a continuum, not as kinds of patient."
     )
 
 
-def clusters_view(model: Model, kind: str, si: bool, may_rename: bool = False) -> list[Any]:
-    clustering, overview = set_of(model, kind)
-    profile = profile_figure(kind, clustering, overview, si)
-    stacked = stacked_figure(kind, clustering, overview, model.overview.stacked_stays)
-    flows: Any = empty("No stay moved from one cluster to another for long enough.")
-    if overview.flows.any():
-        flows = graph(
-            Id.FLOWS,
-            flow_figure(kind, clustering, overview),
-            label="Flows between clusters",
-            height=300,
-            tools=False,
-        )
-    therapy = kind == "therapy"
-    profile_note = (
-        "The share of the cluster's days on each drug, shaded by how long it has run."
-        if therapy
-        else (
-            "Medians, shaded by fuzzy level. In brackets, the share of hours, where it is absent "
-            "in most."
-        )
-    )
-    return [
-        _cluster_card(model, kind, may_rename),
-        columns(
-            card(
-                "Profiles",
-                graph(
-                    Id.PROFILE,
-                    profile,
-                    label="Profile of each cluster",
-                    height=profile["layout"]["height"],
-                    tools=False,
-                ),
-                level_key(kind),
-                note=profile_note,
-            ),
-            html.Div(
-                [
-                    card(
-                        "Stays as ribbons",
-                        graph(Id.STACKED, stacked, label="Stays stacked as ribbons", height=340),
-                        note=(
-                            "A random sample of the stays, sorted by main cluster. Click one to "
-                            "open its patient."
-                        ),
-                    ),
-                    card(
-                        "Flows between clusters",
-                        flows,
-                        note=(
-                            f"{overview.flows.sum():,} shifts that lasted "
-                            f"{model.settings.lasting_hours} h or more."
-                        ),
-                    ),
-                ],
-                className="stack",
-            ),
+def clusters_pane(picked: int) -> list[Component]:
+    """What stays in place while the set, or the names, change."""
+    stacked = card(
+        "Stays as ribbons",
+        html.Div(
+            field("Pick out", menu(Id.PICKED, [picked], picked)), className="timeline-choices"
         ),
+        graph(Id.STACKED, label="Stays as ribbons", height=STACKED_HEIGHT, window="ribbons"),
+        note="A random sample of the stays. Click one to open its patient at that hour.",
+    )
+    beside = html.Div([stacked, html.Div(id=Id.FLOWS_PART)], className="stack")
+    return [
+        html.P(id=Id.CLUSTERS_ANSWER, className="answer"),
+        html.Div(id=Id.CLUSTERS_PART),
+        html.Div([html.Div(id=Id.PROFILE_PART), beside], className="cluster-overview"),
     ]
 
 
-def _cluster_card(model: Model, kind: str, may_rename: bool) -> html.Section:
-    clustering, overview = set_of(model, kind)
+def pick_options(clustering: Clustering) -> dict[int, str]:
+    titles = {n: f"{code}: {clustering.title(n)}" for n, code in enumerate(clustering.codes, 1)}
+    return {NO_CLUSTER: "No one cluster", **titles}
+
+
+def profile_card(model: Model, kind: Kind, si: bool) -> html.Section:
+    clustering, overview = model.clusters_of(kind)
+    width = _PARAMETER_LABELS + _CELL * clustering.k
+    notes = {
+        Kind.MONITORING: "Medians, shaded by fuzzy level. In brackets, the share of hours, where "
+        "it is absent in most.",
+        Kind.THERAPY: "The share of the cluster's days on each drug, shaded by its days so far.",
+    }
+    return card(
+        "Profiles",
+        _matrix(Id.PROFILE, profile_figure(clustering, overview, si), "Cluster profiles", width),
+        level_key(clustering.kind),
+        note=notes[clustering.kind],
+        style={"flexBasis": width + _CELL},
+    )
+
+
+def flows_card(model: Model, kind: Kind) -> html.Section:
+    clustering, overview = model.clusters_of(kind)
+    title, width = "Flows between clusters", _CODE_LABELS + _CELL * clustering.k
+    if not overview.flows.any():
+        return card(title, empty("No stay moved from one cluster to another for long enough."))
+    hours = model.settings.lasting_hours
+    return card(
+        title,
+        _matrix(Id.FLOWS, flow_figure(clustering, overview), title, width),
+        note=f"{overview.flows.sum():,} shifts that lasted {hours} h or more.",
+    )
+
+
+def _matrix(id: Id, cells: Figure, label: str, width: int) -> html.Div:
+    """It scrolls sideways before its numbers would run into each other."""
+    drawn = graph(id, cells, label=label, height=cells["layout"].pop("height"), tools=False)
+    return html.Div(html.Div(drawn, style={"minWidth": width}), className="sideways", tabIndex=0)
+
+
+def cluster_card(model: Model, kind: Kind, may_rename: bool) -> html.Section:
+    clustering, overview = model.clusters_of(kind)
+    title = f"{clustering.kind.capitalize()} clusters"
     numbers, outcome = range(1, clustering.k + 1), model.overview.outcome
     frame = pd.DataFrame(
         {
-            "code": [code(kind, cluster) for cluster in numbers],
+            "code": clustering.codes,
             "name": [
                 f"{clustering.given[n]} ({clustering.names[n]})"
                 if n in clustering.given
@@ -136,7 +127,7 @@ def _cluster_card(model: Model, kind: str, may_rename: bool) -> html.Section:
         }
     )
     shown = [
-        column("code", "Cluster", maxWidth=90, cellStyle=_code_colours(kind, numbers)),
+        column("code", "Cluster", maxWidth=90, cellStyle=_code_colours(clustering)),
         column(
             "name",
             "What marks it out",
@@ -146,14 +137,14 @@ def _cluster_card(model: Model, kind: str, may_rename: bool) -> html.Section:
             autoHeight=True,
             cellClass="cluster-name",
         ),
-        column("records", "Days" if kind == "therapy" else "Hours", 0),
+        column("records", f"{clustering.kind.record.capitalize()}s", 0),
         column("share", "Share", 0, percent=True),
         column("stays", "Stays ever in it", 0),
         column("overlap", "Stability", 2),
     ]
     note = (
-        f"Stability is the overlap, 0 to 1, with the most alike cluster of {RESAMPLES} refits on "
-        "resampled patients."
+        f"Stability is the overlap, 0 to 1, with the most alike cluster of "
+        f"{overview.stability.refits} refits on resampled patients."
     )
     if outcome:
         shown.insert(5, column("died", f"Died {outcome} (95% CI)", flex=2, minWidth=180))
@@ -168,29 +159,24 @@ def _cluster_card(model: Model, kind: str, may_rename: bool) -> html.Section:
         shown.insert(2, column("absence", "Owed to absence", 0, percent=True))
         note = f"{_absence_note(clustering)} {note}"
     return card(
-        f"{kind.capitalize()} clusters",
-        table(Id.CLUSTERS, frame, shown, label="Clusters", visible_rows=25),
-        _rename_form(kind, clustering) if may_rename else None,
+        title,
+        table(Id.CLUSTERS, frame, shown, label=title, visible_rows=25),
+        _rename_form(clustering) if may_rename else None,
         note=note,
     )
 
 
-def _rename_form(kind: str, clustering: Clustering) -> html.Div:
+def _rename_form(clustering: Clustering) -> html.Div:
     """A choice carries its fit, so that a stale page cannot name another fit's cluster."""
-    options = [
-        {"label": code(kind, cluster), "value": f"{fit_key(clustering)} {cluster}"}
-        for cluster in range(1, clustering.k + 1)
-    ]
-    menu = dcc.Dropdown(
-        options, options[0]["value"], id=Id.TO_RENAME, clearable=False, searchable=False
-    )
+    options = {f"{clustering.key} {n}": code for n, code in enumerate(clustering.codes, 1)}
+    choice = menu(Id.TO_RENAME, options, next(iter(options)))
     name = dcc.Input(
         id=Id.NEW_NAME, maxLength=LONGEST_GIVEN_NAME, placeholder="Empty for the automatic name"
     )
     note = "For everyone, and for this fit alone. Beside a patient it shows only where they fit it."
     return html.Div(
         [
-            field("Cluster", menu),
+            field("Cluster", choice),
             field("Your name for it", name),
             button("Rename", Id.RENAME),
             html.Span(note, className="note"),
@@ -201,7 +187,7 @@ def _rename_form(kind: str, clustering: Clustering) -> html.Div:
 
 def _absence_note(clustering: Clustering) -> str:
     mostly = [
-        code("monitoring", at)
+        clustering.kind.code(at)
         for at, share in enumerate(clustering.absence_share)
         if share > MOSTLY_ABSENCE
     ]
@@ -212,12 +198,12 @@ def _absence_note(clustering: Clustering) -> str:
     return f"{note} Mostly defined by that: {', '.join(mostly)}." if mostly else note
 
 
-def _code_colours(kind: str, numbers: range) -> dict[str, Any]:
+def _code_colours(clustering: Clustering) -> dict[str, object]:
     styles = [
         {
-            "condition": f"params.value == '{code(kind, cluster)}'",
+            "condition": f"params.value == '{code}'",
             "style": {"backgroundColor": cluster_colour(cluster), "color": LABEL_INK},
         }
-        for cluster in numbers
+        for cluster, code in enumerate(clustering.codes, 1)
     ]
     return {"styleConditions": styles}

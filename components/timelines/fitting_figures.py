@@ -1,20 +1,20 @@
 """How the clusters were fitted: the elbow, and the fuzzy sets over a histogram."""
 
 import numpy as np
+import pandas as pd
 
-from core.analyses.timelines.clustering import Clustering
-from core.analyses.timelines.fuzzy import MONITORING_WORDS, THERAPY_WORDS, FuzzySets
-from core.analyses.timelines.overview import SetOverview
-from core.concepts.units import display_unit
+from core.analyses.timelines import Clustering, Kind, SetOverview
 from core.concepts.variables import VARIABLES
 
 from ..graph import Figure, figure, plain
 from ..numbers import number
 from ..theme import ACCENT, BETTER, CAUTION, FAINT, INK, MUTED, translucent
 from .colours import LEVEL_COLOURS
-from .words import column_label, in_units, level_ranges
+from .words import column_label, in_units, level_ranges, unit_factor
 
-_SET_LINES = (LEVEL_COLOURS[0], "#56b4e9", MUTED, CAUTION, LEVEL_COLOURS[-1])
+_LOWEST, *_, _HIGHEST = LEVEL_COLOURS[Kind.MONITORING]
+_SET_LINES = (_LOWEST, "#56b4e9", MUTED, CAUTION, _HIGHEST)
+_COUNT, _COST = "Number of clusters", "Columns unlike the mode, on average"
 
 
 def elbow_figure(clustering: Clustering) -> Figure:
@@ -46,30 +46,43 @@ def elbow_figure(clustering: Clustering) -> Figure:
             mark("Elbow", clustering.elbow, symbol="circle-open", size=16, color=INK),
             mark("In use", clustering.k, size=9, color=ACCENT),
         ],
-        xaxis={"title": {"text": "Number of clusters"}, "tickformat": "d"},
-        yaxis={"title": {"text": "Columns unlike the mode, on average"}},
+        table=pd.DataFrame(
+            {_COUNT: k, _COST: cost, "Elbow": k == clustering.elbow, "In use": k == clustering.k}
+        ),
+        about=clustering.kind.capitalize(),
+        xaxis={"title": {"text": _COUNT}, "tickformat": "d"},
+        yaxis={"title": {"text": _COST}},
     )
 
 
-def sets_figure(kind: str, name: str, sets: FuzzySets, overview: SetOverview, si: bool) -> Figure:
-    therapy = kind == "therapy"
-    factor = 1.0 if therapy else display_unit(name, si)[1]
+def sets_figure(clustering: Clustering, overview: SetOverview, name: str, si: bool) -> Figure:
+    kind, sets, title = (
+        clustering.kind,
+        clustering.sets_of(name),
+        column_label(clustering, name, si),
+    )
+    therapy, factor = kind is Kind.THERAPY, unit_factor(kind, name, si)
     counts, edges = overview.histograms[name]
     ends = [min(edges[0], sets.limits[0, 0]), max(edges[-1], sets.limits[-1, 1])]
     corners = np.unique([*ends, *np.linspace(sets.low, sets.high, 13)])
     written = (lambda days: number(days, 1)) if therapy else in_units(name, si)
-    words = (THERAPY_WORDS if therapy else MONITORING_WORDS)[1:]
+    words, records = kind.level_words[1:], f"{kind.record.capitalize()}s"
+    named = [
+        f"{word}: {span}" for word, span in zip(words, level_ranges(sets, written, ""), strict=True)
+    ]
+    middles = (edges[:-1] + edges[1:]) / 2
+    degrees = pd.DataFrame(sets.memberships(middles), columns=[f"Degree in {one}" for one in named])
     bars = {
         "type": "bar",
-        "name": "Days" if therapy else "Hours",
-        "x": (edges[:-1] + edges[1:]) / 2 * factor,
+        "name": records,
+        "x": middles * factor,
         "y": counts,
         "marker": {"color": translucent(FAINT, 0.55)},
         "showlegend": False,
     }
     lines = [
         {
-            "name": f"{word}: {span}",
+            "name": legend,
             "x": corners * factor,
             "y": degree,
             "yaxis": "y2",
@@ -78,14 +91,22 @@ def sets_figure(kind: str, name: str, sets: FuzzySets, overview: SetOverview, si
             "hoverinfo": "name",
             "hoverlabel": {"namelength": -1},
         }
-        for word, span, degree, colour in zip(
-            words,
-            level_ranges(sets, written, ""),
-            sets.memberships(corners).T,
-            _SET_LINES,
-            strict=True,
+        for legend, degree, colour in zip(
+            named, sets.memberships(corners).T, _SET_LINES, strict=True
         )
     ]
+    peaks = {
+        "x": np.linspace(sets.low, sets.high, len(words)) * factor,
+        "y": np.ones(len(words)),
+        "yaxis": "y2",
+        "text": words,
+        "mode": "text",
+        "textposition": "top center",
+        "textfont": {"size": 11, "color": INK},
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
     shapes = []
     if not therapy and (normal := VARIABLES[name].normal):
         low, high = np.clip(normal, *ends) * factor
@@ -109,20 +130,22 @@ def sets_figure(kind: str, name: str, sets: FuzzySets, overview: SetOverview, si
             }
         ]
     return figure(
-        [bars, *lines],
+        [bars, *lines, peaks],
+        table=pd.DataFrame({title: middles * factor, records: counts}).join(degrees),
+        about=clustering.label(name),
         shapes=shapes,
         bargap=0.05,
-        xaxis={"title": {"text": plain(column_label(kind, name, si))}, "showgrid": False},
+        xaxis={"title": {"text": plain(title)}, "showgrid": False},
         yaxis={
-            "title": {"text": bars["name"]},
+            "title": {"text": records},
             "showgrid": False,
-            "range": [0, counts.max() * 1.12],
+            "range": [0, counts.max() * 1.22],
         },
         yaxis2={
             "title": {"text": "Degree of membership"},
             "overlaying": "y",
             "side": "right",
-            "range": [0, 1.12],
+            "range": [0, 1.22],
             "showgrid": False,
             "tickmode": "linear",
             "dtick": 0.5,

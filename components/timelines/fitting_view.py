@@ -1,60 +1,52 @@
 """How the clusters were fitted: the sets, the elbow and k-means beside them."""
 
-from typing import Any
-
 import pandas as pd
-from dash import dcc, html
+from dash import html
+from dash.development.base_component import Component
 
-from core.analyses.timelines import Model
-from core.analyses.timelines.overview import SetOverview
+from core.analyses.timelines import Clustering, SetOverview
 
+from ..controls import menu
 from ..frame import card, columns, field
 from ..graph import graph
 from ..numbers import number
 from ..table import column, table
-from .clusters_view import set_of
 from .fitting_figures import elbow_figure
 from .ids import Id
-from .words import code, column_label
+from .words import column_label
 
 
-def fitting_view(model: Model, kind: str, parameter: str | None, si: bool) -> list[Any]:
-    clustering, overview = set_of(model, kind)
-    options = [{"value": n, "label": column_label(kind, n, si)} for n in clustering.all_sets]
-    chosen = parameter if parameter in clustering.all_sets else options[0]["value"]
-    picker = dcc.Dropdown(options, chosen, id=Id.PARAMETER, clearable=False)
+def fitting_pane(parameter: str) -> list[Component]:
+    """What stays in place while the set changes."""
+    sets = card(
+        "Fuzzy sets",
+        field("Parameter", menu(Id.PARAMETER, [parameter], parameter)),
+        graph(Id.SETS, label="Fuzzy sets over the histogram", height=330, tools=False),
+        note="The sets span the central 95% of this cohort's values, so medium need not be "
+        "normal. The end bars also hold what lies beyond them.",
+    )
     return [
-        columns(
-            card(
-                "Fuzzy sets",
-                field("Parameter", picker),
-                graph(Id.SETS, label="Fuzzy sets over the histogram", height=330, tools=False),
-                note=(
-                    "The sets span the central 95% of this cohort's values, so medium need not "
-                    "be normal. The end bars also hold what lies beyond them."
-                ),
-            ),
-            card(
-                "Elbow",
-                graph(
-                    Id.ELBOW,
-                    elbow_figure(clustering),
-                    label="Cost by number of clusters",
-                    height=380,
-                    tools=False,
-                ),
-                note=(
-                    f"k-modes on {overview.patterns:,} distinct patterns of "
-                    f"{len(clustering.sets)} columns. Choose another number under Settings."
-                ),
-            ),
-            widths=(3, 2),
-        ),
-        _kmeans_card(kind, overview),
+        html.P(id=Id.FITTING_ANSWER, className="answer"),
+        columns(sets, html.Div(id=Id.ELBOW_PART), widths=(3, 2)),
+        html.Div(id=Id.KMEANS_PART),
     ]
 
 
-def _kmeans_card(kind: str, overview: SetOverview) -> html.Section:
+def parameter_options(clustering: Clustering, si: bool) -> dict[str, str]:
+    return {name: column_label(clustering, name, si) for name in clustering.all_sets}
+
+
+def elbow_card(clustering: Clustering, overview: SetOverview) -> html.Section:
+    costs = elbow_figure(clustering)
+    return card(
+        "Elbow",
+        graph(Id.ELBOW, costs, label="Cost by number of clusters", height=380, tools=False),
+        note=f"k-modes on {overview.patterns:,} distinct patterns of {len(clustering.sets)} "
+        "columns. Choose another number under Settings.",
+    )
+
+
+def kmeans_card(clustering: Clustering, overview: SetOverview) -> html.Section:
     found = overview.kmeans
     shown = [
         column("method", "Method"),
@@ -63,10 +55,9 @@ def _kmeans_card(kind: str, overview: SetOverview) -> html.Section:
         column("silhouette", "Silhouette, by unlike columns", 3),
     ]
     shared = pd.DataFrame(found.shared, columns=[f"K{at + 1}" for at in range(len(found.shared))])
-    shared.insert(0, "k-modes", [code(kind, at + 1) for at in range(len(shared))])
-    crossing = [
-        column(name, name, None if name == "k-modes" else 0, minWidth=64) for name in shared
-    ]
+    crossing = [column(name, name, 0, minWidth=64) for name in shared]
+    crossing.insert(0, column("code", "k-modes", width=90, pinned="left"))
+    shared["code"] = clustering.codes
     return card(
         "Compared with k-means",
         html.P(

@@ -28,6 +28,11 @@ class Id(StrEnum):
     ASIDE = "timelines-aside"
 
     COHORT = "timelines-cohort"
+    CLUSTERS_ANSWER = "timelines-clusters-answer"
+    CLUSTERS_PART = "timelines-clusters-part"
+    PROFILE_PART = "timelines-profile-part"
+    FLOWS_PART = "timelines-flows-part"
+    PICKED = "timelines-picked"
     CLUSTERS = "timelines-clusters"
     TO_RENAME = "timelines-to-rename"
     NEW_NAME = "timelines-new-name"
@@ -36,6 +41,10 @@ class Id(StrEnum):
     PROFILE = "timelines-profile"
     STACKED = "timelines-stacked"
     FLOWS = "timelines-flows"
+
+    FITTING_ANSWER = "timelines-fitting-answer"
+    ELBOW_PART = "timelines-elbow-part"
+    KMEANS_PART = "timelines-kmeans-part"
     PARAMETER = "timelines-parameter"
     SETS = "timelines-sets"
     ELBOW = "timelines-elbow"

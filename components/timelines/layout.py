@@ -4,11 +4,7 @@ from typing import Any
 
 from dash import dcc, html
 
-from core.analyses.timelines import Settings
-from core.analyses.timelines.elbow import MOST_CLUSTERS
-from core.analyses.timelines.handover import handover
-from core.analyses.timelines.settings import LONGEST_LASTING_HOURS
-from core.analyses.timelines.timeline import Timeline
+from core.analyses.timelines import Kind, Settings, Timeline, handover
 
 from ..frame import button, card, columns, field, page_frame
 from ..graph import graph
@@ -30,6 +26,7 @@ VIEWS = {
 KINDS = {"monitoring": "Monitoring", "therapy": "Therapy"}
 LABS = {"sepsis": "Sepsis labs", "all": "All labs"}
 BY_ELBOW = 0
+MOST_CLUSTERS, LONGEST_LASTING_HOURS = 25, 24
 _METHOD = (
     "Each parameter has five overlapping fuzzy sets over the central 95% of this cohort's values, "
     "and each hour takes the set that fits best. Days of therapy, overall and by drug, are treated "
@@ -59,7 +56,7 @@ def settings_in(view: View, kept: Settings) -> Settings:
 def settings_of(
     kept: Settings, monitoring: int | None, therapy: int | None, labs: str, lasting: int
 ) -> Settings:
-    return Settings(monitoring or None, therapy or None, labs == "all", lasting, kept.seed)
+    return Settings(monitoring or None, therapy or None, labs == "all", lasting, seed=kept.seed)
 
 
 def timelines_page(
@@ -96,8 +93,10 @@ def timelines_page(
 
 def handover_part(timeline: Timeline, hour: int, cohort: str, si: bool) -> list[Any]:
     sentence = handover_sentence(handover(timeline.hourly, hour), si)
-    stay_id = timeline.hourly.cohort.stays.stay_id[0]
-    actions = [copy_button(sentence), patient_link(cohort, stay_id, hour, "Open the patient page")]
+    actions = [
+        copy_button(sentence),
+        patient_link(cohort, timeline.stay_id, hour, "Open the patient page"),
+    ]
     return [
         html.P([html.Strong(f"Hour {hour}. "), sentence], className="handover"),
         html.P(cluster_sentence(timeline, hour, si), className="note"),
@@ -107,8 +106,7 @@ def handover_part(timeline: Timeline, hour: int, cohort: str, si: bool) -> list[
 
 def stay_aside(timeline: Timeline, hour: int, si: bool) -> list[Any]:
     model, hours = timeline.model, shown_hours(timeline, hour)
-    ribbons = {"monitoring": timeline.monitoring, "therapy": timeline.therapy}
-    keys = [cluster_key(kind, ribbon, hours, hour) for kind, ribbon in ribbons.items() if ribbon]
+    keys = [cluster_key(ribbon, hours, hour) for ribbon in timeline.ribbons]
     shifts = [
         html.Li([html.Strong(f"Hour {shift.hour}"), f", {shift_words(shift, si)}"])
         for shift in timeline.shifts
@@ -139,7 +137,7 @@ def _patient_part(view: View, stay_id: str | None) -> html.Div:
         "The whole stay",
         html.Div(choices, className="timeline-choices"),
         graph(Id.STAY, label="Clusters and fuzzy levels by hour", height=560),
-        html.Div([level_key("monitoring"), level_key("therapy")], className="level-keys"),
+        html.Div([level_key(kind) for kind in Kind], className="level-keys"),
         note="Colours compare with this cohort, not with health; hover for the value and the "
         "limits. Blank is absent. "
         "A line joins a course's first and last dose. Rows below the wider gap take no part "

@@ -3,11 +3,7 @@
 import numpy as np
 from dash import dcc, html
 
-from core.analyses.timelines import Model
-from core.analyses.timelines.clustering import NONE
-from core.analyses.timelines.handover import handover
-from core.analyses.timelines.prediction import Ribbon
-from core.analyses.timelines.timeline import timeline
+from core.analyses.timelines import NO_CLUSTER, Model, Ribbon, handover, timeline
 from core.records import Cohort
 
 from ..patient.panel import PatientPanel, Strip, Track
@@ -18,9 +14,9 @@ from .words import cluster_sentence, handover_sentence, hourly_labels
 def panel(model: Model, stay: Cohort, hour: int, si: bool = False) -> PatientPanel:
     found = timeline(model, stay)
     hour = min(hour, len(found.hourly) - 1)
-    strips = [_strip("monitoring", found.monitoring)]
+    strips = [_strip(found.monitoring)]
     if found.therapy and found.therapy.clusters.any():
-        strips.append(_strip("therapy", found.therapy))
+        strips.append(_strip(found.therapy))
     sentence = handover_sentence(handover(found.hourly, hour), si)
     card = [html.P(cluster_sentence(found, hour, si)), copy_button(sentence)]
     return PatientPanel(sentence, (Track("Clusters", strips=tuple(strips)),), card=html.Div(card))
@@ -35,7 +31,8 @@ def copy_button(sentence: str) -> dcc.Clipboard:
     return dcc.Clipboard(before, content=sentence, copied_children=after)
 
 
-def _strip(kind: str, ribbon: Ribbon) -> Strip:
-    labels = np.where(ribbon.clusters == NONE, "", hourly_labels(kind, ribbon))
+def _strip(ribbon: Ribbon) -> Strip:
+    labels = np.where(ribbon.clusters == NO_CLUSTER, "", hourly_labels(ribbon))
     colours = dict(zip(labels, map(cluster_colour, ribbon.clusters.tolist()), strict=True))
-    return Strip(f"{kind.capitalize()} cluster", np.arange(len(labels)), labels, colours)
+    title = f"{ribbon.clustering.kind.capitalize()} cluster"
+    return Strip(title, np.arange(len(labels)), labels, colours)

@@ -1,26 +1,22 @@
 """A whole stay in one picture: two ribbons above the fuzzy levels, on one time axis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from core.analyses.timelines.clustering import NONE, Clustering
-from core.analyses.timelines.fuzzy import MONITORING_WORDS, THERAPY_WORDS, FuzzySets
-from core.analyses.timelines.parameters import ANY_DRUG, PARAMETERS
-from core.analyses.timelines.prediction import Ribbon
-from core.analyses.timelines.timeline import Timeline
+from core.analyses.timelines import ANY_DRUG, NO_CLUSTER, Kind, Ribbon, Timeline
 from core.bedside.antibiotics import systemic_courses
-from core.concepts.units import display_unit
 
 from ..graph import Figure, Trace, figure, plain
-from ..numbers import number, shown_decimals
+from ..numbers import number, shown_decimals, shown_unit
 from ..theme import FAINT, INK, MUTED, translucent
-from .colours import DAY_COLOURS, LABEL_INK, LEVEL_COLOURS, cluster_colour, stepped
-from .words import code, hourly_labels, in_units, level_ranges, shift_words, unit_of
+from .colours import LABEL_INK, LEVEL_COLOURS, PICKED_OUT, cluster_colour, stepped
+from .stay_table import stay_table
+from .words import hourly_labels, in_units, level_ranges, shift_words
 
 MOST_HOURS = 21 * 24
-_ROW, _RIBBON, _GAP, _MARGINS = 15, 26, 9, 74  # in pixels
-_LABELS_ACROSS = 45
+_ROW, _LANE, _RIBBON, _GAP, _MARGINS = 15, 12, 26, 9, 74  # in pixels
+_CODES_ACROSS = 24  # as many as fit side by side on a tablet
 
 
 class _Rows:
@@ -49,13 +45,15 @@ def stay_figure(timeline: Timeline, hour: int, si: bool) -> Figure:
     model, hours, rows, traces = timeline.model, shown_hours(timeline, hour), _Rows(), []
     shifts = [shift for shift in timeline.shifts if hours[0] <= shift.hour <= hours[-1]]
     marks = rows.take(["Lasting shifts"], _ROW, 0).mean()
-    traces += _ribbon("monitoring", timeline.monitoring, hours, rows)
-    traces += _membership(timeline.monitoring, hours, rows)
-    if model.therapy and timeline.therapy:
-        traces += _ribbon("therapy", timeline.therapy, hours, rows)
-        traces += _antibiotics(timeline, model.therapy, timeline.therapy, hours, rows)
-    traces += _levels(model.monitoring.sets, timeline.monitoring, hours, rows, si, _GAP)
-    traces += _levels(model.monitoring.other_sets, timeline.monitoring, hours, rows, si, 2 * _GAP)
+    monitoring = timeline.monitoring
+    traces += _ribbon(monitoring, hours, rows, 0) + _membership(monitoring, hours, rows)
+    if timeline.therapy:
+        traces += _ribbon(timeline.therapy, hours, rows, _GAP)
+        traces += _antibiotics(timeline, timeline.therapy, hours, rows)
+    present = monitoring.present(hours)
+    for sets, gap in ((model.monitoring.sets, _GAP), (model.monitoring.other_sets, 2 * _GAP)):
+        if names := [name for name in sets if name in present]:
+            traces.append(_levels(names, monitoring, hours, rows, si, gap))
     traces.append(
         {
             "name": "Shifts",
@@ -74,9 +72,10 @@ def stay_figure(timeline: Timeline, hour: int, si: bool) -> Figure:
         _upright(shift.hour - 0.5, marks, rows.bottom, color=MUTED, width=1, dash="dot")
         for shift in shifts
     ]
-    step = 24 if len(hours) > 96 else 6 if len(hours) > 24 else 1
     return figure(
         traces,
+        table=stay_table(timeline, hours, si),
+        about=f"Stay {timeline.stay_id}",
         height=rows.bottom + _MARGINS,
         showlegend=False,
         margin={"l": 150, "r": 12, "t": 24, "b": _MARGINS - 24},
@@ -84,7 +83,8 @@ def stay_figure(timeline: Timeline, hour: int, si: bool) -> Figure:
         xaxis={
             "title": {"text": "Hours since admission"},
             "range": [hours[0] - 0.5, hours[-1] + 0.5],
-            "dtick": step,
+            "tickformat": "d",
+            **({"dtick": 1} if len(hours) <= _CODES_ACROSS else {}),
             "showgrid": False,
             "ticks": "outside",
         },
@@ -96,7 +96,7 @@ def stay_figure(timeline: Timeline, hour: int, si: bool) -> Figure:
             "showgrid": False,
             "fixedrange": True,
         },
-        uirevision=f"{timeline.hourly.cohort.stays.stay_id[0]} {hours[0]}",
+        uirevision=f"{timeline.stay_id} {hours[0]}",
     )
 
 
@@ -104,42 +104,49 @@ def _upright(x: float, top: float, bottom: float, **line: object) -> dict[str, o
     return {"type": "line", "x0": x, "x1": x, "y0": top, "y1": bottom, "line": line}
 
 
-def _cells(
-    name: str, hours: np.ndarray, edges: np.ndarray, z: np.ndarray, text: np.ndarray, **more: object
-) -> Trace:
+def _cells(name: str, hours: np.ndarray, edges: np.ndarray, z: np.ndarray, **more: object) -> Trace:
     x = np.append(hours, hours[-1] + 1) - 0.5
-    cells = {"type": "heatmap", "name": name, "x": x, "y": edges, "z": z, "text": text.tolist()}
+    cells = {"type": "heatmap", "name": name, "x": x, "y": edges, "z": z}
     return {**cells, "hoverongaps": False, "ygap": 1, **more}
 
 
-def _ribbon(kind: str, ribbon: Ribbon, hours: np.ndarray, rows: _Rows) -> list[Trace]:
-    edges = rows.take([f"<b>{kind.capitalize()} cluster</b>"], _RIBBON, _GAP * (kind == "therapy"))
-    numbers, clusters = range(ribbon.clustering.k + 1), ribbon.clusters[hours]
-    labels = [plain(label) for label in hourly_labels(kind, ribbon)[hours]]
+def _ribbon(ribbon: Ribbon, hours: np.ndarray, rows: _Rows, gap: float) -> list[Trace]:
+    """Each run of hours carries its code. If one has no room for it, each cluster gets a lane."""
+    kind, clusters = ribbon.clustering.kind, ribbon.clusters[hours]
+    title = f"{kind.capitalize()} cluster"
+    edges = rows.take([f"<b>{title}</b>"], _RIBBON, gap)
+    labels = [plain(label) for label in hourly_labels(ribbon)[hours]]
     degree = [f"<br>to a degree of {d:.2f}" if d > 0 else "" for d in ribbon.membership[hours]]
     first = np.flatnonzero(np.diff(clusters, prepend=-1))
-    length = np.diff(first, append=len(hours))
-    roomy = (length * _LABELS_ACROSS >= len(hours)) & (clusters[first] != NONE)
-    return [
+    length, named = np.diff(first, append=len(hours)), clusters[first] != NO_CLUSTER
+    roomy = named & (length * _CODES_ACROSS >= len(hours))
+    traces: list[Trace] = [
         _cells(
-            f"{kind.capitalize()} cluster",
+            title,
             hours,
             edges,
             clusters[None],
-            np.char.add(labels, degree)[None],
+            text=[np.char.add(labels, degree).tolist()],
             hovertemplate="Hour %{x:.0f}, %{text}<extra></extra>",
-            **stepped([cluster_colour(n) for n in numbers]),
+            **stepped([cluster_colour(n) for n in range(ribbon.clustering.k + 1)]),
         ),
         {
-            "name": f"{kind.capitalize()} labels",
+            "name": f"{title} codes",
             "x": (hours[first] + (length - 1) / 2)[roomy],
             "y": np.full(roomy.sum(), edges.mean()),
-            "text": [code(kind, cluster) for cluster in clusters[first][roomy]],
+            "text": [kind.code(cluster) for cluster in clusters[first][roomy]],
             "mode": "text",
             "textfont": {"color": LABEL_INK, "size": 11},
             "hoverinfo": "skip",
         },
     ]
+    if (named & ~roomy).any():
+        visited = np.unique(clusters[first][named])
+        edges = rows.take([kind.code(cluster) for cluster in visited], _LANE, 2)
+        inside = (clusters == visited[:, None]).astype("int8")
+        colours = stepped([cluster_colour(NO_CLUSTER), PICKED_OUT])
+        traces.append(_cells(f"{title} lanes", hours, edges, inside, hoverinfo="none", **colours))
+    return traces
 
 
 def _membership(ribbon: Ribbon, hours: np.ndarray, rows: _Rows) -> list[Trace]:
@@ -151,9 +158,7 @@ def _membership(ribbon: Ribbon, hours: np.ndarray, rows: _Rows) -> list[Trace]:
     return [{"name": "Degree", "x": x, "y": y, "mode": "lines", "hoverinfo": "skip", **area}]
 
 
-def _antibiotics(
-    timeline: Timeline, clustering: Clustering, ribbon: Ribbon, hours: np.ndarray, rows: _Rows
-) -> list[Trace]:
+def _antibiotics(timeline: Timeline, ribbon: Ribbon, hours: np.ndarray, rows: _Rows) -> list[Trace]:
     given = systemic_courses(timeline.hourly)
     names = [name for name in dict.fromkeys([ANY_DRUG, *given.drug]) if name in ribbon.values]
     if not names:
@@ -161,10 +166,10 @@ def _antibiotics(
     edges = rows.take([plain(name.capitalize()[:30]) for name in names], _ROW, 2)
     levels, text = [], []
     for name in names:
-        sets = clustering.sets.get(name, clustering.sets[ANY_DRUG])
+        sets = ribbon.clustering.sets_of(name)
         ranges = level_ranges(sets, lambda days: number(days, 1), "days")
         levels.append(sets.levels(ribbon.values[name][hours]))
-        text.append(_hover_lines(plain(name.capitalize()), THERAPY_WORDS, ranges, levels[-1]))
+        text.append(_hover_lines(plain(name.capitalize()), Kind.THERAPY, ranges, levels[-1]))
     middle = (edges[:-1] + _ROW / 2)[[names.index(drug) for drug in given.drug]]
     gaps = np.full(len(given), np.nan)
     return [
@@ -173,10 +178,10 @@ def _antibiotics(
             hours,
             edges,
             np.where(levels, levels, np.nan),
-            np.array(text),
+            text=text,
             customdata=[ribbon.values[name][hours].tolist() for name in names],
             hovertemplate="Hour %{x:.0f}, day %{customdata}<br>%{text}<extra></extra>",
-            **stepped(DAY_COLOURS, 1),
+            **stepped(LEVEL_COLOURS[Kind.THERAPY], 1),
         ),
         {
             "name": "Courses",
@@ -192,46 +197,30 @@ def _antibiotics(
 
 
 def _levels(
-    all_sets: Mapping[str, FuzzySets],
-    ribbon: Ribbon,
-    hours: np.ndarray,
-    rows: _Rows,
-    si: bool,
-    gap: float,
-) -> list[Trace]:
-    names = [
-        n for n in all_sets if n in ribbon.values and not np.isnan(ribbon.values[n][hours]).all()
-    ]
-    if not names:
-        return []
-    levels, text, values = [], [], []
+    names: Sequence[str], ribbon: Ribbon, hours: np.ndarray, rows: _Rows, si: bool, gap: float
+) -> Trace:
+    clustering, levels, text, values = ribbon.clustering, [], [], []
     for name in names:
-        sets, column, unit = all_sets[name], ribbon.values[name][hours], unit_of(name, si)
+        sets, column = clustering.sets_of(name), ribbon.values[name][hours]
+        unit, factor = shown_unit(name, si)
         ranges = level_ranges(sets, in_units(name, si), unit)
         levels.append(sets.levels(column))
-        text.append(
-            _hover_lines(
-                f"{unit}<br>{PARAMETERS[name].label}", MONITORING_WORDS, ranges, levels[-1]
-            )
-        )
-        values.append((column * display_unit(name, si)[1]).round(shown_decimals(name, si)).tolist())
-    edges = rows.take([PARAMETERS[name].label for name in names], _ROW, gap)
-    return [
-        _cells(
-            "Levels",
-            hours,
-            edges,
-            np.where(levels, levels, np.nan),
-            np.array(text),
-            customdata=values,
-            hovertemplate="Hour %{x:.0f}: <b>%{customdata}</b> %{text}<extra></extra>",
-            **stepped(LEVEL_COLOURS, 1),
-        )
-    ]
+        label = f"{unit}<br>{clustering.label(name)}"
+        text.append(_hover_lines(label, Kind.MONITORING, ranges, levels[-1]))
+        values.append((column * factor).round(shown_decimals(name, si)).tolist())
+    return _cells(
+        "Levels",
+        hours,
+        rows.take([clustering.label(name) for name in names], _ROW, gap),
+        np.where(levels, levels, np.nan),
+        text=text,
+        customdata=values,
+        hovertemplate="Hour %{x:.0f}: <b>%{customdata}</b> %{text}<extra></extra>",
+        **stepped(LEVEL_COLOURS[Kind.MONITORING], 1),
+    )
 
 
-def _hover_lines(
-    label: str, words: Sequence[str], ranges: Sequence[str], levels: np.ndarray
-) -> np.ndarray:
+def _hover_lines(label: str, kind: Kind, ranges: Sequence[str], levels: np.ndarray) -> list[str]:
+    words = kind.level_words
     lines = [f"{label}: {word} ({span})" for word, span in zip(words[1:], ranges, strict=True)]
-    return np.array(["", *lines], dtype=object)[levels]
+    return np.array(["", *lines], dtype=object)[levels].tolist()

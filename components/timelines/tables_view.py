@@ -1,22 +1,18 @@
 """The paper's five tables."""
 
 import math
-from typing import Any
 
 import pandas as pd
 from dash import html
+from dash.development.base_component import Component
 
-from core.analyses.timelines import Model
-from core.analyses.timelines.association import PERMUTATIONS
-from core.analyses.timelines.tables import PaperTable
-from core.concepts.units import display_unit
+from core.analyses.timelines import Model, PaperTable
 
 from ..frame import card
-from ..numbers import number
+from ..numbers import number, shown_unit, titled
 from ..states import empty
 from ..table import column, table
 from .ids import Id
-from .words import column_label
 
 
 def tables_answer(model: Model) -> str:
@@ -30,8 +26,8 @@ def tables_answer(model: Model) -> str:
     )
 
 
-def tables_view(model: Model, si: bool) -> list[Any]:
-    cards: list[Any] = [
+def tables_view(model: Model, si: bool) -> list[Component]:
+    cards: list[Component] = [
         _paper_table(at, found, si) for at, found in enumerate(model.overview.tables)
     ]
     if model.therapy is None:
@@ -46,7 +42,7 @@ def _paper_table(at: int, found: PaperTable, si: bool) -> html.Section:
     if limits:
         frame = _limits_in_units(frame, si)
     first, *others = frame.columns
-    shown = [column(first, first, width=220, pinned="left" if limits else None)]
+    shown = [column(first, first, width=220, pinned="left")]
     for name in others:
         real = frame[name].dtype.kind == "f"
         shown.append(
@@ -61,8 +57,8 @@ def _paper_table(at: int, found: PaperTable, si: bool) -> html.Section:
             note += "It has no p-value, since the clusters were made from these levels."
         elif not math.isnan(found.p_value):
             note += (
-                f"p = {found.p_value:.3f} from {PERMUTATIONS} permutations of whole patients, "
-                f"which can give no less than {1 / (PERMUTATIONS + 1):g}."
+                f"p = {found.p_value:.3f} from {found.permutations} permutations of whole "
+                f"patients, which can give no less than {1 / (found.permutations + 1):g}."
             )
     title = f"Table {found.number}. {found.title}"
     return card(title, table(f"{Id.TABLE}-{at}", frame, shown, label=title), note=note)
@@ -71,7 +67,10 @@ def _paper_table(at: int, found: PaperTable, si: bool) -> html.Section:
 def _limits_in_units(frame: pd.DataFrame, si: bool) -> pd.DataFrame:
     frame = frame.copy()
     names, measures = frame.pop("variable").dropna(), frame.select_dtypes("float").columns
-    factors = pd.Series([display_unit(name, si)[1] for name in names], names.index)
+    factors = pd.Series([shown_unit(name, si)[1] for name in names], names.index)
     frame[measures] = frame[measures].mul(factors.reindex(frame.index, fill_value=1), axis=0)
-    frame.loc[names.index, "Parameter"] = [column_label("monitoring", n, si) for n in names]
+    labels = frame.Parameter[names.index]
+    frame.loc[names.index, "Parameter"] = [
+        titled(name, si, label) for name, label in zip(names, labels, strict=True)
+    ]
     return frame

@@ -6,45 +6,48 @@ from itertools import pairwise
 
 import numpy as np
 
-from core.analyses.timelines.bedside_names import ATYPICAL
-from core.analyses.timelines.clustering import NONE
-from core.analyses.timelines.fuzzy import FuzzySets
-from core.analyses.timelines.handover import DAILY_URINE, Finding, Handover
-from core.analyses.timelines.marks import spoken
-from core.analyses.timelines.parameters import PARAMETERS
-from core.analyses.timelines.prediction import Ribbon
-from core.analyses.timelines.timeline import Move, Shift, Timeline
-from core.concepts.units import display_unit
+from core.analyses.timelines import (
+    NO_CLUSTER,
+    Clustering,
+    Finding,
+    FuzzySets,
+    Handover,
+    Kind,
+    Move,
+    Ribbon,
+    Shift,
+    Timeline,
+    spoken,
+)
 
-from ..numbers import duration, measurement, number, shown_decimals, unit_text
+from ..numbers import duration, measurement, number, shown_decimals, shown_unit, titled
 
 MOSTLY_ABSENCE = 0.6
 _FEW_FINDINGS = 3  # lesser findings are told in full only while there are this few
 _MOST_MOVES = 3
 _OLD_AFTER_HOURS = 6
+_code = Kind.MONITORING.code
 
 
-def code(kind: str, cluster: int) -> str:
-    """M3 or T2; `kind` is monitoring or therapy."""
-    return "" if cluster == NONE else f"{kind[0].upper()}{cluster}"
+def hourly_labels(ribbon: Ribbon) -> np.ndarray:
+    """Such as "M3: fast pulse"."""
+    code, named = ribbon.clustering.kind.code, zip(ribbon.clusters, ribbon.names, strict=True)
+    labels = [name if at == NO_CLUSTER else f"{code(at)}: {name}" for at, name in named]
+    return np.array(labels, object)
 
 
-def cluster_label(kind: str, cluster: int, name: str) -> str:
-    return name if cluster == NONE else f"{code(kind, cluster)}: {name}"
+def column_label(clustering: Clustering, name: str, si: bool) -> str:
+    label = clustering.label(name)
+    return label if clustering.kind is Kind.THERAPY else titled(name, si, label)
 
 
-def hourly_labels(kind: str, ribbon: Ribbon) -> np.ndarray:
-    named = zip(ribbon.clusters.tolist(), ribbon.names, strict=True)
-    return np.array([cluster_label(kind, *hour) for hour in named], object)
-
-
-def unit_of(name: str, si: bool) -> str:
-    return unit_text(display_unit(name, si)[0])
+def unit_factor(kind: Kind, name: str, si: bool) -> float:
+    return 1.0 if kind is Kind.THERAPY else shown_unit(name, si)[1]
 
 
 def in_units(name: str, si: bool) -> Callable[[float], str]:
     """Writes a stored value's number in the chosen units."""
-    factor, decimals = display_unit(name, si)[1], shown_decimals(name, si)
+    factor, decimals = shown_unit(name, si)[1], shown_decimals(name, si)
     return lambda value: number(value * factor, decimals)
 
 
@@ -90,12 +93,12 @@ def handover_sentence(found: Handover, si: bool) -> str:
 def cluster_sentence(timeline: Timeline, hour: int, si: bool) -> str:
     """From what was known at that hour."""
     clustering, cluster = timeline.model.monitoring, int(timeline.monitoring.clusters[hour])
-    if cluster == NONE:
+    if cluster == NO_CLUSTER:
         return "No monitoring cluster, since none of its parameters has a value."
     name, degree = timeline.monitoring.names[hour], timeline.monitoring.membership[hour]
-    words = f"Most like {code('monitoring', cluster)} ({name}), to a degree of {degree:.2f}."
-    if name == ATYPICAL:
-        words = f"Nearest to {code('monitoring', cluster)}, but unlike its typical hour."
+    words = f"Most like {_code(cluster)} ({name}), to a degree of {degree:.2f}."
+    if timeline.monitoring.atypical(hour):
+        words = f"Nearest to {_code(cluster)}, but unlike its typical hour."
     if clustering.absence_share[cluster] > MOSTLY_ABSENCE:
         words += " That cluster mostly reflects what is measured."
     if shift := timeline.latest_shift(hour):
@@ -105,7 +108,7 @@ def cluster_sentence(timeline: Timeline, hour: int, si: bool) -> str:
 
 def shift_words(shift: Shift, si: bool) -> str:
     moves = ", ".join(_move_words(move, si) for move in shift.moves[:_MOST_MOVES])
-    return f"{code('monitoring', shift.left)} to {code('monitoring', shift.entered)}: {moves}"
+    return f"{_code(shift.left)} to {_code(shift.entered)}: {moves}"
 
 
 def _therapy_words(found: Handover) -> str:
@@ -132,8 +135,8 @@ def _tight(value: str) -> str:
 
 
 def _finding_words(finding: Finding, sedated: bool, si: bool) -> str:
-    if finding.name == DAILY_URINE:
-        return f"urine low ({number(finding.value)} mL in 24 h)"
+    if finding.name == "urine_24h":
+        return f"urine low ({measurement('urine', finding.value, si)} in 24 h)"
     value = _tight(measurement(finding.name, finding.value, si, finding.comparator))
     age = f", {duration(finding.age_hours)} ago" if finding.age_hours > _OLD_AFTER_HOURS else ""
     if finding.name == "gcs" and sedated:
@@ -141,10 +144,3 @@ def _finding_words(finding: Finding, sedated: bool, si: bool) -> str:
     name = "breathing rate" if finding.name == "resp_rate" else spoken(finding.name)
     side = "critically " * finding.critical + ("high" if finding.high else "low")
     return f"{name} {side} ({value}{age})"
-
-
-def column_label(kind: str, name: str, si: bool) -> str:
-    if kind == "therapy":
-        return f"Days of {name}"
-    unit = unit_of(name, si)
-    return PARAMETERS[name].label + (f" ({unit})" if unit else "")

@@ -5,8 +5,7 @@ from playwright.sync_api import expect
 from components.timelines.words import handover_sentence
 from core.access import audit
 from core.analyses import timelines
-from core.analyses.timelines.handover import handover
-from core.analyses.timelines.timeline import timeline
+from core.analyses.timelines import handover, timeline
 from core.models import fitted, kept_settings
 from core.report import ImportReport
 from core.simulation import simulate

@@ -1,10 +1,66 @@
-"""Fuzzy cluster timelines of therapy and monitoring."""
+"""Fuzzy cluster timelines of therapy and monitoring.
 
-from .evaluation import evaluate
-from .fitting import fit, lacks
-from .given_names import with_saved_work
+Beside the verbs of every analysis, `timeline` follows one stay through a model's clusters,
+`handover` tells one hour of it, and `rename` gives a cluster a researcher's name.
+"""
+
+from ..interface import Analysis
+from . import evaluation, fitting, prediction
+from .clustering import Clustering
+from .evaluation import Details
+from .findings import Finding, Handover, handover
+from .fuzzy import FuzzySets
+from .given_names import LONGEST_GIVEN_NAME, rename, with_saved_work
+from .kinds import NO_CLUSTER, Kind
+from .marks import spoken
 from .model import Model
-from .prediction import predict
+from .overview import SetOverview
+from .parameters import ANY_DRUG, PARAMETERS
+from .prediction import Ribbon
 from .settings import Settings
+from .stay import Move, Shift, Timeline, timeline
+from .tables import PaperTable
 
-__all__ = ["Model", "Settings", "evaluate", "fit", "lacks", "predict", "with_saved_work"]
+ANALYSIS = Analysis(
+    "timelines",
+    "A timeline",
+    settings=Settings,
+    model=Model,
+    lacks=fitting.lacks,
+    fit=fitting.fit,
+    predict=prediction.predict,
+    evaluate=evaluation.evaluate,
+    with_saved_work=with_saved_work,
+)
+lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate
+
+__all__ = [
+    "ANALYSIS",
+    "ANY_DRUG",
+    "LONGEST_GIVEN_NAME",
+    "NO_CLUSTER",
+    "PARAMETERS",
+    "Clustering",
+    "Details",
+    "Finding",
+    "FuzzySets",
+    "Handover",
+    "Kind",
+    "Model",
+    "Move",
+    "PaperTable",
+    "Ribbon",
+    "SetOverview",
+    "Settings",
+    "Shift",
+    "Timeline",
+    "evaluate",
+    "fit",
+    "handover",
+    "lacks",
+    "predict",
+    "rename",
+    "spoken",
+    "timeline",
+    "with_saved_work",
+]

@@ -14,7 +14,8 @@ import pandas as pd
 from ...scores.critical import critical_sides, on_life_support
 from ...scores.hourly import Hourly
 from ...scores.treatment import on_vasopressor
-from .clustering import NONE, Clustering
+from .clustering import Clustering
+from .kinds import NO_CLUSTER
 from .marks import (
     LIFE_SUPPORT,
     SAID_ONCE,
@@ -56,7 +57,7 @@ def bedside_names(
 ) -> pd.api.extensions.ExtensionArray:
     """For those rows: the name, the part of it that holds, or ATYPICAL."""
     values, own = with_supports(values, hourly), clusters[rows]
-    labels, codes = [clustering.names[NONE]], np.zeros(len(rows), "int64")
+    labels, codes = [clustering.names[NO_CLUSTER]], np.zeros(len(rows), "int64")
     for number in range(1, clustering.k + 1):
         places = np.flatnonzero(own == number)
         states = _states(clustering, number, values, hourly, rows[places])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -10,12 +11,11 @@ import numpy as np
 from ...progress import Progress, quiet
 from .elbow import MOST_CLUSTERS, elbow
 from .fuzzy import FuzzySets
+from .kinds import NO_CLUSTER, Kind
 from .marks import Marks, Sides
 from .modes import KModes, Partition, distances, nearest, packed, some_rows
-from .parameters import Values
+from .parameters import ANY_DRUG, PARAMETERS, Values
 
-NONE = 0
-"""The cluster of an hour with nothing measured, or with no antibiotic."""
 _MOST_RECORDS = 50_000
 
 
@@ -23,13 +23,14 @@ _MOST_RECORDS = 50_000
 class Clustering:
     """Clusters are numbered from 1, the largest first."""
 
+    kind: Kind
     sets: Mapping[str, FuzzySets]
     modes: np.ndarray
     costs: np.ndarray
     """For k = 1, 2, ...: the mean number of columns in which a record is unlike its mode."""
     elbow: int
     names: tuple[str, ...] = ()
-    """By number, so the first is that of NONE."""
+    """By number, so the first is that of NO_CLUSTER."""
     marks: tuple[Marks, ...] = ()
     """By number: the phrases of the name."""
     usual: tuple[Sides, ...] = ()
@@ -49,8 +50,29 @@ class Clustering:
     def k(self) -> int:
         return len(self.modes)
 
+    @property
+    def codes(self) -> list[str]:
+        """M1, M2, ... or T1, T2, ..."""
+        return [self.kind.code(number) for number in range(1, self.k + 1)]
+
+    @property
+    def key(self) -> str:
+        """The same for two fits only if they put every hour in the same cluster.
+
+        Given names are stored under it, so its form must not change.
+        """
+        limits = [f"{name} {sets.low:.9g} {sets.high:.9g}" for name, sets in self.sets.items()]
+        return hashlib.sha256(repr([limits, self.modes.tolist()]).encode()).hexdigest()[:32]
+
+    def sets_of(self, column: str) -> FuzzySets:
+        """A drug that the fitted cohort never had takes the sets of days on any drug."""
+        return self.all_sets.get(column) or self.sets[ANY_DRUG]
+
+    def label(self, column: str) -> str:
+        return f"Days of {column}" if self.kind is Kind.THERAPY else PARAMETERS[column].label
+
     def title(self, number: int) -> str:
-        """For the cluster as a whole. Beside a patient, use `bedside_names`."""
+        """For the cluster as a whole. Beside a patient, use `Ribbon.names`."""
         return self.given.get(number) or self.names[number]
 
     def assign(self, levels: np.ndarray) -> np.ndarray:
@@ -66,7 +88,7 @@ class Clustering:
         return self._numbers(levels, apart), weights / weights.sum(axis=0)
 
     def _numbers(self, levels: np.ndarray, apart: np.ndarray) -> np.ndarray:
-        return np.where(levels.any(axis=1), nearest(apart)[0] + 1, NONE)
+        return np.where(levels.any(axis=1), nearest(apart)[0] + 1, NO_CLUSTER)
 
 
 def levels_of(sets: Mapping[str, FuzzySets], values: Values, rows: int) -> np.ndarray:
@@ -91,6 +113,7 @@ def partitions(
 
 
 def cluster(
+    kind: Kind,
     sets: Mapping[str, FuzzySets],
     patterns: np.ndarray,
     records: np.ndarray,
@@ -106,4 +129,4 @@ def cluster(
     costs = np.array([partition.distance.mean() for partition in path])
     chosen = path[min(k or elbow(costs), len(path)) - 1]
     largest_first = np.argsort(-chosen.counts[:, 0].sum(axis=1), kind="stable")
-    return Clustering(sets, chosen.modes[largest_first], costs, elbow(costs))
+    return Clustering(kind, sets, chosen.modes[largest_first], costs, elbow(costs))

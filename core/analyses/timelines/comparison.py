@@ -35,22 +35,13 @@ class Stability:
     """The median adjusted Rand index of the refits, with the lowest and the highest."""
     overlap: np.ndarray
     """For each cluster, its mean Jaccard overlap with the most alike cluster of a refit."""
-
-
-def adjusted_rand(shared: np.ndarray) -> float:
-    """From the table that crosses two partitions."""
-    together, first, second, pairs = (
-        float(np.sum(count * (count - 1.0)) / 2)
-        for count in (shared, shared.sum(axis=1), shared.sum(axis=0), shared.sum())
-    )
-    chance = first * second / max(pairs, 1)
-    room = (first + second) / 2 - chance
-    return (together - chance) / room if room > 0 else 1.0
+    refits: int = RESAMPLES
 
 
 def compare_with_kmeans(learned: Learned, seed: int) -> KMeansComparison:
     """k-means takes the levels as numbers, and so takes absent for lower than very low."""
     from sklearn.cluster import KMeans
+    from sklearn.metrics import adjusted_rand_score
 
     generator, k = np.random.default_rng(seed), learned.clustering.k
     patterns = learned.patterns[some_rows(len(learned.patterns), _MOST_PATTERNS, generator)]
@@ -67,11 +58,14 @@ def compare_with_kmeans(learned: Learned, seed: int) -> KMeansComparison:
         for name, labels in (("k-modes", by_modes), ("k-means", by_means))
     ]
     shared = crossed(by_modes, by_means, (k, k))
-    return KMeansComparison(len(patterns), adjusted_rand(shared), pd.DataFrame(fits), shared)
+    agreement = adjusted_rand_score(by_modes, by_means)
+    return KMeansComparison(len(patterns), agreement, pd.DataFrame(fits), shared)
 
 
 def stability(learned: Learned, patient_of_hour: np.ndarray, seed: int) -> Stability:
     """Refits the modes on resampled patients, with the same limits and the same k."""
+    from sklearn.metrics import adjusted_rand_score
+
     generator, k = np.random.default_rng(seed), learned.clustering.k
     records = learned.records[some_rows(len(learned.records), 2 * _MOST_PATTERNS, generator)]
     levels, own = learned.levels[records], learned.clusters[records] - 1
@@ -82,9 +76,10 @@ def stability(learned: Learned, patient_of_hour: np.ndarray, seed: int) -> Stabi
     for repeat in range(RESAMPLES):
         drawn = np.isin(patient, generator.integers(len(patients), size=len(patients)))
         *_, refit = partitions(distinct(levels[drawn])[0], levels[drawn], k, seed + 1 + repeat)
-        shared = crossed(own, nearest(distances(judged, refit.modes))[0], (k, k))
+        theirs = nearest(distances(judged, refit.modes))[0]
+        shared = crossed(own, theirs, (k, k))
         either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-        agreements.append(adjusted_rand(shared))
+        agreements.append(adjusted_rand_score(own, theirs))
         overlaps.append((shared / np.maximum(either, 1)).max(axis=1))
     middle, low, high = map(float, np.percentile(agreements, [50, 0, 100]))
     return Stability(Estimate(middle, low, high, len(patients)), np.mean(overlaps, axis=0))

@@ -2,38 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from ...errors import AtlasError
+from ...errors import MissingDataError
 from ...outcomes import counted_deaths, recorded_places
-from ...progress import Progress, part_of, quiet
+from ...progress import Progress, part_of
 from ...records import Cohort
 from ...scores.hourly import Hourly, as_known
 from ...scores.sofa import sofa
 from ...stats.estimate import Estimate, patient_bootstrap
 from ...stats.ranking import auroc_estimate
-from ...stats.splits import patient_folds, still_in_unit, subgroups
+from ...stats.splits import each_fold, still_in_unit, subgroups
 from ...stats.verdict import Verdict, verdict_against
 from ..interface import Evaluation, HeldOutFigure, Training
-from .clustering import NONE
-from .fitting import RULE, refuse_lacking
+from .fitting import RULE
+from .kinds import NO_CLUSTER, Kind
 from .learning import Learned, learn_monitoring, learn_therapy
 from .modes import level_counts
 from .settings import Settings
 from .shifts import find_shifts
 
 FOLDS = 3
+"""Fewer than usual, since each fold runs the whole elbow twice."""
 OUTCOME_HOUR = 24
-MONITORING_MATCH = "Monitoring levels that match the cluster's mode"
-THERAPY_MATCH = "Therapy levels that match the cluster's mode"
-SHIFTS = "Marked shifts a day"
-_DEATH = "AUROC for death"
+_COMMONEST = "Each column's commonest level"
+_RATIOS = {
+    "monitoring_match": ("Monitoring levels that match the cluster's mode", _COMMONEST),
+    "therapy_match": ("Therapy levels that match the cluster's mode", _COMMONEST),
+    "shifts_a_day": ("Marked shifts a day", "Every change of cluster"),
+}
+"""By key, the name of each figure that is a ratio of two sums over stays, and its baseline's."""
 _LEAST_DEATHS = 5
 _PRIOR_STAYS = 5
+"""Added to each cluster at the overall death rate, which shrinks the rate of a small one."""
 _LIMITS = (
     "Clusters describe; they are not a risk score, and they have no order of severity.",
     "A cluster can reflect what a unit measures as much as how the patient is.",
@@ -47,28 +52,24 @@ class Details:
     """The number of clusters in each fold."""
 
 
-def evaluate(
-    data: Cohort, settings: Settings | None = None, progress: Progress = quiet
-) -> Evaluation:
-    refuse_lacking(data)
-    settings, stays = settings or Settings(), data.stays
+def evaluate(data: Cohort, settings: Settings, progress: Progress) -> Evaluation[Details]:
+    stays = data.stays
     if stays.patient_id.nunique() < FOLDS:
-        raise AtlasError(f"Holding patients out needs at least {FOLDS} of them.")
-    hourly, fold = as_known(replace(data)), patient_folds(stays.patient_id, FOLDS, settings.seed)
-    tallies, sizes = [], []
-    for number in range(FOLDS):
-        held_out = (fold == number)[hourly.stay]
-        step = part_of(progress, number / (FOLDS + 1), (number + 1) / (FOLDS + 1))
-        monitoring = learn_monitoring(hourly, settings, ~held_out, step)
+        raise MissingDataError(f"Holding patients out needs at least {FOLDS} of them.")
+    hourly, tallies, sizes = as_known(replace(data)), [], []
+    for fold in each_fold(stays.patient_id, settings.seed, part_of(progress, 0, 0.75), FOLDS):
+        allowed = fold.train[hourly.stay]
+        monitoring = learn_monitoring(hourly, settings, allowed, fold.progress)
+        therapy = learn_therapy(hourly, settings, allowed)
         tally = {
-            **_matches("monitoring", hourly, monitoring),
-            **_matches("therapy", hourly, learn_therapy(hourly, settings, ~held_out)),
-            **_changes(hourly, monitoring, settings),
-            "risk": _risk_by_cluster(hourly, monitoring, fold != number),
+            **_sums("monitoring_match", _matches(hourly, monitoring)),
+            **_sums("therapy_match", _matches(hourly, therapy)),
+            **_sums("shifts_a_day", _changes(hourly, monitoring, settings)),
+            "risk": _risk_by_cluster(hourly, monitoring, fold.train),
         }
-        tallies.append(pd.DataFrame(tally)[fold == number])
+        tallies.append(pd.DataFrame(tally)[fold.test])
         sizes.append(monitoring.clustering.k)
-    progress(FOLDS / (FOLDS + 1), "Resampling patients")
+    progress(0.75, "Resampling patients")
     by_stay = pd.concat(tallies).sort_index()
     by_stay = by_stay.assign(
         patient=stays.patient_id, death=counted_deaths(stays).died, sofa=_sofa_then(hourly)
@@ -84,28 +85,33 @@ def evaluate(
     return Evaluation(verdict, method, training, figures, _LIMITS, Details(tuple(sizes)), standing)
 
 
-def _matches(kind: str, hourly: Hourly, learned: Learned | None) -> dict[str, np.ndarray]:
+def _sums(key: str, columns: Iterable[np.ndarray]) -> dict[str, np.ndarray]:
+    return dict(zip((f"{key} of", f"{key} model", f"{key} baseline"), columns, strict=True))
+
+
+def _matches(hourly: Hourly, learned: Learned | None) -> np.ndarray:
     """For each stay: its levels, and how many the cluster's mode and the commonest pattern get."""
     counts = np.zeros((3, len(hourly.cohort)))
     if learned is not None:
-        rows = np.flatnonzero(learned.clusters != NONE)
+        rows = np.flatnonzero(learned.clusters != NO_CLUSTER)
         levels, fitted = learned.levels[rows], learned.levels[learned.records]
         commonest = level_counts(fitted, np.zeros(len(fitted), "int8"), 1)[0].argmax(axis=1)
         # Nearly every drug is absent on any one day, which any guess would get right.
-        asked = levels > 0 if kind == "therapy" else np.ones(levels.shape, bool)
+        asked = (levels > 0) | (learned.clustering.kind is Kind.MONITORING)
         own = learned.clustering.modes[learned.clusters[rows] - 1]
         for at, right in enumerate((asked, asked & (levels == own), asked & (levels == commonest))):
             counts[at] = np.bincount(hourly.stay[rows], right.sum(axis=1), counts.shape[1])
-    return dict(zip((f"{kind}_levels", f"{kind}_mode", f"{kind}_commonest"), counts, strict=True))
+    return counts
 
 
-def _changes(hourly: Hourly, monitoring: Learned, settings: Settings) -> dict[str, np.ndarray]:
+def _changes(hourly: Hourly, monitoring: Learned, settings: Settings) -> list[np.ndarray]:
+    """For each stay: its days, its lasting shifts, and all its changes of cluster."""
+
     def by_stay(lasting_hours: int) -> np.ndarray:
         began = find_shifts(hourly.stay, monitoring.clusters, lasting_hours).began
         return np.bincount(hourly.stay[began], minlength=len(hourly.cohort))
 
-    days = np.bincount(hourly.stay) / 24
-    return {"days": days, "shifts": by_stay(settings.lasting_hours), "changes": by_stay(1)}
+    return [np.bincount(hourly.stay) / 24, by_stay(settings.lasting_hours), by_stay(1)]
 
 
 def _outcome_rows(hourly: Hourly) -> tuple[np.ndarray, np.ndarray]:
@@ -132,27 +138,12 @@ def _sofa_then(hourly: Hourly) -> np.ndarray:
 
 
 def _figures(stays: pd.DataFrame, group: str, outcome: str) -> Iterator[HeldOutFigure]:
-    commonest = "Each column's commonest level"
-    for name, top, baseline_name, baseline_top, bottom in (
-        (
-            MONITORING_MATCH,
-            "monitoring_mode",
-            commonest,
-            "monitoring_commonest",
-            "monitoring_levels",
-        ),
-        (THERAPY_MATCH, "therapy_mode", commonest, "therapy_commonest", "therapy_levels"),
-        (SHIFTS, "shifts", "Every change of cluster", "changes", "days"),
-    ):
-        some = stays[stays[bottom] > 0]
-        if len(some):
-            yield HeldOutFigure(
-                name,
-                _ratio(some, top, bottom),
-                baseline_name,
-                _ratio(some, baseline_top, bottom),
-                group,
+    for key, (name, baseline_name) in _RATIOS.items():
+        if len(some := stays[stays[f"{key} of"] > 0]):
+            model, baseline = (
+                _ratio(some, f"{key} {whose}", f"{key} of") for whose in ("model", "baseline")
             )
+            yield HeldOutFigure(name, model, baseline_name, baseline, group, key=key)
     known = stays.dropna(subset=["risk", "death", "sofa"])
     if min(known.death.sum(), (1 - known.death).sum()) >= _LEAST_DEATHS:
         by_cluster, by_sofa = (
@@ -161,8 +152,10 @@ def _figures(stays: pd.DataFrame, group: str, outcome: str) -> Iterator[HeldOutF
             )
             for score in ("risk", "sofa")
         )
-        name = f"{_DEATH} {outcome}, by the cluster at hour {OUTCOME_HOUR}"
-        yield HeldOutFigure(name, by_cluster, f"SOFA at hour {OUTCOME_HOUR}", by_sofa, group)
+        name = f"AUROC for death {outcome}, by the cluster at hour {OUTCOME_HOUR}"
+        yield HeldOutFigure(
+            name, by_cluster, f"SOFA at hour {OUTCOME_HOUR}", by_sofa, group, key="death_auroc"
+        )
 
 
 def _ratio(stays: pd.DataFrame, top: str, bottom: str) -> Estimate:
@@ -171,8 +164,8 @@ def _ratio(stays: pd.DataFrame, top: str, bottom: str) -> Estimate:
 
 
 def _verdict(figures: tuple[HeldOutFigure, ...]) -> tuple[str, Verdict | None]:
-    match = figures[0]
-    if match.name != MONITORING_MATCH:
+    overall = {figure.key: figure for figure in figures if figure.group == "all"}
+    if (match := overall.get("monitoring_match")) is None:
         return "The patients held out had none of the parameters that the others had.", None
     standing = verdict_against(match.model, match.baseline)
     verdict = (
@@ -180,7 +173,7 @@ def _verdict(figures: tuple[HeldOutFigure, ...]) -> tuple[str, Verdict | None]:
         f"levels, which is {standing} one pattern for all "
         f"({match.baseline.value:.0%})"
     )
-    for death in (f for f in figures if f.name.startswith(_DEATH) and f.group == "all"):
+    if death := overall.get("death_auroc"):
         verdict += (
             f"; as a guide to death it is {verdict_against(death.model, death.baseline)} SOFA"
         )

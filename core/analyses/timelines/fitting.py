@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...errors import AtlasError
-from ...progress import Progress, part_of, quiet
-from ...records import Cohort, Dataset
+from ...progress import Progress, part_of
+from ...records import Cohort
 from ...scores.hourly import as_known
 from ..interface import Training
 from .learning import learn_monitoring, learn_therapy
@@ -21,20 +20,11 @@ RULE = (
 )
 
 
-def lacks(data: Dataset) -> list[str]:
-    if not isinstance(data, Cohort):
-        return ["stays with measurements over time"]
+def lacks(data: Cohort) -> list[str]:
     return [] if monitored(data.variables) else ["vital signs, blood gases or laboratory results"]
 
 
-def refuse_lacking(data: Dataset) -> None:
-    if needs := lacks(data):
-        raise AtlasError(f"Timelines need {' and '.join(needs)}.")
-
-
-def fit(data: Cohort, settings: Settings | None = None, progress: Progress = quiet) -> Model:
-    refuse_lacking(data)
-    settings = settings or Settings()
+def fit(data: Cohort, settings: Settings, progress: Progress) -> Model:
     hourly = as_known(replace(data))  # a memo of its own, which is freed with the fit
     every_hour = np.ones(len(hourly), bool)
     monitoring = learn_monitoring(hourly, settings, every_hour, part_of(progress, 0, 0.65))

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 LEVELS = 6
-MONITORING_WORDS = ("absent", "very low", "low", "medium", "high", "very high")
-THERAPY_WORDS = ("none", "ultra-short", "short", "medium", "long", "ultra-long")
 
-# In twelfths of the range, from its centre.
+# In twelfths of the range, from its centre. They reproduce the paper's Table 3.
 _SPANS = np.array([(-7, -4), (-5, -1), (-2, 2), (1, 5), (4, 7)])
 _PEAKS = np.array([-6, -3, 0, 3, 6])
 _CROSSINGS = np.array([-4.5, -1.5, 1.5, 4.5])

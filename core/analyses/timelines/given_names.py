@@ -2,29 +2,39 @@
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import replace
 from functools import lru_cache
 
+from ...documents import Documents
 from ...errors import AtlasError
-from ...store.saved import Saved
 from .clustering import Clustering
 from .model import Model
 
 LONGEST_GIVEN_NAME = 60
-_KIND = "timelines/names"
+_DOCUMENTS = "timelines/names"
 
 Given = tuple[tuple[int, str], ...]
 
 
-def fit_key(clustering: Clustering) -> str:
-    """The same for two fits only if they put every hour in the same cluster."""
-    limits = [f"{name} {sets.low:.9g} {sets.high:.9g}" for name, sets in clustering.sets.items()]
-    return hashlib.sha256(repr([limits, clustering.modes.tolist()]).encode()).hexdigest()[:32]
+def rename(saved: Documents, clustering: Clustering, number: int, name: str) -> None:
+    """Give a cluster a name, for everyone who uses this fit.
 
+    Parameters
+    ----------
+    saved
+        A workspace's `saved`.
+    clustering
+        A model's `monitoring` or `therapy`.
+    number
+        The cluster, from 1.
+    name
+        An empty one brings back the automatic name.
 
-def rename(saved: Saved, clustering: Clustering, number: int, name: str) -> None:
-    """An empty name brings back the automatic one."""
+    Raises
+    ------
+    AtlasError
+        If there is no such cluster, or the name is too long or taken.
+    """
     name = " ".join(name.split())
     if number not in range(1, clustering.k + 1):
         raise AtlasError(f"Choose one of the {clustering.k} clusters.")
@@ -33,21 +43,21 @@ def rename(saved: Saved, clustering: Clustering, number: int, name: str) -> None
     if any(other == name and at != number for at, other in _given(saved, clustering)):
         raise AtlasError(f"Another cluster is already named {name!r}.")
     # A document a cluster, so that two researchers never undo each other's work.
-    kind = f"{_KIND}/{fit_key(clustering)}"
+    kind = f"{_DOCUMENTS}/{clustering.key}"
     if name:
         saved.put(kind, str(number), name)
     else:
         saved.delete(kind, str(number))
 
 
-def with_saved_work(saved: Saved, model: Model) -> Model:
-    """The same object for as long as the names stay the same."""
+def with_saved_work(saved: Documents, model: Model) -> Model:
+    """The model with its clusters' given names: one object, for as long as they stay the same."""
     given = _given(saved, model.monitoring), _given(saved, model.therapy)
     return _named(model, *given) if any(given) else model
 
 
-def _given(saved: Saved, clustering: Clustering | None) -> Given:
-    names = saved.all(f"{_KIND}/{fit_key(clustering)}") if clustering else {}
+def _given(saved: Documents, clustering: Clustering | None) -> Given:
+    names = saved.all(f"{_DOCUMENTS}/{clustering.key}") if clustering else {}
     return tuple((int(number), name) for number, name in names.items())
 
 

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...errors import AtlasError
+from ...concepts.variables import VARIABLES
+from ...errors import MissingDataError
 from ...progress import Progress, part_of, quiet
 from ...scores.hourly import Hourly
 from ...scores.treatment import comfort_care
 from .bedside_names import with_supports
 from .clustering import Clustering, cluster, levels_of
 from .fuzzy import FuzzySets
+from .kinds import Kind
 from .modes import distinct
 from .naming import named_monitoring, named_therapy
 from .parameters import ANY_DRUG, PARAMETERS, Values, monitoring_values, therapy_values
@@ -49,26 +51,22 @@ def learn_monitoring(
     values = monitoring_values(hourly)
     sets, notes = _monitoring_sets(values, allowed)
     if not sets:
-        raise AtlasError(" ".join(["No parameter is measured often enough to cluster.", *notes]))
+        raise MissingDataError(
+            " ".join(["No parameter is measured often enough to cluster.", *notes])
+        )
     others = {}
     if len(sets) > FEW_PARAMETERS and not settings.all_labs:
-        labs = [name for name in sets if PARAMETERS[name].group == "lab"]
+        labs = [name for name in sets if VARIABLES[name].group == "lab"]
         others = {name: sets.pop(name) for name in labs if name not in SEPSIS_LABS}
     levels = levels_of(sets, values, len(hourly))
     records = np.flatnonzero(allowed & levels.any(axis=1))
-    learned = _learn(
-        sets,
-        values,
-        levels,
-        records,
-        settings.monitoring_clusters,
-        settings,
-        part_of(progress, 0.2, 1),
-    )
+    progress = part_of(progress, 0.2, 1)
+    learned = _learn(Kind.MONITORING, sets, values, levels, records, settings, progress)
     supported = with_supports(values, hourly)
     named = named_monitoring(learned.clustering, supported, levels, learned.clusters, records)
-    notes += _too_few("monitoring", learned, settings.monitoring_clusters)
-    return replace(learned, clustering=replace(named, other_sets=others), notes=tuple(notes))
+    return replace(
+        learned, clustering=replace(named, other_sets=others), notes=(*notes, *learned.notes)
+    )
 
 
 def learn_therapy(
@@ -89,24 +87,25 @@ def learn_therapy(
             found = FuzzySets.over(given)
             sets[name] = replace(found, high=max(found.high, found.low + _LEAST_RANGE_DAYS))
     levels = levels_of(sets, values, len(hourly))
-    learned = _learn(sets, values, levels, records, settings.therapy_clusters, settings, progress)
+    learned = _learn(Kind.THERAPY, sets, values, levels, records, settings, progress)
     named = named_therapy(learned.clustering, values, learned.clusters, records)
-    notes = _too_few("therapy", learned, settings.therapy_clusters)
-    return replace(learned, clustering=named, notes=tuple(notes))
+    return replace(learned, clustering=named)
 
 
 def _learn(
+    kind: Kind,
     sets: dict[str, FuzzySets],
     values: Values,
     levels: np.ndarray,
     records: np.ndarray,
-    k: int | None,
     settings: Settings,
     progress: Progress,
 ) -> Learned:
     patterns, _ = distinct(levels[records])
-    clustering = cluster(sets, patterns, levels[records], k, settings.seed, progress)
-    return Learned(clustering, values, levels, clustering.assign(levels), records, patterns, ())
+    k = settings.therapy_clusters if kind is Kind.THERAPY else settings.monitoring_clusters
+    clustering = cluster(kind, sets, patterns, levels[records], k, settings.seed, progress)
+    notes = tuple(_too_few(kind, len(patterns), k))
+    return Learned(clustering, values, levels, clustering.assign(levels), records, patterns, notes)
 
 
 def _monitoring_sets(values: Values, allowed: np.ndarray) -> tuple[dict[str, FuzzySets], list[str]]:
@@ -143,8 +142,7 @@ def _flat(sets: FuzzySets) -> bool:
     return bool(np.isclose(sets.low, sets.high, rtol=1e-6))
 
 
-def _too_few(kind: str, learned: Learned, asked: int | None) -> list[str]:
-    patterns = len(learned.patterns)
+def _too_few(kind: Kind, patterns: int, asked: int | None) -> list[str]:
     if patterns == 1:
         return [f"There is only one distinct {kind} pattern, so there is one cluster."]
     if asked and patterns < asked:

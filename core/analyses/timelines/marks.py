@@ -120,6 +120,6 @@ def presence_mark(name: str, present: bool, with_its_group: bool) -> Mark:
     if name == "peep" and present:
         return Mark("on PEEP", (Bound(name, low=1),))
     groups = {"lab": "labs", "gas": "gases", "vital": "vitals"}
-    if with_its_group and (group := groups.get(PARAMETERS[name].group)):
+    if with_its_group and (group := groups.get(VARIABLES[name].group)):
         return Mark(f"{group} measured" if present else f"few {group}", bounds)
     return Mark(f"{spoken(name)} {'' if present else 'not '}recorded", bounds)

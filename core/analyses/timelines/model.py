@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from ..interface import Training
 from .clustering import Clustering
-from .overview import Overview
+from .kinds import Kind
+from .overview import Overview, SetOverview
 from .settings import Settings
 
 
@@ -20,3 +21,9 @@ class Model:
     notes: tuple[str, ...]
     """What was left out or changed, and why."""
     overview: Overview
+
+    def clusters_of(self, kind: Kind) -> tuple[Clustering, SetOverview]:
+        """That set with its description of the cohort; monitoring, if there is no therapy."""
+        if kind is Kind.THERAPY and self.therapy and self.overview.therapy:
+            return self.therapy, self.overview.therapy
+        return self.monitoring, self.overview.monitoring

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...concepts.variables import VARIABLES
 from .bedside_names import usual_sides
 from .clustering import Clustering
 from .marks import SAID_ONCE, Bound, Mark, Sides, level_mark, outside_range, presence_mark
 from .modes import level_counts
-from .parameters import ANY_DRUG, PARAMETERS, Values
+from .parameters import ANY_DRUG, Values
 
 NOTHING_MEASURED = "nothing measured"
 NO_ANTIBIOTIC = "no antibiotic recorded"
@@ -82,7 +83,7 @@ def _marks(
     hours: np.ndarray,
     anywhere: np.ndarray,
 ) -> list[Mark]:
-    """Phrases, the most telling first, and as the last of a name one about what was measured."""
+    """Phrases, the most distinctive first; a name's last is about what was measured."""
     present, usually = 1 - shares[:, 0], 1 - everyone[:, 0]
     gap = (_shares(shares[:, 1:] * 1e9) - _shares(everyone[:, 1:] * 1e9)) @ np.arange(5)
     found: dict[str, Mark] = {}
@@ -94,11 +95,11 @@ def _marks(
             mark = level_mark(name, gap[at] > 0, None if clinical else overall)
             found.setdefault(SAID_ONCE.get(name, name), mark)
     phrases = list(found.values())
-    telling = np.where((present > 0.5) == (present > usually), np.abs(present - usually), 0)
-    at = int(telling.argmax())
-    if len(hours) and telling[at] >= _LEAST_PRESENCE_GAP and names[at] not in list(found)[:2]:
-        group = np.array([PARAMETERS[n].group == PARAMETERS[names[at]].group for n in names])
-        alike = group & (telling >= _LEAST_PRESENCE_GAP) & ((present > 0.5) == (present[at] > 0.5))
+    unusual = np.where((present > 0.5) == (present > usually), np.abs(present - usually), 0)
+    at = int(unusual.argmax())
+    if len(hours) and unusual[at] >= _LEAST_PRESENCE_GAP and names[at] not in list(found)[:2]:
+        group = np.array([VARIABLES[n].group == VARIABLES[names[at]].group for n in names])
+        alike = group & (unusual >= _LEAST_PRESENCE_GAP) & ((present > 0.5) == (present[at] > 0.5))
         many = alike.sum() >= max(3, group.sum() / 2)
         phrases.insert(_MARKS_IN_A_NAME - 1, presence_mark(names[at], present[at] > 0.5, many))
     return phrases

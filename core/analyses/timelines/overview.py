@@ -12,8 +12,8 @@ from ...progress import Progress, quiet
 from ...scores.hourly import Hourly
 from ...stats.estimate import Estimate, proportion
 from .association import crossed
-from .clustering import NONE
 from .comparison import KMeansComparison, Stability, compare_with_kmeans, stability
+from .kinds import NO_CLUSTER
 from .learning import Learned
 from .modes import level_counts, some_rows
 from .settings import Settings
@@ -151,6 +151,8 @@ def _example(
     stays = len(hourly.cohort)
     began = find_shifts(hourly.stay, monitoring.clusters, settings.lasting_hours).began
     shifted = np.bincount(hourly.stay[began], minlength=stays) >= 2
-    treated = np.bincount(hourly.stay, therapy.clusters != NONE, stays) >= 72 if therapy else 0
+    treated = (
+        np.bincount(hourly.stay, therapy.clusters != NO_CLUSTER, stays) >= 72 if therapy else 0
+    )
     readable = hourly.hour[hourly.last_rows] <= 8 * 24
     return int(np.argmax(2 * treated + 1 * shifted + readable))

@@ -1,73 +1,66 @@
 """What is monitored each hour, and the days of therapy, as known at that hour."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ...concepts.variables import VARIABLES
+from ...features.batches import stay_batches
+from ...features.catalogue import FEATURES, GCS_PARTS, MEASUREMENTS, OTHER, Feature
 from ...scores.antibiotics import antibiotic_days
 from ...scores.hourly import Hourly, as_known
-from ...scores.sofa import sofa_inputs
-from ...scores.treatment import NOREPINEPHRINE_PER_UNIT, norepinephrine_equivalent
+from ...scores.treatment import NOREPINEPHRINE_PER_UNIT
 
 Values = dict[str, np.ndarray]
 """One value an hour for each column; NaN is absent."""
 
 ANY_DRUG = "any antibiotic"
-STAYS_AT_ONCE = 2500
+"""The column of therapy that counts the days on any drug."""
 _VOLUME_HOURS = 6
 _LONGEST_PAUSE_HOURS = 24
 _GROUPS = ("vital", "neuro", "support", "vasoactive", "fluid", "gas", "lab")
-_PARTS_OF_OTHERS = ("gcs_eye", "gcs_verbal", "gcs_motor", "gas_fio2")
+_PARTS_OF_OTHERS = (*GCS_PARTS, "gas_fio2")
+_MADE_FROM = {"gcs": {"gcs", "gcs_motor"}, "norepinephrine": set(NOREPINEPHRINE_PER_UNIT)}
 
 
-@dataclass(frozen=True)
-class Parameter:
-    label: str
-    group: str
-    sources: frozenset[str]
-    """The variables that it is made from."""
+def _running_dose(hourly: Hourly) -> np.ndarray:
+    """No vasopressor is absent, and not a very low dose."""
+    dose = FEATURES["vasopressor"].values(hourly)
+    return np.where(dose > 0, dose, np.nan)
 
 
-def _parameters() -> dict[str, Parameter]:
-    found = {
-        name: Parameter(variable.label, variable.group, frozenset([name]))
-        for name, variable in VARIABLES.items()
-        if variable.kind == "measurement"
-        and variable.group in _GROUPS
-        and name not in _PARTS_OF_OTHERS
-    }
-    found["gcs"] = Parameter("GCS", "neuro", frozenset(["gcs", "gcs_motor"]))
-    found["norepinephrine"] = Parameter(
-        "Vasopressor dose", "vasoactive", frozenset(NOREPINEPHRINE_PER_UNIT)
-    )
-    for name in ("urine", "iv_fluid"):
-        found[name] = Parameter(
-            f"{VARIABLES[name].label} in {_VOLUME_HOURS} h", "fluid", frozenset([name])
-        )
-    return dict(sorted(found.items(), key=lambda item: _GROUPS.index(item[1].group)))
+def _recent_volume(name: str) -> Feature:
+    label, unit = f"{VARIABLES[name].label} in {_VOLUME_HOURS} h", VARIABLES[name].unit
+    return Feature(name, label, OTHER, lambda hourly: hourly.total(name, _VOLUME_HOURS), unit, name)
 
 
-PARAMETERS = _parameters()
-"""Each is named after the variable whose unit it has."""
+_OFFERED = {name: FEATURES[name] for name in MEASUREMENTS if name not in _PARTS_OF_OTHERS} | {
+    "norepinephrine": replace(FEATURES["vasopressor"], values=_running_dose),
+    "urine": _recent_volume("urine"),
+    "iv_fluid": _recent_volume("iv_fluid"),
+}
+PARAMETERS = {
+    name: feature
+    for group in _GROUPS
+    for name, feature in _OFFERED.items()
+    if VARIABLES[name].group == group
+}
+"""What is monitored. Each is under the name of the variable whose unit and group it has."""
 
 
 def monitored(variables: frozenset[str]) -> list[str]:
-    return [name for name, parameter in PARAMETERS.items() if parameter.sources & variables]
+    return [name for name in PARAMETERS if variables & _MADE_FROM.get(name, {name})]
 
 
 def monitoring_values(hourly: Hourly) -> Values:
     """`hourly` is as known. A large cohort goes in batches, whose working is freed as they end."""
-    cohort, names = hourly.cohort, monitored(hourly.cohort.variables)
-    if len(cohort) <= STAYS_AT_ONCE:
-        return {name: _monitoring_value(hourly, name) for name in names}
-    values = {name: np.full(len(hourly), np.nan) for name in names}
-    for first in range(0, len(cohort), STAYS_AT_ONCE):
-        batch = as_known(cohort.select(cohort.stays.stay_id[first : first + STAYS_AT_ONCE]))
-        for name, column in monitoring_values(batch).items():
-            values[name][hourly.first_rows[first] :][: len(batch)] = column
-    return values
+    names = monitored(hourly.cohort.variables)
+    parts = [
+        {name: PARAMETERS[name].values(batch) for name in names}
+        for batch in map(as_known, stay_batches(hourly.cohort))
+    ]
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in names}
 
 
 def therapy_values(hourly: Hourly) -> Values:
@@ -77,17 +70,6 @@ def therapy_values(hourly: Hourly) -> Values:
         return {}
     columns = {ANY_DRUG: _days_on_any(hourly, days.to_numpy().max(axis=1)), **days}
     return {name: np.where(day > 0, day, np.nan).astype("float32") for name, day in columns.items()}
-
-
-def _monitoring_value(hourly: Hourly, name: str) -> np.ndarray:
-    if name == "gcs":
-        return sofa_inputs(hourly).gcs.to_numpy()
-    if name == "norepinephrine":
-        dose = norepinephrine_equivalent(hourly)
-        return np.where(dose > 0, dose, np.nan)
-    if VARIABLES[name].kind == "volume":
-        return hourly.total(name, _VOLUME_HOURS)
-    return hourly.last(name)
 
 
 def _days_on_any(hourly: Hourly, longest: np.ndarray) -> np.ndarray:

@@ -10,8 +10,9 @@ import pandas as pd
 
 from ...records import Cohort
 from ...scores.hourly import Hourly, as_known
-from .bedside_names import bedside_names
-from .clustering import NONE, Clustering, levels_of
+from .bedside_names import ATYPICAL, bedside_names
+from .clustering import Clustering, levels_of
+from .kinds import NO_CLUSTER, Kind
 from .model import Model
 from .parameters import ANY_DRUG, Values, monitoring_values, therapy_values
 from .shifts import find_shifts
@@ -32,7 +33,7 @@ class Ribbon:
     def of(cls, clustering: Clustering, values: Values, hourly: Hourly) -> Ribbon:
         levels = levels_of(clustering.sets, values, len(hourly))
         clusters, degrees = clustering.memberships(levels)
-        membership = np.where(clusters == NONE, np.nan, degrees.max(axis=0).astype("float64"))
+        membership = np.where(clusters == NO_CLUSTER, np.nan, degrees.max(axis=0).astype("float64"))
         return cls(values, levels, clusters, membership.round(3), clustering, hourly)
 
     def names_at(self, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:
@@ -42,6 +43,19 @@ class Ribbon:
     def names(self) -> np.ndarray:
         """Each hour's cluster, by as much of its name as is true of that hour."""
         return np.asarray(self.names_at(np.arange(len(self.hourly))), object)
+
+    def present(self, rows: np.ndarray) -> list[str]:
+        """The columns that have a level in some of those hours."""
+        therapy = self.clustering.kind is Kind.THERAPY
+        return [
+            name
+            for name, column in self.values.items()
+            if (therapy or name in self.clustering.all_sets) and not np.isnan(column[rows]).all()
+        ]
+
+    def atypical(self, row: int) -> bool:
+        """Whether nothing of its cluster's name is true of that hour."""
+        return bool(self.names[row] == ATYPICAL)
 
 
 def ribbons(model: Model, hourly: Hourly) -> tuple[Ribbon, Ribbon | None]:
@@ -70,8 +84,8 @@ def predict(model: Model, data: Cohort, last_only: bool = False) -> pd.DataFrame
         {
             "stay_id": data.stays.stay_id.array.take(hourly.stay[rows]),
             "hour": hourly.hour[rows],
-            **_columns("monitoring", monitoring, rows),
-            **_columns("therapy", therapy, rows),
+            **_columns(Kind.MONITORING, monitoring, rows),
+            **_columns(Kind.THERAPY, therapy, rows),
             "therapy_day": _whole(rows * np.nan if days is None else np.nan_to_num(days)),
             "shift_since": _whole(np.where(own, hourly.hour[latest], np.nan)),
         },
@@ -79,7 +93,7 @@ def predict(model: Model, data: Cohort, last_only: bool = False) -> pd.DataFrame
     )
 
 
-def _columns(kind: str, ribbon: Ribbon | None, rows: np.ndarray) -> dict[str, object]:
+def _columns(kind: Kind, ribbon: Ribbon | None, rows: np.ndarray) -> dict[str, object]:
     if ribbon is None:
         blank = np.full(len(rows), np.nan)
         cluster, name, membership = _whole(blank), pd.array(blank, dtype="str"), blank

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .clustering import NONE
+from .kinds import NO_CLUSTER
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ def find_shifts(stay: np.ndarray, clusters: np.ndarray, lasting_hours: int) -> S
     """From one run of at least `lasting_hours` to the stay's next such run in another cluster."""
     first = np.flatnonzero((np.diff(stay, prepend=-1) != 0) | (np.diff(clusters, prepend=-1) != 0))
     last = np.append(first[1:], len(stay)) - 1
-    lasting = (last - first + 1 >= lasting_hours) & (clusters[first] != NONE)
+    lasting = (last - first + 1 >= lasting_hours) & (clusters[first] != NO_CLUSTER)
     first, last = first[lasting], last[lasting]
     shifted = (np.diff(stay[first]) == 0) & (np.diff(clusters[first]) != 0)
     began = first[1:][shifted]

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ...scores.hourly import Hourly
-from .association import chi_square, crossed, p_between_groups, p_between_sequences
-from .clustering import NONE, Clustering
-from .fuzzy import LEVELS, MONITORING_WORDS, THERAPY_WORDS
+from .association import PERMUTATIONS, chi_square, crossed, p_between_groups, p_between_sequences
+from .kinds import NO_CLUSTER, Kind
 from .learning import Learned
 from .modes import level_counts
-from .parameters import ANY_DRUG, PARAMETERS
+from .parameters import ANY_DRUG
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,19 +24,19 @@ class PaperTable:
     chi_square: float = np.nan
     p_value: float = np.nan
     """From permuting patients. Tables 1 and 2 have none: the clusters are made from the levels."""
+    permutations: int = PERMUTATIONS
 
 
 def paper_tables(
     hourly: Hourly, monitoring: Learned, therapy: Learned | None, seed: int
 ) -> tuple[PaperTable, ...]:
     """Without therapy there are only Tables 2 and 3."""
-    tables = [
-        _sets_by_cluster(2, "monitoring", monitoring, MONITORING_WORDS),
-        _limits(monitoring, therapy),
-    ]
+    tables = [_sets_by_cluster(2, monitoring), _limits(monitoring, therapy)]
     if therapy is not None:
-        tables.insert(0, _sets_by_cluster(1, "therapy", therapy, THERAPY_WORDS))
-        both = np.flatnonzero((therapy.clusters != NONE) & (monitoring.clusters != NONE))
+        tables.insert(0, _sets_by_cluster(1, therapy))
+        both = np.flatnonzero(
+            (therapy.clusters != NO_CLUSTER) & (monitoring.clusters != NO_CLUSTER)
+        )
         if len(both):
             generator = np.random.default_rng(seed)
             tables.append(_therapy_by_monitoring(hourly, monitoring, therapy, both, generator))
@@ -46,18 +44,14 @@ def paper_tables(
     return tuple(tables)
 
 
-def codes(kind: str, clustering: Clustering) -> list[str]:
-    """M1, M2, ... or T1, T2, ..."""
-    return [f"{kind[0].upper()}{number}" for number in range(1, clustering.k + 1)]
-
-
-def _sets_by_cluster(number: int, kind: str, learned: Learned, words: Sequence[str]) -> PaperTable:
-    clustering = learned.clustering
+def _sets_by_cluster(number: int, learned: Learned) -> PaperTable:
+    clustering, kind = learned.clustering, learned.clustering.kind
+    words = kind.level_words
     counts = level_counts(learned.patterns, clustering.assign(learned.patterns) - 1, clustering.k)
     levels = counts.sum(axis=1)[:, 1:]
     shares = levels / np.maximum(levels.sum(axis=1, keepdims=True), 1)
     columns = {
-        "Cluster": codes(kind, clustering),
+        "Cluster": clustering.codes,
         "Patterns": counts[:, 0].sum(axis=1),
         "Levels present": levels.sum(axis=1),
         **{word.capitalize(): share for word, share in zip(words[1:], shares.T, strict=True)},
@@ -80,9 +74,7 @@ def _limits(monitoring: Learned, therapy: Learned | None) -> PaperTable:
             }
             rows.append(
                 {
-                    "Parameter": f"Days of {name}"
-                    if learned is therapy
-                    else PARAMETERS[name].label,
+                    "Parameter": learned.clustering.label(name),
                     "variable": None if learned is therapy else name,
                     "n": len(values),
                     "Mean": values.mean(),
@@ -104,8 +96,8 @@ def _therapy_by_monitoring(
 ) -> PaperTable:
     first, second = therapy.clusters[both] - 1, monitoring.clusters[both] - 1
     hours = crossed(first, second, (therapy.clustering.k, monitoring.clustering.k))
-    frame = pd.DataFrame(hours / hours.sum(), columns=codes("monitoring", monitoring.clustering))
-    frame.insert(0, "Cluster", codes("therapy", therapy.clustering))
+    frame = pd.DataFrame(hours / hours.sum(), columns=monitoring.clustering.codes)
+    frame.insert(0, "Cluster", therapy.clustering.codes)
     patient = pd.factorize(hourly.cohort.stays.patient_id, sort=True)[0][hourly.stay[both]]
     p_value = p_between_sequences(first, second, patient, generator)
     title = f"Therapy by monitoring cluster, as shares of {len(both):,} hours with both"
@@ -122,12 +114,9 @@ def _stays_by_therapy_clusters(
     stays, stay = np.unique(hourly.stay[both], return_inverse=True)
     overall = therapy.levels[both, list(therapy.clustering.sets).index(ANY_DRUG)]
     parts = {
-        "Therapy cluster": (therapy.clusters[both], codes("therapy", therapy.clustering)),
-        "Monitoring cluster": (
-            monitoring.clusters[both],
-            codes("monitoring", monitoring.clustering),
-        ),
-        "Days of therapy": (overall, list(THERAPY_WORDS[1:LEVELS])),
+        "Therapy cluster": (therapy.clusters[both], therapy.clustering.codes),
+        "Monitoring cluster": (monitoring.clusters[both], monitoring.clustering.codes),
+        "Days of therapy": (overall, list(Kind.THERAPY.level_words[1:])),
     }
     hours = {
         name: crossed(stay, level - 1, (len(stays), len(rows)))

@@ -2,16 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from components.timelines.clusters_view import clusters_view, cohort_answer, set_of
+from components.downloads import table_of
+from components.timelines.cluster_figures import stacked_figure
+from components.timelines.clusters_view import cluster_card, cohort_answer, flows_card, profile_card
 from components.timelines.fitting_figures import sets_figure
-from components.timelines.fitting_view import fitting_view
+from components.timelines.fitting_view import elbow_card, kmeans_card
 from components.timelines.patient_panel import panel
 from components.timelines.stay_figure import MOST_HOURS, stay_figure
 from components.timelines.tables_view import tables_view
 from components.timelines.words import handover_sentence
 from core.analyses import timelines
-from core.analyses.timelines.handover import handover
-from core.analyses.timelines.timeline import timeline
+from core.analyses.timelines import Kind, handover, timeline
 from core.records import DOSE_UNKNOWN, Cohort
 from core.scores.hourly import as_known
 
@@ -107,14 +108,18 @@ def test_between_doses_two_days_apart_the_last_dose_is_told():
 def test_every_view_draws_for_a_cohort_of_one_measurement():
     stay = stay_of((0, "heart_rate", {"value": 80}), (0, "antibiotic", {"text": "meropenem"}))
     model = timelines.fit(stay)
-    assert cohort_answer(model, "monitoring") == "1 hour of monitoring falls into 1 cluster."
+    assert cohort_answer(model, Kind.MONITORING) == "1 hour of monitoring falls into 1 cluster."
     assert len(tables_view(model, si=True)) == 8
-    for kind in ("monitoring", "therapy"):
-        assert "No stay moved" in str(clusters_view(model, kind, si=True))
-        assert "Elbow: 1" in str(fitting_view(model, kind, None, si=True))
-        clustering, overview = set_of(model, kind)
-        name, sets = next(iter(clustering.sets.items()))
-        assert sets_figure(kind, name, sets, overview, si=True)["data"][0]["y"].sum() == 1
+    for kind in Kind:
+        clustering, overview = model.clusters_of(kind)
+        assert clustering.names[1] in str(cluster_card(model, kind, may_rename=True))
+        assert "median" in str(profile_card(model, kind, si=True))
+        assert "No stay moved" in str(flows_card(model, kind))
+        assert len(table_of(stacked_figure(clustering, overview, ["A"], picked=1))) == 1
+        assert "Elbow: 1" in str(elbow_card(clustering, overview))
+        assert "agree by 1.00" in str(kmeans_card(clustering, overview))
+        sets = sets_figure(clustering, overview, next(iter(clustering.sets)), si=True)
+        assert table_of(sets).iloc[:, 1].sum() == 1
     assert stay_figure(timeline(model, stay), 0, si=True)["layout"]["xaxis"]["range"] == [-0.5, 0.5]
 
 

@@ -7,7 +7,6 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from core.analyses import timelines
-from core.analyses.timelines.evaluation import MONITORING_MATCH, SHIFTS
 from core.analyses.timelines.parameters import ANY_DRUG
 from core.errors import AtlasError
 from core.records import Cohort, SampleTable
@@ -141,15 +140,15 @@ def test_a_number_of_clusters_out_of_range_is_refused(clusters):
 
 def test_held_out_patients_fit_planted_clusters_but_not_noise(planted):
     cohort, _ = planted
-    figures = {f.name: f for f in timelines.evaluate(cohort).figures if f.group == "all"}
-    assert figures[MONITORING_MATCH].model.low > figures[MONITORING_MATCH].baseline.high + 0.3
-    assert figures[SHIFTS].model.value == 0
+    figures = {f.key: f for f in timelines.evaluate(cohort).figures if f.group == "all"}
+    assert figures["monitoring_match"].model.low > figures["monitoring_match"].baseline.high + 0.3
+    assert figures["shifts_a_day"].model.value == 0
 
     generator = np.random.default_rng(0)
     value = cohort.events.groupby("variable").value.transform(lambda v: generator.permutation(v))
     noise = Cohort.of(cohort.stays, cohort.events.assign(value=value))
     shuffled = timelines.evaluate(noise, timelines.Settings(monitoring_clusters=3)).figures[0]
-    assert shuffled.model.value < figures[MONITORING_MATCH].model.value - 0.25
+    assert shuffled.model.value < figures["monitoring_match"].model.value - 0.25
 
 
 @pytest.mark.parametrize("name", ["mimic-iv-demo", "eicu-demo"])

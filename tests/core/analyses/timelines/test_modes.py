@@ -3,8 +3,6 @@ import pytest
 from kmodes.kmodes import KModes as Reference
 from sklearn.metrics import adjusted_rand_score
 
-from core.analyses.timelines.association import crossed
-from core.analyses.timelines.comparison import adjusted_rand
 from core.analyses.timelines.elbow import elbow
 from core.analyses.timelines.modes import KModes, distances, distinct, packed
 
@@ -69,12 +67,3 @@ def test_an_empty_cluster_is_given_the_farthest_pattern():
 )
 def test_the_elbow_of_short_and_of_smooth_curves(costs, expected):
     assert elbow(np.array(costs)) == expected
-
-
-def test_adjusted_rand_matches_scikit_learn():
-    generator = np.random.default_rng(0)
-    first = generator.integers(4, size=300)
-    second = np.where(generator.random(300) < 0.6, first, generator.integers(5, size=300))
-    assert adjusted_rand(crossed(first, second, (4, 5))) == pytest.approx(
-        adjusted_rand_score(first, second)
-    )

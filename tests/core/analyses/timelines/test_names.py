@@ -7,10 +7,9 @@ from components.timelines.layout import stay_aside
 from components.timelines.patient_panel import panel
 from components.timelines.stay_figure import stay_figure
 from core.analyses import timelines
+from core.analyses.timelines import FuzzySets, rename, timeline
 from core.analyses.timelines.bedside_names import ATYPICAL
-from core.analyses.timelines.given_names import rename
 from core.analyses.timelines.marks import level_mark
-from core.analyses.timelines.timeline import timeline
 from core.errors import AtlasError
 from core.scores.hourly import as_known
 from core.store.workspace import Workspace
@@ -94,6 +93,15 @@ def test_a_given_name_is_kept_for_its_fit_and_obeys_the_same_rule(planted):
     assert timelines.with_saved_work(saved, other) is other
     rename(saved, model.monitoring, number, "")
     assert timelines.with_saved_work(saved, model) is model
+
+
+def test_a_name_that_an_earlier_release_stored_still_opens(planted):
+    sets = {"map": FuzzySets(50.0, 110.0), "norepinephrine": FuzzySets(0.02, 0.5)}
+    clustering = replace(planted[1].monitoring, sets=sets, modes=np.array([[3, 0], [1, 4]]))
+    saved = Workspace().saved
+    saved.put("timelines/names/4d3b13d6c6d6645fe5ebefb1e16daffb", "2", "Shock")
+    named = timelines.with_saved_work(saved, replace(planted[1], monitoring=clustering))
+    assert named.monitoring.title(2) == "Shock"
 
 
 def test_a_given_name_is_never_used_at_a_critical_value(planted):

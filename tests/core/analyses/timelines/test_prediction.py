@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from core.analyses import timelines
+from core.analyses.timelines import timeline
 from core.analyses.timelines.parameters import ANY_DRUG, therapy_values
-from core.analyses.timelines.timeline import timeline
+from core.features import batches
 from core.scores.hourly import as_known
 
 FLICKER_THEN_SHIFT = ["calm"] * 10 + ["shock"] * 2 + ["calm"] * 8 + ["shock"] * 10
@@ -70,8 +71,8 @@ def test_days_overall_go_on_across_a_change_of_drug_but_not_a_long_pause(cohort_
     assert days[ANY_DRUG][300] == 1
 
 
-def test_batches_of_stays_give_the_same_result(simulated, monkeypatch):
+def test_a_fit_in_batches_of_stays_gives_the_same_result(simulated, monkeypatch):
     cohort, model = simulated
     whole = timelines.predict(model, cohort)
-    monkeypatch.setattr("core.analyses.timelines.parameters.STAYS_AT_ONCE", 33)
-    pd.testing.assert_frame_equal(timelines.predict(model, cohort), whole)
+    monkeypatch.setattr(batches, "HOURS_AT_ONCE", len(whole) // 3)
+    pd.testing.assert_frame_equal(timelines.predict(timelines.fit(cohort), cohort), whole)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...records import Cohort
-from ...scores.hourly import Hourly, as_known
-from .clustering import NONE
+from ...scores.hourly import Hourly, as_known, cached_on_cohort
+from .kinds import NO_CLUSTER
 from .model import Model
 from .prediction import Ribbon, ribbons
 from .shifts import find_shifts
@@ -47,28 +47,47 @@ class Timeline:
     therapy: Ribbon | None
     shifts: tuple[Shift, ...]
 
+    @property
+    def stay_id(self) -> str:
+        return str(self.hourly.cohort.stays.stay_id[0])
+
+    @property
+    def ribbons(self) -> list[Ribbon]:
+        return [self.monitoring, self.therapy] if self.therapy else [self.monitoring]
+
     def latest_shift(self, hour: int) -> Shift | None:
         """As known at that hour."""
         return next((shift for shift in reversed(self.shifts) if shift.confirmed <= hour), None)
 
     def last_measured_hour(self) -> int:
-        measured = np.flatnonzero(self.monitoring.clusters != NONE)
+        measured = np.flatnonzero(self.monitoring.clusters != NO_CLUSTER)
         return int(measured[-1]) if len(measured) else len(self.hourly) - 1
 
 
 def timeline(model: Model, stay: Cohort) -> Timeline:
-    """`stay` holds one stay. The result is kept with it, until another model asks."""
-    kept = stay.memo.get(__name__)
-    if kept is None or kept.model is not model:
-        hourly = as_known(stay)
-        monitoring, therapy = ribbons(model, hourly)
-        found = find_shifts(hourly.stay, monitoring.clusters, model.settings.lasting_hours)
-        hours = zip(
-            found.before.tolist(), found.began.tolist(), found.confirmed.tolist(), strict=True
-        )
-        shifts = tuple(_shift(model, monitoring, *at) for at in hours)
-        kept = stay.memo[__name__] = Timeline(model, hourly, monitoring, therapy, shifts)
-    return kept
+    """Follow one stay through a model's clusters, hour by hour.
+
+    Parameters
+    ----------
+    model
+        From `fit`.
+    stay
+        A cohort of one stay. The result is cached with it.
+
+    Returns
+    -------
+    Both ribbons and the lasting shifts. Each hour rests on what was known by then.
+    """
+    return _timeline(as_known(stay), model)
+
+
+@cached_on_cohort
+def _timeline(hourly: Hourly, model: Model) -> Timeline:
+    monitoring, therapy = ribbons(model, hourly)
+    found = find_shifts(hourly.stay, monitoring.clusters, model.settings.lasting_hours)
+    hours = np.column_stack([found.before, found.began, found.confirmed]).tolist()
+    shifts = tuple(_shift(model, monitoring, *at) for at in hours)
+    return Timeline(model, hourly, monitoring, therapy, shifts)
 
 
 def _shift(model: Model, ribbon: Ribbon, before: int, began: int, confirmed: int) -> Shift:

@@ -16,11 +16,11 @@ from ...scores.treatment import norepinephrine_equivalent, on_vasopressor
 from .marks import outside_range
 from .parameters import ANY_DRUG, Values, monitoring_values, therapy_values
 
-DAILY_URINE = "urine_24h"
-_OLIGURIA_ML = 500
+_DAILY_URINE = "urine_24h"
+_OLIGURIA_ML = 500  # in a day: 3 points of SOFA
 _FIRST = (
-    "heart_rate", "map", "lactate", "resp_rate", "spo2", "temperature", "gcs", DAILY_URINE, "fio2",
-    "ph", "creatinine", "potassium", "platelets", "bilirubin", "wbc",
+    "heart_rate", "map", "lactate", "resp_rate", "spo2", "temperature", "gcs", _DAILY_URINE,
+    "fio2", "ph", "creatinine", "potassium", "platelets", "bilirubin", "wbc",
 )  # fmt: skip
 _TOLD_BY = {
     "sbp": "map",
@@ -34,6 +34,7 @@ _TOLD_BY = {
 @dataclass(frozen=True)
 class Finding:
     name: str
+    """Of a variable, or of the feature `urine_24h`."""
     high: bool
     value: float
     comparator: int = 0
@@ -65,6 +66,19 @@ class Handover:
 
 
 def handover(hourly: Hourly, row: int) -> Handover:
+    """Gather what to say of a patient at one hour. It needs no model.
+
+    Parameters
+    ----------
+    hourly
+        The `as_known` view of a cohort.
+    row
+        One of its rows. For a cohort of one stay, that is the hour.
+
+    Returns
+    -------
+    The therapy, the supports and the values that are out of range.
+    """
     days = {name: int(day[row]) for name, day in therapy_values(hourly).items() if day[row] > 0}
     overall = days.pop(ANY_DRUG, 0)
     values = {
@@ -121,7 +135,7 @@ def _findings(hourly: Hourly, values: Values, row: int) -> tuple[Finding, ...]:
         if side and name not in told and side != sides.get(_TOLD_BY.get(name, ""))
     ]
     if (urine := sofa_inputs(hourly).urine_24h[row]) < _OLIGURIA_ML:
-        found.append(Finding(DAILY_URINE, False, float(urine)))
+        found.append(Finding(_DAILY_URINE, False, float(urine)))
     order = {name: place for place, name in enumerate(_FIRST)}
     return *critical, *sorted(found, key=lambda finding: order.get(finding.name, len(order)))
 
