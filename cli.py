@@ -57,9 +57,9 @@ def serve(
 @atlas.command()
 def worker() -> None:
     """Run the background jobs of the servers that share $ATLAS_BROKER_URL."""
-    from commands import dashboard
+    from core.models.workers import work
 
-    dashboard.work()
+    work(open_workspace())
 
 
 @atlas.command()

@@ -18,7 +18,7 @@ from .processes import free_port, kill_with_children
 APP = Path(__file__).parent.parent / "app.py"
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 AT_REST = """() => document.querySelector("main")
-    && !document.querySelector("._dash-loading-callback")
+    && !document.querySelector("._dash-loading-callback, .job-running:not([hidden])")
     && [...document.querySelectorAll(".dash-graph")].every(graph => !graph.checkVisibility()
         || graph.querySelector(".main-svg") && !graph.matches(".dash-graph--pending"))"""
 
@@ -54,7 +54,7 @@ def chromium() -> Iterator[Browser]:
 
 
 def settle(page: Page, seconds: float = 60) -> None:
-    """Wait until no callback is running and every graph in view is drawn."""
+    """Wait until no callback or job is running and every graph in view is drawn."""
     deadline, calm = time.monotonic() + seconds, 0
     while calm < 4:  # one callback's answer may start another
         calm = calm + 1 if page.evaluate(AT_REST) else 0

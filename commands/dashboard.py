@@ -1,8 +1,7 @@
-"""Putting the dashboard together, and running it or a worker for its jobs."""
+"""Putting the dashboard together, and running it."""
 
 import gc
 import importlib
-import os
 import pkgutil
 import sys
 from pathlib import Path
@@ -16,6 +15,7 @@ from core.access.accounts import any_accounts
 from core.access.signing import signing_key
 from core.access.tokens import list_tokens
 from core.errors import AtlasError
+from core.models.workers import jobs_of
 from core.store.workspace import Workspace
 from core.ward.service import Wards, start_wards
 from pages.shell import framed
@@ -23,7 +23,6 @@ from server.building import attach_declared
 from server.failures import answer_failures
 from server.guard import Guard
 from server.headers import DashWithNonce, add_security_headers
-from server.job_manager import BROKER_VARIABLE, job_manager
 from server.listener import listen
 from server.network import Network
 
@@ -42,6 +41,7 @@ def create_app(
     server.secret_key = signing_key(workspace.database)
     server.config["MAX_CONTENT_LENGTH"] = LARGEST_CALLBACK
     server.config["SEND_FILE_MAX_AGE_DEFAULT"] = 86_400  # Dash names each asset with its date
+    jobs_of(workspace)  # a bad broker URL is refused now, not at the first job
     guard = Guard(workspace, network or Network(), wards)
     guard.attach(server)
     answer_failures(server)
@@ -58,7 +58,6 @@ def create_app(
         pages_folder="",
         include_pages_meta=False,
         suppress_callback_exceptions=True,  # or every layout would be written into the index
-        background_callback_manager=job_manager(workspace),
     )
     app.layout = [dash.page_container, dcc.Store("download-request"), dcc.Download("download")]
     attach_declared(app, guard, framed)
@@ -84,18 +83,6 @@ def serve(host: str = "127.0.0.1", port: int = 8050, replay: str | None = None) 
             listener.run()
         finally:
             wards.stop()
-
-
-def work() -> None:
-    if not os.environ.get(BROKER_VARIABLE):
-        raise AtlasError(
-            f"A worker needs {BROKER_VARIABLE}. Without it, `serve` runs its own jobs."
-        )
-    workspace = Workspace()
-    manager = job_manager(workspace)
-    create_app(workspace, None)  # declares the jobs, to every manager
-    workspace.database.dispose()  # a connection must not cross a fork
-    manager.work()
 
 
 def _require_sign_in(workspace: Workspace, network: Network) -> None:

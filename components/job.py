@@ -5,32 +5,32 @@ from typing import Any
 from dash import Input, Output, clientside_callback, dcc, html
 
 from .frame import button
+from .url import COHORT
+
+_STORES = ("started", "found", "begun", "watched", "result")
 
 
 class JobWidget:
-    """Make one at a page's top level, and give it to `server.jobs.job`."""
+    """Make one at a page's top level, and give it to `task_job` or `job` of `server.jobs`."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, per_cohort: bool = True) -> None:
+        """Without `per_cohort`, it rejoins its job whichever cohort is chosen."""
+        self.name, self.cohort = name, [COHORT] if per_cohort else []
         self.done = Input(f"{name}-result", "data")
-        """Fires with what the job returned, and only when it succeeded."""
+        """Fires when the job has succeeded, with what an action returned."""
         self.start = Output(f"{name}-start", "n_clicks")
         """Another callback starts the job by writing any number above 0 here."""
         self.started = Input(f"{name}-started", "data")
         self.cancel = Input(f"{name}-cancel", "n_clicks")
-        self.outputs = [Output(f"{name}-result", "data"), Output(f"{name}-status", "children")]
-        self.progress = [Output(f"{name}-bar", "value"), Output(f"{name}-step", "children")]
-        self.running = [
-            (Output(f"{name}-start", "disabled"), True, False),
-            (Output(f"{name}-running", "hidden"), False, True),
-            (Output(f"{name}-status", "hidden"), True, False),
-        ]
-        # Through a store, so that drawing the button starts no process unless it is asked to.
+        # Through a store, so that drawing the button starts nothing unless it is asked to.
         clientside_callback(
             "clicks => clicks ? Date.now() : dash_clientside.no_update",
             Output(f"{name}-started", "data"),
             Input(f"{name}-start", "n_clicks"),
         )
+        for store in ("found", "begun"):
+            follow = f"news => {{ atlasJobs.follow('{name}', news); }}"
+            clientside_callback(follow, Input(f"{name}-{store}", "data"))
 
     def layout(self, label: str, start_now: bool = False, primary: bool = True) -> html.Div:
         name = self.name
@@ -45,8 +45,7 @@ class JobWidget:
                 button(label, f"{name}-start", primary, n_clicks=int(start_now)),
                 html.Div(running, id=f"{name}-running", className="job-running", hidden=True),
                 html.Div(id=f"{name}-status", className="job-status", role="status"),
-                dcc.Store(id=f"{name}-started"),
-                dcc.Store(id=f"{name}-result"),
+                *(dcc.Store(id=f"{name}-{store}") for store in _STORES),
             ],
             className="job",
         )

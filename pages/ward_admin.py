@@ -24,7 +24,7 @@ from server.jobs import job
 from server.registry import callback, page
 
 GROWING = {"domLayout": "autoHeight"}
-KEEP = JobWidget("wards-keep")
+KEEP = JobWidget("wards-keep", per_cohort=False)
 KEEP_OPTIONS = {"all": "From every ward", "remove": "Then delete them from the feed"}
 WARD = State("wards-ward", "value")
 SAID = Output("wards-said", "children", allow_duplicate=True)

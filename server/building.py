@@ -36,8 +36,6 @@ def attach_declared(app: dash.Dash, guard: Guard, framed: Frame) -> None:
         added = set(app.callback_map) - before
         if not added:
             raise ValueError(f"{callback.function.__name__} has the outputs of another callback")
-        if cancel := options.get("cancel"):
-            added.add(f"{cancel.component_id}.id")  # Dash's name for the callback that cancels
         guard.callback_roles |= dict.fromkeys(added, callback.role)
 
 

@@ -8,8 +8,8 @@ from werkzeug.exceptions import HTTPException, NotFound
 
 from core.access.roles import RefusedError
 from core.errors import AtlasError
+from core.faults import log_fault
 from core.store.faults import storage_fault
-from core.ward.faults import log_fault
 
 UNEXPECTED = "Something went wrong in Sepsis Atlas. The server's log says where."
 

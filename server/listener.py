@@ -13,7 +13,7 @@ from waitress.parser import HTTPRequestParser
 from waitress.task import WSGITask
 
 from core.errors import AtlasError
-from core.ward.faults import log_fault
+from core.faults import log_fault
 
 from .guard import current_guard
 

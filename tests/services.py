@@ -3,16 +3,29 @@
 import itertools
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 import time
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from benchmarks.processes import free_port
+from core.models.jobs import MOST_AT_ONCE
 
 _schema_numbers = itertools.count()
+
+
+@contextmanager
+def every_turn_taken(workspace):
+    """Keeps this machine's jobs waiting."""
+    with ExitStack() as held:
+        for slot in range(MOST_AT_ONCE):
+            held.enter_context(FileLock(workspace.path / f"job-{socket.gethostname()}-{slot}.lock"))
+        yield
 
 
 def wait_for(condition, seconds=120):

@@ -2,17 +2,13 @@
 
 import json
 
-from dash._get_app import app_context
-
 from app import create_app
 from core.access.tokens import add_token
 from server.building import ROUTER
 
 
 def client_of(workspace, network=None, wards=None):
-    app = create_app(workspace, wards, network)
-    app_context.set(app)  # or Dash would go on signing jobs with the key of an earlier test's app
-    return app.server.test_client()
+    return create_app(workspace, wards, network).server.test_client()
 
 
 def bearer(workspace, role, ward=None):

@@ -15,7 +15,7 @@ from .frame import name_fields
 from .import_tables import short_name
 from .remedies import for_the_page
 
-IMPORT = JobWidget("import")
+IMPORT = JobWidget("import", per_cohort=False)
 SLOTS = ("source", "labels", "mapping")
 STORES = (*SLOTS, "corrections")
 OPTIONS = ("dates", "decimal", "timezone", "encoding")

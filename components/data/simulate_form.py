@@ -5,7 +5,7 @@ from dash import dcc, html
 from components.frame import card, field
 from components.job import JobWidget
 
-SIMULATE = JobWidget("simulate")
+SIMULATE = JobWidget("simulate", per_cohort=False)
 KINDS = {"stays": "ICU stays", "trial": "A two-arm trial", "proteomes": "Proteomes"}
 SIZES = (100, 1000, 2000, 5000)
 

@@ -7,12 +7,11 @@ import shutil
 import stat
 import uuid
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import diskcache
 from filelock import FileLock
 from platformdirs import user_data_path
 
@@ -65,13 +64,6 @@ class Workspace:
 
         return Saved(self.database)
 
-    @cached_property
-    def cache(self) -> diskcache.Cache:
-        """For what running jobs tell their pages."""
-        # A write-ahead log keeps what was deleted, and needs memory that machines cannot share.
-        sqlite = {"sqlite_journal_mode": "truncate", "sqlite_mmap_size": 0}
-        return diskcache.Cache(self.path / "cache" / "jobs", sqlite_secure_delete=1, **sqlite)
-
     def trouble(self) -> str | None:
         """Why new data may not be stored just now, in a sentence that anyone may see."""
         from .database import recent_fault
@@ -110,11 +102,7 @@ class Workspace:
         if not self._is_full():
             with suppress(OSError):
                 (self.path / "reserve").write_bytes(os.urandom(_RESERVE_BYTES))
-        with ExitStack() as marked:
-            with FileLock(self.path / "starting.lock"):
-                if not self.is_served():  # then no job is awaited, and damage is thrown out too
-                    shutil.rmtree(self.path / "cache" / "jobs", ignore_errors=True)
-                marked.enter_context(FileLock(self.path / f"server-{uuid.uuid4().hex}.lock"))
+        with FileLock(self.path / f"server-{uuid.uuid4().hex}.lock"):
             yield
 
     def is_served(self) -> bool:

@@ -12,13 +12,13 @@ from typing import Any
 
 from ..access.roles import NO_WARD, ward_key
 from ..analyses.registry import ANALYSES
+from ..faults import log_fault
 from ..scores.critical import Limits
 from ..sources.plain.rows import Rows
 from ..store.journal import Journal
 from .acknowledgements import Acknowledgement
 from .beds import Bed, read_beds
 from .board import Board, bed_key, with_shared_beds
-from .faults import log_fault
 from .follower import Follower
 from .models import Models
 from .outlook import ANALYSES_ON_TILES, Outlook, read_outlooks

@@ -17,9 +17,9 @@ import orjson
 from filelock import FileLock, Timeout
 
 from ..errors import AtlasError
+from ..faults import log_fault
 from ..sources.plain.feed import Batch, NoHeaderError
 from .arrivals import Mark, being_written, is_sent, mark_of, stops_within_a_line, with_readable_name
-from .faults import log_fault
 from .intake import FOLDER, Intake, NotStoredError
 
 FOLDER_VARIABLE = "ATLAS_FEED_FOLDER"

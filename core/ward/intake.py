@@ -15,6 +15,7 @@ from sqlalchemy.exc import DBAPIError
 from ..access.roles import ward_key
 from ..concepts.facts import FACTS
 from ..errors import AtlasError
+from ..faults import log_fault
 from ..fed_row import Row
 from ..sources.budget import TooLargeError
 from ..sources.options import ReadOptions
@@ -23,7 +24,6 @@ from ..sources.text import decode
 from ..store.journal import Journal
 from ..store.saved import Saved
 from .earlier import EarlierResources
-from .faults import log_fault
 from .pooling import Pool, part_of
 from .scope import within_ward
 from .setup import Setups, checked_units

@@ -12,10 +12,10 @@ from typing import Any
 
 from ..analyses.registry import ANALYSES
 from ..errors import AtlasError
+from ..faults import log_fault
 from ..models import with_saved_work
 from ..store.workspace import Workspace
 from ..validation import found_worse
-from .faults import log_fault
 from .fitter import start_fit
 from .serving import Serving, gone, is_gone, make_model, recall_model
 

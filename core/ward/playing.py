@@ -7,10 +7,10 @@ import threading
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ..faults import log_fault
 from .acknowledgements import Acknowledgement
 from .beds import read_beds
 from .board import Board, bed_key
-from .faults import log_fault
 from .models import Models
 from .outlook import ANALYSES_ON_TILES, Outlook, read_outlooks
 from .replay import SECONDS_AN_HOUR, Replay

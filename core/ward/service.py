@@ -15,6 +15,7 @@ from ..access.roles import ward_key
 from ..access.signing import signing_key
 from ..analyses.registry import ANALYSES
 from ..errors import AtlasError
+from ..faults import log_fault
 from ..records import Cohort
 from ..scores.critical import Limits
 from ..sources.plain.live import DAY
@@ -25,7 +26,6 @@ from ..store.workspace import Workspace
 from .acknowledgements import Acknowledgement, acknowledge, acknowledgements
 from .beds import Bed
 from .board import Board
-from .faults import log_fault
 from .fed import FedWards
 from .inbox import KEPT_DAYS, Inbox
 from .intake import Intake

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
@@ -12,9 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-import redis
 import requests
-from filelock import FileLock
 from playwright.sync_api import expect
 
 from benchmarks.processes import free_port, kill_with_children
@@ -22,13 +19,12 @@ from benchmarks.serving import serving
 from core.access.accounts import add_user
 from core.access.tokens import add_token
 from core.models import ready_evaluation
+from core.models.job_list import DIED
+from core.models.jobs import NO_WORKER
 from core.report import ImportReport
 from core.store.workspace import Workspace
 from core.validation import standing_of_all
-from server.job_manager import DIED
-from server.jobs import MOST_AT_ONCE
-from server.workers import NO_WORKER
-from tests.services import wait_for
+from tests.services import every_turn_taken, wait_for
 
 ROOT = Path(__file__).parents[2]
 PASSWORD = "a long enough password"
@@ -44,10 +40,13 @@ def running(*command):
 
 
 @contextmanager
-def worker(broker):
-    pulses = set(broker.keys("atlas-worker:*"))
+def worker(workspace):
+    def signs_of_life():
+        return set(workspace.path.glob("cache/jobs/worker-*.lock"))
+
+    before = signs_of_life()
     with running(sys.executable, "cli.py", "worker"):
-        wait_for(lambda: set(broker.keys("atlas-worker:*")) - pulses)
+        wait_for(lambda: signs_of_life() - before)
         yield
 
 
@@ -83,11 +82,11 @@ def cluster(tmp_path, monkeypatch, postgres_url, redis_url):
     with ExitStack() as stack:
         servers = [stack.enter_context(serving(workspace.path)) for _ in range(2)]
         stack.enter_context(proxy(tmp_path, port, servers))
-        yield workspace, servers, public, redis.Redis.from_url(redis_url)
+        yield workspace, servers, public
 
 
 def test_two_servers_and_a_worker(cluster, browser, real_cohort):
-    workspace, servers, public, broker = cluster
+    workspace, servers, public = cluster
     feed, clinician = (
         {"Authorization": f"Bearer {add_token(workspace.database, role, role)}"}
         for role in ("feed", "clinician")
@@ -119,17 +118,13 @@ def test_two_servers_and_a_worker(cluster, browser, real_cohort):
         start.click()
         expect(job).to_contain_text(NO_WORKER)
 
-        with ExitStack() as occupied:  # keeps the job running until its worker has been killed
-            for slot in range(MOST_AT_ONCE):
-                lock = workspace.path / f"job-{socket.gethostname()}-{slot}.lock"
-                occupied.enter_context(FileLock(lock))
-            with worker(broker):
-                start.click()
-                expect(job).to_contain_text("Waiting for another job")
+        with every_turn_taken(workspace), worker(workspace):  # the worker is killed first
+            start.click()
+            expect(job).to_contain_text("Waiting for another job")
         expect(job).to_contain_text(DIED)
         assert ready_evaluation(workspace, "livemap", "unit") is None
 
-        with worker(broker):
+        with worker(workspace):
             start.click()
             expect(page.locator("main")).to_contain_text("Training data", timeout=180_000)
     assert standing_of_all(workspace, "unit")["livemap"].evaluation.training.stays > 0

@@ -7,6 +7,7 @@ import pytest
 from core.backups.backup import backup
 from core.backups.restore import restore
 from core.errors import AtlasError
+from core.models.jobs import Jobs
 from core.report import ImportReport
 from core.simulation import simulate
 from core.store import checksums, parquet
@@ -97,15 +98,15 @@ def test_a_cut_manifest_stops_nothing_else_and_its_cohort_can_be_deleted(workspa
 @pytest.mark.parametrize("harm", [cut, lambda path: flip(path, path.stat().st_size // 2)])
 def test_a_damaged_cache_is_rebuilt(workspace, harm):
     workspace.results.remember("data", "question", lambda: "a" * 100)
-    workspace.cache.close()
+    (jobs := Jobs(workspace)).list.folder.mkdir(parents=True)
+    (jobs.list.folder / "list.json").write_text("{}")
     for path in (workspace.path / "cache").rglob("*"):
         if path.is_file() and path.stat().st_size:
             harm(path)
     again = Workspace()
     assert again.results.remember("data", "question", lambda: "rebuilt") == "rebuilt"
     assert again.cohorts.load("unit").events.value.tolist() == [70]
-    with again.serving():
-        assert again.cache.set("job", 1) and again.cache["job"] == 1
+    assert jobs.all() == []
 
 
 def test_an_export_of_a_damaged_cohort_names_the_file(workspace):

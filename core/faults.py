@@ -1,4 +1,4 @@
-"""How the ward's background work reports an error that nobody foresaw."""
+"""How an error that nobody foresaw is logged."""
 
 import logging
 import os

@@ -1,0 +1,39 @@
+from playwright.sync_api import expect
+
+from core.models.job_list import CANCELLED, WAITING
+from core.models.jobs import Jobs
+from core.report import ImportReport
+from core.simulation import simulate
+from tests.services import every_turn_taken
+
+ADDRESS = "/validation?cohort=rejoined"
+
+
+def test_reloads_and_other_tabs_rejoin_one_job_and_all_see_it_cancelled(site, page, visit, context):
+    def going():
+        return [job for job in Jobs(site.workspace).all() if not job.ended]
+
+    site.workspace.cohorts.save("rejoined", [simulate(30, 7).cohort], ImportReport())
+    widget, start = page.locator(".job"), page.get_by_role("button", name="Evaluate")
+    with every_turn_taken(site.workspace), context.new_page() as other:
+        visit(ADDRESS)
+        start.click()
+        expect(widget).to_contain_text(WAITING)
+        for _ in range(2):
+            page.reload()
+            expect(widget).to_contain_text(WAITING)
+        page.get_by_role("link", name="Patients").click()
+        expect(widget).to_have_count(0)
+        page.go_back()
+        other.goto(ADDRESS)
+        for tab in (page, other):
+            expect(tab.locator(".job")).to_contain_text(WAITING)
+        expect(start).to_be_disabled()
+        assert len(going()) == 1
+
+        other.get_by_role("button", name="Cancel").click()
+        for tab in (page, other):
+            expect(tab.locator(".job-status")).to_have_text(CANCELLED)
+        expect(start).to_be_enabled()
+        assert going() == []
+    site.workspace.cohorts.delete("rejoined")
