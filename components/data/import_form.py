@@ -47,7 +47,7 @@ def import_card(from_server: bool, said: dict[str, Any], name: str = "") -> html
         html.Div(id="import-names"),
         html.Div(id="import-unknown"),
         html.Div(id="import-said", className="chips"),
-        html.Div([*name_fields("import", name), IMPORT.layout("Import")], className="form-row"),
+        html.Div(name_fields("import", name), className="form-row"),
     ]
     return card(
         "Import",
@@ -57,6 +57,7 @@ def import_card(from_server: bool, said: dict[str, Any], name: str = "") -> html
         ),
         html.P(id="upload-status", role="status"),
         html.Div(steps, id="import-steps", className="import-steps", hidden=True),
+        IMPORT.layout("Import"),  # apart from the steps, so that it shows after a reload too
         # A store that is given None announces a change as it is drawn.
         *(
             dcc.Store(f"import-{slot}", **{"data": said[slot]} if said.get(slot) else {})
