@@ -7,7 +7,7 @@ from dash import Input, Output, clientside_callback, dcc, html
 from .frame import button
 from .url import COHORT
 
-_STORES = ("started", "found", "begun", "watched", "result")
+_STORES = ("started", "looked", "begun", "watched", "result")
 
 
 class JobWidget:
@@ -28,7 +28,7 @@ class JobWidget:
             Output(f"{name}-started", "data"),
             Input(f"{name}-start", "n_clicks"),
         )
-        for store in ("found", "begun"):
+        for store in ("looked", "begun"):
             follow = f"news => {{ atlasJobs.follow('{name}', news); }}"
             clientside_callback(follow, Input(f"{name}-{store}", "data"))
 

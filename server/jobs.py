@@ -150,7 +150,7 @@ def _declare(
     name = widget.name
     drawn, asked = Input(f"{name}-running", "id"), _as_states(list(values))
     callback(
-        output=Output(f"{name}-found", "data"),
+        output=Output(f"{name}-looked", "data"),
         inputs=[drawn, widget.cohort, list(values) if shared else []],
         role=role,
     )(look)

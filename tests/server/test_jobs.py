@@ -69,7 +69,7 @@ def trial(monkeypatch):
         return ask(widget, "begun", "started.data", [value], who)
 
     def look(widget, *values, who="researcher"):
-        return ask(widget, "found", "running.id", values, who)
+        return ask(widget, "looked", "running.id", values, who)
 
     def watch(news, who="researcher"):
         return client.post(f"/jobs/{news['id']}", headers=people[who]).json
