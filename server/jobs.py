@@ -175,7 +175,7 @@ def _as_states(values: Any) -> Any:
         return {name: _as_states(value) for name, value in values.items()}
     if isinstance(values, list | tuple):
         return [_as_states(value) for value in values]
-    return State(values.component_id, values.component_property)
+    return State(values.component_id, values.component_property, values.allow_optional)
 
 
 def _person() -> str:
