@@ -55,7 +55,7 @@ def kmeans_card(clustering: Clustering, overview: SetOverview) -> html.Section:
         column("silhouette", "Silhouette, by unlike columns", 3),
     ]
     shared = pd.DataFrame(found.shared, columns=[f"K{at + 1}" for at in range(len(found.shared))])
-    crossing = [column(name, name, 0, minWidth=64) for name in shared]
+    crossing = [column(name, name, 0, minWidth=64) for name in shared.columns]
     crossing.insert(0, column("code", "k-modes", width=90, pinned="left"))
     shared["code"] = clustering.codes
     return card(

@@ -75,11 +75,8 @@ def lacking(workspace: Workspace, cohort: str) -> dict[str, list[str]]:
 
 def with_saved_work(workspace: Workspace, model: ModelT) -> ModelT:
     """The model with what people have added to it, such as the names of its clusters."""
-    if ".timelines." not in type(model).__module__:
-        return model
-    from ..analyses import timelines
-
-    return timelines.with_saved_work(workspace.saved, model)
+    named: ModelT = analysis_of(model).with_saved_work(workspace.saved, model)
+    return named
 
 
 def adopted_settings(

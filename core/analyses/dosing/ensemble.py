@@ -5,30 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-_WIDEST_Z = 5
 _ROWS_AT_ONCE = 256  # few enough for the hidden sums to stay in the cache
-
-
-@dataclass(frozen=True, eq=False)
-class Scaler:
-    """Standardises the columns that varied in training. A missing value becomes their mean."""
-
-    names: tuple[str, ...]
-    mean: np.ndarray
-    scale: np.ndarray
-
-    @classmethod
-    def of(cls, state: pd.DataFrame) -> Scaler:
-        varied = state.loc[:, state.std() > 1e-6]
-        return cls(tuple(varied), varied.mean().to_numpy(float), varied.std().to_numpy(float))
-
-    def __call__(self, state: pd.DataFrame) -> np.ndarray:
-        place = {name: at for at, name in enumerate(state.columns.tolist())}
-        columns = [place[name] for name in self.names]
-        scores = (state.to_numpy(float)[:, columns] - self.mean) / self.scale
-        return np.clip(np.nan_to_num(scores, copy=False), -_WIDEST_Z, _WIDEST_Z, out=scores)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,16 +7,18 @@ from typing import ClassVar
 
 import numpy as np
 
+from ...features.scaling import Scaler
 from ...progress import Progress, part_of, quiet
 from ...stats.estimate import Estimate
 from ...stats.verdict import Verdict, verdict_on_gain
 from .bagging import bag
-from .ensemble import Ensemble, Scaler
+from .ensemble import Ensemble
 from .forecaster import HIGHEST_SOFA
 from .grid import FLUID, VASOPRESSOR, fluid_scale, vasopressor_scale
 from .intervals import Intervals
 from .metrics import error_cut
 from .settings import Settings
+from .state import WIDEST_Z
 from .steps import MAP, ORGANS_ONLY, OUTCOMES, Starts, Steps
 from .support import Support
 
@@ -80,7 +82,7 @@ class Explorer:
 
     @classmethod
     def trained(cls, steps: Steps, settings: Settings, progress: Progress = quiet) -> Explorer:
-        scaler = Scaler.of(steps.starts.state)
+        scaler = Scaler.standard(steps.starts.state, WIDEST_Z)
         state, change = scaler(steps.starts.state), steps.outcomes - steps.starts.outcomes
         doses = dose_inputs(steps.fluid, steps.vasopressor, steps.starts.vasopressor)
         inputs = np.column_stack([state, doses])

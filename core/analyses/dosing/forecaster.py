@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...features.scaling import Scaler
 from ...progress import Progress, quiet
 from ...stats.verdict import Verdict, verdict_on_gain
 from .bagging import bag
-from .ensemble import Ensemble, Scaler
+from .ensemble import Ensemble
 from .intervals import Intervals
 from .metrics import error_cut
+from .state import WIDEST_Z
 from .steps import Starts, Steps
 
 HIGHEST_SOFA = 24
@@ -29,7 +31,7 @@ class Forecaster:
     @classmethod
     def trained(cls, steps: Steps, seed: int, progress: Progress = quiet) -> Forecaster:
         """Learns the change from the window-expiry baseline, which is arithmetic."""
-        scaler = Scaler.of(steps.starts.state)
+        scaler = Scaler.standard(steps.starts.state, WIDEST_Z)
         inputs = scaler(steps.starts.state)
         change = (steps.next_sofa - steps.starts.expiry)[:, None]
         bagged = bag(inputs, change, steps.patient, seed, progress)

@@ -1,20 +1,24 @@
 """What is known of a patient at each hour, as the perceptrons' inputs."""
 
 import numpy as np
-import pandas as pd
 
 from ...concepts.bands import points, sum_assessed, worsens_upwards
 from ...concepts.variables import VARIABLES
+from ...features.catalogue import FEATURES
 from ...scores.covering import pick
 from ...scores.critical import DEFAULT_LIMITS, critical_count, critical_sides
 from ...scores.hourly import Hourly, cached_on_cohort
 from ...scores.parts import banded_part, still_holding
-from ...scores.sofa import ORGANS, WINDOW_HOURS, sofa, sofa_inputs
-from ...scores.treatment import fluid_balance, norepinephrine_equivalent, on_vasopressor
+from ...scores.sofa import ORGANS, WINDOW_HOURS, sofa
+from ...scores.treatment import fluid_balance, on_vasopressor
 from ...scores.urine import urine_rates
 from .grid import fluid_scale, vasopressor_scale
 from .settings import STEP_HOURS
 
+WIDEST_Z = 5
+"""Inputs are held within so many SD, since a perceptron extrapolates without bound."""
+CREDIBLE_MAP = 40, 120
+"""mmHg. A line being flushed or zeroed reads far outside this range."""
 _STAYING_HOURS = WINDOW_HOURS - STEP_HOURS
 _LATEST = ("heart_rate", "resp_rate", "spo2", "fio2", "lactate", "creatinine", "platelets")
 _LABS = {"coagulation": "platelets", "liver": "bilirubin", "renal": "creatinine"}
@@ -60,7 +64,7 @@ def present_doses(hourly: Hourly) -> tuple[np.ndarray, np.ndarray]:
     """The last four hours' fluid, NaN until any is recorded, and the vasopressor running now."""
     fluid = np.nan_to_num(hourly.total("iv_fluid", STEP_HOURS))
     recorded = hourly.count("iv_fluid", None) > 0
-    return np.where(recorded, fluid, np.nan), norepinephrine_equivalent(hourly)
+    return np.where(recorded, fluid, np.nan), FEATURES["vasopressor"].values(hourly)
 
 
 def present_map(hourly: Hourly) -> np.ndarray:
@@ -78,12 +82,11 @@ def critical_hours(hourly: Hourly) -> np.ndarray:
     return (critical_count(hourly) > 0) | map_dipped(hourly)
 
 
-@cached_on_cohort
-def state(hourly: Hourly) -> pd.DataFrame:
-    """NaN is missing. Every column exists for every cohort."""
+def state(hourly: Hourly) -> np.ndarray:
+    """By (row, input). NaN is missing, and every cohort has the same inputs."""
     columns = _organ_columns(hourly) | _rise_columns(hourly)
     columns |= _bedside_columns(hourly) | _treatment_columns(hourly)
-    return pd.DataFrame({name: value.astype("float32") for name, value in columns.items()})
+    return np.stack(list(columns.values()), axis=1, dtype="float32")
 
 
 def _organ_columns(hourly: Hourly) -> dict[str, np.ndarray]:
@@ -137,17 +140,16 @@ def _rise_columns(hourly: Hourly) -> dict[str, np.ndarray]:
 
 
 def _bedside_columns(hourly: Hourly) -> dict[str, np.ndarray]:
-    stays, inputs = hourly.cohort.stays, sofa_inputs(hourly)
-    local = (stays.clock == "local").to_numpy()[hourly.stay]
+    local = (hourly.cohort.stays.clock == "local").to_numpy()[hourly.stay]
     day_angle = np.where(local, 2 * np.pi * (hourly.clock % 24) / 24, np.nan)
     columns = {name: _latest(hourly, name) for name in _LATEST}
     columns |= {f"{name} age": np.fmin(hourly.age(name), 30) for name in ("pao2", *_LABS.values())}
     return columns | {
-        "map": hourly.last("map").clip(40, 120),
-        "map lowest": hourly.lowest("map", STEP_HOURS).clip(40, 120),
-        "map mean": hourly.mean("map", STEP_HOURS).clip(40, 120),
-        "gcs": inputs.gcs.to_numpy(),
-        "pf ratio": np.log(inputs.pf_ratio.to_numpy()),
+        "map": hourly.last("map").clip(*CREDIBLE_MAP),
+        "map lowest": hourly.lowest("map", STEP_HOURS).clip(*CREDIBLE_MAP),
+        "map mean": hourly.mean("map", STEP_HOURS).clip(*CREDIBLE_MAP),
+        "gcs": FEATURES["gcs"].values(hourly),
+        "pf ratio": np.log(FEATURES["pf_ratio"].values(hourly)),
         "urine 4 h": np.log(10 + _urine_rate(hourly, STEP_HOURS)),
         "urine 12 h": np.log(10 + _urine_rate(hourly, 12)),
         "hours in": np.log1p(np.minimum(hourly.hour, 240)),
@@ -172,8 +174,8 @@ def _treatment_columns(hourly: Hourly) -> dict[str, np.ndarray]:
 
 
 def _latest(hourly: Hourly, name: str) -> np.ndarray:
-    value = hourly.last(name)
-    return np.log(value + 0.1) if VARIABLES[name].skewed else value
+    value = FEATURES[name].values(hourly)
+    return np.log(value + 0.1) if FEATURES[name].log_shift else value
 
 
 @cached_on_cohort

@@ -17,6 +17,7 @@ from ...stats.estimate import Estimate
 from . import metrics
 from .settings import RISE, STEP_HOURS
 from .state import (
+    CREDIBLE_MAP,
     critical_hours,
     expiry_baseline,
     persisting_baseline,
@@ -35,7 +36,7 @@ SOFA, ORGANS_ONLY, MAP = range(len(OUTCOMES))
 class Starts:
     """Moments to predict from, with all that is known then."""
 
-    state: pd.DataFrame
+    state: np.ndarray
     sofa: np.ndarray
     expiry: np.ndarray
     """SOFA four hours on if nothing new is recorded."""
@@ -54,8 +55,7 @@ class Starts:
         return len(self.sofa)
 
     def __getitem__(self, rows: np.ndarray | slice) -> Starts:
-        arrays = {name: column[rows] for name, column in vars(self).items() if name != "state"}
-        return Starts(self.state.iloc[rows], **arrays)
+        return Starts(**{name: column[rows] for name, column in vars(self).items()})
 
     @property
     def explorable(self) -> np.ndarray:
@@ -151,6 +151,5 @@ def _ahead(hourly: Hourly, values: np.ndarray, hours: int) -> np.ndarray:
 def _outcomes(hourly: Hourly) -> np.ndarray:
     scores = step_scores(hourly)
     others = [score for organ, score in scores.items() if organ != "cardiovascular"]
-    # A line being flushed or zeroed reads far outside this range.
-    pressure = np.fmin(hourly.lowest("map", STEP_HOURS), hourly.last("map")).clip(40, 120)
+    pressure = np.fmin(hourly.lowest("map", STEP_HOURS), hourly.last("map")).clip(*CREDIBLE_MAP)
     return np.column_stack([sum_assessed(scores.values()), sum_assessed(others), pressure])

@@ -68,7 +68,8 @@ def therapy_values(hourly: Hourly) -> Values:
     days = antibiotic_days(hourly)
     if not days.shape[1]:
         return {}
-    columns = {ANY_DRUG: _days_on_any(hourly, days.to_numpy().max(axis=1)), **days}
+    columns = {ANY_DRUG: _days_on_any(hourly, days.to_numpy().max(axis=1))}
+    columns |= {drug: days[drug].to_numpy() for drug in days.columns}
     return {name: np.where(day > 0, day, np.nan).astype("float32") for name, day in columns.items()}
 
 

@@ -94,13 +94,12 @@ def predict(model: Model, data: Cohort, last_only: bool = False) -> pd.DataFrame
 
 
 def _columns(kind: Kind, ribbon: Ribbon | None, rows: np.ndarray) -> dict[str, object]:
-    if ribbon is None:
-        blank = np.full(len(rows), np.nan)
-        cluster, name, membership = _whole(blank), pd.array(blank, dtype="str"), blank
-    else:
-        cluster, membership = ribbon.clusters[rows].astype("int64"), ribbon.membership[rows]
-        name = ribbon.names_at(rows)
-    return {f"{kind}_cluster": cluster, f"{kind}_name": name, f"{kind}_membership": membership}
+    blank = np.full(len(rows), np.nan)
+    return {
+        f"{kind}_cluster": ribbon.clusters[rows].astype("int64") if ribbon else _whole(blank),
+        f"{kind}_name": ribbon.names_at(rows) if ribbon else pd.array(blank, dtype="str"),
+        f"{kind}_membership": ribbon.membership[rows] if ribbon else blank,
+    }
 
 
 def _whole(values: np.ndarray) -> pd.arrays.IntegerArray:
