@@ -8,13 +8,10 @@ import numpy as np
 
 from core.analyses import dosing
 from core.analyses.dosing import metrics
-from core.analyses.dosing.bagging import bag
 from core.analyses.dosing.choice import choose, papers_choice
 from core.analyses.dosing.evaluation import evaluate_elsewhere
-from core.analyses.dosing.explorer import dose_inputs
 from core.analyses.dosing.forecast_report import ForecastReport, forecast_report
 from core.analyses.dosing.forecaster import Forecaster
-from core.analyses.dosing.grid import FLUID, VASOPRESSOR
 from core.analyses.dosing.settings import RISE, SAFE_MAP
 from core.analyses.dosing.steps import Steps, steps_of
 from core.simulation import simulate
@@ -45,20 +42,8 @@ def measure() -> Iterator[Measurement]:
 def _surface(model: dosing.Model) -> Iterator[Measurement]:
     explorer, steps = model.explorer, steps_of(simulate(30).cohort).dosed
     assert explorer
-    start, state = steps.starts[:1], explorer.scaler(steps.starts.state)
-    doses = dose_inputs(steps.fluid, steps.vasopressor, steps.starts.vasopressor)
-    # A model keeps only arrays, so the peer is five perceptrons of the same shape.
-    perceptrons = bag(np.column_stack([state, doses]), steps.outcomes, steps.patient, 0).perceptrons
-    fluid, rate = (axis.ravel() for axis in np.meshgrid(FLUID.levels, VASOPRESSOR.levels))
-    pairs = dose_inputs(fluid, rate, start.vasopressor)
-    grid = np.column_stack([np.tile(state[0], (len(pairs), 1)), pairs]).astype("float32")
-    ours = 1000 * seconds(lambda: explorer.surface(start, _SETTINGS), 50)
-    theirs = 1000 * seconds(lambda: [one.predict(grid) for one in perceptrons], 20)
-    peer = f"five calls of scikit-learn's predict on a ready 32-bit grid: {theirs:.1f} ms"
-    yield Measurement("Dose surface", "Python", "10,000 doses", ours, "ms", 10, beside=peer)
-    yield Measurement(
-        "Dose surface, speed-up", "Python", "10,000 doses", theirs / ours, "times", None, 3, peer
-    )
+    took = 1000 * seconds(lambda: explorer.surface(steps.starts[:1], _SETTINGS), 50)
+    yield Measurement("Dose surface", "Python", "10,000 doses", took, "ms", 10)
 
 
 def accuracy() -> Iterator[Measurement]:

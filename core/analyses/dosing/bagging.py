@@ -31,6 +31,7 @@ class Bagged:
     out_of_bag: np.ndarray
     """Each row's prediction by the members that never saw its patient."""
     perceptrons: list[MLPRegressor]
+    """From which the ensemble's arrays were taken."""
 
 
 def bag(

@@ -46,30 +46,3 @@ class Ensemble:
             sums += hidden.take(at, axis=1)
             parts.append(self._finish(sums, direct[:, at] + two @ self.direct_weights[:, -2:]))
         return np.concatenate(parts, axis=1)
-
-    def over_grid(self, leading: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """One row's predictions by (member, output, first, second), for all pairs of the last two.
-
-        A hidden sum is a part from the first plus a part from the second, so the first layer is
-        computed for the grid's two edges alone. So are the units that never switch on or off.
-        """
-        hidden, direct = self._first_layer(leading[None])
-        down = hidden.swapaxes(1, 2) + self.hidden_weights[:, -2, :, None] * first
-        across = self.hidden_weights[:, -1, :, None] * second
-        always = down.min(axis=2) + across.min(axis=2) >= 0
-        switches = ~always & (down.max(axis=2) + across.max(axis=2) > 0)
-        weights = self.output_weights.swapaxes(1, 2)
-        # For those that switch, relu(a + b) = max(a, -b) + b, whose last term is again an edge's.
-        rows = (weights * always[:, None]) @ down + direct.swapaxes(1, 2)
-        rows += self.direct_weights[:, -2, :, None] * first
-        columns = (weights * (always | switches)[:, None]) @ across
-        columns += self.direct_weights[:, -1, :, None] * second
-        down, across, weights, rows, columns = (
-            part.astype("float32") for part in (down, -across, weights, rows, columns)
-        )
-        grid = rows[:, :, :, None] + columns[:, :, None]
-        for member, units in enumerate(switches):
-            sums = np.maximum(down[member, units, :, None], across[member, units, None])
-            flat = sums.reshape(len(sums), len(first) * len(second))
-            grid[member] += (weights[member][:, units] @ flat).reshape(grid.shape[1:])
-        return grid

@@ -123,13 +123,11 @@ class Explorer:
 
     def surface(self, start: Starts, settings: Settings) -> Surface:
         """All 10,000 pairs of doses for a single start."""
-        state = self.scaler(start.state)
-        edges = dose_inputs(FLUID.levels, VASOPRESSOR.levels, start.vasopressor)
-        members = self.ensemble.over_grid(state[0], *edges.T)
-        members += start.outcomes[0, :, None, None].astype("float32")
-        support, group = self.support, self.support.group(state)[0]
+        fluid, rate = np.meshgrid(FLUID.levels, VASOPRESSOR.levels, indexing="ij")
+        members = self.members(start, np.zeros(fluid.size, int), fluid.ravel(), rate.ravel())
+        support, group = self.support, self.support.group(self.scaler(start.state))[0]
         return Surface(
-            possible(members.mean(axis=0).T).T,
+            possible(members.mean(axis=0)).T.reshape(-1, *fluid.shape),
             support.received[group],
             int(support.patients[group]),
             int(support.needed(settings.support_patients)[group]),

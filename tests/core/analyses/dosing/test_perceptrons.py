@@ -30,13 +30,11 @@ def test_the_arrays_compute_what_scikit_learn_does(curved):
         assert np.ptp(ensemble.members(inputs)[member] - theirs, axis=0).max() < 1e-5
 
 
-def test_both_short_cuts_equal_the_plain_calculation(curved):
+def test_the_short_cut_equals_the_plain_calculation(curved):
     inputs, _, bagged = curved
     first, second = np.linspace(-3, 3, 100), np.linspace(-1, 2, 100)
     pairs = np.column_stack([np.repeat(first, 100), np.tile(second, 100)])
     plain = bagged.ensemble.members(np.column_stack([np.tile(inputs[7, :2], (10_000, 1)), pairs]))
-    grid = bagged.ensemble.over_grid(inputs[7, :2], first, second)
-    np.testing.assert_allclose(grid.reshape(5, 2, -1).swapaxes(1, 2), plain, atol=1e-4)
     some = bagged.ensemble.with_last_two(inputs[:9, :2], np.full(10_000, 7), pairs)
     np.testing.assert_allclose(some, plain, atol=1e-9)
 
