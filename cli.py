@@ -6,40 +6,35 @@ Each command imports what it needs when it runs, which keeps `--help` quick.
 import gc
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from commands.access import tokens, users
-from commands.shared import group, open_workspace, print_table
+from commands.analyses import analyses
+from commands.reading import (
+    DateOrder,
+    Decimal,
+    Encoding,
+    Mapping,
+    Source,
+    Timezone,
+    Units,
+    print_table_of,
+    read_options,
+)
+from commands.shared import confirm, group, open_workspace, print_table, progress_bar
 from core.errors import AtlasError
 from core.parallel import one_thread_per_library
-from core.progress import Progress
-
-if TYPE_CHECKING:
-    from core.sources.options import ReadOptions
-    from core.store.workspace import Workspace
-
 
 atlas = group("See and study sepsis in an ICU. The workspace is $ATLAS_HOME.")
+atlas.add_typer(analyses)
 atlas.add_typer(tokens, name="token")
 atlas.add_typer(users, name="user")
 
-Source = Annotated[Path, Argument(help="A file, folder or archive; its layout tells its format.")]
-AnalysisName = Annotated[Literal["livemap", "timelines", "family", "policy", "dosing"], Argument()]
 Convention = Annotated[Literal["bedside", "mimic-code"], Option(help="How ambiguities are read.")]
-Horizon = Annotated[str | None, Option(help="For family: auto, 30d, hospital or icu.")]
-Changes = Annotated[list[str] | None, Option("--set", help="A setting, as NAME=VALUE in JSON.")]
-Mapping = Annotated[Path | None, Option(help="Names and units that the dictionary lacks.")]
-DateOrder = Annotated[Literal["dmy", "mdy"] | None, Option(help="Settles 03/04/2024.")]
-Decimal = Annotated[Literal["point", "comma"] | None, Option(help="Settles 1,234.")]
-Units = Annotated[list[str] | None, Option(help="A missing unit, as in creatinine=umol/L.")]
-Timezone = Annotated[str | None, Option(help="For times both with and without an offset.")]
-Encoding = Annotated[str | None, Option(help="For text in neither Unicode nor Windows-1252.")]
 
 
 @atlas.command()
@@ -78,7 +73,7 @@ def score(
     from core import api
     from core.scores.table import SCORED
 
-    _print_table_of(path, context, lambda batch: api.score(batch, convention), needed=SCORED)
+    print_table_of(path, context, lambda batch: api.score(batch, convention), SCORED)
 
 
 @atlas.command("import")
@@ -102,12 +97,10 @@ def import_(
 
     workspace = open_workspace()
     if name in workspace.cohorts.taken() and not replace:
-        _confirm(
-            f"A cohort is already named {name!r}.", "Replace it and its settings?", "--replace"
-        )
+        confirm(f"A cohort is already named {name!r}.", "Replace it and its settings?", "--replace")
         replace = True
-    with _progress() as progress:
-        options = _read_options(context, progress=progress)
+    with progress_bar() as progress:
+        options = read_options(context, progress)
         manifest = import_path(workspace, path, name, options, replace)
     print(manifest.report.describe())
     for analysis, lacks in lacking(workspace, name).items():
@@ -126,7 +119,7 @@ def download(
     if name is None:
         print("\n".join(f"{key}\t{found.title}" for key, found in OPEN_SETS.items()))
         return
-    with _progress() as progress:
+    with progress_bar() as progress:
         print(download(name, into, mirror, progress))
     print(f"Please cite: {OPEN_SETS[name].credit}", file=sys.stderr)
 
@@ -143,66 +136,6 @@ def simulate(
     from core.simulated import store_simulated
 
     store_simulated(open_workspace(), name, kind, size, seed, effect)
-
-
-@atlas.command()
-def fit(analysis: AnalysisName, cohort: str, horizon: Horizon = None, set_: Changes = None) -> None:
-    """Fit and keep a model, which `predict` and the pages then use."""
-    from core import models
-
-    workspace = open_workspace()
-    settings = _settings(workspace, analysis, cohort, horizon, set_)
-    with _progress() as progress:
-        training = models.fitted(workspace, analysis, cohort, settings, progress).training
-    models.keep_settings(workspace, analysis, cohort, settings)
-    print(f"Fitted {analysis} on {training.patients:,} patients of {cohort}. {training.rule}")
-
-
-@atlas.command()
-def predict(
-    context: typer.Context,
-    analysis: AnalysisName,
-    path: Source,
-    using: Annotated[str, Option(help="The cohort whose model is used.")],
-    hour: Annotated[float | None, Option(min=0, help="One row a stay, as known then.")] = None,
-    mapping: Mapping = None,
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    unit: Units = None,
-    timezone: Timezone = None,
-    encoding: Encoding = None,
-) -> None:
-    """Print predictions for the stays in PATH as CSV."""
-    from core import api, models
-    from core.analyses.cautions import cautions
-
-    with _progress() as progress:
-        model = models.fitted(open_workspace(), analysis, using, progress=progress)
-    notes: dict[str, None] = {}
-
-    def predicted(batch: Any) -> Any:
-        table = api.predict(model, batch, hour)
-        notes.update(dict.fromkeys(cautions(model, batch)))
-        return table
-
-    _print_table_of(path, context, predicted)
-    for note in notes:
-        print(f"Note: {note}", file=sys.stderr)
-
-
-@atlas.command()
-def evaluate(
-    analysis: AnalysisName, cohort: str, horizon: Horizon = None, set_: Changes = None
-) -> None:
-    """Print held-out figures and their baselines as JSON."""
-    from core import models
-    from core.export import jsonable
-
-    workspace = open_workspace()
-    settings = _settings(workspace, analysis, cohort, horizon, set_)
-    with _progress() as progress:
-        evaluation = models.evaluated(workspace, analysis, cohort, settings, progress)
-    print(json.dumps(jsonable(evaluation), indent=1))
 
 
 @atlas.command()
@@ -238,7 +171,7 @@ def delete(cohort: str, yes: Annotated[bool, Option("--yes", help="Do not ask.")
     if not yes:
         manifest = None if cohort in stored.damaged() else stored.manifest(cohort)
         state = f"holds {manifest.size:,} {manifest.kind}" if manifest else "is damaged"
-        _confirm(f"{cohort!r} {state}.", "Delete it?", "--yes")
+        confirm(f"{cohort!r} {state}.", "Delete it?", "--yes")
     delete_cohort(workspace, cohort)
 
 
@@ -271,71 +204,6 @@ def audit() -> None:
     from core.access.audit import trail
 
     print_table(trail(open_workspace().database))
-
-
-def _pairs(texts: list[str] | None, option: str) -> dict[str, str]:
-    for text in texts or ():
-        if "=" not in text:
-            raise AtlasError(f"{option} takes NAME=VALUE, not {text!r}.")
-    return dict(text.split("=", 1) for text in texts or ())
-
-
-def _read_options(context: typer.Context, **more: Any) -> "ReadOptions":
-    from core.sources.options import ReadOptions
-
-    given = context.params
-    paths: dict[str, Any] = {
-        name: Path(given[name]) for name in ("labels", "mapping") if given.get(name)
-    }
-    words = {name: given[name] for name in ("date_order", "decimal", "timezone", "encoding")}
-    return ReadOptions(units=_pairs(given["unit"], "--unit"), **paths, **words, **more)
-
-
-def _settings(
-    workspace: "Workspace", analysis: str, cohort: str, horizon: str | None, texts: list[str] | None
-) -> Any:
-    from core.analyses.registry import changed_settings
-    from core.models import kept_settings
-
-    changes: dict[str, Any] = {"horizon": horizon} if horizon else {}
-    for name, text in _pairs(texts, "--set").items():
-        try:
-            changes[name] = json.loads(text)
-        except ValueError:
-            changes[name] = text
-    return changed_settings(kept_settings(workspace, analysis, cohort), changes)
-
-
-def _print_table_of(path: Path, context: typer.Context, tabulate: Any, **more: Any) -> None:
-    from core.report import ImportReport
-    from core.sources.reading import read_batches
-
-    report = ImportReport()
-    with _progress() as progress:
-        options = _read_options(context, progress=progress, **more)
-        for at, batch in enumerate(read_batches(path, options, report)):
-            print_table(tabulate(batch), header=not at)
-    print(report.describe(), file=sys.stderr)
-
-
-@contextmanager
-def _progress() -> Iterator[Progress]:
-    from tqdm import tqdm
-
-    layout = "{desc:<32.32} {percentage:3.0f}% |{bar}| {elapsed}"
-    with tqdm(total=1.0, bar_format=layout, delay=1, leave=False, disable=None) as bar:
-
-        def advance(share: float, step: str) -> None:
-            bar.set_description_str(step, refresh=False)
-            bar.update(min(share, 1.0) - bar.n)
-
-        yield advance
-
-
-def _confirm(situation: str, question: str, option: str) -> None:
-    if not sys.stdin.isatty():
-        raise AtlasError(f"{situation} {question} Then add {option}.")
-    typer.confirm(f"{situation} {question}", abort=True, err=True)
 
 
 def main() -> None:

@@ -1,9 +1,14 @@
 """What every group of commands needs."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import typer
+
+from core.errors import AtlasError
+from core.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,3 +36,30 @@ def print_table(table: "pd.DataFrame", header: bool = True) -> None:
     from core.export import csv_bytes
 
     sys.stdout.buffer.write(csv_bytes(table, header))
+
+
+def pairs(texts: list[str] | None, option: str) -> dict[str, str]:
+    for text in texts or ():
+        if "=" not in text:
+            raise AtlasError(f"{option} takes NAME=VALUE, not {text!r}.")
+    return dict(text.split("=", 1) for text in texts or ())
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    from tqdm import tqdm
+
+    layout = "{desc:<32.32} {percentage:3.0f}% |{bar}| {elapsed}"
+    with tqdm(total=1.0, bar_format=layout, delay=1, leave=False, disable=None) as bar:
+
+        def advance(share: float, step: str) -> None:
+            bar.set_description_str(step, refresh=False)
+            bar.update(min(share, 1.0) - bar.n)
+
+        yield advance
+
+
+def confirm(situation: str, question: str, option: str) -> None:
+    if not sys.stdin.isatty():
+        raise AtlasError(f"{situation} {question} Then add {option}.")
+    typer.confirm(f"{situation} {question}", abort=True, err=True)

@@ -95,7 +95,10 @@ def test_fit_keeps_its_settings_and_evaluate_prints_baselines(atlas, data_folder
         ("score nowhere.csv", "no such file"),
         ("fit livemap nobody", "No cohort is named 'nobody'"),
         ("fit livemap nobody --horizon 30d", "No setting is named 'horizon'"),
-        ("fit family nobody --set horizon=3", "cannot be 3"),
+        ("fit family nobody --set horizon=3", "Horizon must be one of auto, .*, not '3'"),
+        ("evaluate dosing nobody --set seed=-1", "Random seed must be a whole number from 0"),
+        ("fit lifemap nobody", "No analysis is named 'lifemap'. Choose from livemap"),
+        ("settings policy nobody", "No cohort is named 'nobody'"),
         ("score x.csv --unit creatinine", "NAME=VALUE"),
         ("solve nowhere.npz", "nowhere.npz"),
         ("worker", "ATLAS_BROKER_URL"),
@@ -104,6 +107,23 @@ def test_fit_keeps_its_settings_and_evaluate_prints_baselines(atlas, data_folder
 def test_bad_input_gets_a_message(atlas, arguments, message):
     with pytest.raises(RuntimeError, match=message):
         atlas(*arguments.split())
+
+
+@pytest.mark.parametrize("analysis", ANALYSES)
+def test_every_listed_setting_can_be_set_as_it_is_listed(atlas, analysis):
+    assert analysis in atlas("fit", "--help")
+    listed = atlas("settings", analysis).splitlines()[::2]
+    assert listed[-1] == "seed=0"
+    with pytest.raises(RuntimeError, match="No cohort is named"):  # which is asked last
+        atlas("fit", analysis, "nobody", *(f"--set={line}" for line in listed))
+
+
+def test_a_changed_setting_is_listed_and_audited(atlas):
+    atlas("simulate", "--name", "unit", "--size", "60")
+    atlas("fit", "livemap", "unit", "--set", "seed=7")
+    assert "seed=7" in atlas("settings", "livemap", "unit")
+    assert "seed=0" in atlas("settings", "livemap")
+    assert "changed the livemap settings: seed from 0 to 7" in atlas("audit")
 
 
 def test_tokens_and_users(atlas):

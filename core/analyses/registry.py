@@ -1,13 +1,17 @@
 """The five analyses by name. Each is imported only when it is asked for."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import AtlasError
-from ..records import Dataset
-from .interface import AnyAnalysis
+
+if TYPE_CHECKING:  # the command line reads the names, and must not wait for pandas
+    from ..records import Dataset
+    from .interface import AnyAnalysis
 
 ANALYSES = {
     "livemap": "Live map",

@@ -1,0 +1,126 @@
+"""The commands that every analysis has: `fit`, `predict`, `evaluate` and `settings`."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Option
+
+from core.analyses.registry import ANALYSES, analysis_named
+
+from .reading import DateOrder, Decimal, Encoding, Mapping, Source, Timezone, Units, print_table_of
+from .shared import group, open_workspace, pairs, progress_bar
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from core.analyses.settings import BaseSettings, Setting
+    from core.records import Dataset
+
+analyses = group("Fit and use the analyses.")
+
+Name = Annotated[str, Argument(metavar="ANALYSIS", help=f"One of {', '.join(ANALYSES)}.")]
+Horizon = Annotated[str | None, Option(help="Short for --set horizon=VALUE, which family has.")]
+Changes = Annotated[
+    list[str] | None,
+    Option("--set", help="NAME=VALUE, with a list in JSON. `settings ANALYSIS` lists them."),
+]
+
+
+@analyses.command()
+def fit(analysis: Name, cohort: str, horizon: Horizon = None, set_: Changes = None) -> None:
+    """Fit and keep a model, which `predict` and the pages then use."""
+    from core.access.roles import LOCAL_USER
+    from core.models import Adoption, adopted_settings, fit_task
+
+    chosen, workspace = analysis_named(analysis), open_workspace()
+    asked = _changed(adopted_settings(workspace, chosen, cohort), horizon, set_)
+    adoption = Adoption(fit_task(workspace, chosen, cohort, asked), LOCAL_USER, "command line")
+    with progress_bar() as progress:
+        training = adoption.run(progress).training
+    print(f"Fitted {analysis} on {training.patients:,} patients of {cohort}. {training.rule}")
+
+
+@analyses.command()
+def predict(
+    context: Context,
+    analysis: Name,
+    path: Source,
+    using: Annotated[str, Option(help="The cohort whose model is used.")],
+    hour: Annotated[float | None, Option(min=0, help="One row a stay, as known then.")] = None,
+    mapping: Mapping = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
+    unit: Units = None,
+    timezone: Timezone = None,
+    encoding: Encoding = None,
+) -> None:
+    """Print predictions for the stays in PATH as CSV."""
+    from core import api
+    from core.models import fit_task
+
+    chosen = analysis_named(analysis)
+    with progress_bar() as progress:
+        model = fit_task(open_workspace(), chosen, using).run(progress)
+    notes: dict[str, None] = {}
+
+    def predicted(batch: "Dataset") -> "pd.DataFrame":
+        table = api.predict(model, batch, hour)
+        notes.update(dict.fromkeys(chosen.cautions(model, batch)))
+        return table
+
+    print_table_of(path, context, predicted)
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)
+
+
+@analyses.command()
+def evaluate(analysis: Name, cohort: str, horizon: Horizon = None, set_: Changes = None) -> None:
+    """Print held-out figures and their baselines as JSON."""
+    from core.export import jsonable
+    from core.models import adopted_settings, evaluation_task
+
+    chosen, workspace = analysis_named(analysis), open_workspace()
+    asked = _changed(adopted_settings(workspace, chosen, cohort), horizon, set_)
+    with progress_bar() as progress:
+        evaluation = evaluation_task(workspace, chosen, cohort, asked).run(progress)
+    print(json.dumps(jsonable(evaluation), indent=1))
+
+
+@analyses.command()
+def settings(
+    analysis: Name,
+    cohort: Annotated[str | None, Argument(help="Leave it out to see the defaults.")] = None,
+) -> None:
+    """List an analysis's settings, with their values and what `--set` takes for each."""
+    chosen = analysis_named(analysis)
+    present = chosen.Settings()
+    if cohort is not None:
+        from core.models import adopted_settings
+
+        workspace = open_workspace()
+        workspace.cohorts.manifest(cohort)  # or a mistyped name would show the defaults
+        present = adopted_settings(workspace, chosen, cohort)
+    for name, declared in present.declared().items():
+        print(f"{name}={json.dumps(getattr(present, name), ensure_ascii=False)}")
+        print(f"    {declared.label}: {declared.allowed}. {declared.hint}".rstrip())
+
+
+def _changed(
+    present: "BaseSettings", horizon: str | None, texts: list[str] | None
+) -> "BaseSettings":
+    typed = ({"horizon": horizon} if horizon else {}) | pairs(texts, "--set")
+    declared = present.declared()
+    return present.changed({name: _value(declared.get(name), text) for name, text in typed.items()})
+
+
+def _value(declared: "Setting | None", text: str) -> object:
+    """JSON, but text needs no quotes, even if it looks like a number."""
+    if declared and declared.optional and not text:
+        return None
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return text
+    takes_text = declared and declared.kind is str and not declared.many
+    return text if takes_text and isinstance(value, int | float) else value

@@ -1,0 +1,61 @@
+"""The options of the commands that read a source, and printing a table for each of its batches."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Context, Option
+
+from core.progress import Progress
+
+from .shared import pairs, print_table, progress_bar
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from core.records import Dataset
+    from core.sources.options import ReadOptions
+
+Source = Annotated[Path, Argument(help="A file, folder or archive; its layout tells its format.")]
+Mapping = Annotated[Path | None, Option(help="Names and units that the dictionary lacks.")]
+DateOrder = Annotated[Literal["dmy", "mdy"] | None, Option(help="Settles 03/04/2024.")]
+Decimal = Annotated[Literal["point", "comma"] | None, Option(help="Settles 1,234.")]
+Units = Annotated[list[str] | None, Option(help="A missing unit, as in creatinine=umol/L.")]
+Timezone = Annotated[str | None, Option(help="For times both with and without an offset.")]
+Encoding = Annotated[str | None, Option(help="For text in neither Unicode nor Windows-1252.")]
+
+
+def read_options(
+    context: Context, progress: Progress, needed: frozenset[str] | None = None
+) -> ReadOptions:
+    from core.sources.options import ReadOptions
+
+    given = context.params
+    return ReadOptions(
+        labels=Path(given["labels"]) if given.get("labels") else None,
+        mapping=Path(given["mapping"]) if given["mapping"] else None,
+        units=pairs(given["unit"], "--unit"),
+        progress=progress,
+        needed=needed,
+        **{name: given[name] for name in ("date_order", "decimal", "timezone", "encoding")},
+    )
+
+
+def print_table_of(
+    path: Path,
+    context: Context,
+    tabulate: Callable[[Dataset], pd.DataFrame],
+    needed: frozenset[str] | None = None,
+) -> None:
+    from core.report import ImportReport
+    from core.sources.reading import read_batches
+
+    report = ImportReport()
+    with progress_bar() as progress:
+        options = read_options(context, progress, needed)
+        for at, batch in enumerate(read_batches(path, options, report)):
+            print_table(tabulate(batch), header=not at)
+    print(report.describe(), file=sys.stderr)
