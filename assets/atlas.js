@@ -6,21 +6,42 @@ window.atlas = {
     dispatchEvent(new CustomEvent("_dashprivate_pushstate"));
   },
 
-  remember(names, values) {
+  addressWith(names, values) {
     const address = new URL(location);
     names.forEach((name, i) => {
       const value = values[i];
       if (value === null || value === undefined || value === "") address.searchParams.delete(name);
       else address.searchParams.set(name, typeof value === "string" ? value : JSON.stringify(value));
     });
-    history.replaceState(null, "", address);
+    return address;
+  },
+
+  remember(names, values) {
+    history.replaceState(null, "", atlas.addressWith(names, values));
     atlas.passOn();
   },
 
-  // Links to other pages keep what they share with this one. A ward's stay is not the cohort's.
+  // Each of `controls` is its name in the address, its id and its default, which is left unsaid.
+  // What the address says of a control that is not on the page stays, for when it is.
+  keep(controls, values) {
+    const said = controls
+      .map(([name, id, usual], i) => [name, id, JSON.stringify(values[i]) === JSON.stringify(usual) ? null : values[i]])
+      .filter(([, id]) => atlas.has(id));
+    atlas.remember(said.map(([name]) => name), said.map(([, , value]) => value));
+  },
+
+  revise(changes) {
+    atlas.go(atlas.addressWith(Object.keys(changes), Object.values(changes)));
+  },
+
+  // Links to other pages keep what they share with this one. A stay of a ward or of another
+  // cohort is not passed on, nor one that may be why this page failed.
   passOn() {
     const here = new URLSearchParams(location.search);
-    const foreign = here.has("ward") || (here.get("from") ?? here.get("cohort")) !== here.get("cohort");
+    const foreign =
+      here.has("ward") ||
+      (here.get("from") ?? here.get("cohort")) !== here.get("cohort") ||
+      document.querySelector(".page > .state-failed");
     for (const link of document.querySelectorAll("a[data-keeps]")) {
       const address = new URL(link.href);
       for (const name of link.dataset.keeps.split(" ")) {
@@ -51,6 +72,14 @@ window.atlas = {
         work();
       });
     }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["aria-selected"] });
+  },
+
+  has(id) {
+    try {
+      return Boolean(dash_component_api.getLayout(id));
+    } catch {
+      return false; // it throws for an id that it does not know
+    }
   },
 
   idOf: (element) => (element.id.startsWith("{") ? JSON.parse(element.id) : element.id),
@@ -147,6 +176,7 @@ addEventListener("click", (event) => {
   if (target.matches(".drawer > summary")) {
     for (const other of document.querySelectorAll(".drawer[open]")) other.open = other.contains(target);
   }
+  if (target.matches("[data-revise]")) atlas.revise(JSON.parse(target.dataset.revise));
   if (target.matches("#patient-print")) print();
   if (target.matches(".skip")) document.querySelector("main").focus();
 });

@@ -1,6 +1,6 @@
 // Saving a figure or a table, and keeping a figure's window of time in the address.
 (() => {
-  const TITLE_ROOM = 56;
+  const TITLE_ROOM = 68;
   const plotIn = (holder) => holder.querySelector(".js-plotly-plot");
   const figureIn = (holder) => atlas.propsOf(holder.querySelector(".dash-graph")).figure;
   const plain = (text) => new Option(text).innerHTML;
@@ -39,7 +39,6 @@
       title: { ...title, x: 0, xref: "container", y: 1, yref: "container", yanchor: "top", pad: { l: 8, t: 22 } },
       margin: { l: margin.l, r: margin.r, b: margin.b, t: room.t + TITLE_ROOM },
       paper_bgcolor: "#fff",
-      ...figure.saved,
     };
     const filename = words.join(" ").toLowerCase().match(/[a-z0-9]+/g).join("-").slice(0, 120);
     const size = { width: Math.max(width, 640), height: height + TITLE_ROOM };
@@ -76,6 +75,11 @@
     restore();
   }
 
+  atlas.forgetWindows = () => {
+    const names = [...document.querySelectorAll(".graph[data-window]")].map((one) => one.dataset.window);
+    atlas.remember(names, []);
+  };
+
   const watched = new WeakSet();
   atlas.afterDrawing(() => {
     for (const holder of document.querySelectorAll(".graph[data-window]")) {
@@ -86,3 +90,11 @@
     }
   });
 })();
+
+// For a table's column, as `percent` of components/numbers.py: rounding never makes none or all.
+(window.dashAgGridFunctions ??= {}).percent = (share, decimals) => {
+  const [value, step] = [100 * share, 10 ** -decimals];
+  if (value > 1e-9 && value <= step / 2) return `<${step.toFixed(decimals)}%`;
+  if (100 - value > 1e-9 && 100 - value <= step / 2) return `>${(100 - step).toFixed(decimals)}%`;
+  return `${value.toFixed(decimals)}%`;
+};

@@ -67,7 +67,7 @@
   }, true);
 
   addEventListener("click", (event) => {
-    const button = event.target.closest("button:is(.btn, .download)");
+    const button = event.target.closest(".btn, .download");
     if (!button) return;
     edited?.blur(); // a tap leaves the focus where it was
     const { confirm: question } = button.dataset;

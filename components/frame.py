@@ -4,20 +4,25 @@ from collections.abc import Sequence
 from typing import Any
 
 from dash import html
+from dash.development.base_component import Component
 
 from core.analyses.interface import Training
 
 from .downloads import ComponentId
 
+Child = Component | str | float | None
+Content = Child | Sequence[Child]
+"""What a component takes as its children."""
+
 
 def page_frame(
     title: str,
-    *content: Any,
-    beside: Sequence[Any] = (),
-    answer: Any = None,
-    controls: Any = None,
-    settings: Any = None,
-    method: Any = None,
+    *content: Child,
+    beside: Sequence[Component | None] = (),
+    answer: Content = None,
+    controls: Content = None,
+    settings: Content = None,
+    method: Content = None,
     research: bool = False,
 ) -> html.Div:
     """`controls` stay in view beside the title; `research` marks a page that ranks treatments."""
@@ -37,19 +42,19 @@ def page_frame(
     )
 
 
-def card(title: Any, *content: Any, note: Any = None, **more: Any) -> html.Section:
+def card(title: Content, *content: Child, note: Content = None, **more: Any) -> html.Section:
     """`note` says what the content rests on."""
     foot = None if note is None else html.P(note, className="note")
     return html.Section([html.H2(title), *content, foot], className="panel", **more)
 
 
-def columns(*content: Any, widths: Sequence[float] | None = None) -> html.Div:
+def columns(*content: Child, widths: Sequence[float] | None = None) -> html.Div:
     """Side by side in these proportions; stacked on a narrow screen."""
     shares = " ".join(f"minmax(0, {width}fr)" for width in widths or [1] * len(content))
     return html.Div(list(content), className="columns", style={"--shares": shares})
 
 
-def field(label: str, control: Any, hint: str | None = None) -> html.Div:
+def field(label: str, control: Component, hint: str | None = None) -> html.Div:
     """A control with its name. Radio buttons and sliders take theirs from the group."""
     target = getattr(control, "id", None)
     name = html.Label(label, htmlFor=target if isinstance(target, str) else None)
@@ -65,13 +70,13 @@ def button(
     return html.Button(label, id=id, className=look, **{"data-confirm": confirm, **more})
 
 
-def stat(label: str, value: Any, note: Any = None) -> html.Div:
+def stat(label: str, value: Content, note: Content = None) -> html.Div:
     """A headline number. Put several in `html.Div(className="stats")`."""
     parts = [html.Div(label, className="stat-label"), html.Div(value, className="stat-value")]
     return html.Div([*parts, html.Div(note, className="note")], className="stat")
 
 
-def tag(text: Any, tone: str = "plain") -> html.Span:
+def tag(text: Content, tone: str = "plain") -> html.Span:
     """`tone` is plain, accent, better, caution or worse."""
     return html.Span(text, className=f"tag tag-{tone}")
 

@@ -78,7 +78,7 @@ def graph(
         style={"height": height},
     )
     described: dict[str, Any] = {"aria-label": label, "data-window": window}
-    parts = [plot, image_button(label), download_button(label)]
+    parts = [plot, image_button(label) if tools else None, download_button(label)]
     return html.Figure(parts, className="graph", **described)
 
 

@@ -4,12 +4,13 @@ Loading needs no component: assets/2-shell.css dims whatever a slow callback is 
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 from dash import dcc, html
 
+from .frame import Child
 
-def empty(what: str, *remedy: Any) -> html.Div:
+
+def empty(what: str, *remedy: Child) -> html.Div:
     return html.Div([html.P(what, className="state-title"), *remedy], className="state")
 
 

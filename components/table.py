@@ -8,7 +8,7 @@ import orjson
 import pandas as pd
 from dash import html
 
-from .downloads import download_button
+from .downloads import ComponentId, download_button
 
 Column = dict[str, Any]
 _ROW_HEIGHT = 32
@@ -20,8 +20,10 @@ def column(
     """Give `decimals` for a number. `more` takes any of AG Grid's column options."""
     made: Column = {"field": field, "headerName": header}
     if decimals is not None:
-        pattern = f",.{decimals}{'%' if percent else 'f'}"
-        shown = f"params.value == null ? '–' : d3.format('{pattern}')(params.value)"
+        written = f"d3.format(',.{decimals}f')(params.value)"
+        if percent:
+            written = f"percent(params.value, {decimals})"
+        shown = f"params.value == null ? '–' : {written}"
         made |= {"type": "rightAligned", "valueFormatter": {"function": shown}}
     return made | more
 
@@ -36,7 +38,7 @@ def rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return orjson.loads(frame.to_json(orient="records", date_format="iso", double_precision=15))
 
 
-def grid(id: Any, columns: Sequence[Column], height: int | str, **more: Any) -> dag.AgGrid:
+def grid(id: ComponentId, columns: Sequence[Column], height: int | str, **more: Any) -> dag.AgGrid:
     fixed_header = "headerHeight" in more.get("dashGridOptions", {})  # quicker: nothing to measure
     options = {
         "rowHeight": _ROW_HEIGHT,
@@ -61,7 +63,7 @@ def grid(id: Any, columns: Sequence[Column], height: int | str, **more: Any) -> 
 
 
 def table(
-    id: Any,
+    id: ComponentId,
     frame: pd.DataFrame,
     columns: Sequence[Column] | None = None,
     *,
@@ -72,7 +74,8 @@ def table(
     """As tall as its rows, up to `visible_rows`. `more` goes to `dash_ag_grid.AgGrid`."""
     if columns is None:
         columns = [
-            column(name, name, 2 if frame[name].dtype.kind == "f" else None) for name in frame
+            column(name, name, 2 if frame[name].dtype.kind == "f" else None)
+            for name in frame.columns
         ]
     short = 0 < len(frame) <= visible_rows
     height = "auto" if short else _ROW_HEIGHT * (visible_rows + 1) + 20

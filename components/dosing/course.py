@@ -9,15 +9,16 @@ from core.analyses.dosing import SAFE_MAP, STEP_HOURS
 
 from ..graph import Figure, Trace, band, figure
 from ..theme import ACCENT, FAINT, INK, WORSE, translucent
+from .words import DOSE_AXES
 
 _GAP = 0.05
 
 
-def course_figure(hours: pd.DataFrame, hour: int, with_doses: bool) -> Figure:
+def course_figure(hours: pd.DataFrame, hour: int, with_doses: bool, about: str) -> Figure:
     """The doses are those of the 4-hour steps that pass through `hour`."""
     rows = {"SOFA<br>(points)": _sofa(hours)}
+    steps = hours[hours.hour % STEP_HOURS == hour % STEP_HOURS]
     if with_doses:
-        steps = hours[hours.hour % STEP_HOURS == hour % STEP_HOURS]
         pressure = _series("MAP", hours.hour, hours["map"], 0) | {"showlegend": False}
         rows |= {
             "MAP<br>(mmHg)": [pressure],
@@ -48,12 +49,30 @@ def course_figure(hours: pd.DataFrame, hour: int, with_doses: bool) -> Figure:
         )
     return figure(
         traces,
+        table=_table(hours, steps if with_doses else None),
+        about=about,
         xaxis={"title": {"text": "Hours since admission"}, "anchor": f"y{suffix}"},
         shapes=shapes,
         hovermode="x",
         legend={"traceorder": "normal"},
         **layout,
     )
+
+
+def _table(hours: pd.DataFrame, steps: pd.DataFrame | None) -> pd.DataFrame:
+    numbers = {
+        "Hour": hours.hour,
+        "SOFA as known (points)": hours.sofa,
+        "SOFA forecast for 4 h later (points)": hours.next_sofa,
+        "90% interval from (points)": hours.next_sofa_low,
+        "90% interval to (points)": hours.next_sofa_high,
+    }
+    if steps is not None:
+        numbers["MAP (mmHg)"] = hours["map"]
+        for dose, title in DOSE_AXES.items():
+            numbers[f"Given: {title}"] = steps[f"given_{dose}"]
+            numbers[f"Explorer's choice: {title}"] = steps[dose]
+    return pd.DataFrame(numbers)
 
 
 def _sofa(hours: pd.DataFrame) -> list[Trace]:

@@ -5,14 +5,15 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 from dash import html
+from dash.development.base_component import Component
 
-from core.analyses.dosing import FLUID, RISE, VASOPRESSOR, ExplorerReport, ForecastReport
+from core.analyses.dosing import FLUID, RISE, VASOPRESSOR, Details, ExplorerReport, ForecastReport
 from core.analyses.interface import Evaluation
 from core.stats.verdict import verdict_on_gain
 
 from ..frame import card, columns, stat, training_note
 from ..graph import Figure, figure, graph
-from ..numbers import estimate, estimate_text, number
+from ..numbers import estimate, estimate_text, number, percent
 from ..table import column, table
 from ..theme import ACCENT, FAINT, INK, SEQUENTIAL
 from ..verdicts import verdict_cell
@@ -21,7 +22,7 @@ from .words import OUTCOME_NAMES, OUTCOME_UNITS
 Rows = list[dict[str, object]]
 
 
-def evaluation_view(evaluation: Evaluation) -> list:
+def evaluation_view(evaluation: Evaluation[Details]) -> list[Component]:
     forecast, explorer = evaluation.details.forecast, evaluation.details.explorer
     ours, better = forecast.ensemble, forecast.clearly_better
     headline = [
@@ -41,10 +42,11 @@ def evaluation_view(evaluation: Evaluation) -> list:
     ]
     basis = (
         f"{evaluation.method} {forecast.steps:,} steps; SOFA changed in "
-        f"{forecast.changed_share:.0%}. "
+        f"{percent(forecast.changed_share)}. "
         f"{training_note(evaluation.training)}"
     )
     return [
+        html.P(evaluation.verdict, id="dosing-verdict", className="answer"),
         card(
             "The forecast on held-out patients", html.Div(headline, className="stats"), note=basis
         ),
@@ -100,10 +102,10 @@ def pairs_figure(report: ForecastReport) -> Figure:
     }
     line = {"color": INK, "width": 1, "dash": "dash"}
     diagonal = {"type": "line", "x0": 0, "y0": 0, "x1": top, "y1": top, "line": line}
-    x, y = (
-        {"title": {"text": f"{name} SOFA 4 h on (points)"}} for name in ("Observed", "Predicted")
-    )
-    return figure([cells], xaxis=x, yaxis=y, shapes=[diagonal])
+    titles = {name: f"{name.title()} SOFA 4 h on (points)" for name in ("observed", "predicted")}
+    x, y = ({"title": {"text": title}} for title in titles.values())
+    numbers = report.pairs[[*titles, "steps"]].rename(columns=titles | {"steps": "Steps"})
+    return figure([cells], table=numbers, xaxis=x, yaxis=y, shapes=[diagonal])
 
 
 def errors_figure(report: ForecastReport) -> Figure:
@@ -121,16 +123,20 @@ def errors_figure(report: ForecastReport) -> Figure:
             ("baseline", report.baseline.model, FAINT),
         )
     ]
+    title = "Predicted less observed SOFA (points)"
     return figure(
         bars,
-        xaxis={"title": {"text": "Predicted less observed SOFA (points)"}},
+        table=pd.DataFrame({title: x, **{f"Steps: {bar['name']}": bar["y"] for bar in bars}}),
+        xaxis={"title": {"text": title}},
         yaxis={"title": {"text": "Steps"}, "type": "log", "dtick": 1},
     )
 
 
 def _text_table(name: str, label: str, rows: Rows) -> html.Div:
     frame = pd.DataFrame(rows)
-    widths = {title: 38 + 7 * int(frame[title].astype(str).str.len().max()) for title in frame}
+    widths = {
+        title: 38 + 7 * int(frame[title].astype(str).str.len().max()) for title in frame.columns
+    }
     shown = [column(title, title, flex=w, minWidth=max(w, 105)) for title, w in widths.items()]
     return table(f"dosing-{name}", frame, shown, label=label, visible_rows=14)
 
@@ -154,7 +160,7 @@ def _scores(report: ForecastReport) -> html.Div:
     return _text_table("scores", "Forecast scores", rows)
 
 
-def _subgroups(evaluation: Evaluation) -> html.Div:
+def _subgroups(evaluation: Evaluation[Details]) -> html.Div:
     rows: Rows = [
         {
             "Group": found.group,
@@ -168,7 +174,7 @@ def _subgroups(evaluation: Evaluation) -> html.Div:
     return _text_table("groups", "Forecast by subgroup", rows)
 
 
-def _explorer_cards(report: ExplorerReport) -> list:
+def _explorer_cards(report: ExplorerReport) -> list[html.Section]:
     skill: Rows = [
         {
             "Worst of the next 4 h": f"{OUTCOME_NAMES[one.outcome]} ({OUTCOME_UNITS[one.outcome]})",

@@ -2,30 +2,18 @@
 
 from enum import StrEnum
 
-from dash import dcc, html
+from dash import html
 
-from core.analyses.dosing import FLUID, RULE_SETTINGS, VASOPRESSOR, Settings
+from core.analyses.dosing import FLUID, VASOPRESSOR
 
-from ..frame import button, card, columns, field
+from ..controls import slider, switch
+from ..frame import card, columns, field
 from ..graph import graph
-from ..url import View
 from .words import DOSE_AXES, OUTCOME_NAMES
 
 
 class Id(StrEnum):
-    TAB = "dosing-tab"
     ANSWER = "dosing-answer"
-    VERDICT = "dosing-verdict"
-    TRAINING = "dosing-training"
-    EXPLORER_PANE = "dosing-explorer-pane"
-    EVALUATION_PANE = "dosing-evaluation-pane"
-    EVALUATION = "dosing-evaluation"
-    EVALUATING = "dosing-evaluating"
-    FITTED = "dosing-fitted"
-    HOUR = "dosing-hour"
-    EARLIER = "dosing-earlier"
-    LATER = "dosing-later"
-    LINK = "dosing-link"
     DOSES = "dosing-doses"
     EVIDENCE = "dosing-evidence"
     OUTCOME = "dosing-outcome"
@@ -57,53 +45,17 @@ METHOD = (
 )
 
 
-def switch(id: Id, options: dict[str, str], value: str) -> dcc.RadioItems:
-    return dcc.RadioItems(options, value, id=id, inline=True)
-
-
-def setting_id(name: str) -> str:
-    return f"dosing-{name.replace('_', '-')}"
-
-
-def settings_fields(view: View, kept: Settings) -> list:
-    fields = []
-    for name in RULE_SETTINGS:
-        declared = kept.declared()[name]
-        label, low, high = declared.label, declared.low, declared.high
-        value = view.number(name, getattr(kept, name), low, high)
-        box = dcc.Input(value, type="number", id=setting_id(name), debounce=True)
-        fields.append(field(label, box, f"{low} to {high:,} {declared.unit}"))
-    return [
-        *fields,
-        html.P(
-            "These steer the Explorer tab at once. The evaluation uses the cohort's kept settings.",
-            className="note",
-        ),
-    ]
-
-
-def explorer_parts(view: View) -> list:
-    """A slider with no value is set by the page's first callbacks."""
-    hour = dcc.Slider(0, 10_000, 1, value=view.number("hour", None, 0), id=Id.HOUR, marks=None)
-    steps = [
-        button("← 4 h", Id.EARLIER, title="Four hours earlier"),
-        field("Hour", hour),
-        button("4 h →", Id.LATER, title="Four hours later"),
-        html.Div(id=Id.LINK),
-    ]
-    outcome = view.choice("outcome", OUTCOME_NAMES, "sofa_without_circulation")
+def dose_cards(outcome: str, extent: str, fluid: float | None, rate: float | None) -> html.Div:
+    """A slider with no value is set by the page's first callback."""
     switches = [
         field("Colour by", switch(Id.OUTCOME, OUTCOME_NAMES, outcome)),
-        field("Show", switch(Id.EXTENT, EXTENTS, view.choice("extent", EXTENTS, "near"))),
+        field("Show", switch(Id.EXTENT, EXTENTS, extent)),
     ]
     sliders = [
-        field(
-            DOSE_AXES[dose],
-            dcc.Slider(0, top, spacing, value=view.number(dose, None, 0, top), id=id, marks=None),
-        )
-        for dose, id, top, spacing in (
-            ("fluid", Id.FLUID, int(FLUID.levels[-1]), FLUID.spacing),
-            ("vasopressor", Id.VASOPRESSOR, float(VASOPRESSOR.levels[-1]), VASOPRESSOR.spacing),
+        field(DOSE_AXES[dose], slider(id, value, 0, float(axis.levels[-1]), axis.spacing))
+        for dose, id, axis, value in (
+            ("fluid", Id.FLUID, FLUID, fluid),
+            ("vasopressor", Id.VASOPRESSOR, VASOPRESSOR, rate),
         )
     ]
     doses = [
@@ -133,16 +85,10 @@ def explorer_parts(view: View) -> list:
             graph(Id.SLICES, label="Slices of the dose surface", height=360),
         ),
     ]
-    return [
-        html.Div(steps, className="panel dosing-steps"),
-        html.Div(doses, id=Id.DOSES, className="stack", hidden=True),
-        card(
-            "Through the stay",
-            graph(
-                Id.COURSE,
-                label="Forecast, and given and chosen doses, through the stay",
-                height=440,
-            ),
-            note=html.Span(id=Id.BASIS),
-        ),
-    ]
+    return html.Div(doses, id=Id.DOSES, className="stack", hidden=True)
+
+
+def course_card() -> html.Section:
+    label = "Forecast, and given and chosen doses, through the stay"
+    course = graph(Id.COURSE, label=label, height=440, window="window")
+    return card("Through the stay", course, note=html.Span(id=Id.BASIS))

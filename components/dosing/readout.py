@@ -10,9 +10,9 @@ from ..numbers import number
 from .words import DOSE_NAMES, OUTCOME_NAMES, rate_text
 
 
-def readout(compared: pd.DataFrame, surface: Surface) -> list:
+def readout(compared: pd.DataFrame, surface: Surface) -> list[html.Div | html.Table]:
     """`compared` comes from `Moment.compared`, with a row named "yours"."""
-    yours = compared.loc["yours"]
+    yours = compared.T["yours"]
     stats = [_stat(yours, outcome) for outcome in OUTCOME_NAMES]
     had = f"{yours.received} of {surface.similar_patients} similar patients received about this"
     marks = [tag(had, "plain") if yours.supported else tag(f"Unsupported: {had}", "caution")]

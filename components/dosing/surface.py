@@ -25,6 +25,13 @@ _MARKS: dict[str, dict[str, Any]] = {
     },
     "yours": {"symbol": "circle-open", "size": 27, "color": ACCENT, "line": {"width": 2.5}},
 }
+_PARTS = {
+    "": "",
+    "_low": ": 90% interval from",
+    "_high": ": 90% interval to",
+    "_least": ": lowest perceptron",
+    "_most": ": highest perceptron",
+}
 _COLOURS = [[0, "#fdf0d0"], [0.5, "#f0ad4e"], [1, "#c44e00"]]
 _GREYS = [[0, "rgba(140,148,158,0.1)"], [1, "rgba(140,148,158,0.34)"]]
 # The colours span at least this much, so that a flat surface looks flat.
@@ -47,7 +54,9 @@ def reach(surface: Surface, marks: dict[str, Doses], whole: bool) -> Reach:
     return ranges
 
 
-def surface_figure(moment: Moment, outcome: str, marks: dict[str, Doses], ranges: Reach) -> Figure:
+def surface_figure(
+    moment: Moment, outcome: str, marks: dict[str, Doses], ranges: Reach, about: str
+) -> Figure:
     surface = moment.surface
     unit, supported = OUTCOME_UNITS[outcome], surface.supported.T
     values = surface.of(outcome).T.round(2)
@@ -73,7 +82,7 @@ def surface_figure(moment: Moment, outcome: str, marks: dict[str, Doses], ranges
             "zmax": middle + half,
             "colorscale": _COLOURS,
             "colorbar": {
-                "title": {"text": f"{OUTCOME_NAMES[outcome]} ({unit})", "side": "right"},
+                "title": {"text": _title(outcome), "side": "right"},
                 "thickness": 12,
                 "outlinewidth": 0,
             },
@@ -96,14 +105,46 @@ def surface_figure(moment: Moment, outcome: str, marks: dict[str, Doses], ranges
     x, y = (
         {"title": {"text": DOSE_AXES[d]}, "range": ranges[d], "showgrid": False} for d in DOSE_AXES
     )
-    return figure(traces, xaxis=x, yaxis=y, legend={"itemsizing": "constant", "y": 1.02})
+    return figure(
+        traces,
+        table=_surface_table(surface, outcome, marks, ranges),
+        about=about,
+        xaxis=x,
+        yaxis=y,
+        legend={"itemsizing": "constant", "y": 1.02},
+    )
+
+
+def _surface_table(
+    surface: Surface, outcome: str, marks: dict[str, Doses], ranges: Reach
+) -> pd.DataFrame:
+    """The cells in view. A mark is named in the cell nearest to it."""
+    fluid, rate = np.meshgrid(FLUID.levels, VASOPRESSOR.levels, indexing="ij")
+    shown = (fluid <= ranges["fluid"][1]) & (rate <= ranges["vasopressor"][1])
+    marked = np.full(fluid.shape, "", object)
+    for name, doses in marks.items():
+        cell = (
+            FLUID.nearest_level(np.array(doses[0])),
+            VASOPRESSOR.nearest_level(np.array(doses[1])),
+        )
+        if max(cell) < len(marked):
+            marked[cell] = f"{marked[cell]}; {DOSE_NAMES[name]}".lstrip("; ")
+    numbers = {
+        DOSE_AXES["fluid"]: fluid,
+        DOSE_AXES["vasopressor"]: rate,
+        **{_title(name): surface.of(name).round(2) for name in (outcome, "map")},
+        "Supported": np.where(surface.supported, "yes", "no"),
+        "Nearest to": marked,
+    }
+    return pd.DataFrame({header: cells[shown] for header, cells in numbers.items()})
 
 
 def slices_figure(
-    slices: dict[str, pd.DataFrame], outcome: str, yours: Doses, ranges: Reach
+    slices: dict[str, pd.DataFrame], outcome: str, yours: Doses, ranges: Reach, about: str
 ) -> Figure:
     """A column a dose: a SOFA above, and the MAP below."""
     outcomes = ("sofa_without_circulation" if outcome == "map" else outcome, "map")
+    slices = {dose: cut[cut[dose] <= ranges[dose][1]] for dose, cut in slices.items()}
     traces: list[Trace] = []
     shapes = [_line("paper", [0, 1], "y2", [SAFE_MAP] * 2, WORSE)]
     layout: dict[str, Any] = {}
@@ -114,16 +155,35 @@ def slices_figure(
         layout[f"xaxis{suffix}"] = axis | {"domain": domain}
         shapes.append(_line(f"x{suffix}", [at, at], "paper", [0, 1], ACCENT))
         for name, row in zip(outcomes, ("y", "y2"), strict=True):
-            drawn = _slice(cut[cut[dose] <= ranges[dose][1]], dose, name, not traces)
+            drawn = _slice(cut, dose, name, not traces)
             traces += [trace | {"xaxis": f"x{suffix}", "yaxis": row} for trace in drawn]
     for name, key, domain in zip(
         outcomes, ("yaxis", "yaxis2"), ([0.54, 1], [0, 0.46]), strict=True
     ):
-        title = (
-            f"{OUTCOME_NAMES[name].replace(' without ', ' without<br>')} ({OUTCOME_UNITS[name]})"
-        )
+        title = _title(name).replace(" without ", " without<br>")
         layout[key] = {"title": {"text": title}, "domain": domain}
-    return figure(traces, shapes=shapes, legend={"traceorder": "normal"}, **layout)
+    table = _slices_table(slices, outcomes)
+    legend = {"traceorder": "normal"}
+    return figure(traces, table=table, about=about, shapes=shapes, legend=legend, **layout)
+
+
+def _slices_table(slices: dict[str, pd.DataFrame], outcomes: tuple[str, str]) -> pd.DataFrame:
+    rows = pd.concat(slices, names=["varied"]).reset_index("varied").reset_index(drop=True)
+    numbers = {
+        "Dose that varies": rows.varied,
+        **{title: rows[dose] for dose, title in DOSE_AXES.items()},
+        "Supported": rows.supported.map({True: "yes", False: "no"}),
+        **{
+            _title(name) + words: rows[name + suffix].round(2)
+            for name in outcomes
+            for suffix, words in _PARTS.items()
+        },
+    }
+    return pd.DataFrame(numbers)
+
+
+def _title(outcome: str) -> str:
+    return f"{OUTCOME_NAMES[outcome]} ({OUTCOME_UNITS[outcome]})"
 
 
 def _slice(cut: pd.DataFrame, dose: str, outcome: str, in_legend: bool) -> list[Trace]:

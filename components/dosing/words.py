@@ -7,7 +7,7 @@ from core.records import Cohort
 from core.scores.hourly import as_known
 
 from ..frame import training_note
-from ..numbers import estimate_text, measurement, number
+from ..numbers import estimate_text, measurement, number, percent
 from ..patient.threats import critical_sentence
 
 OUTCOME_NAMES = {
@@ -57,7 +57,7 @@ def _forecast_words(now: Outlook) -> str:
     if round(now.next_sofa) < now.sofa:
         words += " A fall can be just old values leaving the 24-hour window."
     foreseen = now.rises_foreseen
-    share = f"{foreseen:.0%} of rises of {RISE}" if pd.notna(foreseen) else "few rises"
+    share = f"{percent(foreseen)} of rises of {RISE}" if pd.notna(foreseen) else "few rises"
     return f"{words} It cannot rule out worsening: it foresees {share}."
 
 
