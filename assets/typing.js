@@ -51,7 +51,10 @@
     const mine = (settling = rest().then(() => settling === mine && (settling = null)));
   }
 
-  addEventListener("input", ({ target }) => target.matches(TYPED) && (edited = target), true);
+  addEventListener("input", ({ target }) => {
+    if (target.matches(TYPED)) edited = target;
+    target.closest("[data-submit]")?.setAttribute("data-submit", "edited");
+  }, true);
   addEventListener("focusout", ({ target }) => {
     if (target !== edited) return;
     commit(target);

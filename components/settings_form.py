@@ -139,7 +139,8 @@ def _field(id: str, one: Setting, value: Any, choices: Mapping[str, str] | None)
     elif choices:
         control = menu(id, choices, value)
     else:
-        control = dcc.Input(value, id=id, placeholder="Automatic" if one.optional else None)
+        blank = "Automatic" if one.optional else None
+        control = dcc.Input(value, id=id, placeholder=blank, debounce=True)
         hint = f"{one.allowed[0].upper()}{one.allowed[1:]}. {hint}".rstrip()
     label = f"{one.label} ({one.unit})" if one.unit else one.label
     wide = one.many or sum(map(len, (choices or {}).values())) > _MOST_LETTERS_IN_A_SWITCH / 2

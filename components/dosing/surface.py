@@ -62,6 +62,7 @@ def surface_figure(
     values = surface.of(outcome).T.round(2)
     shown = values[supported] if supported.any() else values
     middle, half = (shown.max() + shown.min()) / 2, max(np.ptp(shown), _LEAST_SPAN[unit]) / 2
+    middle = max(middle, half)  # no score is below zero
     grid = {"x": FLUID.levels, "y": VASOPRESSOR.levels}
     cells = {**grid, "type": "heatmap", "hoverongaps": False, "reversescale": outcome == "map"}
     hover = f"%{{x}} mL, %{{y:.2f}} µg/kg/min<br>{OUTCOME_NAMES[outcome]} %{{z:.2f}} {unit}"

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from dash import Input, Output, State, clientside_callback, dcc, html, no_update, set_props
 
-from components.frame import button
+from components.frame import button, tag
 from components.settings_form import Choices, SettingsForm, Typed, differences
 from components.states import empty, failed, lacks_data
 from components.url import COHORT, View
@@ -150,6 +150,7 @@ class AnalysisPage(Page[LookT]):
         submits: dict[str, Any] = {"data-submit": ""}
         apply = [
             button("Apply", self.id("apply"), primary=True),
+tag("Not applied yet", "caution"),
             html.Span(reach, className="note"),
         ]
         parts = [

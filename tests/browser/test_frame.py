@@ -13,6 +13,8 @@ from core.access import audit
 from core.access.roles import LOCAL_USER
 from core.models import adopt, adopted_settings, fit_task
 from core.summaries import summary_of
+from pages.frame import ModelLook
+from tests.services import every_turn_taken
 
 MODULES = ("dosing",)
 COHORT = "simulated"
@@ -87,17 +89,19 @@ def test_a_page_keeps_its_view_and_its_model(frame, site, stay, visit):
     expect(onward).not_to_have_attribute("href", re.compile("nobody"))
 
 
-@pytest.mark.parametrize("frame", ["dosing"], indirect=True)
 def test_a_reload_rejoins_the_fit(frame, site, page):
+    if frame.look.quick is not ModelLook.quick:
+        pytest.skip("a cohort this small is fitted as the page opens")
     adopt_another_seed(site, frame.analysis, 2)
     running = page.locator(f"#{frame.name}-fit-running")
-    page.goto(f"{frame.path}?cohort={COHORT}")
-    expect(running).to_be_visible()
-    job = running.get_attribute("data-job")
-    page.reload()
-    expect(running).to_have_attribute("data-job", job)
-    page.get_by_role("button", name="Cancel").click()
-    expect(page.get_by_text("Cancelled")).to_be_visible()
+    with every_turn_taken(site.workspace):
+        page.goto(f"{frame.path}?cohort={COHORT}")
+        expect(running).to_be_visible()
+        job = running.get_attribute("data-job")
+        page.reload()
+        expect(running).to_have_attribute("data-job", job)
+        page.get_by_role("button", name="Cancel").click()
+        expect(page.get_by_text("Cancelled")).to_be_visible()
     assert fit_task(site.workspace, frame.analysis, COHORT).result() is None
 
 
