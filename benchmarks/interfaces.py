@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from core import api
-from core.analyses.registry import ANALYSES
-from core.models import fitted
+from core.analyses.registry import ANALYSES, analysis_named
+from core.models import fit_task
 from core.records import Cohort
 from core.store.workspace import Workspace
 
@@ -48,7 +48,8 @@ def _on_real_data(home: Path) -> Iterator[Measurement]:
             yield Measurement(
                 f"{name}: {verb}", "command", _EICU, run_command(home, *arguments)[0], "s"
             )
-        took = seconds(partial(api.predict, fitted(Workspace(home), name, "eicu"), unscored()))
+        model = fit_task(Workspace(home), analysis_named(name), "eicu").run()
+        took = seconds(partial(api.predict, model, unscored()))
         yield Measurement(f"{name}: predict every hour", "Python", _EICU, took, "s")
 
 

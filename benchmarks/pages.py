@@ -9,9 +9,9 @@ import numpy as np
 from playwright.sync_api import Browser, Page
 
 from components.navigation import MENU
-from core.analyses.registry import ANALYSES
+from core.analyses.registry import ANALYSES, analysis_named
 from core.importing import import_path
-from core.models import fitted
+from core.models import fit_task
 from core.store.workspace import Workspace
 from core.summaries import summary_of
 
@@ -51,7 +51,7 @@ def measure() -> Iterator[Measurement]:
         for name in COHORTS:
             import_path(workspace, data_folder() / name, name)
         for analysis in ANALYSES:
-            fitted(workspace, analysis, "mimic-iv-demo")
+            fit_task(workspace, analysis_named(analysis), "mimic-iv-demo").run()
         with serving(workspace.path, "--replay", "mimic-iv-demo") as url:
             page = browser.new_page(base_url=url, viewport=_SCREEN)
             for name in COHORTS:

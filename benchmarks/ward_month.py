@@ -51,7 +51,7 @@ def measure() -> Iterator[Measurement]:
         page.goto(f"http://127.0.0.1:{server.effective_port}/?ward={_WARD}")
         page.wait_for_selector("#ward-heading h1")
         while FITTING in wards.models.absent(wards.setups[_WARD].serving).values():
-            time.sleep(0.1)
+            wards.models.advance()
             wards.refresh()
         held = {}
         for hour in range(0, DAYS * 24 + 1, STEP_HOURS):

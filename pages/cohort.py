@@ -13,12 +13,12 @@ from components.states import empty
 from components.url import COHORT, SI, View, keep_in_url
 from core.cohorts.alignment import FEWEST_STAYS, MEASURES
 from core.cohorts.baseline import baseline_table
-from core.cohorts.description import Description, description, ready_description
+from core.cohorts.description import Description, description
 from core.cohorts.filters import judges_sepsis
 from core.cohorts.groups import EVERYONE, groups, useful_groupings
-from core.progress import Progress
+from core.models import Work
 from server import data
-from server.jobs import job
+from server.jobs import task_job
 from server.registry import callback, page
 
 DESCRIBE = JobWidget("describe")
@@ -78,15 +78,16 @@ def _choice(id: str, options: dict[str, str], value: str) -> dcc.Dropdown:
 def _description(cohort: str) -> Description | None:
     workspace = data.workspace()
     small = workspace.cohorts.manifest(cohort).size <= QUICKER_THAN_A_JOB
-    return description(workspace, cohort) if small else ready_description(workspace, cohort)
+    described = description(workspace, cohort)
+    return described.run() if small else described.result()
 
 
 keep_in_url(by=Input("describe-by", "value"), measure=Input("describe-measure", "value"))
 
 
-@job(DESCRIBE, COHORT, role="clinician")
-def read_stays(progress: Progress, cohort: str) -> None:
-    description(data.workspace(), cohort, progress)
+@task_job(DESCRIBE, COHORT, role="clinician")
+def read_stays(cohort: str) -> Work:
+    return description(data.workspace(), cohort)
 
 
 @callback(

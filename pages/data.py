@@ -16,16 +16,16 @@ from components.frame import card, columns
 from components.job import JobWidget
 from components.states import failed
 from components.url import COHORT, View, href
-from core.bedside.models import NOT_FITTED, fit_missing, stored_models
+from core.bedside.models import NOT_FITTED, every_fit, stored_models
 from core.cohorts.hourly_export import as_csv, as_parquet, hourly_tables
 from core.cohorts.uploads import forget_old_uploads
 from core.errors import AtlasError
 from core.importing import delete_cohort
-from core.models import lacking
+from core.models import Work, lacking
 from core.progress import Progress
 from core.store.cohorts import Manifest
 from server import data
-from server.jobs import job
+from server.jobs import job, task_job
 from server.registry import callback, page, route
 
 TRY_ALL = JobWidget("data-try")
@@ -112,9 +112,9 @@ def show_readiness(_tried: Any, cohort: str) -> tuple[html.Dl | html.Div, bool]:
     return report.readiness(cohort, needs, models, refused), settled
 
 
-@job(TRY_ALL, COHORT, role="clinician")
-def try_each(progress: Progress, cohort: str) -> None:
-    fit_missing(data.workspace(), cohort, progress)
+@task_job(TRY_ALL, COHORT, role="clinician")
+def try_each(cohort: str) -> Work:
+    return every_fit(data.workspace(), cohort)
 
 
 @job(SIMULATE, State("simulate-kind", "value"), State("simulate-size", "value"), role="researcher")

@@ -17,13 +17,13 @@ from components.patient.view import LANDMARKS, RECORDS, SPANS, Sight, patient_pa
 from components.patient_links import patient_picker, picker_id
 from components.states import empty
 from components.url import COHORT, SI, View, keep_in_url
-from core.bedside.models import fit_if_quick, fit_missing
+from core.bedside.models import every_fit, fit_if_quick
 from core.bedside.record import opening_hour
-from core.progress import Progress
+from core.models import Work
 from core.scores.hourly import final
 from server import data
 from server.failures import explain
-from server.jobs import job
+from server.jobs import task_job
 from server.registry import callback, page
 
 FIT = JobWidget("patient-fit")
@@ -57,6 +57,8 @@ def layout(view: View) -> Any:
         "record": record,
         "charted": view.json("charted", CHARTED),
     }
+    if (start := view.number("window", None)) is not None:
+        shown["window"] = start, start + shown["span"]
     sight = sight_of(subject, shown, view.si)
     if not live:
         # The stay keeps what the models work out, so they can start while the browser draws.
@@ -73,6 +75,7 @@ def layout(view: View) -> Any:
             dcc.Store("patient-shown", data=_as_drawn(shown, sight)),
             dcc.Store("patient-upper-key"),
             dcc.Store("patient-record-kept"),
+            dcc.Store("patient-moment-kept"),
             dcc.Interval("patient-tick", interval=4000, disabled=not live),
         ]
     )
@@ -92,9 +95,13 @@ clientside_callback(
 )
 # A live page left at its latest hour follows the present, and so must its link.
 clientside_callback(
-    "now => { atlas.remember(['hour'], [now.ward && now.at_end ? null : now.hour]); }",
+    """({ ward, at_end, hour, span, window }) => {
+        const moment = ward && at_end ? [] : [hour, span ? window[0] : null];
+        atlas.remember(["hour", "window"], moment);
+        return moment;
+    }""",
+    Output("patient-moment-kept", "data"),
     Input("patient-shown", "data"),
-    prevent_initial_call=True,
 )
 clientside_callback(
     """(stay, cohort) => {
@@ -106,9 +113,9 @@ clientside_callback(
 )
 
 
-@job(FIT, COHORT, role="clinician")
-def fit(progress: Progress, cohort: str) -> None:
-    fit_missing(data.workspace(), cohort, progress)
+@task_job(FIT, COHORT, role="clinician")
+def fit(cohort: str) -> Work:
+    return every_fit(data.workspace(), cohort)
 
 
 @callback(

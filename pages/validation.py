@@ -9,10 +9,11 @@ from components.job import JobWidget
 from components.url import COHORT, View, keep_in_url
 from components.validation import GROUPINGS, absent_card, evidence_card
 from core.analyses.registry import ANALYSES
-from core.progress import Progress
-from core.validation import evaluate_all, found_worse, standing_of_all
+from core.models import Work
+from core.stats.verdict import Verdict
+from core.validation import every_evaluation, standing_of_all
 from server import data
-from server.jobs import job
+from server.jobs import task_job
 from server.registry import callback, page
 
 EVALUATE = JobWidget("validation-evaluate")
@@ -44,9 +45,9 @@ def layout(view: View) -> html.Div:
 keep_in_url(by=Input("validation-by", "value"))
 
 
-@job(EVALUATE, COHORT, role="clinician")
-def evaluate(progress: Progress, cohort: str) -> None:
-    evaluate_all(data.workspace(), cohort, progress)
+@task_job(EVALUATE, COHORT, role="clinician")
+def evaluate(cohort: str) -> Work:
+    return every_evaluation(data.workspace(), cohort)
 
 
 @callback(
@@ -71,5 +72,9 @@ def show(grouping: str, _done: Any, cohort: str) -> tuple[str, list[html.Section
         f"This cohort can test {possible} of the {len(ANALYSES)} models; {done} of them "
         f"{'has' if done == 1 else 'have'} been tried on patients kept out of fitting."
     )
-    worse = [ANALYSES[name] for name in standing if found_worse(data.workspace(), name, cohort)]
+    worse = [
+        ANALYSES[name]
+        for name, found in standing.items()
+        if found.evaluation and found.evaluation.standing is Verdict.WORSE
+    ]
     return answer + (f" Worse than its baseline: {', '.join(worse)}." if worse else ""), cards

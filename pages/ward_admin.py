@@ -16,8 +16,10 @@ from core.access.roles import check_name, ward_key
 from core.analyses.registry import ANALYSES
 from core.concepts.variables import VARIABLES
 from core.errors import AtlasError
+from core.progress import Progress
 from core.ward.archive import keep_ended_stays
 from core.ward.models import FITTING
+from core.ward.service import Wards
 from core.ward.setup import Setup, choose_models, set_limits, set_patience, set_units, setups
 from server import data
 from server.jobs import job
@@ -179,7 +181,7 @@ def remove(clicks: int | None, ward: str) -> tuple[str, html.Div]:
     State("wards-keep-options", "value"),
     role="admin",
 )
-def keep(progress: Any, ward: str, name: str, options: list[str]) -> dict[str, Any]:
+def keep(progress: Progress, ward: str, name: str, options: list[str]) -> dict[str, Any]:
     data.require("admin")
     only = None if "all" in options else _named(ward)
     kept = keep_ended_stays(data.workspace(), name or "", only, "remove" in options, progress)
@@ -194,14 +196,14 @@ def show_kept(kept: dict[str, Any]) -> list[Any]:
     return [f"Stays kept: {kept['stays']:,}, as ", link, "."]
 
 
-def _named(ward: Any) -> str:
+def _named(ward: object) -> str:
     if not isinstance(ward, str):
         raise AtlasError("Name the ward first.")
     check_name(ward, "a ward")
     return ward
 
 
-def _pressed(clicks: int | None, ward: Any) -> str:
+def _pressed(clicks: int | None, ward: object) -> str:
     """A button that has only just been drawn calls its callback too."""
     if not clicks:
         raise PreventUpdate
@@ -245,7 +247,7 @@ def _listing() -> pd.DataFrame:
     return pd.DataFrame(listed, columns=[one["field"] for one in COLUMNS])
 
 
-def _state(wards: Any, setup: Setup) -> str:
+def _state(wards: Wards, setup: Setup) -> str:
     if setup.serving is None:
         return "SOFA only"
     absent = wards.models.absent(setup.serving)

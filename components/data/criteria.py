@@ -6,6 +6,7 @@ import orjson
 import pandas as pd
 from dash import dcc, html
 
+from components.controls import number_box
 from components.frame import field
 from components.url import View
 from core.cohorts.filters import SEPSIS_GROUPS, Criteria
@@ -63,19 +64,9 @@ def criteria_query(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def _range(view: View, name: str, label: str) -> html.Div:
-    ends = [
-        html.Label(
-            [
-                end.capitalize(),
-                dcc.Input(
-                    view.number(f"{name}_{end}", None),
-                    "number",
-                    id=f"filter-{name}_{end}",
-                    debounce=0.3,
-                ),
-            ],
-            className="range",
-        )
-        for end in ("from", "to")
-    ]
-    return field(label, html.Div(ends, className="range"))
+    def box(end: str) -> html.Label:
+        key = f"{name}_{end}"
+        typed = number_box(f"filter-{key}", view.number(key, None), optional=True)
+        return html.Label([end.capitalize(), typed], className="range")
+
+    return field(label, html.Div([box("from"), box("to")], className="range"))

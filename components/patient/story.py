@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from dash import dcc, html
+from dash import html
 
+from core.analyses.interface import FittedModel
 from core.records import Cohort
 from core.scores.critical import Limits
 
 from ..frame import training_note
-from ..url import href
+from ..navigation import page_link
 from .panel import PatientPanel
 
 CHAPTERS = {
@@ -22,7 +23,7 @@ CHAPTERS = {
 
 
 def panel_of(
-    analysis: str, model: Any, stay: Cohort, hour: int, si: bool, limits: Limits
+    analysis: str, model: FittedModel, stay: Cohort, hour: int, si: bool, limits: Limits
 ) -> PatientPanel:
     panel = import_module(f"components.{analysis}.patient_panel").panel
     judged = {"limits": limits} if analysis == "livemap" else {}
@@ -37,12 +38,12 @@ def story(
     stay: Cohort,
     hour: int,
     panels: Mapping[str, PatientPanel],
-    models: Mapping[str, Any],
+    models: Mapping[str, FittedModel],
     absent: Mapping[str, str],
     cohort: str | None,
 ) -> list[Any]:
     """`absent` says why an analysis has no panel. `cohort` is where its own page has this stay."""
-    stay_id, patient_id = stay.stays.stay_id.iloc[0], stay.stays.patient_id.iloc[0]
+    patient_id = stay.stays.patient_id.iloc[0]
     chapters: list[Any] = []
     for analysis, (title, path) in CHAPTERS.items():
         if analysis not in panels:
@@ -54,9 +55,7 @@ def story(
         )
         basis: list[Any] = [html.P(training_note(training) + own, className="note")]
         if cohort:
-            basis.append(
-                dcc.Link("Open the analysis", href=href(path, cohort=cohort, stay=stay_id))
-            )
+            basis.append(page_link("Open the analysis", path, cohort))
         summary = html.Summary([html.H3(title), html.Span(panel.summary)])
         chapters.append(html.Details([summary, html.Div(panel.card), *basis], className="chapter"))
     known = f"From what was known at hour {hour}."

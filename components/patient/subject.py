@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+from core.analyses.interface import FittedModel
 from core.bedside.models import NOT_FITTED, discredited, stored_models
 from core.bedside.record import AT_CURSOR, Present, known_at_hour, window
 from core.records import Cohort
@@ -22,7 +23,7 @@ from .view import CHARTABLE, Sight
 @dataclass(frozen=True)
 class Subject:
     stay: Cohort
-    models: dict[str, Any]
+    models: dict[str, FittedModel]
     absent: dict[str, str]
     """Why each other analysis has no model."""
     cohort: str | None = None

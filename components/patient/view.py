@@ -12,6 +12,7 @@ from core.concepts.variables import VARIABLES, of_kind
 from core.scores.critical import DEFAULT_LIMITS, Limits
 from core.scores.hourly import Hourly
 
+from ..controls import hour_control, switch
 from ..frame import button, card, field, page_frame, tag
 from ..graph import Figure, graph
 from ..patient_links import patient_picker
@@ -180,13 +181,11 @@ def _scrubber(sight: Sight, span: int) -> html.Div:
         button(label, f"patient-to-{name}", disabled=name not in found)
         for name, label in LANDMARKS.items()
     ]
-    slider = dcc.Slider(0, sight.slider_end(), 1, value=sight.hour, marks=None, id="patient-hour")
-    spans = [{"value": hours, "label": label} for hours, label in SPANS.items()]
     return html.Div(
         [
             html.Div(jumps, className="switch"),
-            field("Hour", slider),
-            field("Show", dcc.RadioItems(spans, span, id="patient-span", inline=True)),
+            hour_control("patient-hour", sight.hour, sight.slider_end()),
+            field("Show", switch("patient-span", SPANS, span)),
         ],
         className="scrubber",
     )

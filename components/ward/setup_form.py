@@ -9,6 +9,7 @@ from core.concepts.variables import VARIABLES
 from core.scores.critical import DEFAULT_LIMITS
 from core.ward.setup import LONGEST_MINUTES, Setup, bounds_of
 
+from ..controls import number_box
 from ..frame import button, card, columns, field
 from ..numbers import unit_text
 
@@ -40,9 +41,8 @@ def _models(setup: Setup, cohorts: list[str]) -> html.Section:
 
 
 def _warnings(setup: Setup) -> html.Section:
-    minutes: dict[str, Any] = {"type": "number", "step": 1, "min": 1, "max": LONGEST_MINUTES}
-    silent = dcc.Input(setup.silent_minutes, id="wards-silent", **minutes)
-    old = dcc.Input(setup.old_minutes, id="wards-old", **minutes)
+    silent = number_box("wards-silent", setup.silent_minutes, 1, LONGEST_MINUTES, whole=True)
+    old = number_box("wards-old", setup.old_minutes, 1, LONGEST_MINUTES, whole=True)
     return card(
         "Warnings",
         stack(

@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from ..concepts.organisms import is_skin_flora
 from ..concepts.variables import VARIABLES
 from ..scores.hourly import Hourly, cached_on_cohort
 from ..scores.sepsis3 import ROUTINE_SPECIMEN
@@ -14,11 +15,6 @@ from .record import hours_at
 _NO_GROWTH = frozenset(VARIABLES["blood_culture"].states)
 _STERILE_SITE = re.compile(
     r"abscess|ascit|bile|bone|csf|fluid|joint|pericard|periton|pleura|spinal|synovi|tissue", re.I
-)
-_SKIN_FLORA = re.compile(
-    r"coagulase.negative|coag.? ?neg|epidermidis|hominis|capitis|corynebact|diphtheroid"
-    r"|micrococc|cutibact|propionibact",
-    re.I,
 )
 _UNDESCRIBED = "Gram stain of"  # a bottle with growth, where the source withholds what was seen
 _COLONISER = re.compile(r"yeast|candida|mixed|flora|commensal|lactobacill", re.I)
@@ -85,7 +81,7 @@ def _rank(culture: Culture) -> int:
     if not culture.grew:
         return 4 + ["pending", "negative", "cancelled"].index(culture.result)
     if culture.blood:
-        return 2 if _SKIN_FLORA.search(culture.result) else 0
+        return 2 if is_skin_flora(culture.result) else 0
     if _STERILE_SITE.search(culture.specimen):
         return 1
     return 3 if culture.routine or _COLONISER.search(culture.result) else 2

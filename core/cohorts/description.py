@@ -6,16 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..models import recalled, remembered
-from ..progress import Progress, quiet
+from ..models import Source, Task, task
+from ..progress import Progress
 from ..store.workspace import Workspace
 from ..summaries import summary_of
 from .alignment import LABEL, aligned, course, labelled_onsets
 from .baseline import first_day
 from .filters import judges_sepsis
 from .groups import EVERYONE, groups, useful_groupings
-
-_KEY = "description"
 
 
 @dataclass(frozen=True)
@@ -29,15 +27,12 @@ class Description:
     """By measure, grouping and group."""
 
 
-def ready_description(workspace: Workspace, name: str) -> Description | None:
-    return recalled(workspace, name, _KEY)
+def description(workspace: Workspace, name: str) -> Task[Description]:
+    return task(workspace, name, _describe)
 
 
-def description(workspace: Workspace, name: str, progress: Progress = quiet) -> Description:
-    return remembered(workspace, name, _KEY, lambda: _describe(workspace, name, progress))
-
-
-def _describe(workspace: Workspace, name: str, progress: Progress) -> Description:
+def _describe(source: Source, progress: Progress) -> Description:
+    workspace, name = source.workspace, source.name
     manifest, summary = workspace.cohorts.manifest(name), summary_of(workspace, name)
     recorded = set(manifest.coverage)
     by_label = LABEL in recorded and not judges_sepsis(manifest)

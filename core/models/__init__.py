@@ -8,6 +8,7 @@ from .fitting import (
     fit_task,
     found_worse,
     lacking,
+    stored_settings,
     with_saved_work,
 )
 from .former import (
@@ -44,6 +45,7 @@ __all__ = [
     "recalled",
     "remembered",
     "settings_from",
+    "stored_settings",
     "task",
     "with_saved_work",
 ]

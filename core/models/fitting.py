@@ -27,6 +27,7 @@ def fit_task(
     analysis: Analysis[SettingsT, ModelT, DetailsT],
     cohort: str | Source,
     settings: SettingsT | None = None,
+    saved_work: bool = True,
 ) -> Task[ModelT]:
     """Name a model of a stored cohort. Nothing is fitted yet.
 
@@ -34,6 +35,8 @@ def fit_task(
     ----------
     settings
         By default, those adopted for the cohort.
+    saved_work
+        Give the model as `with_saved_work` does.
 
     Examples
     --------
@@ -41,9 +44,10 @@ def fit_task(
     >>> fit.result() or fit.refusal()  # what is known already
     >>> model = fit.run()
     """
-    source = Source.of(workspace, cohort) if isinstance(cohort, str) else cohort
+    source = Source.of(workspace, cohort)
     settings = settings or adopted_settings(workspace, analysis, source.name)
-    return _Fit(source, _fit, (analysis.name, settings), _code_of(analysis))
+    kind: type[Task[ModelT]] = _Fit if saved_work else Task
+    return kind(source, _fit, (analysis.name, settings), _code_of(analysis))
 
 
 def evaluation_task(

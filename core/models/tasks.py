@@ -38,7 +38,9 @@ class Source:
     fingerprint: str
 
     @classmethod
-    def of(cls, workspace: Workspace, cohort: str) -> Source:
+    def of(cls, workspace: Workspace, cohort: str | Source) -> Source:
+        if isinstance(cohort, Source):
+            return cohort
         return cls(workspace, cohort, workspace.cohorts.manifest(cohort).fingerprint)
 
     def load(self) -> Dataset:
@@ -169,7 +171,7 @@ class Batch:
 
 def task(
     workspace: Workspace,
-    cohort: str,
+    cohort: str | Source,
     function: Callable[Concatenate[Source, Progress, Arguments], Result],
     *arguments: Arguments.args,
     **by_name: Arguments.kwargs,

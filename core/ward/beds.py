@@ -132,7 +132,9 @@ class Bed:
         return self.trail[column][-1] if self.trail else math.nan
 
 
-def read_beds(cohort: Cohort, live_map: Any | None, limits: Limits = DEFAULT_LIMITS) -> list[Bed]:
+def read_beds(
+    cohort: Cohort, live_map: livemap.Model | None, limits: Limits = DEFAULT_LIMITS
+) -> list[Bed]:
     """Each stay at its last hour, from what was known then."""
     hourly = as_known(cohort)
     placed = None if live_map is None else livemap.place(live_map, cohort, limits=limits)

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..analyses import livemap
 from ..analyses.interface import Training
 from .acknowledgements import Acknowledgement
 from .beds import Bed
@@ -39,7 +40,7 @@ class Board:
         by_bed = sorted(shown, key=lambda bed: (not bed.label, _natural(bed.label), bed.key))
         return sorted(by_bed, key=_urgency, reverse=True) if order == "deterioration" else by_bed
 
-    def with_map(self, live_map: Any | None, absent: Mapping[str, str]) -> Board:
+    def with_map(self, live_map: livemap.Model | None, absent: Mapping[str, str]) -> Board:
         if live_map is None:
             return replace(self, no_map=absent.get("livemap"))
         return replace(self, training=live_map.training, healthy_edge=live_map.healthy_edge)

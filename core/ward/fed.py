@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ..access.roles import NO_WARD, ward_key
+from ..analyses import livemap
+from ..analyses.interface import FittedModel
 from ..analyses.registry import ANALYSES
 from ..faults import log_fault
 from ..scores.critical import Limits
@@ -61,7 +62,7 @@ class FedWards:
         self._due: set[str] = set()
         self._stale_wards: set[str] = set()
         self.setups = Setups()
-        self._basis: dict[str, tuple[Any, ...]] = {}
+        self._basis: dict[str, tuple[Setup, dict[str, str]]] = {}
         self._given: Mapping[str, Acknowledgement] = {}
         self._outlooks_at, self._looker = -math.inf, ThreadPoolExecutor(1)
         self._looking: tuple[Serving | None, Future[dict[str, Outlook]]] | None = None
@@ -118,8 +119,8 @@ class FedWards:
     def _setup(self, ward: str) -> Setup:
         return self.setups.of(ward)
 
-    def _live_map(self, ward: str) -> Any:
-        return self._models.ready(self._setup(ward).serving, ["livemap"]).get("livemap")
+    def _live_map(self, ward: str) -> livemap.Model | None:
+        return self._models.live_map(self._setup(ward).serving)
 
     def _let_time_pass(self, scored: _Scored, now: float) -> None:
         bed = scored.bed
@@ -246,7 +247,7 @@ class FedWards:
 
 
 def _outlooks(
-    rows: Mapping[str, Rows], models: Mapping[str, Any], setups: Setups, now: float
+    rows: Mapping[str, Rows], models: Mapping[str, FittedModel], setups: Setups, now: float
 ) -> dict[str, Outlook]:
     found = dict.fromkeys(rows, Outlook())
 

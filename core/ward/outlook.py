@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..analyses.interface import FittedModel
 from ..analyses.registry import analysis_named
 from ..records import Cohort
 
@@ -17,7 +18,7 @@ RIBBON_HOURS = 48
 class Ribbon:
     kind: str
     """Either "monitoring" or "therapy"."""
-    clusters: tuple[Any, ...]
+    clusters: tuple[float, ...]
     """One an hour, oldest first."""
     name: str
     """Of the present cluster."""
@@ -30,7 +31,7 @@ class Outlook:
     """The family analysis's row for the present hour."""
 
 
-def read_outlooks(cohort: Cohort, models: Mapping[str, Any]) -> dict[str, Outlook]:
+def read_outlooks(cohort: Cohort, models: Mapping[str, FittedModel]) -> dict[str, Outlook]:
     ribbons = _ribbons(cohort, models["timelines"]) if "timelines" in models else {}
     families: dict[str, Any] = {}
     if "family" in models:
@@ -39,7 +40,7 @@ def read_outlooks(cohort: Cohort, models: Mapping[str, Any]) -> dict[str, Outloo
     return {s: Outlook(ribbons.get(s, ()), families.get(s)) for s in cohort.stays.stay_id}
 
 
-def _ribbons(cohort: Cohort, model: Any) -> dict[Any, tuple[Ribbon, ...]]:
+def _ribbons(cohort: Cohort, model: FittedModel) -> dict[Hashable, tuple[Ribbon, ...]]:
     rows = analysis_named("timelines").predict(model, cohort)
     kinds = {
         kind: (rows[f"{kind}_cluster"].to_numpy(float), rows[f"{kind}_name"].to_numpy())

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ..analyses.interface import FittedModel
 from ..faults import log_fault
 from .acknowledgements import Acknowledgement
 from .beds import read_beds
@@ -60,8 +61,9 @@ class PlayingWard:
             self._board = self._scored.acknowledged(given)
             self._basis, self._given, self.tick = basis, given, tick
 
-    def _score(self, tick: int, models: Mapping[str, object]) -> Board:
+    def _score(self, tick: int, models: Mapping[str, FittedModel]) -> Board:
         replay, cohort = self.replay, self.replay.at(tick)
+        live_map = self._models.live_map(replay.serving)
         try:
             outlooks = read_outlooks(cohort, models)
         except Exception as error:
@@ -74,9 +76,7 @@ class PlayingWard:
                 label=label,
                 outlook=outlooks.get(bed.stay_id, Outlook()),
             )
-            for bed, label in zip(
-                read_beds(cohort, models.get("livemap")), cohort.stays.bed, strict=True
-            )
+            for bed, label in zip(read_beds(cohort, live_map), cohort.stays.bed, strict=True)
         )
         board = Board(replay.ward, replay.origin, beds, replay.serving.cohort)
-        return board.with_map(models.get("livemap"), self._models.absent(replay.serving))
+        return board.with_map(live_map, self._models.absent(replay.serving))

@@ -9,6 +9,8 @@ import pandas as pd
 from filelock import FileLock
 
 from ..errors import AtlasError
+from ..models import Source, task
+from ..progress import Progress
 from ..records import TIME, Cohort
 from ..scores.readings import HOUR, clock_hour
 from ..stats.splits import patient_folds
@@ -78,11 +80,7 @@ def replay_of(workspace: Workspace, name: str) -> Replay:
     count = listed.patient_id.nunique()
     wanted = count if count < _FEWEST_TO_SPLIT else min(count // 3, _MOST_PATIENTS)
     chosen = listed[patient_folds(listed.patient_id, count, 0) < wanted]
-    stays = workspace.results.remember(
-        manifest.fingerprint,
-        ("replay", code_version(), *chosen.stay_id),
-        lambda: Cohort.joined([workspace.cohorts.load_stay(name, one) for one in chosen.stay_id]),
-    )
+    stays = task(workspace, name, _chosen_stays, tuple(chosen.stay_id)).run()
     serving = serving_of(workspace, name, left_out=set(chosen.patient_id))
     return Replay("replay", "simulated" if manifest.simulated else "replayed", stays, serving)
 
@@ -92,10 +90,8 @@ def simulated_replay(workspace: Workspace, from_cohort: bool = True) -> Replay:
 
     Without `from_cohort`, its models come from the simulator rather than from that cohort.
     """
-    cohorts, simulator = (
-        workspace.cohorts,
-        f"simulator {code_version('simulation', 'ward/replay.py')}",
-    )
+    cohorts, code = workspace.cohorts, code_version("simulation", "ward/serving.py")
+    serving = simulator = Serving(None, f"simulator {code}")
     with FileLock(workspace.path / "first-start.lock"):
         if not cohorts.taken():
             from ..simulated import store
@@ -105,13 +101,15 @@ def simulated_replay(workspace: Workspace, from_cohort: bool = True) -> Replay:
     manifest = stored and cohorts.manifest(SIMULATED_COHORT)
     if manifest and manifest.simulated and manifest.kind == "stays":
         serving = serving_of(workspace, SIMULATED_COHORT)
-    else:
-        serving = Serving(None, simulator)
-    stays = workspace.results.remember(simulator, "ward", _simulated_stays)
+    stays = task(workspace, simulator.source(workspace), _simulated_stays).run()
     return Replay(STAND_IN, "simulated", stays, serving)
 
 
-def _simulated_stays() -> Cohort:
+def _chosen_stays(source: Source, _progress: Progress, stay_ids: tuple[str, ...]) -> Cohort:
+    return Cohort.joined([source.workspace.cohorts.load_stay(source.name, one) for one in stay_ids])
+
+
+def _simulated_stays(_source: Source, _progress: Progress) -> Cohort:
     from ..simulation import simulate
 
     cohort = simulate(_MOST_PATIENTS, seed=24).cohort

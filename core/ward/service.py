@@ -7,12 +7,12 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
 from ..access.roles import ward_key
 from ..access.signing import signing_key
+from ..analyses.interface import FittedModel
 from ..analyses.registry import ANALYSES
 from ..errors import AtlasError
 from ..faults import log_fault
@@ -51,7 +51,7 @@ class WardStay:
     origin: str
     """One of fed, replayed, simulated."""
     cohort: str | None
-    models: Mapping[str, Any]
+    models: Mapping[str, FittedModel]
     absent: Mapping[str, str]
     """For each analysis without a model, why."""
     limits: Limits
@@ -114,6 +114,7 @@ class Wards:
 
         for duty in (
             ("updating the wards", self.refresh, PAUSE_SECONDS),
+            ("loading the models", self.models.advance, PAUSE_SECONDS),
             ("watching the folder", look, PAUSE_SECONDS),
             ("deleting what has had its time", self.tidy, _TIDY_SECONDS),
         ):
@@ -125,7 +126,6 @@ class Wards:
         self._stopping.set()
         for thread in self._threads:
             thread.join(5)
-        self.models.stop()
 
     def refresh(self) -> None:
         with self._refreshing:
@@ -147,6 +147,7 @@ class Wards:
         now = self._clock()
         self.inbox.clear("done", now - KEPT_DAYS * DAY)
         clear_leftovers(self._workspace, self.journal, self.inbox, now)
+        self.models.jobs.all()  # forgets the old ones, whose failures can quote a file
 
     def names(self) -> dict[str, str]:
         """Each ward's origin. The first is the one to show when none is asked for."""

@@ -18,7 +18,6 @@ from benchmarks.processes import free_port, kill_with_children
 from benchmarks.serving import serving
 from core.access.accounts import add_user
 from core.access.tokens import add_token
-from core.models import ready_evaluation
 from core.models.job_list import DIED
 from core.models.jobs import NO_WORKER
 from core.report import ImportReport
@@ -122,7 +121,7 @@ def test_two_servers_and_a_worker(cluster, browser, real_cohort):
             start.click()
             expect(job).to_contain_text("Waiting for another job")
         expect(job).to_contain_text(DIED)
-        assert ready_evaluation(workspace, "livemap", "unit") is None
+        assert standing_of_all(workspace, "unit")["livemap"].evaluation is None
 
         with worker(workspace):
             start.click()

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from core.analyses.registry import ANALYSES
-from core.models import fitted
+from core.analyses.registry import ANALYSES, analysis_named
+from core.models import fit_task
 from core.summaries import summary_of
 from server.registry import PAGES
 from tests.web import client_of
@@ -20,7 +20,7 @@ def test_every_page_is_clean_private_and_accessible(visit, site, pages, cohort_n
     page, found = visit(f"/patients?cohort={cohort_name}"), {}
     simulated = cohort_name == "simulated"
     for analysis in ANALYSES:
-        fitted(site.workspace, analysis, cohort_name)
+        fit_task(site.workspace, analysis_named(analysis), cohort_name).run()
     stay = summary_of(site.workspace, cohort_name).stay_id.iloc[0]
     for path, declared in pages.items():
         if not (declared.cohort or simulated):

@@ -6,7 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from components.patient.story import CHAPTERS
-from core.models import fitted
+from core.analyses.registry import analysis_named
+from core.models import fit_task
 from core.records import Cohort
 from core.report import ImportReport
 from core.scores.table import score_table
@@ -135,7 +136,7 @@ def test_fitting_is_offered_and_says_what_a_cohort_lacks(visit, charted):
 
 def test_one_story_one_cursor_and_one_printed_page(visit, site, mimic, violations):
     for analysis in CHAPTERS:
-        fitted(site.workspace, analysis, mimic)
+        fit_task(site.workspace, analysis_named(analysis), mimic).run()
     page = visit(f"/patient?cohort={mimic}&stay=32128372")
     expect(page.locator("details.chapter")).to_have_count(len(CHAPTERS))
     scores = score_table(site.workspace.cohorts.load_stay(mimic, "32128372")).set_index("hour")

@@ -1,10 +1,11 @@
 from playwright.sync_api import expect
 
-from core.models import evaluated
+from core.analyses import livemap
+from core.models import evaluation_task
 
 
 def test_shows_held_out_figures_beside_baselines_and_by_subgroup(site, visit, mimic, violations):
-    found = evaluated(site.workspace, "livemap", mimic)
+    found = evaluation_task(site.workspace, livemap.ANALYSIS, mimic).run()
     page = visit(f"/validation?cohort={mimic}")
     card = page.locator("section").filter(has=page.get_by_role("heading", name="Live map"))
     expect(card).to_contain_text(found.verdict)

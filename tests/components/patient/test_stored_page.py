@@ -5,8 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from components.patient.subject import Subject
-from core import validation
+from core.models import Task
 from core.report import ImportReport
+from core.stats.verdict import Verdict
 from core.store.workspace import Workspace
 from tests.charts import chart
 from tests.components.patient.sights import look_at, read
@@ -25,14 +26,19 @@ def test_a_height_that_the_import_doubted_is_named(workspace):
     assert "Height 70 cm is doubtful, and was left out." in results
 
 
-@pytest.mark.parametrize("standing", validation.Verdict)
+@pytest.mark.parametrize("standing", Verdict)
 def test_only_a_model_found_worse_than_its_baseline_is_hidden(workspace, monkeypatch, standing):
     stay = chart("1 map 80")
     workspace.cohorts.save("some", [stay], ImportReport())
-    monkeypatch.setattr("core.bedside.models.ready", lambda *_: "a model")
-    judged = {"family": SimpleNamespace(verdict="So it went.", standing=standing)}
-    monkeypatch.setattr(validation, "ready_evaluation", lambda _, name, __: judged.get(name))
-    subject, worse = Subject.stored(workspace, "some", stay), standing is validation.Verdict.WORSE
+    judged = SimpleNamespace(verdict="So it went.", standing=standing)
+
+    def result(task):
+        if task.function.__name__ == "_fit":
+            return "a model"
+        return judged if task.arguments[0] == "family" else None
+
+    monkeypatch.setattr(Task, "result", result)
+    subject, worse = Subject.stored(workspace, "some", stay), standing is Verdict.WORSE
     hidden = {"family": "Not shown, since it did worse than its baseline. So it went."}
     assert subject.absent == (hidden if worse else {})
     assert ("family" in subject.models) != worse and "livemap" in subject.models

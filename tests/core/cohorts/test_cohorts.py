@@ -71,7 +71,7 @@ def test_a_saved_selection_keeps_its_stays_and_its_steps(workspace):
 
 
 def test_table_one_counts_only_known_values(workspace):
-    summary, day = summary_of(workspace, "all"), description(workspace, "all").first_day
+    summary, day = summary_of(workspace, "all"), description(workspace, "all").run().first_day
     recorded = set(workspace.cohorts.manifest("all").coverage)
     table = baseline_table(summary, day, groups(summary, "outcome"), recorded, True)
     lines = {line.label: line for line in table}
@@ -85,7 +85,7 @@ def test_table_one_counts_only_known_values(workspace):
 
 
 def test_alignment_puts_every_rise_at_hour_zero(workspace):
-    found = description(workspace, "all")
+    found = description(workspace, "all").run()
     course = found.courses["lactate"]["none"]["All stays"].set_index("hour")
     assert found.onsets == 7
     assert course.loc[-1, ["low", "high"]].tolist() == [1, 1]

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from core import models, summaries
+from core.access.roles import LOCAL_USER
+from core.analyses import family
 from core.analyses.registry import changed_settings
 from core.backups.backup import backup
 from core.backups.restore import restore
@@ -175,7 +177,7 @@ def test_a_fit_that_ends_after_its_cohort_has_gone_keeps_nothing(replaced):
         return PATIENT
 
     with pytest.raises(AtlasError, match="deleted or replaced meanwhile"):
-        models.remembered(workspace, "unit", "model", fit)
+        workspace.results.remember(workspace.cohorts.manifest("unit").fingerprint, "model", fit)
     assert traces(workspace) == []
 
 
@@ -190,14 +192,14 @@ def test_a_cohort_that_cannot_be_scored_is_not_stored(monkeypatch):
 
 def test_settings_outlast_a_replacement_only_by_the_same_data():
     save(workspace := Workspace())
-    defaults = models.kept_settings(workspace, "family", "unit")
+    defaults = models.adopted_settings(workspace, family.ANALYSIS, "unit")
     chosen = changed_settings(defaults, {"horizon": "icu"})
     for name in ("unit", "other"):
-        models.keep_settings(workspace, "family", name, chosen)
+        models.adopt(workspace, family.ANALYSIS, name, chosen, LOCAL_USER, "")
     for pressure, expected in ((70, chosen), (50, defaults)):
         save(workspace, pressure=pressure, replace=True)
-        assert models.kept_settings(workspace, "family", "unit") == expected
-    assert models.kept_settings(workspace, "family", "other") == chosen
+        assert models.adopted_settings(workspace, family.ANALYSIS, "unit") == expected
+    assert models.adopted_settings(workspace, family.ANALYSIS, "other") == chosen
 
 
 def test_what_a_killed_process_left_anywhere_goes_at_the_next_opening(tmp_path):

@@ -18,7 +18,7 @@ from core import models
 from core.access import accounts, audit, sessions, tokens
 from core.access.roles import Identity
 from core.analyses.policy import SavedScenarios
-from core.analyses.registry import ANALYSES
+from core.analyses.registry import ANALYSES, analysis_named
 from core.backups.backup import backup
 from core.backups.restore import restore
 from core.store import database
@@ -82,7 +82,9 @@ def assert_whole(workspace):
         tokens.token_identity(engine, TOKEN) == sessions.session_identity(engine, SESSION) == wall
     )
     assert audit.trail(engine, search="007").action.tolist() == ["saw a patient"]
-    settings = {name: models.kept_settings(workspace, name, "unit") for name in ANALYSES}
+    settings = {
+        name: models.adopted_settings(workspace, analysis_named(name), "unit") for name in ANALYSES
+    }
     assert settings["family"].horizon == "icu"
     assert SavedScenarios(workspace.saved).load("cautious").discount == 0.95
     assert setups(workspace.saved)["North"].silent_minutes == 5

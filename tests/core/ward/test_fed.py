@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from core.analyses.registry import ANALYSES
 from core.errors import AtlasError
 from core.ward import fed
 from core.ward.setup import set_patience
@@ -129,7 +130,7 @@ def test_a_readmission_takes_none_of_the_earlier_stays_labs(server):
 def test_a_live_stay_is_given_only_for_the_ward_it_is_in(server):
     server.send(*admission(), row("map", 60, 11))
     found = server.wards.stay("North", "A")
-    assert (found.origin, found.models, len(found.absent)) == ("fed", {}, 5)
+    assert (found.origin, found.models, list(found.absent)) == ("fed", {}, list(ANALYSES))
     assert str(found.stay.stays.watched_until[0]) == "2024-03-01 20:00:00"
     for ward, stay_id in (("South", "A"), ("North", "B")):
         with pytest.raises(AtlasError, match="has no stay"):

@@ -3,18 +3,20 @@ from dataclasses import replace
 
 import pytest
 
+from core.access.roles import LOCAL_USER
 from core.analyses import family, livemap
 from core.errors import AtlasError
 from core.importing import delete_cohort
-from core.models import keep_settings
+from core.models import adopt, fit_task
+from core.models.job_list import CANCELLED
 from core.simulated import store
 from core.simulation import simulate
 from core.ward import models
 from core.ward.outlook import Outlook
 from core.ward.replay import SECONDS_AN_HOUR, replay_of, simulated_replay
-from core.ward.serving import make_model
 from core.ward.setup import choose_models, setups
 from tests.feeding import admission, row
+from tests.services import wait_for
 
 VALUES = {"map": 55, "heart_rate": 130, "resp_rate": 30, "spo2": 90, "temperature": 39, "gcs": 14}
 VALUES |= {"platelets": 40, "creatinine": 4, "bilirubin": 5, "lactate": 8, "wbc": 20, "bun": 60}
@@ -25,18 +27,10 @@ def simulated():
     return simulate(120, 3).cohort
 
 
-@pytest.fixture
-def live_map_only(monkeypatch):
-    """The other models would each start a process."""
-    want = models.Models._want
-    monkeypatch.setattr(
-        models.Models, "_want", lambda *asked: want(*asked) if asked[2] == "livemap" else "Not now."
-    )
-
-
 def test_chosen_models_are_fitted_elsewhere_and_go_with_their_cohort(
-    server, simulated, live_map_only
+    server, simulated, monkeypatch
 ):
+    monkeypatch.setattr("core.ward.fed.ANALYSES", ["livemap"])  # each starts a process
     workspace = server.workspace
     store(workspace, "unit", [replace(simulated, simulated=False)])
     server.send(*admission(), *(row(name, value, 11) for name, value in VALUES.items()))
@@ -46,26 +40,47 @@ def test_chosen_models_are_fitted_elsewhere_and_go_with_their_cohort(
     while not server.beds()["A"].trail and time.monotonic() < deadline:
         assert server.wards.board("North").no_map == models.FITTING
         time.sleep(0.2)
+        server.wards.models.advance()
     found, distance = server.wards.stay("North", "A"), server.beds()["A"].on_map("distance")
     assert distance == livemap.predict(livemap.fit(simulated), found.stay).distance.iloc[-1] > 1
 
-    keep_settings(workspace, "livemap", "unit", livemap.Settings(seed=5))
+    assert fit_task(workspace, livemap.ANALYSIS, "unit").result() is found.models["livemap"]
+
+    adopt(workspace, livemap.ANALYSIS, "unit", livemap.Settings(seed=5), LOCAL_USER, "")
     later, serving = server.restarted(), setups(workspace.saved)["North"].serving
     later.wards.models.make_now(serving, "livemap")
     assert later.beds()["A"].on_map("distance") == distance
 
     later.wards.models._check_at = 0
     delete_cohort(workspace, "unit")
-    assert later.beds()["A"].trail is None and not later.wards.models._found
+    assert later.beds()["A"].trail is None and not later.wards.models._wanted
     assert "deleted or replaced" in later.wards.board("North").no_map
     with pytest.raises(AtlasError, match="deleted or replaced"):
-        make_model(workspace, serving, "livemap")
+        serving.fit(workspace, "livemap").run()
 
 
-def test_timelines_and_family_reach_the_tile_and_leave_with_their_models(
-    server, simulated, monkeypatch
-):
-    monkeypatch.setattr(models.Models, "_load", lambda *_: None)
+def test_a_fit_that_was_stopped_is_reported_and_the_next_begins(server, simulated):
+    store(server.workspace, "unit", [replace(simulated, simulated=False)])
+    choose_models(server.workspace, "North", "unit")
+    serving, wards = setups(server.workspace.saved)["North"].serving, server.wards.models
+    wards.ready(serving, ["dosing", "family"])
+    for _ in range(3):
+        wards.advance()
+    (job,) = wards.jobs.all()  # one at a time
+    wards.jobs.cancel(job.id)
+    wait_for(lambda: wards.jobs.get(job.id).ended)
+    wards.advance()
+    assert [wards.absent(serving)[name] for name in ("dosing", "family")] == [
+        CANCELLED,
+        models.FITTING,
+    ]
+    assert not serving.fit(server.workspace, "dosing").is_settled()
+
+    wards.keep_only([])  # the ward has chosen others
+    wait_for(lambda: [job.failure for job in wards.jobs.all()] == [CANCELLED] * 2)
+
+
+def test_timelines_and_family_reach_the_tile_and_leave_with_their_models(server, simulated):
     store(server.workspace, "unit", [replace(simulated, simulated=False)])
     choose_models(server.workspace, "North", "unit")
     for analysis in ("timelines", "family"):
@@ -86,7 +101,7 @@ def test_a_simulated_cohort_never_serves_a_fed_ward(server, simulated):
         choose_models(server.workspace, "North", "toy")
 
 
-def test_the_simulated_ward_gives_way_to_the_feed(server, simulated, live_map_only):
+def test_the_simulated_ward_gives_way_to_the_feed(server, simulated):
     store(server.workspace, "simulated", [simulated])
     server.wards.play(simulated_replay(server.workspace))
     board = server.wards.board("simulated")
@@ -98,9 +113,7 @@ def test_the_simulated_ward_gives_way_to_the_feed(server, simulated, live_map_on
     assert server.wards.board("simulated").beds == () and server.beds()["A"].trail is None
 
 
-def test_replayed_patients_move_and_are_kept_out_of_their_models(
-    server, real_cohort, live_map_only
-):
+def test_replayed_patients_move_and_are_kept_out_of_their_models(server, real_cohort):
     mimic = real_cohort("mimic-iv-demo")
     store(server.workspace, "mimic", [mimic])
     server.wards.play(replay := replay_of(server.workspace, "mimic"))
