@@ -11,7 +11,6 @@ import pytest
 from core import models, summaries
 from core.access.roles import LOCAL_USER
 from core.analyses import family
-from core.analyses.registry import changed_settings
 from core.backups.backup import backup
 from core.backups.restore import restore
 from core.errors import AtlasError
@@ -193,7 +192,7 @@ def test_a_cohort_that_cannot_be_scored_is_not_stored(monkeypatch):
 def test_settings_outlast_a_replacement_only_by_the_same_data():
     save(workspace := Workspace())
     defaults = models.adopted_settings(workspace, family.ANALYSIS, "unit")
-    chosen = changed_settings(defaults, {"horizon": "icu"})
+    chosen = defaults.changed({"horizon": "icu"})
     for name in ("unit", "other"):
         models.adopt(workspace, family.ANALYSIS, name, chosen, LOCAL_USER, "")
     for pressure, expected in ((70, chosen), (50, defaults)):
