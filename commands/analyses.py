@@ -9,6 +9,7 @@ from typer import Argument, Context, Option
 from core.analyses.registry import ANALYSES, analysis_named
 
 from .reading import DateOrder, Decimal, Encoding, Mapping, Source, Timezone, Units, print_table_of
+from .settings_page import settings_page
 from .shared import group, open_workspace, pairs, progress_bar
 
 if TYPE_CHECKING:
@@ -89,10 +90,13 @@ def evaluate(analysis: Name, cohort: str, horizon: Horizon = None, set_: Changes
 
 @analyses.command()
 def settings(
-    analysis: Name,
+    analysis: Annotated[str | None, Argument(help="Leave it out for all, as Markdown.")] = None,
     cohort: Annotated[str | None, Argument(help="Leave it out to see the defaults.")] = None,
 ) -> None:
     """List an analysis's settings, with their values and what `--set` takes for each."""
+    if analysis is None:
+        sys.stdout.buffer.write(settings_page().encode())
+        return
     chosen = analysis_named(analysis)
     present = chosen.Settings()
     if cohort is not None:

@@ -118,6 +118,11 @@ def test_every_listed_setting_can_be_set_as_it_is_listed(atlas, analysis):
         atlas("fit", analysis, "nobody", *(f"--set={line}" for line in listed))
 
 
+def test_the_page_of_settings_is_current(atlas):
+    page = Path(cli.__file__).with_name("docs") / "settings.md"
+    assert page.read_text("utf-8") == atlas("settings"), "sepsis-atlas settings > docs/settings.md"
+
+
 def test_a_changed_setting_is_listed_and_audited(atlas):
     atlas("simulate", "--name", "unit", "--size", "60")
     atlas("fit", "livemap", "unit", "--set", "seed=7")

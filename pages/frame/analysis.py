@@ -150,7 +150,7 @@ class AnalysisPage(Page[LookT]):
         submits: dict[str, Any] = {"data-submit": ""}
         apply = [
             button("Apply", self.id("apply"), primary=True),
-tag("Not applied yet", "caution"),
+            tag("Not applied yet", "caution"),
             html.Span(reach, className="note"),
         ]
         parts = [
