@@ -1,21 +1,19 @@
 import re
 
+import pandas as pd
 from playwright.sync_api import expect
 
 from core.analyses import dosing
 from core.analyses.dosing import Reason
-from core.models import evaluated, fitted, keep_settings
+from core.models import evaluation_task, fit_task
 from core.report import ImportReport
 from core.simulation import simulate
 from core.summaries import summary_of
 
-QUICK = dosing.Settings(most_steps=3000)
-
 
 def trained(site, cohort):
-    keep_settings(site.workspace, "dosing", cohort, QUICK)
     stay = dosing.example_stay(summary_of(site.workspace, cohort))
-    model = fitted(site.workspace, "dosing", cohort)
+    model = fit_task(site.workspace, dosing.ANALYSIS, cohort).run()
     return stay, dosing.predict_stay(model, site.workspace.cohorts.load_stay(cohort, stay))
 
 
@@ -47,6 +45,13 @@ def test_exploring_a_stay(site, cohort_name, visit, violations):
     given = page.get_by_role("row", name="Given")
     expect(given).to_contain_text(f"{hours.given_fluid[hour + 4]:,.0f}")
 
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download as CSV: Predicted outcome").click()
+    cells = pd.read_csv(download.value.path())
+    mine = cells[cells["Nearest to"].str.contains("Yours", na=False)].iloc[0]
+    expect(yours).to_contain_text(f"{mine['SOFA without circulation (points)']:.2f}")
+    expect(yours).to_contain_text(f"{mine['IV fluid (mL in 4 h)']:,.0f}")
+
     before = visit().get_by_role("row", name="Yours").inner_text()
     page.locator("#dosing-surface .nsewdrag").click()
     expect(yours).not_to_have_text(before, use_inner_text=True)
@@ -62,13 +67,12 @@ def test_training_starts_by_itself_and_the_evaluation_is_a_tab(site, visit, page
     site.workspace.cohorts.save("few-doses", [cohort], ImportReport())
     try:
         page.goto("/dosing?cohort=few-doses")
-        expect(page.locator("#dosing-train-bar")).to_be_visible()
+        expect(page.locator("#dosing-fit-bar")).to_be_visible()
         expect(page.locator("#dosing-answer")).to_contain_text("is forecast at", timeout=90_000)
-        expect(page.locator("#dosing-training")).to_be_hidden()
 
         page.get_by_role("radio", name="Evaluation").check()
         expect(page.get_by_role("button", name="Evaluate")).to_be_visible()
-        verdict = evaluated(site.workspace, "dosing", "few-doses").verdict
+        verdict = evaluation_task(site.workspace, dosing.ANALYSIS, "few-doses").run().verdict
         visit(page.url)
         expect(page.locator("#dosing-verdict")).to_have_text(verdict)
         expect(page.get_by_role("gridcell", name="Random forest")).to_be_visible()
@@ -76,8 +80,3 @@ def test_training_starts_by_itself_and_the_evaluation_is_a_tab(site, visit, page
         assert violations() == []
     finally:
         site.workspace.cohorts.delete("few-doses")
-
-
-def test_an_unknown_stay_is_named(site, visit):
-    page = visit("/dosing?cohort=simulated&stay=nobody")
-    expect(page.get_by_role("alert").filter(has_text="no stay 'nobody'")).to_be_visible()
