@@ -18,7 +18,7 @@ from core.analyses.timelines.fuzzy import FuzzySets
 from core.analyses.timelines.modes import distances, distinct, packed, some_rows
 from core.analyses.timelines.parameters import monitoring_values
 from core.importing import import_path
-from core.models import ready
+from core.models import fit_task
 from core.records import Cohort
 from core.scores.hourly import as_known
 from core.sources.reading import read
@@ -40,7 +40,7 @@ def measure() -> Iterator[Measurement]:
         yield Measurement("Fit timelines, elbow included", "command", CHALLENGE, took, "s", 30)
         yield Measurement("Fit timelines, peak memory", "command", CHALLENGE, peak, "MB", 2000)
         model, cohort = (
-            ready(workspace, "timelines", "challenge"),
+            fit_task(workspace, timelines.ANALYSIS, "challenge").run(),
             workspace.cohorts.load("challenge"),
         )
     tenth = cohort.select(cohort.stays.stay_id[::10])

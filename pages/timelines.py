@@ -1,262 +1,219 @@
 """Timelines: a stay as two ribbons and a heat map, and the clusters of the cohort."""
 
 import time
-from typing import Any
+from dataclasses import dataclass
 
-from dash import Input, Output, State, clientside_callback, ctx, html, no_update
+from dash import Input, Output, clientside_callback, html
 
-from components.controls import menu
-from components.frame import page_frame, training_note
-from components.graph import Figure, graph
-from components.job import JobWidget
-from components.patient_links import open_patient_on_click, picker_id
-from components.states import lacks_data
-from components.timelines.cluster_figures import STACKED_HEIGHT, stacked_figure
-from components.timelines.clusters_view import cluster_card, cohort_answer, flows_card, profile_card
+from components.controls import listed, switch
+from components.frame import Content, field, training_note
+from components.timelines import clusters_view, fitting_view, stay_view, tables_view
+from components.timelines.cluster_figures import stacked_figure
 from components.timelines.fitting_figures import sets_figure
-from components.timelines.fitting_view import elbow_card, kmeans_card, parameter_options
 from components.timelines.ids import Id
-from components.timelines.layout import (
-    handover_part,
-    settings_in,
-    settings_of,
-    stay_aside,
-    timelines_page,
-)
 from components.timelines.stay_figure import stay_figure
-from components.timelines.tables_view import tables_answer, tables_view
-from components.url import COHORT, SI, View, keep_in_url
+from components.timelines.words import METHOD
+from components.url import COHORT
 from core.analyses import timelines
-from core.analyses.timelines import Kind, rename, timeline
-from core.errors import AtlasError
-from core.models import fitted, keep_settings, kept_settings, ready
-from core.progress import Progress
+from core.analyses.timelines import NO_CLUSTER, Kind, Model, Settings, Timeline
+from pages.frame import AnalysisPage, ModelLook, Parts, control
 from server import data
-from server.jobs import job
-from server.registry import callback, page
 
-FIT = JobWidget(Id.FIT)
-STAY = Input(picker_id(Id.PICKER), "value")
-HOUR, VIEW, KIND = (Input(id, "value") for id in (Id.HOUR, Id.VIEW, Id.KIND))
-SETTINGS = {
-    "km": Input(Id.MONITORING_K, "value"),
-    "kt": Input(Id.THERAPY_K, "value"),
-    "labs": Input(Id.LABS, "value"),
-    "lasting": Input(Id.LASTING, "value"),
+TABS = {
+    "patient": "Patient",
+    "clusters": "Clusters",
+    "fitting": "Sets and elbow",
+    "tables": "Tables",
 }
-SETTINGS_NOW = [State(setting.component_id, "value") for setting in SETTINGS.values()]
+KINDS = {kind.value: kind.capitalize() for kind in Kind}
 
 
-@page("/timelines", "Timelines", role="clinician")
-def layout(view: View) -> html.Div:
-    settings = settings_in(view, kept_settings(data.workspace(), "timelines", view.cohort))
-    model = ready(data.workspace(), "timelines", view.cohort, settings)
-    if model is None and (needs := timelines.lacks(data.dataset(view.cohort))):
-        return page_frame("Timelines", lacks_data(view.cohort, needs))
-    # Named here, since a stay that a callback chose would be drawn twice.
-    stay_id = view.text("stay") or (model.overview.example_stay if model else None)
-    return timelines_page(view, settings, FIT, model is not None, stay_id, data.may("researcher"))
+@dataclass(frozen=True)
+class Timelines(ModelLook[Settings, Model]):
+    chosen_set: str = control(Id.KIND, Kind.MONITORING.value, among=KINDS, url="set")
+    cluster: int = control(Id.PICKED, NO_CLUSTER, low=0)
+    parameter: str = control(Id.PARAMETER, "")
+    to_rename: int = control(Id.TO_RENAME, NO_CLUSTER, url=False)
+    new_name: str = control(Id.NEW_NAME, "", url=False)
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(self.chosen_set) if self.model.therapy else Kind.MONITORING
+
+    @property
+    def timeline(self) -> Timeline:
+        return timelines.timeline(self.model, self.stay)
+
+    def opening_stay(self) -> str:
+        return self.model.overview.example_stay
+
+    def opening_hour(self) -> int:
+        return self.timeline.last_measured_hour()
 
 
-keep_in_url(
-    view=VIEW, set=KIND, stay=STAY, hour=HOUR, parameter=Input(Id.CHOSEN, "data"), **SETTINGS
-)
-open_patient_on_click(Id.STACKED)
-clientside_callback("name => name", Output(Id.CHOSEN, "data"), Input(Id.PARAMETER, "value"))
+def from_earlier_link(query: dict[str, str]) -> dict[str, str]:
+    """Links once had short names for the tab and the settings, and 0 for the elbow."""
+    renamed = {
+        "view": ("tab", {}),
+        "km": ("monitoring_clusters", {"0": "none"}),
+        "kt": ("therapy_clusters", {"0": "none"}),
+        "labs": ("all_labs", {"sepsis": "false", "all": "true"}),
+        "lasting": ("lasting_hours", {}),
+    }
+    for old, (name, values) in renamed.items():
+        if value := query.pop(old, ""):
+            query.setdefault(name, values.get(value, value))
+    return query
 
 
-@job(FIT, COHORT, *SETTINGS_NOW, role="clinician")
-def fit(progress: Progress, cohort: str, *chosen: Any) -> None:
-    fitted(data.workspace(), "timelines", cohort, _settings(cohort, chosen), progress)
-
-
-@callback(
-    output={
-        "unfitted": Output(Id.UNFITTED, "hidden"),
-        "patient": Output(Id.PATIENT, "hidden"),
-        "kinds": Output(Id.KIND_FIELD, "hidden"),
-        "answer": Output(Id.ANSWER, "children"),
-        "cohort": Output(Id.COHORT, "children"),
-        "basis": Output(Id.BASIS, "children"),
-    },
-    inputs=[
-        VIEW,
-        KIND,
-        list(SETTINGS.values()),
-        [FIT.done, Input(Id.RENAMED, "data")],
-        State(Id.CHOSEN, "data"),
-        COHORT,
-        SI,
-    ],
+PAGE = AnalysisPage(
+    timelines.ANALYSIS,
+    Timelines,
+    "/timelines",
+    "Timelines",
     role="clinician",
+    tabs=TABS,
+    method=METHOD,
+    earlier=from_earlier_link,
 )
-def show_view(
-    view: str, kind: Kind, chosen: list, _done: Any, parameter: str | None, cohort: str, si: bool
-) -> dict[str, Any]:
-    model = _model(cohort, chosen)
-    shown: dict[str, Any] = {
-        "unfitted": model is not None,
-        "patient": True,
-        "kinds": True,
-        "cohort": None,
-        "answer": None,
-    }
-    if model is None:
-        return shown | {
-            "answer": "The clusters are not yet fitted with these settings.",
-            "basis": None,
-        }
-    shown["basis"] = " ".join([training_note(model.training), *model.notes])
-    if view == "patient":
-        return shown | {"patient": False}
-    if view == "tables":
-        return shown | {"cohort": tables_view(model, si), "answer": tables_answer(model)}
-    clustering, overview = model.clusters_of(kind := Kind(kind))
-    if view == "clusters":
-        data.summary(cohort)  # the stacked ribbons name stays, which the audit trail must show
-        shown["cohort"] = [
-            cluster_card(model, kind, data.may("researcher")),
-            profile_card(model, kind, si),
-            graph(
-                Id.STACKED,
-                stacked_figure(clustering, overview, model.overview.stacked_stays, 0),
-                label="Stays as ribbons",
-                height=STACKED_HEIGHT,
-            ),
-            flows_card(model, kind),
-        ]
-    else:
-        options = parameter_options(clustering, si)
-        shown["cohort"] = [
-            menu(Id.PARAMETER, options, parameter if parameter in options else next(iter(options))),
-            graph(Id.SETS, label="Fuzzy sets"),
-            elbow_card(clustering, overview),
-            kmeans_card(clustering, overview),
-        ]
-    return shown | {
-        "kinds": model.therapy is None,
-        "answer": cohort_answer(model, kind),
-    }
-
-
-@callback(
-    output={
-        "stay": Output(picker_id(Id.PICKER), "value"),
-        "hour": Output(Id.HOUR, "value"),
-        "last": Output(Id.HOUR, "max"),
-        "handover": Output(Id.HANDOVER, "children"),
-        "figure": Output(Id.STAY, "figure"),
-        "style": Output(Id.STAY, "style"),
-        "aside": Output(Id.ASIDE, "children"),
-    },
-    inputs=[
-        STAY,
-        HOUR,
-        Input(Id.STAY, "clickData"),
-        Input(Id.PATIENT, "hidden"),
-        SETTINGS_NOW,
-        COHORT,
-        SI,
-    ],
-    role="clinician",
-)
-def show_stay(
-    stay_id: str | None,
-    hour: int | None,
-    click: dict | None,
-    hidden: bool,
-    chosen: list,
-    cohort: str,
-    si: bool,
-) -> Any:
-    if hidden or (model := _model(cohort, chosen)) is None:
-        return no_update
-    shown = stay_id or model.overview.example_stay
-    found = timeline(model, data.stay(cohort, shown))
-    asked: float | None = None if ctx.triggered_id == picker_id(Id.PICKER) else hour
-    if ctx.triggered_id == Id.STAY and click:
-        asked = click["points"][0]["x"] + 0.5
-    at = (
-        found.last_measured_hour()
-        if asked is None
-        else int(min(max(asked, 0), len(found.hourly) - 1))
-    )
-    figure = stay_figure(found, at, si)
-    return {
-        "stay": no_update if shown == stay_id else shown,
-        "hour": no_update if at == hour else at,
-        "last": max(len(found.hourly) - 1, 1),
-        "handover": handover_part(found, at, cohort, si),
-        "figure": figure,
-        "style": {"height": figure["layout"].pop("height")},
-        "aside": stay_aside(found, at, si),
-    }
-
-
-@callback(
-    Output(Id.SETS, "figure"),
-    Input(Id.PARAMETER, "value"),
-    State(Id.KIND, "value"),
+PAGE.move_hour_on_click(Id.STAY)
+clientside_callback(
+    "(at, cohort) => { atlas.openPatient(cohort, at?.points[0].customdata, at?.points[0].x); }",
+    Input(Id.STACKED, "clickData"),
     COHORT,
-    SI,
-    *SETTINGS_NOW,
-    role="clinician",
-)
-def show_sets(name: str, kind: Kind, cohort: str, si: bool, *chosen: Any) -> Figure | Any:
-    if (model := _model(cohort, chosen)) is None:
-        return no_update
-    clustering, overview = model.clusters_of(Kind(kind))
-    if name not in clustering.all_sets:
-        return no_update
-    return sets_figure(clustering, overview, name, si)
-
-
-@callback(
-    Output(Id.KEPT, "children"),
-    Input(Id.KEEP, "n_clicks"),
-    COHORT,
-    *SETTINGS_NOW,
-    role="researcher",
     prevent_initial_call=True,
 )
-def keep(_clicks: int, cohort: str, *chosen: Any) -> str:
-    if (model := _model(cohort, chosen)) is None:
-        raise AtlasError("Fit with these settings first.")
-    keep_settings(data.workspace(), "timelines", cohort, model.settings)
-    data.record("changed the timelines settings", cohort)
-    return f"Kept: {model.monitoring.k} monitoring clusters."
+clientside_callback(
+    "tab => !['clusters', 'fitting'].includes(tab)",
+    Output(Id.KIND_FIELD, "hidden"),
+    Input(PAGE.tab_id, "value"),
+)
+# A long stay is drawn in parts, and a zoom into one part would show nothing of another.
+clientside_callback(
+    """({ layout: { meta: drawn } }) => {
+        const [from, to] = new URLSearchParams(location.search).get("window")?.split(",") ?? [];
+        if (drawn && (+to < drawn[0] || +from > drawn[1])) atlas.remember(["window"], []);
+    }""",
+    Input(Id.STAY, "figure"),
+    prevent_initial_call=True,
+)
 
 
-@callback(
+@PAGE.layout
+def layout(look: Timelines) -> Parts:
+    model = look.model
+    sets = field("Set", switch(Id.KIND, KINDS, look.chosen_set)) if model.therapy else None
+    basis = " ".join([training_note(model.training), *model.notes])
+    return Parts(
+        controls=[html.Div(sets, id=Id.KIND_FIELD, hidden=True)],
+        panes={
+            "patient": stay_view.stay_pane([PAGE.picker(look), PAGE.hour_control(look)]),
+            "clusters": clusters_view.clusters_pane(look.cluster, data.may("researcher")),
+            "fitting": fitting_view.fitting_pane(look.parameter),
+            "tables": [html.Div(id=Id.TABLES_PART, className="stack pane")],
+        },
+        foot=[html.P(basis, id=Id.BASIS, className="note")],
+    )
+
+
+@PAGE.callback(
+    Output(Id.HANDOVER, "children"),
+    Output(Id.STAY, "figure"),
+    Output(Id.STAY, "style"),
+    Output(Id.ASIDE, "children"),
+    on=["stay", "hour"],
+    tab="patient",
+)
+def show_stay(look: Timelines) -> tuple[object, ...]:
+    found, hour = look.timeline, look.hour
+    figure = stay_figure(found, hour, look.si)
+    return (
+        stay_view.handover_part(found, hour, look.cohort, look.si),
+        figure,
+        {"height": figure["layout"].pop("height")},
+        stay_view.stay_aside(found, hour, look.si),
+    )
+
+
+@PAGE.callback(
+    Output(Id.CLUSTERS_ANSWER, "children"),
+    Output(Id.CLUSTERS_PART, "children"),
+    Output(Id.PROFILE_PART, "children"),
+    Output(Id.FLOWS_PART, "children"),
+    Output(Id.TO_RENAME, "options"),
+    on=["chosen_set", Input(Id.RENAMED, "data")],
+    tab="clusters",
+)
+def show_clusters(look: Timelines) -> tuple[object, ...]:
+    model, kind = look.model, look.kind
+    return (
+        clusters_view.cohort_answer(model, kind),
+        clusters_view.cluster_card(model, kind),
+        clusters_view.profile_card(model, kind, look.si),
+        clusters_view.flows_card(model, kind),
+        listed(dict(enumerate(model.clusters_of(kind)[0].codes, 1))),
+    )
+
+
+@PAGE.callback(
+    Output(Id.STACKED, "figure"),
+    Output(Id.PICKED, "options"),
+    Output(Id.PICKED, "value"),
+    on=["chosen_set", "cluster", Input(Id.RENAMED, "data")],
+    tab="clusters",
+)
+def show_ribbons(look: Timelines) -> tuple[object, ...]:
+    clustering, overview = look.model.clusters_of(look.kind)
+    options = clusters_view.pick_options(clustering)
+    picked = look.cluster if look.cluster in options else NO_CLUSTER
+    data.summary(look.cohort)  # the ribbons name stays, which the audit trail must show
+    stays = look.model.overview.stacked_stays
+    return stacked_figure(clustering, overview, stays, picked), listed(options), picked
+
+
+@PAGE.callback(
     Output(Id.RENAMED, "data"),
-    Input(Id.RENAME, "n_clicks"),
-    State(Id.TO_RENAME, "value"),
-    State(Id.NEW_NAME, "value"),
-    State(Id.KIND, "value"),
-    COHORT,
-    *SETTINGS_NOW,
+    Output(Id.NEW_NAME, "value"),
+    on=[Input(Id.RENAME, "n_clicks")],
     role="researcher",
     prevent_initial_call=True,
 )
-def rename_cluster(
-    clicks: int | None, choice: str, name: str | None, kind: Kind, cohort: str, *chosen: Any
-) -> Any:
-    if not clicks:
-        return no_update
-    model, (key, _, number) = _model(cohort, chosen), choice.partition(" ")
-    if model is None or (clustering := model.clusters_of(Kind(kind))[0]).key != key:
-        raise AtlasError("These clusters have been fitted anew. Reload the page.")
-    rename(data.workspace().saved, clustering, int(number), name or "")
-    data.record(
-        f"renamed the cluster {clustering.kind.code(int(number))} to {name or 'its own name'}",
-        cohort,
-    )
-    return time.time()
+def rename_cluster(look: Timelines) -> tuple[float, str]:
+    clustering, _ = look.model.clusters_of(look.kind)
+    timelines.rename(data.workspace().saved, clustering, look.to_rename, look.new_name)
+    code, name = look.kind.code(look.to_rename), look.new_name or "its own name"
+    data.record(f"renamed the cluster {code} to {name}", look.cohort)
+    return time.time(), ""
 
 
-def _settings(cohort: str, chosen: Any) -> timelines.Settings:
-    return settings_of(kept_settings(data.workspace(), "timelines", cohort), *chosen)
+@PAGE.callback(
+    Output(Id.FITTING_ANSWER, "children"),
+    Output(Id.ELBOW_PART, "children"),
+    Output(Id.KMEANS_PART, "children"),
+    on=["chosen_set"],
+    tab="fitting",
+)
+def show_fitting(look: Timelines) -> tuple[Content, ...]:
+    both = look.model.clusters_of(look.kind)
+    answer = clusters_view.cohort_answer(look.model, look.kind)
+    return answer, fitting_view.elbow_card(*both), fitting_view.kmeans_card(*both)
 
 
-def _model(cohort: str, chosen: Any) -> timelines.Model | None:
-    return ready(data.workspace(), "timelines", cohort, _settings(cohort, chosen))
+@PAGE.callback(
+    Output(Id.SETS, "figure"),
+    Output(Id.PARAMETER, "options"),
+    Output(Id.PARAMETER, "value"),
+    on=["chosen_set", "parameter"],
+    tab="fitting",
+)
+def show_sets(look: Timelines) -> tuple[object, ...]:
+    clustering, overview = look.model.clusters_of(look.kind)
+    options = fitting_view.parameter_options(clustering, look.si)
+    name = look.parameter if look.parameter in options else next(iter(options))
+    return sets_figure(clustering, overview, name, look.si), listed(options), name
+
+
+@PAGE.callback(Output(Id.TABLES_PART, "children"), tab="tables")
+def show_tables(look: Timelines) -> Content:
+    answer = html.P(tables_view.tables_answer(look.model), className="answer")
+    return [answer, *tables_view.tables_view(look.model, look.si)]

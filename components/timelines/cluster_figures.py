@@ -1,6 +1,7 @@
 """The clusters of a cohort: profiles, stacked ribbons and flows. Each is named by its code."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -109,8 +110,9 @@ def stacked_figure(
         "type": "heatmap",
         "y": [plain(stay_ids[at]) for at in order],
         "z": np.where(stacked < 0, np.nan, stacked).astype("float32"),
-        "customdata": cells,
-        "hovertemplate": "Stay %{y}, hour %{x}: %{customdata[2]}<extra></extra>",
+        "customdata": [[stay_id for stay_id, _, _ in row] for row in cells],
+        "text": [[code for _, _, code in row] for row in cells],
+        "hovertemplate": "Stay %{y}, hour %{x}: %{text}<extra></extra>",
         "hoverongaps": False,
         **stepped(colours),
     }
@@ -126,7 +128,7 @@ def stacked_figure(
         },
         yaxis={
             "type": "category",
-            **_group_ticks(main[order], [*codes[1:], codes[0]]),
+            **_group_ticks([codes[(at + 1) % len(codes)] for at in main[order]]),
             "tickfont": {"size": 11},
             "showgrid": False,
             "fixedrange": True,
@@ -136,13 +138,15 @@ def stacked_figure(
     )
 
 
-def _group_ticks(groups: np.ndarray, names: Sequence[str]) -> dict[str, object]:
-    """Names each group at its first row, if the name above leaves room."""
-    room = _LABEL * len(groups) / (STACKED_HEIGHT - _MARGINS)
+def _group_ticks(codes: Sequence[str]) -> dict[str, object]:
+    """Each row has a code. A tick names its first row, or a range where rows are too few."""
+    room = _LABEL * len(codes) / (STACKED_HEIGHT - _MARGINS)
     rows = [0]
-    for row in np.flatnonzero(np.diff(groups)).tolist():
-        rows += [row + 1] * (row + 1 - rows[-1] >= room)
-    return {"tickvals": rows, "ticktext": [names[group] for group in groups[rows]]}
+    for row in range(1, len(codes)):
+        if codes[row] != codes[row - 1] and row - rows[-1] >= room:
+            rows.append(row)
+    ends = ((codes[first], codes[after - 1]) for first, after in pairwise([*rows, len(codes)]))
+    return {"tickvals": rows, "ticktext": ["–".join(dict.fromkeys(pair)) for pair in ends]}
 
 
 def flow_figure(clustering: Clustering, overview: SetOverview) -> Figure:

@@ -1,15 +1,15 @@
 """The cohort's clusters: their sizes, outcomes, profiles and flows."""
 
 import math
+from typing import Any
 
 import pandas as pd
 from dash import dcc, html
-from dash.development.base_component import Component
 
 from core.analyses.timelines import LONGEST_GIVEN_NAME, NO_CLUSTER, Clustering, Kind, Model
 
 from ..controls import menu
-from ..frame import button, card, field
+from ..frame import Child, button, card, field
 from ..graph import Figure, graph
 from ..numbers import estimate_text, number
 from ..states import empty
@@ -44,7 +44,7 @@ def cohort_answer(model: Model, kind: Kind) -> str:
     )
 
 
-def clusters_pane(picked: int) -> list[Component]:
+def clusters_pane(picked: int, may_rename: bool) -> list[Child]:
     """What stays in place while the set, or the names, change."""
     stacked = card(
         "Stays as ribbons",
@@ -52,19 +52,21 @@ def clusters_pane(picked: int) -> list[Component]:
             field("Pick out", menu(Id.PICKED, [picked], picked)), className="timeline-choices"
         ),
         graph(Id.STACKED, label="Stays as ribbons", height=STACKED_HEIGHT, window="ribbons"),
-        note="A random sample of the stays. Click one to open its patient at that hour.",
+        note="A random sample of the stays; the longest are cut short. Click one to open its "
+        "patient at that hour.",
     )
     beside = html.Div([stacked, html.Div(id=Id.FLOWS_PART)], className="stack")
     return [
         html.P(id=Id.CLUSTERS_ANSWER, className="answer"),
         html.Div(id=Id.CLUSTERS_PART),
+        _rename_form(hidden=not may_rename),
         html.Div([html.Div(id=Id.PROFILE_PART), beside], className="cluster-overview"),
     ]
 
 
 def pick_options(clustering: Clustering) -> dict[int, str]:
     titles = {n: f"{code}: {clustering.title(n)}" for n, code in enumerate(clustering.codes, 1)}
-    return {NO_CLUSTER: "No one cluster", **titles}
+    return {NO_CLUSTER: "All clusters", **titles}
 
 
 def profile_card(model: Model, kind: Kind, si: bool) -> html.Section:
@@ -103,7 +105,7 @@ def _matrix(id: Id, cells: Figure, label: str, width: int) -> html.Div:
     return html.Div(html.Div(drawn, style={"minWidth": width}), className="sideways", tabIndex=0)
 
 
-def cluster_card(model: Model, kind: Kind, may_rename: bool) -> html.Section:
+def cluster_card(model: Model, kind: Kind) -> html.Section:
     clustering, overview = model.clusters_of(kind)
     title = f"{clustering.kind.capitalize()} clusters"
     numbers, outcome = range(1, clustering.k + 1), model.overview.outcome
@@ -161,28 +163,25 @@ def cluster_card(model: Model, kind: Kind, may_rename: bool) -> html.Section:
     return card(
         title,
         table(Id.CLUSTERS, frame, shown, label=title, visible_rows=25),
-        _rename_form(clustering) if may_rename else None,
         note=note,
     )
 
 
-def _rename_form(clustering: Clustering) -> html.Div:
-    """A choice carries its fit, so that a stale page cannot name another fit's cluster."""
-    options = {f"{clustering.key} {n}": code for n, code in enumerate(clustering.codes, 1)}
-    choice = menu(Id.TO_RENAME, options, next(iter(options)))
+def _rename_form(hidden: bool) -> html.Div:
     name = dcc.Input(
         id=Id.NEW_NAME, maxLength=LONGEST_GIVEN_NAME, placeholder="Empty for the automatic name"
     )
     note = "For everyone, and for this fit alone. Beside a patient it shows only where they fit it."
-    return html.Div(
-        [
-            field("Cluster", choice),
-            field("Your name for it", name),
-            button("Rename", Id.RENAME),
-            html.Span(note, className="note"),
-        ],
-        className="form-row cluster-rename",
-    )
+    parts = [
+        field("Cluster", menu(Id.TO_RENAME, [1], 1)),
+        field("Your name for it", name),
+        button("Rename", Id.RENAME, primary=True),
+        html.Span(note, className="note"),
+        dcc.Store(Id.RENAMED),
+    ]
+    form = html.Div(parts, className="form-row cluster-rename")
+    enter_submits: dict[str, Any] = {"data-submit": ""}
+    return html.Div(form, className="panel", hidden=hidden, **enter_submits)
 
 
 def _absence_note(clustering: Clustering) -> str:

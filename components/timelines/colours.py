@@ -11,7 +11,7 @@ from ..theme import translucent
 _CLUSTERS = (
     "#77aadd", "#ddcc77", "#c590c4", "#6cc5b8", "#b8a48a", "#a9a4e8", "#c3e3f5", "#f2c4d6",
     "#9aa7b4", "#f1e7b6", "#5fa3b8", "#d9c9ee", "#c9b04f", "#8f8fd9", "#e8c49a", "#8fd3e8",
-    "#d98fb5", "#bdb99a", "#5f94d0", "#dcdfe3", "#b07fd6", "#b5e6dc", "#a8935a", "#b4c2f2",
+    "#d98fb5", "#bdb99a", "#5f94d0", "#e6b0e6", "#b07fd6", "#b5e6dc", "#a8935a", "#b4c2f2",
     "#a58fa3",
 )  # fmt: skip
 _NONE = "rgba(150,150,150,0.15)"

@@ -2,12 +2,11 @@
 
 import pandas as pd
 from dash import html
-from dash.development.base_component import Component
 
 from core.analyses.timelines import Clustering, SetOverview
 
 from ..controls import menu
-from ..frame import card, columns, field
+from ..frame import Child, card, columns, field
 from ..graph import graph
 from ..numbers import number
 from ..table import column, table
@@ -16,7 +15,7 @@ from .ids import Id
 from .words import column_label
 
 
-def fitting_pane(parameter: str) -> list[Component]:
+def fitting_pane(parameter: str) -> list[Child]:
     """What stays in place while the set changes."""
     sets = card(
         "Fuzzy sets",

@@ -4,30 +4,14 @@ from enum import StrEnum
 
 
 class Id(StrEnum):
-    PICKER = "timelines"
-    FIT = "timelines-fit"
-    VIEW = "timelines-view"
     KIND = "timelines-kind"
     KIND_FIELD = "timelines-kind-field"
-    ANSWER = "timelines-answer"
     BASIS = "timelines-basis"
-    UNFITTED = "timelines-unfitted"
-    CHOSEN = "timelines-chosen"
 
-    MONITORING_K = "timelines-monitoring-k"
-    THERAPY_K = "timelines-therapy-k"
-    LABS = "timelines-labs"
-    LASTING = "timelines-lasting"
-    KEEP = "timelines-keep"
-    KEPT = "timelines-kept"
-
-    PATIENT = "timelines-patient"
-    HOUR = "timelines-hour"
     HANDOVER = "timelines-handover"
     STAY = "timelines-stay"
     ASIDE = "timelines-aside"
 
-    COHORT = "timelines-cohort"
     CLUSTERS_ANSWER = "timelines-clusters-answer"
     CLUSTERS_PART = "timelines-clusters-part"
     PROFILE_PART = "timelines-profile-part"
@@ -50,4 +34,6 @@ class Id(StrEnum):
     ELBOW = "timelines-elbow"
     KMEANS = "timelines-kmeans"
     SHARED = "timelines-shared"
+
+    TABLES_PART = "timelines-tables-part"
     TABLE = "timelines-table"

@@ -96,6 +96,7 @@ def stay_figure(timeline: Timeline, hour: int, si: bool) -> Figure:
             "showgrid": False,
             "fixedrange": True,
         },
+        meta=[hours[0], hours[-1]],
         uirevision=f"{timeline.stay_id} {hours[0]}",
     )
 

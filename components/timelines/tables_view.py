@@ -4,11 +4,10 @@ import math
 
 import pandas as pd
 from dash import html
-from dash.development.base_component import Component
 
 from core.analyses.timelines import Model, PaperTable
 
-from ..frame import card
+from ..frame import Child, card
 from ..numbers import number, shown_unit, titled
 from ..states import empty
 from ..table import column, table
@@ -26,8 +25,8 @@ def tables_answer(model: Model) -> str:
     )
 
 
-def tables_view(model: Model, si: bool) -> list[Component]:
-    cards: list[Component] = [
+def tables_view(model: Model, si: bool) -> list[Child]:
+    cards: list[Child] = [
         _paper_table(at, found, si) for at, found in enumerate(model.overview.tables)
     ]
     if model.therapy is None:

@@ -22,6 +22,18 @@ from core.analyses.timelines import (
 
 from ..numbers import duration, measurement, number, shown_decimals, shown_unit, titled
 
+METHOD = (
+    "Each parameter has five overlapping fuzzy sets over the central 95% of this cohort's values, "
+    "and each hour takes the set that fits best. Days of therapy, overall and by drug, are treated "
+    "alike. The distinct patterns are clustered by k-modes, which counts unlike columns.",
+    "Each hour uses only what was known by then, and a value is carried forward for as long as it "
+    "may hold. The fuzzy words compare a patient with the cohort, not with health: a lactate of 4 "
+    "can be medium. So the handover sentence goes by clinical ranges instead.",
+    "Clusters have no order of severity. In their names, high and low mean outside the usual adult "
+    "range; higher and lower mean than the rest of the cohort. Beside a patient, a name keeps only "
+    "what is true of that hour. It reads atypical when nothing is, or when a value is critical in "
+    "a way that the cluster's typical hour is not.",
+)
 MOSTLY_ABSENCE = 0.6
 _FEW_FINDINGS = 3  # lesser findings are told in full only while there are this few
 _MOST_MOVES = 3

@@ -112,7 +112,7 @@ def test_every_view_draws_for_a_cohort_of_one_measurement():
     assert len(tables_view(model, si=True)) == 8
     for kind in Kind:
         clustering, overview = model.clusters_of(kind)
-        assert clustering.names[1] in str(cluster_card(model, kind, may_rename=True))
+        assert clustering.names[1] in str(cluster_card(model, kind))
         assert "median" in str(profile_card(model, kind, si=True))
         assert "No stay moved" in str(flows_card(model, kind))
         assert len(table_of(stacked_figure(clustering, overview, ["A"], picked=1))) == 1

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from components.timelines.layout import stay_aside
 from components.timelines.patient_panel import panel
 from components.timelines.stay_figure import stay_figure
+from components.timelines.stay_view import stay_aside
 from core.analyses import timelines
 from core.analyses.timelines import FuzzySets, rename, timeline
 from core.analyses.timelines.bedside_names import ATYPICAL
