@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from .analyses.interface import Evaluation
-from .analyses.registry import analysis_named, analysis_of, changed_settings
+from .analyses.interface import Evaluation, FittedModel
+from .analyses.registry import analysis_named, analysis_of
 from .errors import AtlasError
 from .records import Cohort, Dataset
 from .report import ImportReport
@@ -25,10 +25,26 @@ def load(
     report: ImportReport | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read a file, folder or archive, or open the stored `cohort`.
+    """Read a file, folder or archive, or open a stored cohort.
 
-    `options` are the fields of `ReadOptions`. What was left out goes into `report` if one is
-    given, and otherwise to the log.
+    Parameters
+    ----------
+    path
+        Its layout tells its format.
+    cohort
+        The name of a stored cohort, in place of a path.
+    report
+        Receives what was left out, which otherwise goes to the log.
+    **options
+        The fields of `ReadOptions`, such as `labels`, `mapping` and `date_order`.
+
+    Returns
+    -------
+    A `Cohort`, whose `stays` and `events` are data frames, or a `SampleTable`.
+
+    Examples
+    --------
+    >>> cohort = load("data/mimic-iv-demo")
     """
     if path is None and cohort is not None:
         from .store.workspace import Workspace
@@ -45,33 +61,91 @@ def load(
 
 
 def score(data: Dataset, convention: str = "bedside") -> pd.DataFrame:
-    """One row for each hour of each stay, with every score."""
+    """Score each hour of each stay.
+
+    Parameters
+    ----------
+    data
+        From `load`.
+    convention
+        How ambiguities are read: `bedside` or `mimic-code`.
+
+    Returns
+    -------
+    `stay_id`, `hour`, `time`, then SOFA with its organs, and the other scores.
+
+    Examples
+    --------
+    >>> score(cohort).groupby("stay_id").sofa.max()
+    """
     if not isinstance(data, Cohort):
         raise AtlasError("A table of samples has no hours to score. Import it with its labels.")
     return score_table(data, convention)
 
 
-def fit(analysis: str, data: Dataset, **settings: Any) -> Any:
-    """A model, for `predict`. Its `training` says what it rests on."""
-    package = analysis_named(analysis)
-    return package.fit(data, changed_settings(package.Settings(), settings))
+def fit(analysis: str, data: Dataset, **settings: object) -> FittedModel:
+    """Fit a model, for `predict`.
+
+    Parameters
+    ----------
+    analysis
+        Its name, such as `livemap`.
+    data
+        From `load`.
+    **settings
+        Those that are to differ from the analysis's defaults.
+
+    Returns
+    -------
+    The model, whose `training` says what it rests on.
+
+    Examples
+    --------
+    >>> model = fit("family", cohort, horizon="hospital")
+    """
+    named = analysis_named(analysis)
+    return named.fit(data, named.Settings().changed(settings))
 
 
-def predict(model: Any, data: Dataset, hour: float | None = None) -> pd.DataFrame:
-    """Every hour from what was known then, or one row a stay at `hour` after admission."""
-    package = analysis_of(model)
+def predict(model: FittedModel, data: Dataset, hour: float | None = None) -> pd.DataFrame:
+    """Predict for each hour of each stay, from what was known then.
+
+    Parameters
+    ----------
+    model
+        From `fit`.
+    data
+        From `load`.
+    hour
+        Give one row a stay, from what was known that many hours after admission.
+
+    Returns
+    -------
+    `stay_id` and `hour`, or `sample_id`, then the analysis's own columns.
+
+    Examples
+    --------
+    >>> day_one = predict(model, cohort, hour=24)
+    """
+    analysis = analysis_of(model)
     if hour is not None and not (math.isfinite(hour) and hour >= 0):
         raise AtlasError(f"The hour counts from admission, so it is 0 or more, not {hour}.")
-    if not isinstance(data, Cohort):
-        if package is not analysis_named("family"):
-            raise AtlasError("Only digital families can place a table of samples.")
-        return package.predict(model, data)
-    if hour is None:
-        return package.predict(model, data)
-    return package.predict(model, data.known_after(min(hour, 24 * LONGEST_STAY_DAYS)), True)
+    if hour is None or not isinstance(data, Cohort):
+        return analysis.predict(model, data)
+    known = data.known_after(min(hour, 24 * LONGEST_STAY_DAYS))
+    return analysis.predict(model, known, last_only=True)
 
 
-def evaluate(analysis: str, data: Dataset, **settings: Any) -> Evaluation:
-    """Figures on patients kept out of fitting, each beside a naive baseline."""
-    package = analysis_named(analysis)
-    return package.evaluate(data, changed_settings(package.Settings(), settings))
+def evaluate(analysis: str, data: Dataset, **settings: object) -> Evaluation[object]:
+    """Measure an analysis on patients kept out of fitting. It takes what `fit` takes.
+
+    Returns
+    -------
+    A `verdict`, and `figures` that each have a `key`, an interval and a naive baseline.
+
+    Examples
+    --------
+    >>> evaluate("livemap", cohort).verdict
+    """
+    named = analysis_named(analysis)
+    return named.evaluate(data, named.Settings().changed(settings))

@@ -1,1 +1,1 @@
-"""The five analyses."""
+"""The analyses."""

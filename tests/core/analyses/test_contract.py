@@ -1,0 +1,171 @@
+"""What every analysis promises. A new one is held to it as soon as the registry names it."""
+
+import json
+import math
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from core import models
+from core.analyses.registry import ANALYSES, analysis_named, analysis_of
+from core.errors import AtlasError, MissingDataError
+from core.export import jsonable
+from core.features import batches
+from core.records import HINDSIGHT_COLUMNS, Cohort, SampleTable
+from core.report import ImportReport
+from core.simulation import simulate
+from core.stats import splits
+from core.store.workspace import Workspace
+
+PATIENTS = 150
+TWINS = 90
+SAMPLES = SampleTable(pd.DataFrame({"il_6": [1.0, 2.0]}), pd.DataFrame(index=[0, 1]))
+
+
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(n, marks=pytest.mark.xdist_group(f"contract-{n}")) for n in ANALYSES],
+)
+def analysis(request):
+    return analysis_named(request.param)
+
+
+@pytest.fixture(scope="module")
+def twins():
+    """Each patient has the same stay twice, and the deaths belong to other patients."""
+    once = simulate(TWINS, 1).cohort
+    first_days = once.known_after(50).events
+    stays = once.stays.assign(patient_id=once.stays.stay_id)
+    drawn = np.random.default_rng(0).permutation(TWINS)
+    for column in ("outcome", "hospital_death", "survival_days", "followed_days"):
+        stays[column] = stays[column].array[drawn]
+    again = stays.assign(stay_id=stays.stay_id + "b")
+    events = first_days.assign(stay_id=first_days.stay_id.astype(str) + "b")
+    return Cohort.of(pd.concat([stays, again]), pd.concat([first_days, events]), simulated=True)
+
+
+@pytest.fixture(scope="module")
+def cohort():
+    return simulate(PATIENTS, 0).cohort
+
+
+@pytest.fixture(scope="module")
+def model(analysis, cohort):
+    return analysis.fit(cohort)
+
+
+@pytest.fixture(scope="module")
+def others():
+    found = simulate(12, 7).cohort
+    return replace(found, stays=found.stays.assign(patient_id="other " + found.stays.patient_id))
+
+
+def bad_values(declared):
+    wrong = [{"a": 1}, math.nan, "no such thing" if declared.kind is not str else 3]
+    wrong += [] if declared.optional else [None]
+    beyond = [at for at in (declared.low - 1, declared.high + 1) if math.isfinite(at)]
+    beyond += [0.5] if declared.kind is int else []
+    beyond += ["no such choice"] if declared.choices else []
+    return wrong + [[value] if declared.many else value for value in beyond]
+
+
+def test_a_bad_setting_is_refused_by_its_label(analysis):
+    assert analysis.Settings.declared()["seed"].low == 0
+    for name, declared in analysis.Settings.declared().items():
+        assert "_" not in declared.label
+        for value in bad_values(declared):
+            with pytest.raises(AtlasError, match=re.escape(declared.label)):
+                analysis.Settings().changed({name: value})
+
+
+def test_settings_come_back_from_json(analysis):
+    settings = analysis.Settings(seed=3)
+    assert analysis.Settings.from_json(json.loads(json.dumps(settings.as_json()))) == settings
+
+
+def test_data_that_lacks_something_is_refused_with_the_reason(analysis, cohort):
+    bare = Cohort.of(cohort.stays[["stay_id", "admitted"]][:3], cohort.events[:0])
+    for data in (bare, SAMPLES):
+        needs = analysis.lacks(data)
+        for verb in (analysis.fit, analysis.evaluate):
+            with pytest.raises(MissingDataError, match=re.escape(needs[0])):
+                verb(data)
+
+
+def test_one_patient_gives_a_result_or_a_refusal(analysis, cohort):
+    for verb in (analysis.fit, analysis.evaluate):
+        try:
+            assert verb(cohort.select(cohort.stays.stay_id[:1])).training.patients == 1
+        except AtlasError as refusal:
+            assert str(refusal).endswith(".")
+
+
+def test_a_model_of_stays_refuses_samples(analysis, model):
+    with pytest.raises(AtlasError, match="sample"):
+        analysis.predict(model, SAMPLES)
+
+
+def test_a_model_says_what_it_rests_on(analysis, model, cohort, others):
+    assert analysis_of(model) is analysis
+    assert model.settings == analysis.Settings()
+    assert 0 < model.training.patients == len(model.training.patient_ids) <= PATIENTS
+    assert any("not held out" in note for note in analysis.cautions(model, cohort))
+    real = analysis.cautions(model, replace(others, simulated=False))
+    assert any("simulated" in note for note in real)
+    assert not any("not held out" in note for note in real)
+
+
+@pytest.mark.parametrize("hour", [0, 7, 30])
+def test_an_hour_rests_only_on_what_was_known_by_then(analysis, model, others, hour):
+    whole = analysis.predict(model, others)
+    wanted = whole[whole.hour == hour].reset_index(drop=True)
+    some = others.select(wanted.stay_id)
+    then = some.known_by(some.stays.admitted.dt.ceil("h") + pd.Timedelta(hours=hour))
+    assert len(wanted) > 3
+    assert_frame_equal(analysis.predict(model, then, last_only=True), wanted)
+
+
+def test_no_prediction_reads_an_outcome(analysis, model, others):
+    hidden = {name: others.stays[name].iloc[::-1].array for name in HINDSIGHT_COLUMNS[1:]}
+    swapped = replace(others, stays=others.stays.assign(**hidden))
+    assert_frame_equal(analysis.predict(model, swapped), analysis.predict(model, others))
+
+
+def test_a_stay_gets_the_same_alone_and_in_any_batch(analysis, model, others, monkeypatch):
+    together = analysis.predict(model, others)
+    alone = [analysis.predict(model, others.select([one])) for one in others.stays.stay_id]
+    assert_frame_equal(pd.concat(alone, ignore_index=True), together)
+    monkeypatch.setattr(batches, "HOURS_AT_ONCE", 200)
+    assert_frame_equal(analysis.predict(model, others), together)
+
+
+def test_a_model_fitted_again_saved_and_loaded_predicts_the_same(analysis, model, cohort, others):
+    Workspace().cohorts.save("unit", [cohort], ImportReport())
+    models.fit_task(Workspace(), analysis, "unit").run()
+    loaded = models.fit_task(Workspace(), analysis, "unit").result()
+    assert_frame_equal(analysis.predict(loaded, others), analysis.predict(model, others))
+
+
+def test_the_largest_seed_fits(analysis, cohort):
+    seed = int(analysis.Settings.declared()["seed"].high)
+    assert analysis.fit(cohort, analysis.Settings(seed=seed)).settings.seed == seed
+
+
+def test_an_evaluation_keeps_each_patient_on_one_side(analysis, twins, monkeypatch):
+    split, dealt = splits.patient_folds, []
+    monkeypatch.setattr(splits, "patient_folds", lambda *a: dealt.append(a[0]) or split(*a))
+    found = analysis.evaluate(twins)
+    assert 0 < max(len(set(patients)) for patients in dealt) <= TWINS
+    overall = [figure for figure in found.figures if figure.group == "all"]
+    assert all(figure.model.n <= TWINS for figure in overall)
+    # A model that had seen the twin would know the death, which nothing else foretells.
+    assert all(f.model.value < 0.7 for f in overall if {"death", "auroc"} <= set(f.key.split("_")))
+
+    keys = [(figure.key, figure.group) for figure in found.figures]
+    assert len(set(keys)) == len(keys) > 0
+    assert all(re.fullmatch(r"[a-z0-9_]+", key) for key, _ in keys)
+    assert json.loads(json.dumps(jsonable(found), allow_nan=False))["verdict"] == found.verdict
