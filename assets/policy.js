@@ -3,7 +3,7 @@
 window.atlasPolicy = (() => {
   const LOST_AFTER = 3000;
   const set = (id, props) => dash_clientside.set_props(id, props);
-  let waiting = null;
+  let waiting = false;
   let timer = null;
   let later = null;
   let echoes = {};
@@ -11,8 +11,8 @@ window.atlasPolicy = (() => {
   const askNext = () => {
     clearTimeout(timer);
     timer = waiting && setTimeout(askNext, LOST_AFTER);
-    if (waiting) set("policy-asked", { data: waiting });
-    waiting = null;
+    if (waiting) set("policy-asked", { data: performance.now() });
+    waiting = false;
   };
 
   // What is not a number stays text, and the server says what is wrong with it.
@@ -47,7 +47,9 @@ window.atlasPolicy = (() => {
         else texts[Object.values(JSON.parse(id))[0]] = String(value ?? "");
       }
       const numbers = texts.map(read);
-      waiting = scenarioOf(numbers, drugs);
+      // Set at once, so that Save and Download never act on an older one.
+      set("policy-scenario", { data: scenarioOf(numbers, drugs) });
+      waiting = true;
       if (!timer) askNext();
       setTimeout(() =>
         numbers.forEach((number, i) => {

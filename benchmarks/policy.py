@@ -30,7 +30,7 @@ from core.analyses.policy.policy import Policy
 from core.analyses.policy.policy_evaluation import choices
 from core.analyses.policy.states import SEPSIS
 from core.analyses.policy.steps import decision_steps
-from core.models import fitted, keep_settings
+from core.models import fit_task
 from core.records import Cohort
 from core.report import ImportReport
 from core.scores.hourly import as_known
@@ -112,11 +112,10 @@ def _slider() -> Measurement:
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(Path(folder, "workspace"))
         workspace.cohorts.save("policy", [simulate(2000).cohort], ImportReport())
-        keep_settings(workspace, "policy", "policy", _POLICY_ONLY)
-        fitted(workspace, "policy", "policy")
+        fit_task(workspace, policy.ANALYSIS, "policy", _POLICY_ONLY).run()
         with serving(workspace.path) as url, chromium() as browser:
             page = browser.new_page(viewport={"width": 1920, "height": 1080})
-            page.goto(f"{url}/policy?cohort=policy")
+            page.goto(f"{url}/policy?cohort=policy&forecast_hours=none")
             page.wait_for_selector(".policy-slider [role=slider]")
             settle(page)
             times = []

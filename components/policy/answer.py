@@ -1,59 +1,66 @@
 """What a move of a slider changes. assets/policy.js hands it out, the diagram first."""
 
 import time
-from typing import Any
+from typing import NamedTuple
+from urllib.parse import urlencode
 
-import numpy as np
 import orjson
 
-from core.analyses.policy import Model, Scenario
+from core.analyses.policy import Scenario, StayTrack
 from core.errors import AtlasError
 
 from ..table import rows
-from ..url import href
 from .diagram import state_diagram
 from .ids import Id
 from .ranking import diagram_sides, map_rows, ranking_rows
 from .words import choice_sentence, differences
 
+Answer = dict[str, object]
+
+
+class Menus(NamedTuple):
+    """The diagram's two actions, the state that its arrows leave, and the scenario compared."""
+
+    left: str
+    right: str
+    arrows: str
+    compare: str
+
 
 def answer(
-    model: Model,
-    cohort: str,
+    track: StayTrack,
+    hour: int,
     scenario: Scenario,
-    compared: tuple[str, Scenario],
-    moment: dict[str, Any],
-    menus: tuple[str, str, str],
-) -> dict[str, Any]:
-    """`moment` holds the patient's belief, and the verdict if the policy was found worse.
-
-    `menus` holds the diagram's two actions and source.
-    """
-    (name, reference), (left, right, source) = compared, menus
+    reference: Scenario,
+    menus: Menus,
+    worse: str | None,
+    link: str,
+    about: str,
+) -> Answer:
+    """`worse` is the verdict if the policy was found worse. `link` opens the page's model."""
+    model, belief = track.model, track.beliefs[hour]
+    suspected, unwell = bool(track.signs.suspected[hour]), bool(track.unwell[hour])
     now, before = model.solved(scenario), model.solved(reference)
-    belief, suspected = np.array(moment["belief"]), moment["suspected"]
-    ranked = now.ranked_beside(before, belief, suspected or moment["unwell"])
-    sides, text = diagram_sides(ranked, left, right), orjson.dumps(scenario).decode()
-    choice = moment["worse"] or choice_sentence(now, belief, suspected, moment["unwell"])
-    props: dict[Id, Any] = {
-        Id.PROBLEM: {"children": None},
+    ranked = now.ranked_beside(before, belief, suspected or unwell)
+    sides, text = diagram_sides(ranked, menus.left, menus.right), orjson.dumps(scenario).decode()
+    props: dict[Id, dict[str, object]] = {
+        Id.BAD_NUMBER: {"children": None},
         Id.RANKING: {"rowData": rows(ranking_rows(ranked, model.dynamics.fewest_patients))},
         Id.MAP: {"rowData": rows(map_rows(now, before))},
-        Id.CHOICE_WORDS: {"children": choice},
-        Id.DIFFERENCES: {"children": differences(now, reference, name)},
-        Id.SHARE: {"href": href("/policy", cohort=cohort, scenario=text)},
+        Id.CHOICE_WORDS: {"children": worse or choice_sentence(now, belief, suspected, unwell)},
+        Id.DIFFERENCES: {"children": differences(now, reference, menus.compare)},
+        Id.SHARE: {"href": f"{link}&{urlencode({'scenario': text})}"},
     }
-    return _stamped(props) | {
-        "figure": state_diagram(model.dynamics, belief, scenario, reference, sides, source),
-        "scenario": None if scenario == model.settings.scenario else text,
-    }
+    diagram = state_diagram(model.dynamics, belief, scenario, reference, sides, menus.arrows, about)
+    moved = scenario != model.settings.scenario
+    return _stamped(props) | {"figure": diagram, "scenario": text if moved else None}
 
 
-def refusal(error: AtlasError) -> dict[str, Any]:
+def refusal(error: AtlasError) -> Answer:
     stale = f"{error} The figures still show the last values that made sense."
-    return _stamped({Id.PROBLEM: {"children": stale}})
+    return _stamped({Id.BAD_NUMBER: {"children": stale}})
 
 
-def _stamped(props: dict[Id, Any]) -> dict[str, Any]:
+def _stamped(props: dict[Id, dict[str, object]]) -> Answer:
     """The time makes even a repeated answer arrive, which lets the next question go."""
     return {"at": time.time(), "props": {id.value: changed for id, changed in props.items()}}

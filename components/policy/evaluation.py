@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 from dash import html
-from dash.development.base_component import Component
 
 from core.analyses.interface import Evaluation, HeldOutFigure
 from core.analyses.policy import Candidate, Estimator, Outcome, PolicyEvidence, PolicyValue
 from core.stats.verdict import verdict_against
 
-from ..frame import card, columns, training_note
+from ..frame import Child, card, columns, training_note
 from ..graph import Figure, error_bars, figure, graph, plain
 from ..numbers import estimate_text, percent
 from ..table import column, table
@@ -30,7 +29,25 @@ _COMPARISON = [
 _Found = dict[tuple[Candidate, Estimator, Outcome], PolicyValue]
 
 
-def policy_cards(evidence: PolicyEvidence) -> list[Component]:
+def evaluation_view(
+    found: Evaluation[PolicyEvidence | None], whole: Evaluation[object] | None, papers: bool
+) -> list[Child]:
+    """`whole` is the model's own evaluation, which alone has the classifiers.
+
+    `papers` says whether `found` was made under the paper's rewards.
+    """
+    rewards = "the paper's rewards" if papers else "the rewards on the sliders"
+    verdict = f"{found.verdict} (Under {rewards}.)" if found.details else found.verdict
+    missing = "To see death and length of stay too, evaluate once with the model's own rewards."
+    return [
+        html.P(verdict, id="policy-verdict", className="answer"),
+        *(_policy_cards(found.details) if found.details else ()),
+        None if whole else html.P(missing, className="notice"),
+        *_accuracy_cards(whole or found),
+    ]
+
+
+def _policy_cards(evidence: PolicyEvidence) -> list[Child]:
     shares = [
         column("fold", "Fold", 0),
         column("steps", "Steps", 0),
@@ -68,7 +85,7 @@ def policy_cards(evidence: PolicyEvidence) -> list[Component]:
     ]
 
 
-def accuracy_cards(evaluation: Evaluation[object]) -> list[Component]:
+def _accuracy_cards(evaluation: Evaluation[object]) -> list[Child]:
     """Every AUROC beside its baseline, and then what the whole evaluation rests on."""
     figures = [f for f in evaluation.figures if "auroc" in f.key]
     parts = {
@@ -109,7 +126,7 @@ def _accuracy(id: str, label: str, figures: Sequence[HeldOutFigure]) -> html.Div
     return table(id, rows, shown, label=label, visible_rows=17)
 
 
-def _off_policy_cards(evidence: PolicyEvidence) -> list[Component]:
+def _off_policy_cards(evidence: PolicyEvidence) -> list[Child]:
     if not evidence.off_policy:
         return [card("Off-policy estimates", note="Too few stays have a known ending.")]
     names = {
@@ -152,7 +169,7 @@ def _off_policy_cards(evidence: PolicyEvidence) -> list[Component]:
     warning = html.P(
         f"An estimate that rests on fewer than {PolicyValue.FEWEST_EFFECTIVE_STAYS} effective "
         "stays cannot be trusted, and nor can its interval.",
-        className="policy-warning",
+        className="notice",
         hidden=all(value.trusted for value in evidence.off_policy),
     )
     return [

@@ -1,59 +1,40 @@
 """The Policy page's component ids."""
 
-from enum import StrEnum, auto
-from typing import Any
+from enum import StrEnum
 
 
 class Id(StrEnum):
-    """`Id.SHELF_WORDS` is "policy-shelf-words"."""
-
-    @staticmethod
-    def _generate_next_value_(name: str, start: int, count: int, last_values: list[Any]) -> str:
-        return f"policy-{name.lower().replace('_', '-')}"
-
-    TAB = auto()
-    EXPLORER_PANE = auto()
-    EVALUATION_PANE = auto()
-    BELIEF_WORDS = auto()
-    CHOICE_WORDS = auto()
-    HOUR = auto()
-    EARLIER = auto()
-    LATER = auto()
-    PATIENT_LINK = auto()
-    MOMENT = auto()
-    ASKED = auto()
-    ANSWERED = auto()
-    LOADED = auto()
-    DRUGS = auto()
-    PROBLEM = auto()
-    RESET = auto()
-    DIAGRAM = auto()
-    LEFT = auto()
-    RIGHT = auto()
-    SOURCE = auto()
-    RANKING = auto()
-    MAP = auto()
-    REFERENCE = auto()
-    DIFFERENCES = auto()
-    NAME = auto()
-    SAVE = auto()
-    OPEN = auto()
-    DELETE = auto()
-    SHELF_WORDS = auto()
-    SHARE = auto()
-    EXPORT = auto()
-    FILE = auto()
-    COURSE = auto()
-    SIMILAR = auto()
-    SIMILAR_WORDS = auto()
-    FORECAST = auto()
-    VERDICT = auto()
-    EVALUATING = auto()
-    EVALUATION = auto()
-    CHOSEN_DRUGS = auto()
-    INFECTION = auto()
-    STEP = auto()
-    FEWEST = auto()
+    BELIEF_WORDS = "policy-belief-words"
+    CHOICE_WORDS = "policy-choice-words"
+    SCENARIO = "policy-scenario"
+    """What the sliders hold now. Empty until one moves."""
+    ASKED = "policy-asked"
+    """Asks the server to answer for them, no more often than it can."""
+    ANSWERED = "policy-answered"
+    LOADED = "policy-loaded"
+    DRUGS = "policy-drugs"
+    BAD_NUMBER = "policy-bad-number"
+    RESET = "policy-reset"
+    DIAGRAM = "policy-diagram"
+    LEFT = "policy-left"
+    RIGHT = "policy-right"
+    SOURCE = "policy-source"
+    RANKING = "policy-ranking"
+    MAP = "policy-map"
+    REFERENCE = "policy-reference"
+    DIFFERENCES = "policy-differences"
+    NAME = "policy-name"
+    SAVE = "policy-save"
+    OPEN = "policy-open"
+    DELETE = "policy-delete"
+    SAVED_WORDS = "policy-saved-words"
+    SHARE = "policy-share"
+    EXPORT = "policy-export"
+    FILE = "policy-file"
+    COURSE = "policy-course"
+    SIMILAR = "policy-similar"
+    SIMILAR_WORDS = "policy-similar-words"
+    FORECAST = "policy-forecast"
 
 
 SLIDER, BOX = "policy_slider", "policy_box"

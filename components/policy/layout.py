@@ -1,5 +1,6 @@
 """The Policy page's parts, before any result is drawn in them."""
 
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from dash import dcc, html
@@ -8,19 +9,18 @@ from core.analyses.policy import (
     BELIEF_CAUTION,
     CANNOT_RANK,
     IN_ICU,
+    Dynamics,
     Model,
     SavedScenarios,
     Scenario,
-    Settings,
 )
 
+from ..controls import menu
 from ..downloads import download_button
-from ..frame import button, card, columns, field, training_note
+from ..frame import Child, button, card, columns, field, training_note
 from ..graph import graph
-from ..job import JobWidget
-from ..states import empty
 from ..table import Column, grid
-from ..url import View
+from .answer import Menus
 from .diagram import EVERY_STATE, LIKELIEST
 from .ids import BOX, SLIDER, Id
 from .ranking import AUTOMATIC, MAP_COLUMNS, NO_SECOND, RANKING_COLUMNS
@@ -47,54 +47,29 @@ _REWARD_RANGE, _DISCOUNT_RANGE, _COST_RANGE = (
 )
 
 
-def settings_fields(kept: Settings, drugs: list[str]) -> list[Any]:
-    rules = Settings.declared()["infection"].choices
-    chosen = dcc.Dropdown(
-        drugs, list(kept.drugs), id=Id.CHOSEN_DRUGS, multi=True, placeholder="The five commonest"
-    )
+def explorer(hours: html.Div, board: Sequence[Child]) -> list[Child]:
+    answer = [html.Span(id=Id.BELIEF_WORDS), html.Span(id=Id.CHOICE_WORDS)]
     return [
-        field("Antibiotics", chosen, "Up to 5"),
-        field("Infection means", _menu(Id.INFECTION, rules, kept.infection)),
-        field("Hours between reviews", dcc.Input(kept.step_hours, "number", id=Id.STEP), "4 to 72"),
-        field(
-            "Fewest patients behind a first action",
-            dcc.Input(kept.fewest_patients, "number", id=Id.FEWEST),
-        ),
-        html.P(
-            "These are kept for the cohort, for everyone and for the predict command.",
-            className="note",
-        ),
+        html.P(answer, className="answer policy-answer"),
+        html.P(BELIEF_CAUTION, className="note"),
+        hours,
+        *board,
+        _patient(),
+        dcc.Store(Id.ASKED),
     ]
 
 
-def hour_bar(hour: int, last: int) -> html.Div:
-    slider = dcc.Slider(0, max(last, 1), 1, value=hour, id=Id.HOUR, marks=None)
-    steps = [
-        button("← Review", Id.EARLIER, title="The review before"),
-        field("Hour", slider),
-        button("Review →", Id.LATER, title="The next review"),
-        html.Div(id=Id.PATIENT_LINK),
-    ]
-    return html.Div(steps, className="panel policy-steps")
-
-
-def policy_parts(model: Model, scenario: Scenario, view: View, names: list[str]) -> list[Any]:
-    dynamics = model.dynamics
-    actions = {name: name for name in dynamics.framing.action_names(dynamics.offered).tolist()}
+def board(model: Model, scenario: Scenario, menus: Menus, saved_names: list[str]) -> list[Child]:
+    """The sliders, the diagram, the tables and the saved scenarios."""
+    dynamics, framing = model.dynamics, model.dynamics.framing
+    actions = {name: name for name in framing.action_names(dynamics.offered).tolist()}
+    seconds = {AUTOMATIC: "Runner-up", NO_SECOND: "Nothing", **actions}
     sources = {LIKELIEST: "Likeliest", EVERY_STATE: "Every state"}
-    sources |= {str(s): name for s, name in enumerate(dynamics.framing.state_names) if IN_ICU[s]}
-    menus = {
-        "Left action": (Id.LEFT, "left", {AUTOMATIC: "First", **actions}),
-        "Right action": (
-            Id.RIGHT,
-            "right",
-            {AUTOMATIC: "Runner-up", NO_SECOND: "Nothing", **actions},
-        ),
-        "Arrows from": (Id.SOURCE, "from", sources),
-    }
+    sources |= {str(s): name for s, name in enumerate(framing.state_names) if IN_ICU[s]}
     choices = [
-        field(label, _menu(id, options, view.choice(key, options, next(iter(options)))))
-        for label, (id, key, options) in menus.items()
+        field("Left action", _menu(Id.LEFT, {AUTOMATIC: "First", **actions}, menus.left)),
+        field("Right action", _menu(Id.RIGHT, seconds, menus.right)),
+        field("Arrows from", _menu(Id.SOURCE, sources, menus.arrows)),
     ]
     diagram = card(
         "Where the next step leads",
@@ -116,47 +91,21 @@ def policy_parts(model: Model, scenario: Scenario, view: View, names: list[str])
             + training_note(model.training),
         ),
     ]
-    board = [_sliders(model, scenario), diagram, html.Div(tables, className="stack")]
+    parts = [_sliders(dynamics, scenario), diagram, html.Div(tables, className="stack")]
     return [
-        html.Div(board, className="policy-board"),
-        _shelf(names, view.choice("compare", names, SavedScenarios.PAPER)),
+        html.Div(parts, className="policy-board"),
+        _scenarios(saved_names, menus.compare),
         dcc.Store(Id.DRUGS, data=dynamics.framing.regimens.priced),
+        dcc.Store(Id.SCENARIO),
         dcc.Store(Id.ANSWERED),
         dcc.Store(Id.LOADED),
     ]
 
 
-def panes(tab: str, hours: html.Div, board: list[Any], evaluating: JobWidget) -> list[html.Div]:
-    answer = [html.Span(id=Id.BELIEF_WORDS), html.Span(id=Id.CHOICE_WORDS)]
-    explorer = [
-        html.P(answer, className="answer"),
-        html.P(BELIEF_CAUTION, className="note"),
-        hours,
-        *board,
-        _patient(),
-        dcc.Store(Id.MOMENT),
-    ]
-    waiting = empty(
-        "Not evaluated yet under these rewards",
-        html.P("Five folds of patients, for the policy and the classifiers. Up to a few minutes."),
-        evaluating.layout("Evaluate"),
-    )
-    evaluation = [
-        html.P(id=Id.VERDICT, className="answer"),
-        html.Div(waiting, id=Id.EVALUATING, hidden=True),
-        html.Div(id=Id.EVALUATION, className="stack"),
-    ]
-    return [
-        html.Div(content, id=id, className="stack policy-pane", hidden=tab != name)
-        for name, id, content in (
-            ("explorer", Id.EXPLORER_PANE, explorer),
-            ("evaluation", Id.EVALUATION_PANE, evaluation),
-        )
-    ]
-
-
 def _patient() -> html.Div:
-    course = graph(Id.COURSE, label="Belief, states, antibiotics and vitals", height=620)
+    course = graph(
+        Id.COURSE, label="Belief, states, antibiotics and vitals", height=620, window="window"
+    )
     similar = graph(Id.SIMILAR, label="Similar patients' trajectories", height=370)
     beside = [
         card("Predicted death and length of stay", html.Div(id=Id.FORECAST)),
@@ -169,25 +118,26 @@ def _patient() -> html.Div:
     )
 
 
-def _sliders(model: Model, scenario: Scenario) -> html.Section:
-    drugs = model.dynamics.framing.regimens.priced
-    ranges = [*[_REWARD_RANGE] * len(IN_ICU), _DISCOUNT_RANGE, *[_COST_RANGE] * len(drugs)]
-    numbers = zip(number_labels(model.dynamics), ranges, scenario.numbers(drugs), strict=True)
-    rows = [_slider(at, label, limits, value) for at, (label, limits, value) in enumerate(numbers)]
+def _sliders(dynamics: Dynamics, scenario: Scenario) -> html.Section:
+    states, drugs = dynamics.framing.state_names, dynamics.framing.regimens.priced
+    ranges = [*[_REWARD_RANGE] * len(states), _DISCOUNT_RANGE, *[_COST_RANGE] * len(drugs)]
+    names = [*states, "Discount", *drugs]
+    numbers = zip(names, number_labels(dynamics), ranges, scenario.numbers(drugs), strict=True)
+    rows = [_slider(at, *number) for at, number in enumerate(numbers)]
+    reset = button("Reset", Id.RESET, title=f"To {SavedScenarios.PAPER.lower()}")
     return card(
-        [
-            "Reward of each state",
-            button("Reset", Id.RESET, title=f"To {SavedScenarios.PAPER.lower()}"),
-        ],
-        html.P(id=Id.PROBLEM, role="alert", className="policy-problem"),
-        *rows[: len(IN_ICU) + 1],
+        ["Reward of each state", reset],
+        html.P(id=Id.BAD_NUMBER, role="alert", className="problem"),
+        *rows[: -len(drugs)],
         html.H3("Cost of a step on each antibiotic"),
-        *rows[len(IN_ICU) + 1 :],
+        *rows[-len(drugs) :],
         id="policy-sliders",
     )
 
 
-def _slider(at: int, label: str, limits: tuple[float, float, float], value: float) -> html.Div:
+def _slider(
+    at: int, name: str, label: str, limits: tuple[float, float, float], value: float
+) -> html.Div:
     low, high, step = limits
     slider = dcc.Slider(
         *(low, high, step),
@@ -199,31 +149,37 @@ def _slider(at: int, label: str, limits: tuple[float, float, float], value: floa
     )
     # Text, so that what is not a number reaches the server and gets its message.
     box = dcc.Input(f"{value:.12g}", "text", id={BOX: at}, debounce=True, autoComplete="off")
-    name = html.Span(label.removeprefix("Cost of "), title=label)
     named: dict[str, Any] = {"role": "group", "aria-label": label}
-    return html.Div([html.Label([name, box]), slider], className="policy-slider", **named)
+    return html.Div(
+        [html.Label([html.Span(name, title=label), box]), slider],
+        className="policy-slider",
+        **named,
+    )
 
 
-def _shelf(names: list[str], reference: str) -> html.Section:
+def _scenarios(names: list[str], reference: str) -> html.Section:
     row = [
         field("Compare with", _menu(Id.REFERENCE, names, reference)),
         button("Open it", Id.OPEN),
-        button("Delete it", Id.DELETE),
+        button("Delete it", Id.DELETE, confirm="Delete this scenario for everyone?"),
         field("Name for these values", dcc.Input(id=Id.NAME, type="text", maxLength=200)),
         button("Save", Id.SAVE, primary=True),
         button("Download .pomdp", Id.EXPORT),
-        html.A("Link to share", id=Id.SHARE, title="These values, without the patient"),
-        html.Span(id=Id.SHELF_WORDS, role="status", className="note"),
+        html.A(
+            "Link to share",
+            id=Id.SHARE,
+            className="btn btn-sm btn-quiet",
+            title="These values, without the patient",
+        ),
+        html.Span(id=Id.SAVED_WORDS, role="status", className="note"),
         dcc.Download(Id.FILE),
     ]
     return card("Scenarios", html.Div(row, className="form-row"), html.P(id=Id.DIFFERENCES))
 
 
-def _menu(id: Id, options: Any, value: str) -> dcc.Dropdown:
-    if isinstance(options, dict):
-        # A browser would move keys that look like numbers to the front.
-        options = [{"label": label, "value": key} for key, label in options.items()]
-    return dcc.Dropdown(options, value, id=id, clearable=False, searchable=False)
+def _menu(id: Id, options: Collection[str], asked: str) -> dcc.Dropdown:
+    """On its first option, if a link asks for one that it lacks."""
+    return menu(id, options, asked if asked in options else next(iter(options)), searchable=False)
 
 
 def _table(id: Id, shown: list[Column], label: str, height: int) -> html.Div:

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from dash import html
-from dash.development.base_component import Component
 
 from core.analyses.interface import Evaluation
 from core.analyses.policy import DEATH, IN_ICU, LEFT_ALIVE, StayTrack
@@ -11,6 +10,7 @@ from core.concepts.variables import VARIABLES
 from core.scores.antibiotics import antibiotic_days
 
 from ..downloads import STAY
+from ..frame import Child
 from ..graph import Figure, Trace, figure, plain
 from ..numbers import shown_decimals, shown_unit, titled
 from ..patient.threats import critical_sentence
@@ -18,7 +18,7 @@ from ..patient_links import patient_link
 from ..states import empty
 from ..table import column, table
 from ..theme import ACCENT, INK, MUTED
-from .words import STATE_COLOURS, belief_percent, moment_name
+from .words import STATE_COLOURS, belief_percent
 
 _VITAL_ROWS = {
     "Temperature": ("temperature",),
@@ -37,7 +37,7 @@ _Lane = tuple[float, dict[str, object], list[Trace]]
 """Its relative height, its y axis and its traces."""
 
 
-def stay_figure(track: StayTrack, hour: int, si: bool) -> Figure:
+def stay_figure(track: StayTrack, hour: int, si: bool, about: str = "") -> Figure:
     """The belief, the state in hindsight, the antibiotics and the vitals, on one time axis."""
     hours, names = np.arange(len(track.beliefs)), track.model.dynamics.framing.state_names
     states = np.flatnonzero(IN_ICU & (track.beliefs.max(axis=0) >= 0.005))
@@ -76,9 +76,7 @@ def stay_figure(track: StayTrack, hour: int, si: bool) -> Figure:
         ]
         lanes.append((1.4, {"name": f"{title}<br>{unit}", "nticks": 4}, lines))
         numbers |= {titled(name, si): shown for name, shown in values.items()}
-    return _stacked(
-        lanes, hour, pd.DataFrame({STAY: track.stay_id, **numbers}), moment_name(track, hour)
-    )
+    return _stacked(lanes, hour, pd.DataFrame({STAY: track.stay_id, **numbers}), about)
 
 
 def _hindsight(track: StayTrack, hours: np.ndarray) -> Trace:
@@ -123,7 +121,7 @@ def _stacked(lanes: list[_Lane], hour: int, numbers: pd.DataFrame, about: str) -
     )
 
 
-def similar_figure(track: StayTrack, similar: pd.DataFrame, hour: int) -> Figure:
+def similar_figure(track: StayTrack, similar: pd.DataFrame, hour: int, about: str = "") -> Figure:
     dynamics = track.model.dynamics
     step, names = dynamics.framing.step_hours, dynamics.framing.state_names
     given = [f", then {plain(name)}" for name in dynamics.framing.regimens.names] + [""]
@@ -162,14 +160,14 @@ def similar_figure(track: StayTrack, similar: pd.DataFrame, hour: int) -> Figure
     return figure(
         traces,
         table=pd.DataFrame(numbers),
-        about=moment_name(track, hour),
+        about=about,
         xaxis={"title": {"text": "Days from admission"}},
         legend={"font": {"size": 11}, "itemwidth": 30},
         yaxis={"type": "category", "dtick": 1, **order},
     )
 
 
-def similar_summary(cohort: str, similar: pd.DataFrame) -> list[str | Component]:
+def similar_summary(cohort: str, similar: pd.DataFrame) -> list[Child]:
     last = similar.groupby("stay_id", sort=False).state.last()
     if not len(last):
         return ["No other patient stayed this long."]
@@ -179,7 +177,7 @@ def similar_summary(cohort: str, similar: pd.DataFrame) -> list[str | Component]
         if lived + died
         else "no ending is known"
     )
-    words: list[str | Component] = [f"Of these {len(last)}, {ended}. Open:"]
+    words: list[Child] = [f"Of these {len(last)}, {ended}. Open:"]
     for stay_id in last.index:
         words += " ", patient_link(cohort, stay_id)
     return words
@@ -187,7 +185,7 @@ def similar_summary(cohort: str, similar: pd.DataFrame) -> list[str | Component]
 
 def forecast_view(
     track: StayTrack, hour: int, evaluation: Evaluation[object] | None, si: bool
-) -> list[Component | None]:
+) -> list[Child]:
     forecasts, found = track.model.forecasts, track.forecast(hour, evaluation)
     if found is None and forecasts:
         return [empty(f"The first forecast is made at hour {min(forecasts[0].made_at)}")]

@@ -22,10 +22,6 @@ def belief_percent(share: float) -> str:
     return percent(min(max(share, 0.001), 0.999))
 
 
-def moment_name(track: StayTrack, hour: int) -> str:
-    return f"Stay {track.stay_id}, hour {hour}"
-
-
 def belief_sentence(track: StayTrack, hour: int) -> str:
     """Worded so that nobody takes the model's state for a diagnosis."""
     dynamics, belief = track.model.dynamics, track.beliefs[hour]

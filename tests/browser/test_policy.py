@@ -4,8 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.serving import settle
-from core.analyses.policy import Settings
-from core.models import evaluated, fitted, keep_settings, kept_settings
+from core.access.roles import LOCAL_USER
+from core.analyses.policy import ANALYSIS, SavedScenarios, Scenario, Settings
+from core.models import adopt, evaluation_task, fit_task
 from core.records import Cohort
 from core.report import ImportReport
 from core.simulation import simulate
@@ -13,11 +14,15 @@ from core.simulation import simulate
 SETTINGS = Settings(forecast_hours=(12,))
 
 
+def refit(site, cohort, settings):
+    adopt(site.workspace, ANALYSIS, cohort, settings, LOCAL_USER, "")
+    return fit_task(site.workspace, ANALYSIS, cohort).run()
+
+
 @pytest.fixture
 def open_policy(site, visit):
     def fit_and_open(cohort="simulated", query="", settings=SETTINGS):
-        keep_settings(site.workspace, "policy", cohort, settings)
-        fitted(site.workspace, "policy", cohort)
+        refit(site, cohort, settings)
         return visit(f"/policy?cohort={cohort}{query}")
 
     return fit_and_open
@@ -76,7 +81,7 @@ def test_a_slider_redraws_and_marks_the_change_for_one_user_only(open_policy, co
 
 def test_bad_numbers_saved_scenarios_and_the_export(open_policy, visit):
     page = open_policy()
-    problem = page.locator("#policy-problem")
+    problem = page.locator("#policy-bad-number")
     type_in(page, "Death", "awful")
     expect(problem).to_contain_text("The reward for Death is not a number")
     type_in(page, "Death", "-123456")
@@ -87,7 +92,7 @@ def test_bad_numbers_saved_scenarios_and_the_export(open_policy, visit):
     expect(problem).to_be_hidden()
     page.fill("#policy-name", "<b>Harsh</b>")
     page.click("#policy-save")
-    expect(page.locator("#policy-shelf-words")).to_have_text("Saved “<b>Harsh</b>”.")
+    expect(page.locator("#policy-saved-words")).to_have_text("Saved “<b>Harsh</b>”.")
 
     visit("/policy?cohort=simulated&compare=<b>Harsh</b>")
     expect(page.locator("#policy-differences")).to_contain_text("Death −100,000 (was −123,456)")
@@ -96,11 +101,52 @@ def test_bad_numbers_saved_scenarios_and_the_export(open_policy, visit):
     with page.expect_download() as sent:
         page.click("#policy-export")
     assert Path(sent.value.path()).read_text().startswith("discount: 0.9\n")
-    page.click("#policy-delete")
-    expect(page.locator("#policy-differences")).to_contain_text("Differs from “The paper's values”")
 
-    page.click("#policy-later")
-    expect(page.locator("#policy-belief-words")).to_contain_text("Hour 48.")
+
+def test_deleting_a_scenario_asks_first(open_policy, site):
+    saved, asked = SavedScenarios(site.workspace.saved), []
+    saved.save("Shared", Scenario(discount=0.8))
+    page = open_policy(query="&compare=Shared")
+    page.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
+    page.click("#policy-delete")
+    settle(page)
+    assert (asked, saved.names()[1:]) == (["Delete “Shared” for everyone?"], ["Shared"])
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.click("#policy-delete")
+    expect(page.locator("#policy-differences")).to_contain_text("The same as “The paper's values”")
+    expect(page.locator("#policy-delete")).to_be_disabled()
+    assert saved.names() == [saved.PAPER]
+
+
+def test_a_tap_saves_and_downloads_the_reward_just_typed(browser, site):
+    refit(site, "simulated", SETTINGS)
+    with browser.new_context(base_url=site.url, has_touch=True) as tablet:
+        page = tablet.new_page()
+        page.goto("/policy?cohort=simulated")
+        page.fill("#policy-name", "Tapped")
+        death = control(page, "Death").get_by_role("textbox")
+        death.fill("-7777")
+        page.tap("#policy-save")
+        expect(page.locator("#policy-saved-words")).to_have_text("Saved “Tapped”.")
+        assert SavedScenarios(site.workspace.saved).load("Tapped").rewards[-1] == -7777
+        death.fill("-8888")
+        with page.expect_download() as sent:
+            page.tap("#policy-export")
+        assert "s9-death : * : * -8888.0" in Path(sent.value.path()).read_text()
+
+
+def test_a_refit_elsewhere_never_puts_one_drug_under_anothers_name(open_policy, site, visit):
+    first = Settings(drugs=("vancomycin", "meropenem"), forecast_hours=())
+    page = open_policy(query="&left=vancomycin&right=off", settings=first)
+    diagram = page.locator("#policy-diagram")
+    refit(site, "simulated", first.changed({"drugs": first.drugs[::-1]}))
+    for step in (page.get_by_title("24 hours later").click, page.reload):
+        step()
+        expect(page.locator("#policy-belief-words")).to_contain_text("Hour 48.")
+        visit()
+        expect(page.locator("#policy-left")).to_contain_text("vancomycin")
+        expect(diagram).to_contain_text("vancomycin")
+        expect(diagram).not_to_contain_text("meropenem")
 
 
 def test_the_demo_says_that_it_cannot_rank(open_policy, mimic, violations):
@@ -121,9 +167,9 @@ def test_a_cohort_without_antibiotics_keeps_its_forecasts(open_policy, site):
     bare = Cohort.of(cohort.stays, cohort.events[cohort.events.variable != "antibiotic"])
     site.workspace.cohorts.save("untreated", [bare], ImportReport())
     page = open_policy("untreated")
-    expect(page.locator("#policy-explorer-pane")).to_contain_text("records no antibiotics")
+    expect(page.locator("#policy-pane-explorer")).to_contain_text("records no antibiotics")
     expect(page.locator("#policy-forecast")).to_contain_text("From what was known at hour 12")
-    evaluated(site.workspace, "policy", "untreated")
+    evaluation_task(site.workspace, ANALYSIS, "untreated").run()
     page.get_by_role("radio", name="Evaluation").check()
     expect(page.locator("#policy-accuracy-0")).to_contain_text("Death, from 12 h, boosted")
 
@@ -132,11 +178,12 @@ def test_the_user_picks_the_antibiotics(open_policy, site):
     site.workspace.cohorts.save("picked", [simulate(80, 2).cohort], ImportReport())
     page = open_policy("picked", settings=Settings(forecast_hours=()))
     page.get_by_text("Settings", exact=True).click()
-    page.click("#policy-chosen-drugs")
+    page.click("#policy-set-drugs")
     page.get_by_role("option", name="meropenem").click()
     page.keyboard.press("Escape")
     page.locator(".drawer").first.evaluate("drawer => drawer.open = true")
-    page.click("#policy-fit-start")
-    expect(control(page, "Cost of vancomycin")).to_have_count(0, timeout=120_000)
-    expect(page.locator("#policy-ranking")).to_contain_text("other")
-    assert kept_settings(site.workspace, "policy", "picked").drugs == ("meropenem",)
+    page.click("#policy-apply")
+    expect(control(page, "Cost of vancomycin")).to_have_count(0)
+    expect(page.locator("#policy-ranking")).to_contain_text("other", timeout=120_000)
+    page.get_by_role("link", name="Link to share").click()
+    expect(page.locator("#policy-own")).to_contain_text("Antibiotics: meropenem")

@@ -30,12 +30,11 @@ class Neighbours:
         kept = steps[["stay", "review", "reviews", "state", "action", "ending"]].astype("int32")
         return cls(cohort.stays[["stay_id", "patient_id"]], kept, _match_features(steps, beliefs))
 
-    def example_review(self) -> tuple[str, int]:
-        """A stay and review worth opening on: the second review of a septic stay of some days."""
+    def example_stay(self) -> str:
+        """One worth opening on: septic at its second review, and some days long."""
         steps = self.steps
         merit = 4 * (steps.state == SEPSIS) + 2 * (steps.review == 1) + steps.reviews.between(5, 9)
-        best = steps.iloc[int(merit.argmax())]
-        return self.stays.stay_id.iloc[best.stay], int(best.review)
+        return self.stays.stay_id.iloc[steps.stay.iloc[int(merit.argmax())]]
 
     def nearest(
         self, steps: pd.DataFrame, beliefs: np.ndarray, patient_id: str, count: int = 12

@@ -194,7 +194,7 @@ def test_a_model_survives_pickling_and_exports_its_names(model):
 
 
 def test_similar_patients_are_others_in_the_same_state(simulation, model):
-    stay_id, review = model.neighbours.example_review()
+    stay_id, review = model.neighbours.example_stay(), 1
     similar = track_stay(model, simulation.cohort.select([stay_id])).similar(24 * review)
     assert similar.stay_id.nunique() == 12
     assert stay_id not in set(similar.stay_id)
