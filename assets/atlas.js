@@ -97,10 +97,16 @@ window.atlas = {
     atlas.prefer("cohort", cohort, new URL(path, location));
   },
 
+  patientAddress(cohort, stay, hour) {
+    const query = new URLSearchParams({ cohort, stay });
+    if (Number.isInteger(hour)) query.set("hour", hour);
+    const units = new URLSearchParams(location.search).get("units");
+    if (units) query.set("units", units);
+    return `/patient?${query}`;
+  },
+
   openPatient(cohort, stay, hour) {
-    if (typeof stay !== "string") return;
-    const query = Number.isInteger(hour) ? { cohort, stay, hour } : { cohort, stay };
-    atlas.go(`/patient?${new URLSearchParams(query)}`);
+    if (typeof stay === "string") atlas.go(atlas.patientAddress(cohort, stay, hour));
   },
 };
 
@@ -199,7 +205,7 @@ addEventListener("keydown", ({ key, target }) => {
   if (key === "Enter" && target.matches(".ag-cell")) target.querySelector("a")?.click();
 });
 
-(window.dashAgGridComponentFunctions ??= {}).PatientLink = ({ value, cohort }) => {
-  const href = `/patient?${new URLSearchParams({ cohort, stay: value })}`;
+(window.dashAgGridComponentFunctions ??= {}).PatientLink = ({ value, cohort, hour }) => {
+  const href = atlas.patientAddress(cohort, value, hour);
   return value ? React.createElement("a", { href, className: "inside", tabIndex: -1 }, value) : null;
 };

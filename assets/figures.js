@@ -15,13 +15,15 @@
     const label = button.dataset.download;
     const figure = button.dataset.grid ? null : figureIn(button.parentElement);
     const data = { label, name: [label, ...subject(figure)].join(" "), page: location.search, at: Date.now() };
-    if (figure?.table) data.table = figure.table;
-    else if (figure) data.traces = figure.data;
+    if (figure) data.table = figure.table;
     else {
       const grid = dash_ag_grid.getApi(button.dataset.grid);
-      data.columns = grid.getColumnDefs().map((column) => [column.field, column.headerName]);
+      const columns = grid.getColumnDefs();
+      const shares = columns.filter((column) => column.context?.percent).map((column) => column.field);
+      const inPercent = (row) => shares.map((field) => [field, row[field] && +(100 * row[field]).toPrecision(7)]);
+      data.columns = columns.map(({ field, headerName }) => [field, shares.includes(field) ? `${headerName} (%)` : headerName]);
       data.rows = [];
-      grid.forEachNodeAfterFilterAndSort((node) => data.rows.push(node.data));
+      grid.forEachNodeAfterFilterAndSort(({ data: row }) => data.rows.push({ ...row, ...Object.fromEntries(inPercent(row)) }));
     }
     dash_clientside.set_props("download-request", { data });
   }

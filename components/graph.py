@@ -31,7 +31,7 @@ BLANK: Figure = {
 def figure(
     traces: Iterable[Trace] = (),
     *,
-    table: pd.DataFrame | None = None,
+    table: pd.DataFrame,
     about: str = "",
     **layout: Any,
 ) -> Figure:
@@ -53,7 +53,7 @@ def figure(
     if any(trace.get("type", "").endswith("gl") for trace in data):
         raise ValueError("WebGL traces need `unsafe-eval`, which the content policy forbids")
     # Beside the layout and not in it, which plotly would copy at every drawing.
-    ours = {"table": None if table is None else packed(table), "about": about}
+    ours = {"table": packed(table), "about": about}
     return {"data": data, "layout": {"template": TEMPLATE, **layout}, **ours}
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from dash import Input, clientside_callback, dcc
 
+from .frame import Content
 from .url import COHORT, href
 
 
@@ -15,7 +16,9 @@ def live_patient_href(ward: str, stay_id: str) -> str:
     return href("/patient", ward=ward, stay=stay_id)
 
 
-def patient_link(cohort: str, stay_id: str, hour: int | None = None, text: Any = None) -> dcc.Link:
+def patient_link(
+    cohort: str, stay_id: str, hour: int | None = None, text: Content = None
+) -> dcc.Link:
     return dcc.Link(text or stay_id, href=patient_href(cohort, stay_id, hour))
 
 

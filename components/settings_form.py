@@ -44,11 +44,9 @@ class SettingsForm(Generic[Settings]):
 
     def asked(self, view: View) -> dict[str, object]:
         """What the address holds for any of the controls."""
-        return {
-            name: view.json(name, view.query[name]) if _holds_json(one) else view.query[name]
-            for name, one in self.declared.items()
-            if name in view.query
-        }
+        asked: dict[str, object] = {n: view.query[n] for n in self.declared if n in view.query}
+        parsed = {n: view.json(n, None) for n in asked if _holds_json(self.declared[n])}
+        return asked | {name: value for name, value in parsed.items() if value is not None}
 
     def read(self, typed: Typed, base: Settings | None = None) -> Settings:
         """`base`, or else the defaults, with what was typed. `AtlasError` names a bad value."""

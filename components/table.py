@@ -23,14 +23,18 @@ def column(
         written = f"d3.format(',.{decimals}f')(params.value)"
         if percent:
             written = f"percent(params.value, {decimals})"
+            made["context"] = {"percent": True}  # so that its download is in percent too
         shown = f"params.value == null ? '–' : {written}"
         made |= {"type": "rightAligned", "valueFormatter": {"function": shown}}
     return made | more
 
 
-def patient_column(cohort: str, field: str = "stay_id", header: str = "Stay") -> Column:
-    """Stay ids that link to their patient pages."""
-    return column(field, header, cellRenderer="PatientLink", cellRendererParams={"cohort": cohort})
+def patient_column(
+    cohort: str, field: str = "stay_id", header: str = "Stay", hour: int | None = None
+) -> Column:
+    """Stay ids that link to their patient pages, at that hour."""
+    link = {"cohort": cohort, "hour": hour}
+    return column(field, header, cellRenderer="PatientLink", cellRendererParams=link)
 
 
 def rows(frame: pd.DataFrame) -> list[dict[str, Any]]:

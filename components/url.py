@@ -3,11 +3,14 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar, overload
 from urllib.parse import urlencode
 
 import orjson
 from dash import Input, Output, State, clientside_callback
+
+Value = TypeVar("Value")
+Default = TypeVar("Default")
 
 COHORT = State("view-cohort", "data")
 """For a callback: the name of the chosen cohort."""
@@ -23,15 +26,19 @@ class View:
     si: bool = False
     query: Mapping[str, str] = field(default_factory=dict)
 
-    def text(self, name: str, default: Any = None) -> Any:
+    @overload
+    def text(self, name: str) -> str | None: ...
+    @overload
+    def text(self, name: str, default: Default) -> str | Default: ...
+    def text(self, name: str, default: object = None) -> object:
         return self.query.get(name) or default
 
-    def choice(self, name: str, allowed: Collection[Any], default: Any) -> Any:
+    def choice(self, name: str, allowed: Collection[Value], default: Default) -> Value | Default:
         return next((one for one in allowed if str(one) == self.query.get(name)), default)
 
     def number(
-        self, name: str, default: Any, low: float = -math.inf, high: float = math.inf
-    ) -> Any:
+        self, name: str, default: Default, low: float = -math.inf, high: float = math.inf
+    ) -> float | Default:
         """An int when it is whole."""
         value = self.json(name, None)
         if type(value) not in (int, float):
@@ -48,7 +55,7 @@ class View:
         return value if default is None or isinstance(value, type(default)) else default
 
 
-def href(path: str, **query: Any) -> str:
+def href(path: str, **query: object) -> str:
     given = urlencode({name: value for name, value in query.items() if value is not None})
     return f"{path}?{given}" if given else path
 

@@ -10,8 +10,8 @@ from uuid import uuid4
 from dash import MATCH, Input, Output, dcc, html
 from flask import request
 
-from components.downloads import STAY, figure_numbers, table_numbers, unpacked
-from components.frame import banner, page_frame
+from components.downloads import STAY, table_numbers, unpacked
+from components.frame import Child, banner, page_frame
 from components.navigation import menu
 from components.patient_links import picker_id
 from components.states import empty, failed
@@ -42,7 +42,7 @@ def framed(page: Page, query: dict[str, Any]) -> html.Div:
     except Exception as error:
         content = page_frame(page.title, failed(explain(error)))
     simulated = of_cohort and view.cohort in manifests and manifests[view.cohort].simulated
-    parts = [
+    parts: list[Child] = [
         _menu(page, view, manifests if of_cohort else {}),
         # A new key each time, or React would keep one page's rows and open drawers for the next.
         html.Main(
@@ -58,7 +58,7 @@ def framed(page: Page, query: dict[str, Any]) -> html.Div:
     return html.Div(parts, className="shell")
 
 
-def _stated(view: View, of_cohort: bool) -> dict[str, object]:
+def _stated(view: View, of_cohort: bool) -> dict[str, str]:
     """What a cookie chose goes into the address, so that the link opens alike for anyone."""
     units = {"units": "si" if view.si else "conventional"}
     return {"cohort": view.cohort, **units} if of_cohort else units
@@ -94,7 +94,7 @@ def _chosen_cohort(query: dict[str, str], manifests: dict[str, Any]) -> str:
     )
 
 
-def _no_cohort(page: Page, view: View) -> Any:
+def _no_cohort(page: Page, view: View) -> Child:
     if page.path == "/data":
         return page.layout(view)
     data.workspace()  # says so, when it is the role that hides the cohorts
@@ -123,8 +123,6 @@ def download(shown: dict[str, Any], cohort: str) -> dict[str, str]:
     if "rows" in shown:
         text = csv_text(table_numbers(shown["columns"], shown["rows"]))
         stay_ids = [str(row["stay_id"]) for row in shown["rows"] if "stay_id" in row]
-    elif shown.get("traces") and not shown.get("table"):
-        text, stay_ids = csv_text(figure_numbers(shown["traces"])), []
     else:
         text = unpacked(shown.get("table") or "")
         stay_ids = [row[STAY] for row in csv.DictReader(StringIO(text)) if row.get(STAY)]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from dash.development.base_component import Component
 from flask.typing import ResponseReturnValue
 
 from core.access.roles import PUBLIC, ROLES, VIEWING_ROLES, check_role
@@ -20,7 +21,7 @@ class Page:
     path: str
     title: str
     role: str
-    layout: Callable[..., object]
+    layout: Callable[..., Component]
     cohort: bool
     menu: bool
 

@@ -7,7 +7,8 @@ from dash import dcc, html
 from core.analyses.livemap import Settings
 
 from ..frame import button, card, columns, field, page_frame
-from ..graph import figure, graph
+from ..graph import BLANK as BLANK
+from ..graph import graph
 from ..job import JobWidget
 from ..patient_links import patient_picker
 from ..url import View, href
@@ -15,7 +16,6 @@ from ..url import View, href
 HIGHEST_SOFA, OLDEST, SEXES = 24, 130, ("any", "female", "male")
 PAIR = ("map-a", "map-b")
 REFERENCE_CONTROLS = ("reference", "sex", "youngest", "oldest", "baseline")
-BLANK = figure(xaxis={"visible": False}, yaxis={"visible": False})
 _VIEWS = {"radial": "Radial", "pca": "PCA", "umap": "UMAP"}
 _REFERENCES = {"sofa_1": "SOFA 1", "subpopulation": "Subpopulation", "own": "Own earlier state"}
 _CLICKS = {"open": "Opens the patient", PAIR[0]: "Picks A", PAIR[1]: "Picks B"}

@@ -1,11 +1,13 @@
 import math
 
+import pandas as pd
 import pytest
 
-from components.downloads import figure_numbers
+from components.downloads import table_of, unpacked
 from components.graph import figure, plain
 from components.numbers import duration, estimate_text, measurement, number, percent, titled
 from components.url import View, href
+from core.errors import AtlasError
 from core.stats.estimate import Estimate
 
 
@@ -53,16 +55,18 @@ def test_a_senseless_address_gives_the_defaults():
     assert href("/patient", stay="a&b", hour=None) == "/patient?stay=a%26b"
 
 
-def test_a_figure_s_numbers_include_intervals_and_grids():
-    bars = {"name": plain("<5"), "x": ["a"], "y": [2], "error_y": {"array": [1], "arrayminus": [2]}}
-    assert figure_numbers([bars]).to_dict("records") == [
-        {"series": "<5", "x": "a", "y": 2, "y_low": 0, "y_high": 3}
-    ]
-    grid = figure_numbers([{"z": [[1, 2], [3, 4]], "x": ["a", "b"], "y": ["p", "q"]}])
-    assert grid.set_index(["x", "y"]).z["b", "p"] == 2
+def test_a_figure_carries_its_table():
+    numbers = pd.DataFrame({"Stay": ["007", "NA"], "Drug": ["=1+1", "a, b"], "Dose": [0.1, None]})
+    drawn = figure(table=numbers)
+    assert unpacked(drawn["table"]).splitlines()[1] == '"007","\'=1+1",0.1'
+    assert table_of(drawn).Stay.tolist() == ["007", "NA"]
+    with pytest.raises(AtlasError, match="no numbers"):
+        unpacked(drawn["table"][:-8])
+    with pytest.raises(ValueError, match="header of its own"):
+        figure(table=numbers.set_axis(list("aab"), axis="columns"))
 
 
 def test_figures_take_no_markup_from_the_data_and_no_webgl():
     assert plain("<a href='x'>%{y}") == "&lt;a href='x'&gt;&#37;{y}"
     with pytest.raises(ValueError, match="WebGL"):
-        figure([{"type": "scattergl"}])
+        figure([{"type": "scattergl"}], table=pd.DataFrame())
