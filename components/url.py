@@ -56,7 +56,14 @@ class View:
 
 
 def href(path: str, **query: object) -> str:
-    given = urlencode({name: value for name, value in query.items() if value is not None})
+    """A flag or a list is written as JSON, as the page itself does. None is left out."""
+    given = urlencode(
+        {
+            name: orjson.dumps(value) if isinstance(value, bool | list | dict) else value
+            for name, value in query.items()
+            if value is not None
+        }
+    )
     return f"{path}?{given}" if given else path
 
 

@@ -1,6 +1,5 @@
 """The antibiotic policy, solved again while a reward moves."""
 
-import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -158,16 +157,10 @@ def show_policy(look: PolicyLook) -> Answer:
         scenarios = look.scenario, look.saved.load(look.compare)
     except AtlasError as error:
         return refusal(error)
-    link = href(PAGE.path, cohort=look.cohort, **_settings_query(look))
+    link = href(PAGE.path, cohort=look.cohort, **PAGE.form.address(look.settings, look.adopted))
     return answer(
         look.track, look.hour, *scenarios, look.menus, look.found_worse(), link, look.about
     )
-
-
-def _settings_query(look: PolicyLook) -> dict[str, object]:
-    """As the address holds them, with lists in JSON."""
-    own = PAGE.form.address(look.settings, look.adopted)
-    return {name: json.dumps(v) if isinstance(v, list) else v for name, v in own.items()}
 
 
 @PAGE.callback(

@@ -59,7 +59,9 @@ def _rows(hours: np.ndarray, given: dict[str, ArrayLike]) -> Rows:
 
 
 def _joined(parts: list[Rows]) -> pd.DataFrame:
-    columns = {name: np.concatenate([part[name] for part in parts] or [np.empty(0)]) for name in _ORDER}
+    columns = {
+        name: np.concatenate([part[name] for part in parts] or [np.empty(0)]) for name in _ORDER
+    }
     unused = [name for name in ("Until hour", *_NUMBERS[3:]) if np.isnan(columns[name]).all()]
     unused += [name for name in ("Series", "State") if not any(columns[name])]
     return pd.DataFrame({name: cells for name, cells in columns.items() if name not in unused})

@@ -16,7 +16,7 @@ from core.models.jobs import Jobs
 from core.summaries import summary_of
 from tests.services import every_turn_taken
 
-FITTED_IN_A_JOB = ("dosing",)
+FITTED_IN_A_JOB = ("dosing", "policy", "timelines")
 MODULES = (*FITTED_IN_A_JOB,)
 COHORT = "simulated"
 DRAWING_NAMES = {"x", "y", "z", "r", "theta", "series", "text", "colour"}
