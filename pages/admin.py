@@ -17,6 +17,7 @@ from server.registry import callback, page
 
 SHOWN_ENTRIES = 500
 CHOOSE_ONE = {"rowSelection": {"mode": "singleRow", "enableClickSelection": True}}
+_TIME = "%Y-%m-%d %H:%M:%S"
 HEADERS = {
     "time": "Time (UTC)",
     "created": "Created (UTC)",
@@ -109,13 +110,13 @@ def _roles(id: str, roles: tuple[str, ...], chosen: str) -> dcc.Dropdown:
 
 def _readable(frame: pd.DataFrame) -> pd.DataFrame:
     times = frame.select_dtypes("datetimetz")
-    return frame.assign(**{name: times[name].dt.strftime("%Y-%m-%d %H:%M:%S") for name in times})
+    return frame.assign(**{name: times[name].dt.strftime(_TIME) for name in times.columns})
 
 
 def _table(name: str, frame: pd.DataFrame, visible_rows: int, **more: Any) -> html.Div:
     shown = [
         column(field, HEADERS.get(field, field.capitalize()), **WIDTHS.get(field, {}))
-        for field in frame
+        for field in frame.columns
     ]
     label = name.capitalize()
     return table(

@@ -8,8 +8,9 @@ import orjson
 from dash import Input, clientside_callback, html
 from flask import Response, abort, request
 
+from components import notices
 from components.url import View
-from components.ward import notices, screen
+from components.ward import screen
 from components.ward.layout import build, ward_frame
 from core.access.roles import NO_WARD
 from core.ward.board import ORDERS, Board

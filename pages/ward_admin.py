@@ -8,9 +8,9 @@ from dash.exceptions import PreventUpdate
 
 from components.frame import button, card, field, page_frame
 from components.job import JobWidget
+from components.notices import notice
 from components.table import column, rows, table
 from components.url import View, href
-from components.ward.notices import notice
 from components.ward.setup_form import SIDES, UNIT_SEPARATOR, setup_form, stack
 from core.access.roles import check_name, ward_key
 from core.analyses.registry import ANALYSES

@@ -126,7 +126,7 @@ def _declare(
             found = jobs.start(work, role, owner, {place_of(cohort): _person()})
         except Exception as error:
             return {"ended": time.time(), "failure": explain(error)}
-        data.record(f"asked for the job {widget.name}", *cohort)
+        data.record(f"asked for the job {widget.name}", cohort[0] if cohort else None)
         return _news(found)
 
     def look(_drawn: str, cohort: list[str], given: list[object]) -> News:

@@ -78,9 +78,9 @@ def words_table(preview: Preview) -> list[Any]:
         return []
     words = pd.DataFrame(map(asdict, preview.words)).assign(means="")
     words["label"] = words.variable.map(MEANINGS)
-    words["choices"] = [
-        [(word, word.replace("_", " ")) for word in own.choices] for own in preview.words
-    ]
+    words["choices"] = pd.Series(
+        [[(word, word.replace("_", " ")) for word in own.choices] for own in preview.words]
+    )
     columns = [
         column("label", "Under"),
         column("word", "Word in the file", flex=1.5),

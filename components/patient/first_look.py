@@ -11,7 +11,7 @@ from core.bedside.record import ADULT_AGE, Present
 from core.concepts.variables import VARIABLES
 from core.scores.hourly import Hourly
 
-from ..frame import stat, tag
+from ..frame import Content, stat, tag
 from ..numbers import measurement, number
 from .infection import antibiotics_box, sepsis_box, source_box
 from .words import absent, ago, capital, drug_words, listed, support_words
@@ -45,7 +45,7 @@ def first_things(
     ]
 
 
-def _lactate(look: FirstLook, si: bool, present: Present) -> tuple[object, str]:
+def _lactate(look: FirstLook, si: bool, present: Present) -> tuple[Content, str]:
     now, before = look.lactate, look.lactate_before
     if now is None:
         return absent("Not measured"), ""
@@ -65,7 +65,7 @@ def _lactate(look: FirstLook, si: bool, present: Present) -> tuple[object, str]:
     return shown, f"{capital(ago(age))}; {note}"
 
 
-def _balance(look: FirstLook) -> tuple[object, str]:
+def _balance(look: FirstLook) -> tuple[Content, str]:
     day, total = look.balance_24h, look.balance
     if math.isnan(total.volume):
         return absent("Not known"), "Needs records of both intake and output"
@@ -83,7 +83,7 @@ def _litres(balance: Balance) -> str:
     return f"{number(balance.volume / 1000, 1, signed=True)} L"
 
 
-def _support(look: FirstLook) -> tuple[object, str]:
+def _support(look: FirstLook) -> tuple[Content, str]:
     given = support_words(look)
     past = listed([drug_words(drug) for drug in look.past_infusions])
     notes = [capital(", ".join(given[1:])), past and f"Recorded within 24 h, but not now: {past}"]

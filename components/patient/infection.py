@@ -9,7 +9,7 @@ from core.bedside.record import is_bare_date
 from core.scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
 from core.scores.hourly import Hourly
 
-from ..frame import card
+from ..frame import Content, card
 from ..numbers import duration
 from .words import absent, ago, capital, listed, when, when_dated
 
@@ -24,7 +24,7 @@ _RECENT_DOSE = 12  # hours
 _CULTURES_IN_VIEW = 6
 
 
-def sepsis_box(hourly: Hourly, look: FirstLook) -> tuple[object, str]:
+def sepsis_box(hourly: Hourly, look: FirstLook) -> tuple[Content, str]:
     if look.onset:
         return _onset(hourly, look.onset)
     if look.suspicion:
@@ -36,7 +36,7 @@ def sepsis_box(hourly: Hourly, look: FirstLook) -> tuple[object, str]:
     return absent("Not established"), "No culture paired with an antibiotic is recorded by now"
 
 
-def _onset(hourly: Hourly, onset: Onset) -> tuple[object, str]:
+def _onset(hourly: Hourly, onset: Onset) -> tuple[Content, str]:
     steps = [
         (onset.hour + onset.to_culture, True),
         (onset.hour + onset.to_antibiotic, onset.antibiotic_basis in ("order", "period")),
@@ -65,7 +65,7 @@ def _short_of_sepsis(hourly: Hourly, suspicion: Suspicion) -> str:
     return f"{since}. No rise of 2 in SOFA is recorded around that time"
 
 
-def source_box(hourly: Hourly, look: FirstLook, blinded: bool) -> tuple[object, str]:
+def source_box(hourly: Hourly, look: FirstLook, blinded: bool) -> tuple[Content, str]:
     grown = [culture for culture in look.cultures if culture.grew]
     results = {culture.result for culture in look.cultures if not culture.routine}
     if grown:
@@ -82,7 +82,7 @@ def source_box(hourly: Hourly, look: FirstLook, blinded: bool) -> tuple[object, 
     return capital(source) if isinstance(source, str) else absent("Not recorded"), note
 
 
-def antibiotics_box(hourly: Hourly, look: FirstLook, lag: float) -> tuple[object, object]:
+def antibiotics_box(hourly: Hourly, look: FirstLook, lag: float) -> tuple[Content, Content]:
     systemic = [one for one in look.antibiotics if not one.local_route]
     local = [f"{one.local_route} {one.drug}" for one in look.antibiotics if one.local_route]
     systemic.sort(key=lambda one: bool(_lateness(one, lag)))

@@ -15,7 +15,7 @@ from core.scores.readings import HOUR
 from core.store.workspace import Workspace
 from core.ward.service import WardStay
 
-from ..ward.notices import stay_notice
+from ..notices import stay_notice
 from .story import CHAPTERS
 from .view import CHARTABLE, Sight
 

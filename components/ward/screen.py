@@ -18,6 +18,7 @@ from core.ward.board import MOST_SHOWN, Board
 from core.ward.deterioration import TREND_HOURS
 from core.ward.outlook import RIBBON_HOURS, Ribbon
 
+from .. import notices
 from ..frame import training_note
 from ..graph import Figure
 from ..livemap.radial import radial_map
@@ -25,7 +26,7 @@ from ..numbers import number
 from ..patient_links import live_patient_href
 from ..theme import ORGAN_LABELS
 from ..url import href
-from . import notices, words
+from . import words
 
 ORGAN_INITIALS = {
     "respiration": "Resp",

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from core.concepts.units import display_unit
@@ -142,7 +143,7 @@ def age(bed: Bed) -> Phrase:
     return Phrase(f"{text} ago", f"Last measured {text} ago")
 
 
-def family(row: Any) -> Phrase:
+def family(row: Mapping[str, Any] | None) -> Phrase:
     if row is None:
         return Phrase("", "")
     from core.analyses.family import HORIZON_WORDS  # loaded by now, since its model is

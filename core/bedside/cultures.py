@@ -108,14 +108,14 @@ def _culture_rows(hourly: Hourly) -> list[tuple[int, Culture]]:
     events = events[events.variable.isin(["blood_culture", "other_culture"])]
     events = events[events.convention.isna() | (events.convention == hourly.convention.name)]
     found = []
-    for row in events.astype({"text": object, "detail": object}).itertuples():
-        blood = row.variable == "blood_culture"
-        taken, reported = hours_at(hourly, [row.time.asm8, row.known_at.asm8]).tolist()
+    for row in events.astype({"text": object, "detail": object}).to_dict("records"):
+        blood = row["variable"] == "blood_culture"
+        taken, reported = hours_at(hourly, [row["time"].asm8, row["known_at"].asm8]).tolist()
         late = reported > taken
         seen = hourly.origin[0] + np.ceil(reported if late and not hourly.hindsight else taken)
         default = "blood" if blood else "other specimen"
-        specimen = row.detail if isinstance(row.detail, str) else default
-        result = row.text if isinstance(row.text, str) else "pending"
+        specimen = row["detail"] if isinstance(row["detail"], str) else default
+        result = row["text"] if isinstance(row["text"], str) else "pending"
         found.append((seen, Culture(taken, specimen, result, blood, reported if late else None)))
     return found
 

@@ -155,7 +155,7 @@ def onset(hourly: Hourly) -> Onset | None:
 
 def _suspicion(hourly: Hourly, hour: int) -> Suspicion | None:
     found = suspected_infections(hourly)
-    known = clock_hour(found.suspected) if hourly.hindsight else found.seen
+    known = clock_hour(found.suspected.to_numpy()) if hourly.hindsight else found.seen
     hours = hours_at(hourly, found.suspected[known <= hourly.clock[hour]])
     if not len(hours):
         return None
@@ -191,7 +191,7 @@ def _sofa_change(hourly: Hourly, hour: int) -> float:
 def organ_evidence(hourly: Hourly, organ: str) -> dict[str, np.ndarray]:
     evidence: pd.DataFrame = sofa_evidence(hourly, organ)
     hours = np.where(evidence.time.isna(), np.nan, hours_at(hourly, evidence.time))
-    return {name: evidence[name].to_numpy() for name in evidence if name != "time"} | {
+    return {name: evidence[name].to_numpy() for name in evidence.columns if name != "time"} | {
         "hour": hours
     }
 

@@ -41,8 +41,8 @@ def stay_choices(summary: pd.DataFrame, search: str, chosen: str | None) -> dict
     exact = np.flatnonzero(summary.stay_id.isin([search.strip(), chosen or ""]))
     stays = summary.take(pd.unique(np.concatenate([exact, rows])))
     return {
-        stay.stay_id: " · ".join(filter(None, [stay.stay_id, age_and_sex(stay.age, stay.sex)]))
-        for stay in stays.itertuples()
+        stay_id: " · ".join(filter(None, [stay_id, age_and_sex(age, sex)]))
+        for stay_id, age, sex in zip(stays.stay_id, stays.age, stays.sex, strict=True)
     }
 
 
@@ -74,11 +74,11 @@ def list_rows(summary: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
 
 def known_columns(summary: pd.DataFrame) -> list[str]:
     """The listed columns that this source has anything for."""
-    has = summary[list(LISTED)].notna().any()
+    has = summary[list(LISTED)].notna().any().to_dict()
     has["admitted"] = (summary.clock != "none").any()
     has["outcome"] |= summary.hospital_death.notna().any()
     has["septic_shock"] = summary.sepsis3.any()
-    return list(has.index[has])
+    return [name for name in LISTED if has[name]]
 
 
 def _outcomes(stays: pd.DataFrame) -> pd.Series:

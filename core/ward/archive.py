@@ -94,5 +94,5 @@ def _counted(kept: Cohort, losses: ImportReport, report: ImportReport) -> Cohort
     for reason in losses.left_out.keys() & {STRAY, ENDLESS_VOLUME}:
         report.leave_out(reason, losses.left_out[reason].count, losses.left_out[reason].examples)
     ids = kept.stays.stay_id.str.strip()
-    events = kept.events.assign(stay_id=kept.events.stay_id.cat.rename_categories(ids.array))
+    events = kept.events.assign(stay_id=kept.events.stay_id.cat.rename_categories(ids.tolist()))
     return replace(kept, stays=kept.stays.assign(stay_id=ids), events=events)

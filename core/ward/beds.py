@@ -202,7 +202,7 @@ def _care(hourly: Hourly) -> list[Care]:
     resistant, comfort = resistant_to_all(hourly), comfort_care(hourly)
     return [
         Care(
-            None if pd.isna(ventilation[row]) else ventilation[row],
+            None if pd.isna(ventilation[row]) else str(ventilation[row]),
             float(dose[row]) if running[row] else None,
             bool(dialysis[row]),
             bool(ecmo[row]),

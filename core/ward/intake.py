@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, Protocol
 
 from sqlalchemy.exc import DBAPIError
 
@@ -241,7 +241,7 @@ def _check(
         return (check_csv if form == "csv" else check_json)(body, now, options)
     from ..sources.fhir.feed import check_bundle
 
-    return check_bundle(body, now, options, cast(Any, earlier))
+    return check_bundle(body, now, options, earlier)
 
 
 def _too_many_rows() -> TooLargeError:

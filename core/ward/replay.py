@@ -115,5 +115,5 @@ def _simulated_stays(_source: Source, _progress: Progress) -> Cohort:
     cohort = simulate(_MOST_PATIENTS, seed=24).cohort
     # Every simulation numbers its stays from 1, and a shared id would pass for one patient.
     ids = pd.array([f"W{number:03d}" for number in range(1, len(cohort) + 1)], dtype="str")
-    events = cohort.events.assign(stay_id=cohort.events.stay_id.cat.rename_categories(ids))
+    events = cohort.events.assign(stay_id=cohort.events.stay_id.cat.rename_categories(list(ids)))
     return replace(cohort, stays=cohort.stays.assign(stay_id=ids, patient_id=ids), events=events)

@@ -167,6 +167,30 @@ def test_a_live_patient_follows_the_ward_and_says_when_it_cannot(visit, problems
     problems.clear()
 
 
+def test_a_link_keeps_the_units_the_hour_and_the_window(visit, site, charted):
+    def view():
+        return [
+            page.locator("#patient-axis").get_attribute("style"),
+            page.inner_text("#patient-results"),
+        ]
+
+    page = visit(f"{CHILD}&hour=40&span=24&units=si")
+    expect(page.locator("#patient-headline")).to_contain_text("Hour 40 ")
+    page.locator(".hour-control input").fill("30")
+    page.keyboard.press("Enter")
+    expect(page.locator("#patient-headline")).to_contain_text("Hour 30 ")
+    before = view()
+    assert "--from: 22" in before[0] and "µmol/L" in before[1]  # hour 30 alone would start at 12
+    page.context.clear_cookies()
+    assert visit(page.url) and view() == before
+
+    stay_id = summary_of(site.workspace, "simulated").stay_id[0]
+    page = visit(f"/patient?cohort=simulated&stay={stay_id}&hour=5")
+    page.locator("details.chapter summary").first.click()
+    page.get_by_role("link", name="Open the analysis").first.click()
+    expect(page).to_have_url(re.compile(r"/map\?.*hour=5"))
+
+
 def test_a_wrong_address_says_what_is_wrong(visit):
     page = visit("/patient?cohort=simulated&stay=nobody&hour=x")
     expect(page.get_by_role("alert").first).to_contain_text("has no stay 'nobody'")

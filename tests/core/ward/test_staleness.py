@@ -2,7 +2,7 @@
 
 import pytest
 
-from components.ward.notices import notice, stay_notice
+from components.notices import notice, stay_notice
 from core.errors import AtlasError
 from core.ward.setup import set_patience
 from tests.feeding import admission, row

@@ -1,4 +1,4 @@
-from components.ward.notices import stay_notice
+from components.notices import stay_notice
 from core.ward.setup import set_units
 from tests.feeding import admission, encounter, observation, row
 

@@ -7,7 +7,7 @@ from core.ward.beds import SHOWN_VITALS, Bed
 from core.ward.service import WardStay
 from core.ward.status import Status
 
-from ..numbers import duration
+from .numbers import duration
 
 DATED_AHEAD = "Some rows are dated later than the server's clock, and are not shown yet."
 
