@@ -9,7 +9,7 @@ from core.bedside.record import is_bare_date
 from core.scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
 from core.scores.hourly import Hourly
 
-from ..frame import Content, card
+from ..frame import Child, Content, card
 from ..numbers import duration
 from .words import absent, ago, capital, listed, when, when_dated
 
@@ -97,7 +97,7 @@ def antibiotics_box(hourly: Hourly, look: FirstLook, lag: float) -> tuple[Conten
         sentences.append(f"Ordered, with no recent dose: {listed(look.ordered_only)}")
     if local:
         sentences.append(f"Not systemic: {listed(local)}")
-    note: list[object] = [f"{sentence}. " for sentence in sentences]
+    note: list[Child] = [f"{sentence}. " for sentence in sentences]
     if look.resistant_organism:
         note.append(html.Strong(f"{look.resistant_organism} is resistant", className="worse"))
     if systemic:

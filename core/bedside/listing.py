@@ -75,9 +75,9 @@ def list_rows(summary: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
 def known_columns(summary: pd.DataFrame) -> list[str]:
     """The listed columns that this source has anything for."""
     has = summary[list(LISTED)].notna().any().to_dict()
-    has["admitted"] = (summary.clock != "none").any()
-    has["outcome"] |= summary.hospital_death.notna().any()
-    has["septic_shock"] = summary.sepsis3.any()
+    has["admitted"] = bool((summary.clock != "none").any())
+    has["outcome"] |= bool(summary.hospital_death.notna().any())
+    has["septic_shock"] = bool(summary.sepsis3.any())
     return [name for name in LISTED if has[name]]
 
 

@@ -107,7 +107,7 @@ def test_the_record_as_known_hides_a_result_that_had_not_come(visit, charted):
     expect(page).to_have_url(re.compile("span=24"))
     expect(page.locator("#patient-marks")).to_contain_text("As known at hour 20")
     numbers = downloaded(visit(), page.get_by_role("button", name="CSV: SOFA by organ"))
-    assert numbers.x.max() == 20
+    assert numbers.Hour.max() == 20
     page.locator(".patient-picker").click()
     page.get_by_role("option", name="007").click()
     expect(page.locator("#patient-marks")).to_contain_text("As known at hour 0")
@@ -131,7 +131,7 @@ def test_fitting_is_offered_and_says_what_a_cohort_lacks(visit, charted):
     expect(page.locator("#patient-story")).to_contain_text("Not fitted on this cohort yet")
     page.get_by_role("button", name="Fit the missing analyses").click()
     expect(page.locator("#patient-offer")).to_be_hidden(timeout=120_000)
-    expect(page.locator("#patient-story")).to_contain_text("lacks")
+    expect(page.locator("#patient-story")).to_contain_text("needs at least 5 patients")
 
 
 def test_one_story_one_cursor_and_one_printed_page(visit, site, mimic, violations):
@@ -148,7 +148,7 @@ def test_one_story_one_cursor_and_one_printed_page(visit, site, mimic, violation
     shown = [t.lstrip("≥ ") for t in page.locator(".other-scores .stat-value").all_inner_texts()]
     assert shown == [f"{scores[name][96]:.0f}" for name in ("sofa2", "news2", "qsofa", "sirs")]
     numbers = downloaded(visit(), page.get_by_role("button", name="CSV: SOFA by organ"))
-    assert numbers[numbers.series == "SOFA"].y.tolist()[1:] == scores.sofa.tolist()
+    assert numbers[numbers.Series == "Total"].Value.tolist() == scores.sofa.dropna().tolist()
     for paper in ("A4", "Letter"):
         assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
     page.evaluate("document.querySelectorAll('.patient-body details').forEach(d => d.open = true)")
@@ -169,10 +169,7 @@ def test_a_live_patient_follows_the_ward_and_says_when_it_cannot(visit, problems
 
 def test_a_link_keeps_the_units_the_hour_and_the_window(visit, site, charted):
     def view():
-        return [
-            page.locator("#patient-axis").get_attribute("style"),
-            page.inner_text("#patient-results"),
-        ]
+        return page.get_attribute("#patient-axis", "style"), page.text_content("#patient-lower")
 
     page = visit(f"{CHILD}&hour=40&span=24&units=si")
     expect(page.locator("#patient-headline")).to_contain_text("Hour 40 ")
