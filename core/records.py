@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -90,6 +90,8 @@ class Cohort:
     stays: pd.DataFrame
     events: pd.DataFrame
     simulated: bool = False
+    source_recorded: Mapping[str, frozenset[str]] | None = field(default=None, repr=False)
+    """For part of a cohort, the `recorded` of the whole."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -130,6 +132,24 @@ class Cohort:
             self.memo["variables"] = charted | {"map"} if {"sbp", "dbp"} <= charted else charted
         return self.memo["variables"]
 
+    @property
+    def recorded(self) -> Mapping[str, frozenset[str]]:
+        """By site, or under "" for none: the variables that its source has for any stay.
+
+        Where a site records a thing, a stay without it did not have it. A selection of stays, or
+        of hours, keeps the answer of the whole.
+        """
+        if self.source_recorded is not None:
+            return self.source_recorded
+        if "recorded" not in self.memo:
+            site, sites = pd.factorize(self.stays.site.fillna(""))
+            stay, variable = (self.events[name].cat.codes for name in ("stay_id", "variable"))
+            names = self.events.variable.cat.categories.to_numpy()
+            has = np.zeros((len(sites), len(names)), bool)
+            has[site[stay] if len(sites) > 1 else slice(None), variable.to_numpy()] = True
+            self.memo["recorded"] = {one: frozenset(names[has[at]]) for at, one in enumerate(sites)}
+        return self.memo["recorded"]
+
     def select(self, stay_ids: Iterable[str]) -> Cohort:
         """The named stays, in this cohort's order."""
         chosen = np.flatnonzero(self.stays.stay_id.isin(list(stay_ids)))
@@ -141,7 +161,7 @@ class Cohort:
         events = self.events.take(spans(first, counts)).reset_index(drop=True)
         codes = np.repeat(np.arange(len(chosen)), counts)
         events["stay_id"] = pd.Categorical.from_codes(codes, pd.Index(stays.stay_id))
-        return replace(self, stays=stays, events=events)
+        return replace(self, stays=stays, events=events, source_recorded=self.recorded)
 
     def known_after(self, hours: float) -> Cohort:
         """The records as they stood that many hours after each admission."""
@@ -163,7 +183,7 @@ class Cohort:
         ongoing = ~(stays.ended.to_numpy() <= moment)
         for column in HINDSIGHT_COLUMNS:
             stays[column] = stays[column].mask(ongoing)
-        return replace(self, stays=stays, events=events)
+        return replace(self, stays=stays, events=events, source_recorded=self.recorded)
 
     def last_moments(self) -> np.ndarray:
         """How far each stay's record reaches."""

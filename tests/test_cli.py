@@ -12,6 +12,7 @@ from core.analyses.registry import ANALYSES
 
 PROMISED = {
     "livemap": ["distance"],
+    "warning": ["risk", "marked", "critical", "checks"],
     "timelines": ["monitoring_cluster", "therapy_cluster"],
     "family": ["mortality", "mortality_low", "mortality_high", "horizon", "sofa_change"],
     "policy": ["state", "action"],

@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # the command line reads the names, and must not wait for pan
 
 ANALYSES = {
     "livemap": "Live map",
+    "warning": "Early warning",
     "timelines": "Timelines",
     "family": "Digital families",
     "policy": "Antibiotic policy",

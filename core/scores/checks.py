@@ -102,7 +102,7 @@ def checks(hourly: Hourly, recorded: Collection[str] | None = None) -> pd.DataFr
     held = {name: holds & applies for name, holds in _holding(hourly).items()}
     sites = hourly.cohort.stays.site.fillna("").to_numpy()
     for site in set(sites):
-        for name in cannot_run(_recorded_by_site(hourly)[site] if recorded is None else recorded):
+        for name in cannot_run(hourly.cohort.recorded[site] if recorded is None else recorded):
             held[name] &= (sites != site)[hourly.stay]
     return pd.DataFrame(held, copy=False)
 
@@ -130,14 +130,6 @@ def finding(hourly: Hourly, row: int, check: str) -> Finding:
         return Finding(check, (), "antibiotic known to act on it", isolates)
     lacks = "antibiotic that acts on it" if isolates[0].drugs else "antibiotic running"
     return Finding(check, (), lacks, isolates)
-
-
-@cached_on_cohort
-def _recorded_by_site(hourly: Hourly) -> dict[str, set[str]]:
-    sites = hourly.cohort.stays.site.fillna("").to_numpy()
-    variables = {name for kind, _ in _NEEDS.values() for name in kind}
-    having = {name: set(sites[hourly.readings(name).stay]) for name in variables}
-    return {site: {name for name in having if site in having[name]} for site in set(sites)}
 
 
 @cached_on_cohort
@@ -195,7 +187,7 @@ def _course_starts(hourly: Hourly) -> tuple[Readings, list[str]]:
     """The first row of each course, and its drug."""
     given = antibiotic_readings(hourly)
     covers = cover_by_drug(hourly, given).values()
-    starts = Readings.merged(given[:0], *(c.rows[c.rows.time == c.began] for c in covers))
+    starts = Readings.merged(given[np.arange(0)], *(c.rows[c.rows.time == c.began] for c in covers))
     return starts, [hourly.words()[code] for code in starts.text]
 
 

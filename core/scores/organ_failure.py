@@ -36,4 +36,4 @@ def failing_organs(hourly: Hourly) -> pd.DataFrame:
 
 
 def organ_failing(hourly: Hourly) -> np.ndarray:
-    return failing_organs(hourly).to_numpy().any(axis=1)
+    return failing_organs(hourly).to_numpy().max(axis=1)

@@ -13,10 +13,14 @@ def hours_since(held: np.ndarray, hour: np.ndarray) -> np.ndarray:
     return np.where(since <= hour, since, np.inf)
 
 
+def hours_since_before(held: np.ndarray, hour: np.ndarray) -> np.ndarray:
+    """As `hours_since`, but by the earlier rows alone: 1 if it held in the row before."""
+    return np.where(hour > 0, np.roll(hours_since(held, hour), 1) + 1, np.inf)
+
+
 def onsets(held: np.ndarray, hour: np.ndarray, clear_hours: int) -> np.ndarray:
     """The rows at which it holds, and did not in any of the `clear_hours` rows before."""
-    before = np.where(hour > 0, np.roll(hours_since(held, hour), 1), np.inf)
-    return held & (before >= clear_hours)
+    return held & (hours_since_before(held, hour) > clear_hours)
 
 
 def lately_begun(held: np.ndarray, hour: np.ndarray, hours: int) -> np.ndarray:

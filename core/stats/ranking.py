@@ -1,5 +1,7 @@
 """How well a score ranks an outcome."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -15,12 +17,28 @@ def auroc_estimate(
     outcome: np.ndarray, score: np.ndarray, patients: np.ndarray | pd.Series
 ) -> Estimate:
     """AUROC over the rows that have both an outcome and a score."""
+    return _estimate(_auroc_of_levels, outcome, score, patients)
+
+
+def average_precision_estimate(
+    outcome: np.ndarray, score: np.ndarray, patients: np.ndarray | pd.Series
+) -> Estimate:
+    """The area under the precision-recall curve, as scikit-learn sums it, over the same rows."""
+    return _estimate(_average_precision_of_levels, outcome, score, patients)
+
+
+def _estimate(
+    of_levels: Callable[[np.ndarray, np.ndarray], float],
+    outcome: np.ndarray,
+    score: np.ndarray,
+    patients: np.ndarray | pd.Series,
+) -> Estimate:
     outcome, score = np.asarray(outcome, float), np.asarray(score, float)
     usable = np.isfinite(outcome) & np.isfinite(score)
     positive = outcome[usable] > 0
     levels = np.unique(score[usable], return_inverse=True)[1]
     return patient_bootstrap(
-        lambda rows: _auroc_of_levels(positive[rows], levels[rows]), np.asarray(patients)[usable]
+        lambda rows: of_levels(positive[rows], levels[rows]), np.asarray(patients)[usable]
     )
 
 
@@ -45,3 +63,9 @@ def _auroc_of_levels(positive: np.ndarray, levels: np.ndarray) -> float:
     cases, controls = np.bincount(levels, positive), np.bincount(levels, ~positive)
     pairs = cases.sum() * controls.sum()
     return float(cases @ (np.cumsum(controls) - controls / 2) / pairs) if pairs else np.nan
+
+
+def _average_precision_of_levels(positive: np.ndarray, levels: np.ndarray) -> float:
+    cases, everyone = np.bincount(levels, positive)[::-1], np.bincount(levels)[::-1]
+    precision = np.cumsum(cases) / np.cumsum(everyone).clip(1)
+    return float(cases @ precision / cases.sum()) if cases.sum() else np.nan

@@ -1,0 +1,48 @@
+"""The early warning: the risk of death, a new vasopressor or intubation within 12 h.
+
+Beside the verbs of every analysis, `marks` says which beds are marked, with a model or without,
+and `explain` gives the values that raise a risk.
+"""
+
+from ..interface import Analysis
+from . import evaluation, fitting, prediction
+from .evaluation import RULES, Details, evaluate_elsewhere
+from .events import EVENTS
+from .marking import MARKING_CHECKS, Marks, marks
+from .model import Model
+from .reasons import Explanation, Reason, explain
+from .settings import HORIZON_HOURS, Settings
+
+ANALYSIS = Analysis(
+    "warning",
+    "The warning",
+    settings=Settings,
+    model=Model,
+    lacks=fitting.lacks,
+    fit=fitting.fit,
+    predict=prediction.predict,
+    evaluate=evaluation.evaluate,
+    notes=prediction.notes,
+)
+lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate
+
+__all__ = [
+    "ANALYSIS",
+    "EVENTS",
+    "HORIZON_HOURS",
+    "MARKING_CHECKS",
+    "RULES",
+    "Details",
+    "Explanation",
+    "Marks",
+    "Model",
+    "Reason",
+    "Settings",
+    "evaluate",
+    "evaluate_elsewhere",
+    "explain",
+    "fit",
+    "lacks",
+    "marks",
+    "predict",
+]

@@ -1,0 +1,55 @@
+"""From a risk to a warning, and from the burden that a ward will bear to its threshold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...scores.spells import hours_since, onsets
+from .settings import EPISODE_HOURS
+
+_STANDS_ABOVE = 2 / 3
+"""A warning stands until the risk is under this share of the threshold, or it would flicker."""
+_MOST_HOURS = 0.25
+"""A bed that is always marked has few episodes, and tells nobody anything."""
+_LEVELS = 60
+
+
+def warned(risk: np.ndarray, threshold: float, hour: np.ndarray) -> np.ndarray:
+    """The rows in which a warning stands. An hour without a risk ends one."""
+    fallen = ~(risk >= threshold * _STANDS_ABOVE)
+    return hours_since(risk >= threshold, hour) < hours_since(fallen, hour)
+
+
+def episodes(marked: np.ndarray, hour: np.ndarray) -> np.ndarray:
+    """The first row of each episode."""
+    return onsets(marked, hour, EPISODE_HOURS)
+
+
+def trial_thresholds(risk: np.ndarray, hour: np.ndarray) -> list[float]:
+    """From one that nobody reaches, down to the last that marks at most a quarter of all hours."""
+    shares = np.geomspace(1e-3, _MOST_HOURS, _LEVELS)
+    # Three digits, so that a threshold is no patient's own risk.
+    levels = {float(f"{level:.3g}") for level in np.nanquantile(risk, 1 - shares)}
+    falling = sorted(levels | {1.0}, reverse=True)
+    return [level for level in falling if warned(risk, level, hour).mean() <= _MOST_HOURS]
+
+
+@dataclass(frozen=True, eq=False)
+class Thresholds:
+    """Falling thresholds, and the burden of each on patients kept out of fitting."""
+
+    levels: np.ndarray
+    burdens: np.ndarray
+
+    @classmethod
+    def of(cls, risk: np.ndarray, hour: np.ndarray, bed_days: float) -> Thresholds:
+        levels = np.array(trial_thresholds(risk, hour))
+        counts = np.array([episodes(warned(risk, one, hour), hour).sum() for one in levels])
+        # A burden is a ceiling, so each count is taken a standard error higher than it was found.
+        return cls(levels, np.maximum.accumulate(counts + np.sqrt(counts)) / bed_days)
+
+    def at(self, burden: float) -> float:
+        """The lowest that keeps within the burden."""
+        return float(np.interp(burden, self.burdens, self.levels))

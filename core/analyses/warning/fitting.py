@@ -1,0 +1,70 @@
+"""Fitting the curves, and finding each threshold's burden on patients that they did not see."""
+
+import numpy as np
+
+from ...concepts.variables import label_of
+from ...errors import MissingDataError
+from ...progress import Progress, part_of
+from ...records import Cohort
+from ...scores.treatment import NOREPINEPHRINE_PER_UNIT
+from ...stats.splits import each_fold
+from ..interface import Training
+from .burden import Thresholds
+from .curves import Curves
+from .events import EVENTS
+from .hours import Hours, sampled
+from .model import Model
+from .settings import HORIZON_HOURS, Settings
+from .signs import CORE_VITALS, FEWEST_VITALS, SIGNS
+
+_FEWEST_PATIENTS = 10
+"""With an event."""
+_RULE = "Every hour with vital signs, outside comfort care, whose next 12 h are on record."
+
+
+def lacks(cohort: Cohort) -> list[str]:
+    needs = []
+    if len(cohort.variables & set(CORE_VITALS)) < FEWEST_VITALS:
+        needs.append(f"at least two of these: {', '.join(map(label_of, CORE_VITALS))}")
+    supported = cohort.variables & {"ventilation", *NOREPINEPHRINE_PER_UNIT}
+    if not supported and not (cohort.stays.outcome == "died").any():
+        needs.append("deaths in the unit, vasopressors or ventilation")
+    return needs
+
+
+def fit(cohort: Cohort, settings: Settings, progress: Progress) -> Model:
+    progress(0, "Reading each hour")
+    cohort = sampled(cohort, settings.seed)
+    hours, patients = learnable_hours(cohort)
+    curves, thresholds = fit_hours(hours, patients, settings.seed, part_of(progress, 0.4, 1))
+    counts = dict(zip(EVENTS, hours.events.sum(axis=0).tolist(), strict=True))
+    names = tuple(sign.name for sign in SIGNS)
+    return Model(settings, training_on(cohort), names, curves, thresholds, counts)
+
+
+def training_on(cohort: Cohort) -> Training:
+    return Training.on(cohort, _RULE)
+
+
+def learnable_hours(cohort: Cohort) -> tuple[Hours, np.ndarray]:
+    """With a number for each row's patient. Refuses a cohort that has too few events."""
+    hours = Hours.of(cohort)
+    patients = cohort.stays.patient_id.factorize(sort=True)[0][hours.stay]
+    found = len(np.unique(patients[hours.judged & hours.any_ahead]))
+    if found < _FEWEST_PATIENTS:
+        raise MissingDataError(
+            f"The warning needs at least {_FEWEST_PATIENTS} patients who die, or begin a "
+            f"vasopressor or ventilation, after their first 6 h and within {HORIZON_HOURS} h of "
+            f"some vital signs. This cohort has {found}."
+        )
+    return hours, patients
+
+
+def fit_hours(
+    hours: Hours, patients: np.ndarray, seed: int, progress: Progress
+) -> tuple[Curves, Thresholds]:
+    held_out = np.empty(len(patients))
+    for fold in each_fold(patients, seed, progress):
+        held_out[fold.test] = hours[fold.test].risk(hours.fit_curves(fold.train, seed))
+    thresholds = Thresholds.of(held_out, hours.hour, hours.days.sum())
+    return hours.fit_curves(hours.judged, seed), thresholds

@@ -1,0 +1,96 @@
+"""A cohort's hours as the warning learns from them, and is judged on them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from ...features.batches import stay_batches
+from ...records import Cohort
+from ...scores.hourly import as_known
+from ...scores.readings import HOUR
+from ...scores.spells import hours_since_before
+from ...scores.treatment import comfort_care
+from .curves import Curves, risk_of_any
+from .events import dead, events, followed_by, open_shares
+from .settings import HORIZON_HOURS
+from .signs import assessable, severities
+
+_MOST_STAYS = 8000
+"""More would fill the memory, and move the curves no further."""
+
+
+@dataclass(frozen=True, eq=False)
+class Hours:
+    """One row an hour, of whole stays."""
+
+    hour: np.ndarray
+    days: np.ndarray
+    """The time that the row covers."""
+    severities: np.ndarray
+    shares: np.ndarray
+    events: np.ndarray
+    """Less those that follow 12 h of comfort care, of which no mark is meant to warn."""
+    watched: np.ndarray
+    """There are vital signs, and care is not for comfort alone."""
+    settled: np.ndarray
+    """The patient is alive, and the record reaches 12 h on or to the end of the stay."""
+
+    @classmethod
+    def of(cls, cohort: Cohort) -> Hours:
+        parts = [_of_batch(batch) for batch in stay_batches(cohort)]
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def __getitem__(self, whole_stays: np.ndarray) -> Hours:
+        return Hours(*(getattr(self, field.name)[whole_stays] for field in fields(self)))
+
+    @cached_property
+    def stay(self) -> np.ndarray:
+        return np.cumsum(self.hour == 0) - 1
+
+    @cached_property
+    def ahead(self) -> np.ndarray:
+        """By row and event, whether it follows within 12 h."""
+        return followed_by(self.events, self.hour)
+
+    @cached_property
+    def any_ahead(self) -> np.ndarray:
+        return self.ahead.max(axis=1)
+
+    @cached_property
+    def judged(self) -> np.ndarray:
+        """The rows that have both a risk and an outcome."""
+        return self.watched & self.settled
+
+    def fit_curves(self, rows: np.ndarray, seed: int) -> Curves:
+        rows = rows & self.judged
+        return Curves.fit(self.severities[rows], self.ahead[rows], self.shares[rows], seed)
+
+    def risk(self, curves: Curves) -> np.ndarray:
+        found = risk_of_any(curves.log_odds(self.severities), self.shares)
+        return np.where(self.watched, found, np.nan)
+
+
+def sampled(cohort: Cohort, seed: int) -> Cohort:
+    if len(cohort) <= _MOST_STAYS:
+        return cohort
+    return cohort.select(cohort.stays.stay_id.sample(_MOST_STAYS, random_state=seed))
+
+
+def _of_batch(cohort: Cohort) -> Hours:
+    hourly = as_known(cohort)
+    treated, stays = ~comfort_care(hourly), cohort.stays
+    earlier = np.where(hourly.hour > 0, np.roll(hourly.now, 1), hourly.began[hourly.stay])
+    over = (stays.ended.notna() | stays.outcome.notna()).to_numpy()[hourly.stay]
+    left = hourly.last_rows[hourly.stay] - np.arange(len(hourly))
+    return Hours(
+        hourly.hour,
+        (hourly.now - earlier) / (24 * HOUR),
+        severities(hourly),
+        open_shares(hourly),
+        events(cohort) & (hours_since_before(treated, hourly.hour) <= HORIZON_HOURS)[:, None],
+        assessable(hourly) & treated,
+        ~dead(hourly) & (over | (left >= HORIZON_HOURS)),
+    )

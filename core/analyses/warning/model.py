@@ -1,0 +1,31 @@
+"""A fitted warning: plain arrays, of which none holds a patient's value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from ..interface import Training
+from .burden import Thresholds
+from .curves import Curves
+from .settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    settings: Settings
+    training: Training
+    signs: tuple[str, ...]
+    """The name of the sign behind each curve."""
+    curves: Curves
+    thresholds: Thresholds
+    events: dict[str, int]
+    """How many of each kind it learnt from."""
+
+    @property
+    def threshold(self) -> float:
+        """The risk at which a warning begins."""
+        return self.thresholds.at(self.settings.burden)
+
+    def with_burden(self, burden: float) -> Model:
+        """The same model at another burden. Nothing is fitted again."""
+        return replace(self, settings=replace(self.settings, burden=burden))

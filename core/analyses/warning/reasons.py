@@ -1,0 +1,98 @@
+"""The two or three values that raise a patient's risk."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...scores.hourly import Hourly
+from ...stats.logistic import sigmoid
+from .events import EVENTS, open_shares
+from .model import Model
+from .signs import CORE_VITALS, SIGNS, Sign, assessable, present_value, severities, worst_value
+
+WORDS = tuple(dict.fromkeys(sign.words for sign in SIGNS if sign.subject != "age"))
+"""Age raises the risk, but is no reason to look at a patient."""
+_MOST_REASONS = 3
+_LEAST_LOG_ODDS = 0.1
+_NAMED_PAST = {
+    "map": 70,
+    "sbp": 100,
+    "dbp": 45,
+    "shock_index": 0.9,
+    "fast pulse": 100,
+    "fast breathing": 22,
+    "spo2": 93,
+    "fever": 38,
+    "low temperature": 36,
+    "pf_ratio": 300,
+    "urine_6h": 30,
+    "urine_24h": 700,
+}
+"""By subject, or by words. A MAP of 80 adds a little to the risk, yet nobody would call it low."""
+
+
+@dataclass(frozen=True)
+class Reason:
+    words: str
+    """Such as "low blood pressure"."""
+    subject: str
+    """The feature that shows it best; or `urine_6h`, in mL/h; or a support, which has no value."""
+    value: float
+    within_hours: int = 0
+    """Above 0 when the value is the worst of that many hours, and the latest is better."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    reasons: tuple[Reason, ...]
+    """The weightiest first."""
+    events: tuple[str, ...]
+    """The keys of `EVENTS` that the risk is of. A support that runs cannot be begun."""
+    unmeasured: tuple[str, ...]
+    """The main vital signs that have no recent value, and so add nothing to the risk."""
+
+
+def explain(model: Model, hourly: Hourly, rows: np.ndarray) -> list[Explanation]:
+    """Why the risk is what it is, at each of those row numbers of the view as known."""
+    ranked, shares = ranked_words(model, hourly, rows), open_shares(hourly)
+    return [
+        Explanation(
+            tuple(_reason(hourly, row, WORDS[at]) for at in places if at >= 0),
+            tuple(kind for kind, share in zip(EVENTS, shares[row], strict=True) if share),
+            tuple(name for name in CORE_VITALS if np.isnan(hourly.last(name)[row])),
+        )
+        for row, places in zip(rows, ranked, strict=True)
+    ]
+
+
+def ranked_words(model: Model, hourly: Hourly, rows: np.ndarray) -> np.ndarray:
+    """For each row, the places in `WORDS` of its weightiest reasons, filled out with -1."""
+    found = severities(hourly)[rows]
+    chances = sigmoid(model.curves.log_odds(found)) * open_shares(hourly)[rows]
+    weights = chances / chances.sum(axis=1, keepdims=True).clip(1e-12)
+    added = np.zeros((len(rows), len(WORDS)))
+    plain = np.zeros(added.shape, bool)
+    for at, sign in enumerate(SIGNS):
+        if sign.words in WORDS and found[:, at].any():
+            column = WORDS.index(sign.words)
+            added[:, column] += (model.curves.terms(found, at) * weights).sum(axis=1)
+            plain[:, column] |= _abnormal(sign, found[:, at])
+    added *= plain & assessable(hourly)[rows, None]
+    order = np.argsort(-added, axis=1, kind="stable")[:, :_MOST_REASONS]
+    return np.where(np.take_along_axis(added, order, axis=1) >= _LEAST_LOG_ODDS, order, -1)
+
+
+def _abnormal(sign: Sign, severity: np.ndarray) -> np.ndarray:
+    past = _NAMED_PAST.get(sign.subject, _NAMED_PAST.get(sign.words, sign.usual))
+    return severity > np.float32(sign.severity(np.array(past)))
+
+
+def _reason(hourly: Hourly, row: int, words: str) -> Reason:
+    """By the first of its signs that is abnormal, a present value before a past one."""
+    found = severities(hourly)[row]
+    own = (s for at, s in enumerate(SIGNS) if s.words == words and _abnormal(s, found[at]))
+    sign = min(own, key=lambda one: one.hours)
+    values = worst_value(hourly, sign) if sign.hours else present_value(hourly, sign.subject)
+    return Reason(words, sign.subject, float(values[row]), sign.hours)
