@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from ...features.normal_scores import NormalScores
+
 FEWEST_VALUES = 8
 FEWEST_PROTEINS = 50
 """A sample table with this many continuous columns is treated as a proteome."""
-_LEVELS = np.r_[0.004, 0.01, 0.02, np.linspace(0.04, 0.96, 24), 0.98, 0.99, 0.996]
-_LARGEST_SCORE = 3
 _LARGEST_LOGARITHM = 200
+"""Logged intensities stay far below this, so larger values are raw."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,54 +52,31 @@ class Loading:
 
 
 @dataclass(frozen=True, eq=False)
-class Scaler:
-    """Halfway between a normal score and a z-score, and bounded: an outlier counts as extreme."""
+class FeatureScaler:
+    """Picks the model's features by name, takes out a proteome's loading, and scales them."""
 
     names: tuple[str, ...]
-    knots: tuple[tuple[np.ndarray, np.ndarray], ...]
-    loading: Loading | None = None
+    loading: Loading | None
+    normal_scores: NormalScores
 
     @classmethod
-    def fit(cls, features: pd.DataFrame, samples: bool) -> Scaler:
+    def fit(cls, features: pd.DataFrame, samples: bool) -> FeatureScaler:
         """Columns that are nearly empty or never vary are left out."""
-        usable = features.loc[
-            :, (features.count() >= FEWEST_VALUES) & (features.max() > features.min())
-        ]
-        scaler = cls(
-            tuple(usable.columns), (), Loading.fit(usable.to_numpy(float)) if samples else None
-        )
-        return replace(scaler, knots=tuple(map(_knots, scaler._levelled(usable).T)))
+        usable = (features.count() >= FEWEST_VALUES) & (features.max() > features.min())
+        values = features.loc[:, usable].to_numpy(float)
+        loading = Loading.fit(values) if samples else None
+        scores = NormalScores.fit(loading.removed(values) if loading else values)
+        return cls(tuple(features.columns[usable]), loading, scores)
 
     def scores(self, features: pd.DataFrame) -> np.ndarray:
         """One column for each of `names`. Missing stays NaN."""
-        values = self._levelled(features)
-        scores = np.empty(values.shape, order="F")
-        for column, knots in enumerate(self.knots):
-            scores[:, column] = np.interp(values[:, column], *knots)
-        scores[np.isnan(values)] = np.nan
-        return scores
+        return self.normal_scores(self._levelled(features))
 
     def share_out_of_range(self, features: pd.DataFrame) -> np.ndarray:
         values = self._levelled(features)
-        low, high = np.array([(at[0], at[-1]) for at, _ in self.knots]).T
-        outside = (values < low) | (values > high)
+        outside = self.normal_scores.out_of_range(values)
         return outside.sum(axis=1) / np.maximum(np.isfinite(values).sum(axis=1), 1)
 
     def _levelled(self, features: pd.DataFrame) -> np.ndarray:
         values = features.reindex(columns=self.names).to_numpy(float)
         return self.loading.removed(values) if self.loading else values
-
-
-def _knots(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    from scipy.special import ndtri
-
-    values = np.sort(column[np.isfinite(column)])
-    if not len(values):
-        return np.zeros(1), np.zeros(1)
-    at = np.unique(values[(_LEVELS * len(values)).astype(int)])
-    rank = (np.searchsorted(values, at) + np.searchsorted(values, at, "right")) / (2 * len(values))
-    # The mean and spread are those of the middle, unless the middle never varies.
-    low, high = values[[len(values) // 50, -1 - len(values) // 50]]
-    middle = values.clip(low, high) if high > low else values
-    standard = (at - middle.mean()) / max(middle.std(), 1e-12)
-    return at, (ndtri(rank) + standard.clip(-_LARGEST_SCORE, _LARGEST_SCORE)) / 2

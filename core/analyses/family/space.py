@@ -16,7 +16,7 @@ from .outcomes import settled_deaths
 from .panels import Panel, fit_panel
 from .profiles import ORGAN_COLUMNS, Kind, Profiles
 from .risk import DEATHS_FOR_ENSEMBLE, FEWEST_DEATHS, ExpectedChange, Inputs, Risk, graded_target
-from .scaling import FEWEST_PROTEINS, Scaler
+from .scaling import FEWEST_PROTEINS, FeatureScaler
 from .settings import Settings
 
 # How far apart two patients are for a whole probability, a SOFA point or a unit of log odds.
@@ -33,7 +33,7 @@ _PANEL_SUMMARIES = ("now", "lowest", "highest", "mean_24h", "rate_24h")
 @dataclass(frozen=True, eq=False)
 class LatentSpace:
     kind: Kind
-    scaler: Scaler
+    scaler: FeatureScaler
     candidates: np.ndarray
     """The positions of the features that may enter a panel."""
     missing_indicators: np.ndarray
@@ -154,7 +154,7 @@ def fit_space(
 def _unfitted_space(
     profiles: Profiles, outcomes: pd.DataFrame, kind: Kind, seed: int
 ) -> LatentSpace:
-    scaler = Scaler.fit(profiles.features, kind == "samples")
+    scaler = FeatureScaler.fit(profiles.features, kind == "samples")
     if not scaler.names:
         raise MissingDataError("No measurement varies between enough patients to compare them.")
     names = pd.Series(scaler.names)
