@@ -19,6 +19,11 @@ FEWEST_DEATHS = 8
 DEATHS_FOR_ENSEMBLE = 60
 """With fewer, trees and the network only add noise to the additive model."""
 _LATE_HOUR = 24
+_DEATH_DAYS = (10, 30, 90, 365)
+_LONG_STAY_DAYS = 14
+"""The usual mark of chronic critical illness."""
+_SEVERE_POINTS = 10
+"""Of SOFA. More counts no further, so that a few extreme samples do not lead the fit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +64,8 @@ class Additive:
 
 @dataclass(frozen=True, eq=False)
 class Risk:
+    """The calibrated mean of its models' scores, each divided by its spread."""
+
     additive: Additive
     trees: tuple[Trees, ...] = ()
     networks: tuple[Network, ...] = ()
@@ -85,9 +92,8 @@ class Risk:
             trees.append(
                 Trees.fit(inputs.scores[rows], target[rows], inputs.hours[rows], seed + fold)
             )
-            steps = int(np.clip(len(rows) / 35, 150, 1200))
             straight = inputs.design[rows, : inputs.straight]
-            networks.append(Network.fit(straight, target[rows], steps, seed + fold))
+            networks.append(Network.fit(straight, target[rows], seed + fold))
         additive = Additive.fit(inputs, np.where(known, target, np.nan), penalty)
         risk = cls(additive, tuple(trees), tuple(networks))
         scores = risk._base_scores(inputs)[known]
@@ -111,12 +117,14 @@ class Risk:
             rows = slice(None) if share.all() else np.flatnonzero(share)
             if share.any():
                 scores[rows, 1] += share[rows] * trees.log_rate(inputs.scores[rows])
-                scores[rows, 2] += share[rows] * network.log_odds(straight[rows])
+                scores[rows, 2] += share[rows] * network.log_rate(straight[rows])
         return scores
 
 
 @dataclass(frozen=True, eq=False)
 class ExpectedChange:
+    """The SOFA change, learnt as a share of its usual range so that it stays within it."""
+
     additive: Additive
     low: float
     high: float
@@ -133,23 +141,25 @@ class ExpectedChange:
 
 
 def graded_target(outcomes: pd.DataFrame, labels: pd.DataFrame, samples: bool) -> np.ndarray:
-    """Death, graded by how soon it came and how ill the survivors were.
+    """Death from 0 to 1, graded by how soon it came and how ill the survivors were.
 
-    Deaths are few, and the near misses show the same signs, so this ranks deaths better than
-    learning from deaths alone does.
+    Deaths are few, and near misses show the same signs, so this ranks deaths better than learning
+    from deaths alone. The parts weigh the same, since unequal weights cross-validate no better:
+    a fifth for death by the horizon, and a fifth for death by each of four days. A survivor's long
+    stay adds a fifth. For a sample that grade is averaged with its SOFA.
     """
-    death_day = np.where(outcomes.dead, outcomes.days, np.inf)
-    target = 0.4 * outcomes.died.to_numpy() + 0.15 * sum(death_day <= d for d in (10, 30, 90, 365))
+    died, death_day = outcomes.died.to_numpy(), np.where(outcomes.dead, outcomes.days, np.inf)
+    signs = [died, *(death_day <= day for day in _DEATH_DAYS)]
+    target = np.mean(signs, axis=0)
     if not samples:
-        long_stay = (np.log(labels.stay_days.fillna(0).clip(lower=1) / 7) / 1.5).clip(0, 1)
-        return target + 0.12 * ~outcomes.died.to_numpy() * long_stay.to_numpy()
+        return target + (~died & (labels.stay_days > _LONG_STAY_DAYS).to_numpy()) / len(signs)
     organs = (
         labels.filter(regex="^sofa_(?!change)").select_dtypes("number").sum(axis=1, min_count=1)
     )
-    severity = labels.get("sofa_change", organs).fillna(organs)
-    if not severity.notna().any():
+    points = labels.get("sofa_change", organs).fillna(organs)
+    if not points.notna().any():
         return target
-    return 0.62 * target + 0.38 * (severity.fillna(severity.mean()).to_numpy(float) / 10).clip(0, 1)
+    return (target + (points.fillna(points.mean()).to_numpy(float) / _SEVERE_POINTS).clip(0, 1)) / 2
 
 
 def _periods(hours: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from core.analyses.family.figures import break_even_point
 from core.analyses.family.network import Network
 from core.analyses.family.outcomes import Horizon, choose_horizon
 from core.analyses.family.panels import select_panel
+from core.analyses.family.risk import graded_target
 from core.errors import AtlasError
 from core.stats.ranking import auroc
 
@@ -109,7 +110,17 @@ def test_importance_is_the_mean_absolute_shap_value_and_noise_gets_no_panel():
 def test_the_network_learns_what_no_line_can():
     values = np.random.default_rng(0).normal(size=(2000, 2))
     outcome = values.prod(axis=1) > 0
-    assert auroc(outcome, Network.fit(values, outcome * 1.0, 600, 0).log_odds(values)) > 0.9
+    assert auroc(outcome, Network.fit(values, outcome * 1.0, 0).log_rate(values)) > 0.9
+
+
+def test_a_sooner_death_and_a_longer_stay_grade_higher():
+    labels = pd.DataFrame(
+        {"survival_days": [3, 20, 60, None, None], "stay_days": [3, 20, 2, 20, 2]}, dtype=float
+    )
+    outcomes = Horizon("30d", True).outcomes(labels)
+    assert graded_target(outcomes, labels, False) == pytest.approx([1, 0.8, 0.4, 0.2, 0])
+    samples = labels.assign(sofa_change=[20, 0, 0, 5, 0])
+    assert graded_target(outcomes, samples, True) == pytest.approx([1, 0.4, 0.2, 0.25, 0])
 
 
 def test_the_break_even_point_never_splits_a_tie():
