@@ -1,82 +1,78 @@
 """The Families page's first tab: one patient's family, on the map and in detail."""
 
-from typing import Any
+import time
+from dataclasses import replace
 
-from dash import Input, Output, State, ctx, no_update
-from dash.exceptions import PreventUpdate
+from dash import Input, Output, html, no_update, set_props
 
+from components.controls import listed, switch
 from components.family import headline, likeness
-from components.family.layout import Id
-from components.family.mortality_map import map_figure
+from components.family.layout import PROJECTIONS, Id, choice, family_cards, toolbar, variable_cards
+from components.family.mortality_map import colourings, map_figure
 from components.family.survival import family_survival, survival_note
-from components.family.variable import spread_view, trajectory_figure
-from components.url import COHORT, SI
-from core import models
-from core.analyses.family import map_newcomers
+from components.family.variable import default_variable, spread_view, trajectory_figure
+from components.frame import Child, Content, field
+from components.graph import BLANK, Figure
+from components.patient_links import open_patient_on_click
 from core.stats.embedding import fit_pca
-from core.validation import found_worse
-from pages.families_shared import (
-    COLOUR,
-    DRAWN,
-    FROM,
-    HOUR,
-    MODEL,
-    PATIENT,
-    PROJECTION,
-    ROLE,
-    SOURCE,
-    VARIABLE,
-    family_of,
-    mapped,
-    patient_choices,
-    ready_model,
-    result_key,
-)
-from server import data
-from server.registry import callback
+from pages.families_look import PAGE, Families
+
+UMAP = PAGE.job("umap", Families.umap_task)
+open_patient_on_click(Id.TRAJECTORIES)
 
 
-@callback(
+def map_pane(look: Families) -> list[Child]:
+    model, homes = look.model, {name: name for name in look.homes()}
+    who = "Patient" if model.of_stays else "Sample"
+    # A mere visit spends no minute of the server's time on a UMAP.
+    projection = look.projection or ("umap" if look.umap_task().result() else "pca")
+    variables = model.variables()
+    variable = look.variable if look.variable in variables else default_variable(model)
+    return [
+        toolbar(
+            choice(who, Id.PATIENT, look.patient_choices(), look.stay_id),
+            html.Div(choice("From the cohort", Id.SOURCE, homes, look.home), hidden=len(homes) < 2),
+            PAGE.hour_control(look) if model.of_stays else None,
+            choice("Colour by", Id.COLOUR, colourings(model), look.colour),
+            field("Map", switch(Id.PROJECTION, PROJECTIONS, projection)),
+        ),
+        html.P(id=Id.ANSWER, className="answer"),
+        family_cards(UMAP.layout("Draw the UMAP")),
+        toolbar(choice("Variable", Id.VARIABLE, variables, variable)),
+        *variable_cards(model.of_stays),
+    ]
+
+
+@PAGE.callback(
     Output(Id.PATIENT, "options"),
     Output(Id.PATIENT, "value"),
     Output(Id.SOURCE, "value"),
-    Output(Id.TAB, "value"),
-    MODEL,
-    SOURCE,
-    Input(Id.PATIENT, "search_value"),
-    Input(Id.MAP, "clickData"),
-    Input(Id.TIMING, "clickData"),
-    State(Id.PATIENT, "value"),
-    COHORT,
-    role=ROLE,
+    Output(PAGE.tab_id, "value"),
+    on=[
+        "source",
+        Input(Id.PATIENT, "search_value"),
+        Input(Id.MAP, "clickData"),
+        Input(Id.TIMING, "clickData"),
+    ],
+    prevent_initial_call=True,
 )
-def choose_patient(
-    _ready: Any,
-    source: str,
-    search: str | None,
-    on_map: Any,
-    on_timing: Any,
-    chosen: str | None,
-    cohort: str,
-) -> tuple:
+def choose_patient(look: Families) -> tuple[object, ...]:
     """The options come with the value, because a dropdown drops a value that it does not list."""
-    name, home, clicked = chosen, source, ctx.triggered_id in (Id.MAP, Id.TIMING)
-    if clicked:
-        name, new = (on_map if ctx.triggered_id == Id.MAP else on_timing)["points"][0]["customdata"]
-        home = source if new else cohort
-    elif not chosen or ctx.triggered_id == Id.SOURCE:
-        first = next(iter(patient_choices(source, "", None)))
-        name = ready_model(cohort).example_id() if source == cohort else first
-    choices = patient_choices(home, search or "", name)
-    return (
-        [{"value": key, "label": label} for key, label in choices.items()],
-        no_update if (name, home) == (chosen, source) and ctx.triggered_id != Id.SOURCE else name,
-        no_update if home == source else home,
-        "map" if clicked else no_update,
-    )
+    from_timing = look.clicked(Id.TIMING)
+    if point := from_timing or look.clicked(Id.MAP):
+        name, new = point["customdata"]
+        chosen = replace(look, asked_stay=name, source=look.home if new else look.cohort)
+    elif look.fired("source"):
+        chosen = replace(look, asked_stay=None)
+    else:
+        return listed(look.patient_choices(look.causes.get(Id.PATIENT) or "")), *[no_update] * 3
+    if from_timing and look.model.of_stays:
+        set_props(PAGE.hour_id, {"value": look.opening_hour()})
+    tab = "map" if from_timing else no_update
+    return listed(chosen.patient_choices()), chosen.stay_id, chosen.home, tab
 
 
-@callback(
+@PAGE.callback(
     Output(Id.ANSWER, "children"),
     Output(Id.OUTCOME, "children"),
     Output(Id.SURVIVAL, "figure"),
@@ -84,100 +80,52 @@ def choose_patient(
     Output(Id.AXES, "figure"),
     Output(Id.TRAITS, "children"),
     Output(Id.MEMBERS, "children"),
-    Output(Id.HOUR, "max"),
-    Output(Id.HOUR, "value"),
-    MODEL,
-    PATIENT,
-    HOUR,
-    FROM,
-    COHORT,
-    SI,
-    role=ROLE,
+    on=["stay", "hour"],
+    tab="map",
 )
-def show_family(_ready: Any, name: str, hour: int, source: str, cohort: str, si: bool) -> tuple:
-    family = family_of(cohort, source, name, hour)
-    model, last = family.model, len(family.placement.rows) - 1
-    timed, worse = bool(model.horizon.name), found_worse(data.workspace(), "family", cohort)
+def show_family(look: Families) -> tuple[Content, Content, Figure, str, Figure, Content, Content]:
+    family, worse, timed = look.family, look.found_worse(), bool(look.model.horizon.name)
     return (
-        headline.answer(family, source, worse),
+        headline.answer(family, look.home, worse),
         headline.outcome_stats(family, worse),
-        family_survival(family) if timed else no_update,
-        survival_note(model) if timed else "The labels hold no survival.",
+        family_survival(family) if timed else BLANK,
+        survival_note(look.model) if timed else "The labels hold no survival.",
         likeness.axes_figure(family),
-        likeness.traits_table(family, si),
-        likeness.members_table(family, cohort),
-        max(last, 1),
-        no_update if hour == family.hour else family.hour,
+        likeness.traits_table(family, look.si),
+        likeness.members_table(family, look.cohort),
     )
 
 
-@callback(
+@PAGE.callback(
     Output(Id.MAP, "figure"),
     Output(Id.MAP_NOTE, "children"),
-    MODEL,
-    DRAWN,
-    PATIENT,
-    HOUR,
-    COLOUR,
-    PROJECTION,
-    FROM,
-    COHORT,
-    role=ROLE,
+    Output(Id.MAPPED, "hidden"),
+    Output(Id.MAPPING, "hidden"),
+    on=["stay", "hour", "colour", "projection", UMAP.done],
+    tab="map",
 )
-def show_map(
-    _ready: Any,
-    _done: Any,
-    name: str,
-    hour: int,
-    colouring: str,
-    projection: str,
-    source: str,
-    cohort: str,
-) -> tuple:
-    family, workspace = family_of(cohort, source, name, hour), data.workspace()
-    model, drawn, new = family.model, mapped(cohort, family.model, family.peers.hour), None
-    if source != cohort:
-        key = result_key(
-            "newcomers", model, workspace.cohorts.manifest(cohort).fingerprint, family.peers.hour
-        )
-        new = models.remembered(
-            workspace,
-            source,
-            key,
-            lambda: map_newcomers(model, data.dataset(source), family.peers.hour),
-        )
-    umap = (
-        models.recalled(workspace, cohort, result_key("umap", model))
-        if projection == "umap"
-        else None
-    )
-    waiting = projection == "umap" and umap is None
-    return (
-        map_figure(family, drawn, new, umap or fit_pca(model.peers_at().points), colouring),
-        headline.map_note(family, len(drawn.rows), len(new.rows) if new else 0, waiting),
-    )
+def show_map(look: Families) -> tuple[Figure, str, bool, bool]:
+    """A UMAP that is not ready shows as its job: no other picture may pass for it."""
+    points = look.model.peers_at().points
+    projection = look.umap_task().result() if look.projection == "umap" else fit_pca(points)
+    if projection is None:
+        if look.fired("projection"):
+            set_props(f"{UMAP.name}-start", {"n_clicks": time.time()})
+        return BLANK, "", True, False
+    family = look.family
+    drawn, new = look.database(family.peers.hour), look.newcomers(family.peers.hour)
+    shown = map_figure(family, drawn, new, projection, look.colour)
+    return shown, headline.map_note(family, drawn, new), False, True
 
 
-@callback(
+@PAGE.callback(
     Output(Id.SPREAD, "figure"),
     Output(Id.SPREAD_NOTE, "children"),
     Output(Id.TRAJECTORIES, "figure"),
-    MODEL,
-    PATIENT,
-    HOUR,
-    VARIABLE,
-    FROM,
-    COHORT,
-    SI,
-    role=ROLE,
+    on=["stay", "hour", "variable"],
+    tab="map",
 )
-def show_variable(
-    _ready: Any, name: str, hour: int, variable: str, source: str, cohort: str, si: bool
-) -> tuple:
-    family = family_of(cohort, source, name, hour)
-    if variable not in family.model.variables():
-        raise PreventUpdate
-    stays = family.model.space.kind == "stays"
-    return *spread_view(family, variable, si), trajectory_figure(
-        family, variable, si
-    ) if stays else no_update
+def show_variable(look: Families) -> tuple[Figure, str, Figure]:
+    family, variable = look.family, look.variable
+    course = trajectory_figure(family, variable, look.si) if look.model.of_stays else BLANK
+    return *spread_view(family, variable, look.si), course

@@ -3,9 +3,9 @@
 import pandas as pd
 from dash import html
 
-from core.analyses.family import Family
+from core.analyses.family import Family, Mapped
 
-from ..frame import stat, tag, training_note
+from ..frame import Child, stat, tag, training_note
 from ..numbers import percent
 from ..patient_links import patient_link
 from .words import change_sentence, estimate_words, outcome_sentence
@@ -19,7 +19,7 @@ def _judged(family: Family, found_worse: str | None) -> pd.Series:
     return row
 
 
-def answer(family: Family, source: str, found_worse: str | None = None) -> list:
+def answer(family: Family, source: str, found_worse: str | None = None) -> list[Child]:
     row, stays = _judged(family, found_worse), family.model.of_stays
     who = (
         [patient_link(source, row.id, family.hour), f" at hour {family.hour}: "]
@@ -30,9 +30,9 @@ def answer(family: Family, source: str, found_worse: str | None = None) -> list:
     return [html.Strong([*who, outcome_sentence(row)]), f" {change_sentence(row, stays)} ", warning]
 
 
-def outcome_stats(family: Family, found_worse: str | None = None) -> list:
+def outcome_stats(family: Family, found_worse: str | None = None) -> list[Child]:
     row, model = _judged(family, found_worse), family.model
-    stats = []
+    stats: list[Child] = []
     if model.horizon.name:
         everyone = percent(family.peers.members.died.mean())
         early, late = family.early_deaths()
@@ -51,7 +51,8 @@ def outcome_stats(family: Family, found_worse: str | None = None) -> list:
     return stats
 
 
-def map_note(family: Family, drawn: int, newcomers: int, waiting: bool) -> str:
+def map_note(family: Family, database: Mapped, new: Mapped | None) -> str:
+    drawn, newcomers = len(database.rows), len(new.rows) if new else 0
     model, peers = family.model, family.peers
     stays = model.of_stays
     shown = f"{drawn:,} of " if drawn < len(peers) else ""
@@ -59,7 +60,6 @@ def map_note(family: Family, drawn: int, newcomers: int, waiting: bool) -> str:
         f"{shown}{len(peers):,} patients{f' at hour {peers.hour}' if stays else ''}"
         + (f", and {newcomers:,} new ones, outlined." if newcomers else "."),
         "Click one to light up their family.",
-        "This is PCA until the UMAP is ready." if waiting else "",
         training_note(model.training) if stays else "",
     ]
     return " ".join(filter(None, parts))

@@ -92,7 +92,10 @@ def traits_table(family: Family, si: bool) -> html.Table | html.P:
 def members_table(family: Family, cohort: str) -> html.Div:
     members, horizon = family.members(), family.model.horizon
     shown = [
-        patient_column(cohort, "id") if family.model.of_stays else column("id", "Sample"),
+        patient_column(cohort, "id")
+        | {"cellRendererParams": {"cohort": cohort, "hour": family.peers.hour}}
+        if family.model.of_stays
+        else column("id", "Sample"),
         column("distance", "Distance", 2),
     ]
     if horizon.name:

@@ -6,7 +6,7 @@ from dash import html
 from core.analyses.family import HORIZON_WORDS, Details, Model, timing_groups
 from core.analyses.interface import Evaluation
 
-from ..frame import card
+from ..frame import Child, card
 from ..graph import Figure, error_bars, figure, graph
 from ..numbers import percent
 from ..theme import CATEGORIES, FAINT
@@ -28,7 +28,7 @@ def timing_sentence(model: Model, drawn: pd.DataFrame) -> str:
     )
 
 
-def timing_outcomes(model: Model, drawn: pd.DataFrame) -> list:
+def timing_outcomes(model: Model, drawn: pd.DataFrame) -> list[Child]:
     groups = timing_groups(model, drawn)
     survival = graph(
         "families-timing-survival",
@@ -45,7 +45,7 @@ def timing_outcomes(model: Model, drawn: pd.DataFrame) -> list:
     ]
 
 
-def calibration_view(found: Evaluation[Details], stays: bool) -> list:
+def calibration_view(found: Evaluation[Details], stays: bool) -> list[Child]:
     evidence = evidence_card("family", "Held-out figures", found, "all")
     if not found.details.calibration:
         return [evidence]

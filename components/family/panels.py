@@ -9,7 +9,7 @@ from core.concepts.proteins import accession
 from core.sources.samples.names import made_distinct
 from core.stats.verdict import Verdict
 
-from ..frame import card, columns
+from ..frame import Child, card, columns
 from ..graph import Figure, Trace, error_bars, figure, graph, plain
 from ..numbers import estimate_text
 from ..states import empty
@@ -30,7 +30,7 @@ def named_panels(model: Model) -> dict[str, Panel]:
     return dict(sorted(axes.items(), key=lambda named: named[1].standing is not Verdict.BETTER))
 
 
-def panel_view(model: Model, chosen: str | None) -> list:
+def panel_view(model: Model, chosen: str | None) -> list[Child]:
     panels = named_panels(model)
     if not panels:
         return [empty("No panels", html.P("No yes/no label has enough patients on both sides."))]
@@ -275,7 +275,7 @@ def _features_table(model: Model, panels: dict[str, Panel]) -> html.Div:
     return table("families-panels", rows, shown, label="Panels", visible_rows=17)
 
 
-def _shock_split(model: Model) -> list:
+def _shock_split(model: Model) -> list[Child]:
     groups = shock_split(model)
     if not groups or not model.horizon.name:
         return []

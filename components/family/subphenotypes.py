@@ -8,7 +8,7 @@ from dash import html
 
 from core.analyses.family import Group, Model, subphenotype_groups
 
-from ..frame import card, columns
+from ..frame import Child, card, columns
 from ..graph import Figure, figure, graph, plain
 from ..numbers import estimate_text
 from ..states import empty
@@ -20,7 +20,12 @@ from .words import at_hour, id_header, quartiles, shown_as
 _MOST_COLUMNS = 600
 
 
-def subphenotype_view(model: Model, within: int | None, si: bool) -> list:
+def group_choices(model: Model) -> dict[str, str]:
+    names = model.subphenotypes.names if model.subphenotypes else {}
+    return {"all": "All subphenotypes"} | {str(n): f"Within {name}" for n, name in names.items()}
+
+
+def subphenotype_view(model: Model, within: int | None, si: bool) -> list[Child]:
     """All subphenotypes or, `within` one, its subclusters."""
     found, groups = model.subphenotypes, subphenotype_groups(model, within)
     if found is None:

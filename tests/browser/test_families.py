@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from components.family.words import outcome_sentence
-from core import models
 from core.analyses import family
 from core.importing import delete_cohort
+from core.models import evaluation_task, fit_task
 from core.report import ImportReport
 from core.simulation.proteomes import simulate_proteomes
 
@@ -35,8 +35,8 @@ def click_point(page, graph, number):
 
 
 def test_a_click_lights_up_a_family_and_the_link_reopens_it(site, cohort_name, visit, violations):
-    model = models.fitted(site.workspace, "family", cohort_name)
-    page = visit(f"/families?cohort={cohort_name}&map=pca")
+    model = fit_task(site.workspace, family.ANALYSIS, cohort_name).run()
+    page = visit(f"/families?cohort={cohort_name}")
     answer = page.locator("#families-answer")
     expect(answer).to_contain_text(OUTCOME)
     first = answer.locator("a").inner_text()
@@ -51,13 +51,13 @@ def test_a_click_lights_up_a_family_and_the_link_reopens_it(site, cohort_name, v
     assert violations() == []
     expect(visit(page.url).locator("#families-answer")).to_have_text(told)
     page.locator("#families-member-list a").first.click()
-    expect(page).to_have_url(re.compile("/patient"))
+    expect(page).to_have_url(re.compile("/patient.*hour=24"))
 
 
 def test_every_tab_opens_with_its_answer(site, proteomes, visit, violations):
-    models.fitted(site.workspace, "family", proteomes)
-    models.evaluated(site.workspace, "family", proteomes)
-    page = visit(f"/families?cohort={proteomes}&map=pca")
+    fit_task(site.workspace, family.ANALYSIS, proteomes).run()
+    evaluation_task(site.workspace, family.ANALYSIS, proteomes).run()
+    page = visit(f"/families?cohort={proteomes}")
     answers = {
         "Subphenotypes": "fall into 5 subphenotypes",
         "Panels": "held-out AUROC",
@@ -66,33 +66,40 @@ def test_every_tab_opens_with_its_answer(site, proteomes, visit, violations):
     }
     for tab, answer in answers.items():
         page.get_by_role("radio", name=tab).click()
-        expect(page.locator(".family-page .answer:visible")).to_contain_text(answer)
+        expect(page.locator(".answer:visible")).to_contain_text(answer)
         visit()
         assert violations() == []
     click_point(page, "families-timing", 0)
     expect(page.locator("#families-answer")).to_be_visible()
 
 
-def test_new_settings_fit_in_the_background_and_are_kept(site, proteomes, visit):
-    page = visit("/families?cohort=later proteomes&map=pca")
-    expect(page.locator("#families-answer")).to_contain_text("of the 30 patients", timeout=90_000)
-    page.get_by_text("Settings", exact=True).click()
-    page.locator("#families-set-least-size").fill("12")
-    page.get_by_role("button", name="Fit with these settings").click()
-    expect(page.locator("#families-answer")).to_contain_text("of the 12 patients", timeout=90_000)
-    assert models.kept_settings(site.workspace, "family", "later proteomes").least_size == 12
-
-
-def test_pca_shows_until_the_umap_is_ready_and_new_samples_are_placed(site, proteomes, visit):
-    models.fitted(site.workspace, "family", proteomes)
+def test_the_switch_names_what_is_drawn_and_new_samples_are_placed(site, proteomes, visit):
+    fit_task(site.workspace, family.ANALYSIS, proteomes).run()
     page = visit(f"/families?cohort={proteomes}&from=later proteomes")
-    expect(page.locator("#families-map-note")).to_contain_text("This is PCA until")
-    page.get_by_role("button", name="Draw the UMAP").click()
-    expect(page.locator("#families-umap-cancel")).to_be_visible()
+    pca, umap = (page.get_by_role("radio", name=name) for name in ("PCA", "UMAP"))
+    drawn, cancel = page.locator("#families-map .xtitle"), page.locator("#families-umap-cancel")
+    expect(drawn).to_contain_text("Principal component 1")
+    expect(pca).to_be_checked()
+    umap.click()
+    expect(cancel).to_be_visible()
+    expect(page.locator("#families-map")).to_be_hidden()
+    pca.click()
     page.locator("#families-colour").click()
     page.get_by_role("option", name="Subphenotype").click()
     expect(page.locator("#families-map .legend")).to_contain_text("1: ")
-    expect(page.locator("#families-map .xtitle")).to_contain_text("Principal component 1")
-    expect(page.locator("#families-map .xtitle")).to_contain_text("UMAP 1", timeout=400_000)
+    expect(drawn).to_contain_text("Principal component 1")
+    umap.click()
+    expect(drawn).to_contain_text("UMAP 1", timeout=400_000)
+    expect(umap).to_be_checked()
     expect(page.locator("#families-map-note")).to_contain_text("and 240 new ones")
-    expect(page.locator("#families-umap-start")).to_be_hidden()
+    expect(cancel).to_be_hidden()
+
+
+@pytest.mark.parametrize(
+    ("query", "refusal"),
+    [("stay=nobody", "no sample 'nobody'"), ("from=simulated", "no cohort of samples named")],
+)
+def test_an_unknown_sample_or_source_is_refused(site, proteomes, visit, query, refusal):
+    fit_task(site.workspace, family.ANALYSIS, proteomes).run()
+    page = visit(f"/families?cohort={proteomes}&{query}")
+    expect(page.get_by_role("alert").filter(has_text=refusal)).to_be_visible()

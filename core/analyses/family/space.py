@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -41,7 +41,8 @@ class LatentSpace:
     folds: dict[str, int]
     usual: pd.Series
     """The mean of each present score, which stands in for an organ that was not assessed."""
-    possible_axes: tuple[str, ...] = ()
+    possible_axes: dict[str, str] = field(default_factory=dict)
+    """The title of each label that could be an axis."""
     axes: tuple[Panel, ...] = ()
     classifiers: tuple[Panel, ...] = ()
     """For sepsis and septic shock. They take no part in likeness."""
@@ -202,7 +203,7 @@ def _with_panels(
         panels.append(fit_panel(contrast, scores, names, sides, folds, size, settings.seed))
     return replace(
         space,
-        possible_axes=tuple(possible),
+        possible_axes={name: contrast.title for name, contrast in possible.items()},
         axes=tuple(panels[: len(axes)]),
         classifiers=tuple(panels[len(axes) :]),
     )
