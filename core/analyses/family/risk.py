@@ -22,6 +22,8 @@ _LATE_HOUR = 24
 _DEATH_DAYS = (10, 30, 90, 365)
 _LONG_STAY_DAYS = 14
 """The usual mark of chronic critical illness."""
+_SEVERITY_SHARE = 0.38
+"""On the Lund samples a third and a half cross-validate alike, 0.02 of AUROC above none."""
 _SEVERE_POINTS = 10
 """Of SOFA. More counts no further, so that a few extreme samples do not lead the fit."""
 
@@ -146,7 +148,7 @@ def graded_target(outcomes: pd.DataFrame, labels: pd.DataFrame, samples: bool) -
     Deaths are few, and near misses show the same signs, so this ranks deaths better than learning
     from deaths alone. The parts weigh the same, since unequal weights cross-validate no better:
     a fifth for death by the horizon, and a fifth for death by each of four days. A survivor's long
-    stay adds a fifth. For a sample that grade is averaged with its SOFA.
+    stay adds a fifth. A sample's grade is blended with its SOFA.
     """
     died, death_day = outcomes.died.to_numpy(), np.where(outcomes.dead, outcomes.days, np.inf)
     signs = [died, *(death_day <= day for day in _DEATH_DAYS)]
@@ -159,7 +161,8 @@ def graded_target(outcomes: pd.DataFrame, labels: pd.DataFrame, samples: bool) -
     points = labels.get("sofa_change", organs).fillna(organs)
     if not points.notna().any():
         return target
-    return (target + (points.fillna(points.mean()).to_numpy(float) / _SEVERE_POINTS).clip(0, 1)) / 2
+    severity = (points.fillna(points.mean()).to_numpy(float) / _SEVERE_POINTS).clip(0, 1)
+    return (1 - _SEVERITY_SHARE) * target + _SEVERITY_SHARE * severity
 
 
 def _periods(hours: np.ndarray) -> np.ndarray:

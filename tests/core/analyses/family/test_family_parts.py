@@ -120,7 +120,7 @@ def test_a_sooner_death_and_a_longer_stay_grade_higher():
     outcomes = Horizon("30d", True).outcomes(labels)
     assert graded_target(outcomes, labels, False) == pytest.approx([1, 0.8, 0.4, 0.2, 0])
     samples = labels.assign(sofa_change=[20, 0, 0, 5, 0])
-    assert graded_target(outcomes, samples, True) == pytest.approx([1, 0.4, 0.2, 0.25, 0])
+    assert graded_target(outcomes, samples, True) == pytest.approx([1, 0.496, 0.248, 0.19, 0])
 
 
 def test_the_break_even_point_never_splits_a_tie():
