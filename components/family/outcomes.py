@@ -22,9 +22,9 @@ def timing_sentence(model: Model, drawn: pd.DataFrame) -> str:
     if ratios.empty:
         return "No family has a death with a known day."
     return (
-        f"In {(ratios > 0.5).sum():,} of {len(ratios):,} families with a death{at_hour(model)}, "
-        f"most deaths came in the first week. The median share by day 7 is "
-        f"{percent(ratios.median())}."
+        f"Of the {len(ratios):,} families{at_hour(model)} that had a death, "
+        f"{(ratios > 0.5).sum():,} had most of their deaths in the first week. "
+        f"The median share by day 7 is {percent(ratios.median())}."
     )
 
 
