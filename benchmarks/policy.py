@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from core import pomdp
+from core.access.roles import LOCAL_USER
 from core.analyses import policy
 from core.analyses.policy.beliefs import beliefs_at
 from core.analyses.policy.dynamics import learn_dynamics
@@ -30,7 +31,7 @@ from core.analyses.policy.policy import Policy
 from core.analyses.policy.policy_evaluation import choices
 from core.analyses.policy.states import SEPSIS
 from core.analyses.policy.steps import decision_steps
-from core.models import fit_task
+from core.models import adopt, fit_task
 from core.records import Cohort
 from core.report import ImportReport
 from core.scores.hourly import as_known
@@ -112,10 +113,11 @@ def _slider() -> Measurement:
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(Path(folder, "workspace"))
         workspace.cohorts.save("policy", [simulate(2000).cohort], ImportReport())
-        fit_task(workspace, policy.ANALYSIS, "policy", _POLICY_ONLY).run()
+        adopt(workspace, policy.ANALYSIS, "policy", _POLICY_ONLY, LOCAL_USER, "")
+        fit_task(workspace, policy.ANALYSIS, "policy").run()
         with serving(workspace.path) as url, chromium() as browser:
             page = browser.new_page(viewport={"width": 1920, "height": 1080})
-            page.goto(f"{url}/policy?cohort=policy&forecast_hours=none")
+            page.goto(f"{url}/policy?cohort=policy")
             page.wait_for_selector(".policy-slider [role=slider]")
             settle(page)
             times = []

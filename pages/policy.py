@@ -85,7 +85,7 @@ PAGE = AnalysisPage(
     "Policy",
     role="researcher",
     tabs=parts.TABS,
-    settings=[name for name in Settings.declared() if name not in Scenario().document()],
+    settings=("drugs", "infection", "step_hours", "fewest_patients"),
     method=parts.METHOD,
     research=True,
     earlier=_todays_query,
@@ -115,7 +115,9 @@ clientside_callback(
 @PAGE.layout
 def layout(look: PolicyLook) -> Parts:
     model = look.model
-    board: list[Child] = [empty(model.no_policy, "States, death and length of stay are shown below.")]
+    board: list[Child] = [
+        empty(model.no_policy, "States, death and length of stay are shown below.")
+    ]
     if model.policy:
         board = parts.board(model, look.scenario, look.menus, look.saved.names())
     hours = PAGE.hour_bar(look, look.settings.step_hours)
@@ -157,10 +159,10 @@ def show_policy(look: PolicyLook) -> Answer:
         scenarios = look.scenario, look.saved.load(look.compare)
     except AtlasError as error:
         return refusal(error)
-    link = href(PAGE.path, cohort=look.cohort, **PAGE.form.address(look.settings, look.adopted))
-    return answer(
-        look.track, look.hour, *scenarios, look.menus, look.found_worse(), link, look.about
-    )
+    own = PAGE.form.address(look.settings, look.adopted)
+    link = href(PAGE.path, cohort=look.cohort, **own, scenario=look.scenario.document())
+    worse = look.found_worse()
+    return answer(look.track, look.hour, *scenarios, look.menus, worse, link, look.about)
 
 
 @PAGE.callback(

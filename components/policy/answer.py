@@ -2,9 +2,6 @@
 
 import time
 from typing import NamedTuple
-from urllib.parse import urlencode
-
-import orjson
 
 from core.analyses.policy import Scenario, StayTrack
 from core.errors import AtlasError
@@ -37,23 +34,23 @@ def answer(
     link: str,
     about: str,
 ) -> Answer:
-    """`worse` is the verdict if the policy was found worse. `link` opens the page's model."""
+    """`worse` is the verdict if the policy was found worse. `link` shares the scenario."""
     model, belief = track.model, track.beliefs[hour]
     suspected, unwell = bool(track.signs.suspected[hour]), bool(track.unwell[hour])
     now, before = model.solved(scenario), model.solved(reference)
     ranked = now.ranked_beside(before, belief, suspected or unwell)
-    sides, text = diagram_sides(ranked, menus.left, menus.right), orjson.dumps(scenario).decode()
+    sides = diagram_sides(ranked, menus.left, menus.right)
     props: dict[Id, dict[str, object]] = {
         Id.BAD_NUMBER: {"children": None},
         Id.RANKING: {"rowData": rows(ranking_rows(ranked, model.dynamics.fewest_patients))},
         Id.MAP: {"rowData": rows(map_rows(now, before))},
         Id.CHOICE_WORDS: {"children": worse or choice_sentence(now, belief, suspected, unwell)},
         Id.DIFFERENCES: {"children": differences(now, reference, menus.compare)},
-        Id.SHARE: {"href": f"{link}&{urlencode({'scenario': text})}"},
+        Id.SHARE: {"href": link},
     }
     diagram = state_diagram(model.dynamics, belief, scenario, reference, sides, menus.arrows, about)
-    moved = scenario != model.settings.scenario
-    return _stamped(props) | {"figure": diagram, "scenario": text if moved else None}
+    moved = None if scenario == model.settings.scenario else scenario.document()
+    return _stamped(props) | {"figure": diagram, "scenario": moved}
 
 
 def refusal(error: AtlasError) -> Answer:

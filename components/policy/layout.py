@@ -74,7 +74,7 @@ def board(model: Model, scenario: Scenario, menus: Menus, saved_names: list[str]
     diagram = card(
         "Where the next step leads",
         html.Div(choices, className="policy-menus"),
-        graph(Id.DIAGRAM, label="State diagram", height="max(510px, 54vh)", tools=False),
+        graph(Id.DIAGRAM, label="State diagram", height="max(510px, 54vh)"),
         note="Boxes fill with the belief and give the reward. Arrows up are better. Hover on an "
         "arrow's dot for its patients. From every state, only arrows over 15% are drawn.",
     )

@@ -56,7 +56,8 @@ def stay_figure(track: StayTrack, hour: int, si: bool, about: str = "") -> Figur
         **{f"Belief in {names[state]} (%)": 100 * track.beliefs[:, state] for state in states},
         "State in hindsight": np.array(names)[track.hindsight],
     }
-    if given := {str(drug): days > 0 for drug, days in antibiotic_days(track.hourly).items()}:
+    days = antibiotic_days(track.hourly)
+    if given := {str(drug): day > 0 for drug, day in days.items() if day.any()}:
         bars = [
             {"x": hours, "y": [plain(drug) if now else None for now in on], "name": plain(drug)}
             | {"mode": "lines", "line": {"color": ACCENT, "width": 7}, "showlegend": False}

@@ -181,7 +181,6 @@ def test_the_user_picks_the_antibiotics(open_policy, site):
     page.click("#policy-set-drugs")
     page.get_by_role("option", name="meropenem").click()
     page.keyboard.press("Escape")
-    page.locator(".drawer").first.evaluate("drawer => drawer.open = true")
     page.click("#policy-apply")
     expect(control(page, "Cost of vancomycin")).to_have_count(0)
     expect(page.locator("#policy-ranking")).to_contain_text("other", timeout=120_000)
