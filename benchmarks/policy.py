@@ -164,7 +164,7 @@ def _on_the_simulator() -> Iterator[Measurement]:
         value = doubly_robust(values, Candidate.LEARNED, Outcome.VALUE)
         assert value
         own = Policy.solved(learn_dynamics(steps, framing, 5, resamples=1), learned.scenario)
-        first = framing.regimens.parts(own.by_state.action[SEPSIS])
+        first = own.by_state.action[SEPSIS].split(" + ")
         return {
             "found": set(first) == set(training.truth.best_antibiotics),
             "covered": value.estimate.low <= truth <= value.estimate.high,

@@ -1,4 +1,7 @@
-"""The ranked actions and the policy map, each marking what differs from another scenario."""
+"""The ranked actions and the policy map, each marking what differs from another scenario.
+
+Each row has an `id`, so that the grid changes its cells in place instead of building them again.
+"""
 
 import numpy as np
 import pandas as pd
@@ -51,18 +54,24 @@ def ranking_rows(ranked: pd.DataFrame, fewest_patients: int) -> pd.DataFrame:
             rank, rise, behind = "–", 0, "may be infected" if barred else TOO_FEW
             # Drugs are stopped in those who recover, which makes "none" look best of all.
             row["value"] = np.nan if row["untreated"] else row["value"]
-        rows.append(
-            row | {"rank": rank, "action": row["name"], "behind": behind, "changed": bool(rise)}
-        )
-    fields = [*(shown["field"] for shown in RANKING_COLUMNS), "changed"]
-    return _keyed(pd.DataFrame(rows)[fields])
+        shown = {"rank": rank, "action": row["name"], "behind": behind, "changed": bool(rise)}
+        rows.append(row | shown | {"id": str(len(rows))})
+    fields = [*(shown["field"] for shown in RANKING_COLUMNS), "changed", "id"]
+    return pd.DataFrame(rows, columns=fields)
 
 
 def map_rows(policy: Policy, reference: Policy) -> pd.DataFrame:
-    now, before = policy.named_map(), reference.named_map().action
-    changed = (now.action != before).to_numpy()
-    action = now.action.replace("", TOO_FEW)
-    return _keyed(now.assign(action=action, was=np.where(changed, before, ""), changed=changed))
+    now, before = policy.by_state, reference.by_state.action.to_numpy()
+    action = now.action.to_numpy()
+    changed = action != before
+    columns = {
+        **{name: now[name].to_numpy() for name in ("state", "support", "stability")},
+        "action": np.where(action == "", TOO_FEW, action),
+        "was": np.where(changed, np.where(before == "", TOO_FEW, before), ""),
+        "changed": changed,
+        "id": now.index.to_numpy(str),
+    }
+    return pd.DataFrame(columns)
 
 
 def diagram_sides(ranked: pd.DataFrame, left: str, right: str) -> list[Side]:
@@ -75,11 +84,6 @@ def diagram_sides(ranked: pd.DataFrame, left: str, right: str) -> list[Side]:
     second = places.get(right, int(first == 0))
     shown = [first] if right == NO_SECOND or second == len(ranked) else [first, second]
     return [(int(ranked.action[place]), _heading(ranked.iloc[place])) for place in shown]
-
-
-def _keyed(rows: pd.DataFrame) -> pd.DataFrame:
-    """With ids, the grid changes its cells in place instead of building every row again."""
-    return rows.assign(id=rows.index.astype(str))
 
 
 def _heading(row: pd.Series) -> str:

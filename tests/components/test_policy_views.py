@@ -78,7 +78,7 @@ def test_a_drugs_name_stays_text(model):
 
 def test_what_a_cost_changed_is_marked(model):
     before = model.policy
-    best = before.dynamics.framing.regimens.parts(before.by_state.action[SEPSIS])
+    best = before.by_state.action[SEPSIS].split(" + ")
     dear = model.solved(Scenario(costs=[[drug, 200_000] for drug in best]))
     ranked = dear.ranked_beside(before, SEPTIC, suspected=True)
     shown = ranking_rows(ranked, 5)

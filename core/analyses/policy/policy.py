@@ -82,6 +82,12 @@ class Policy:
         -------
         `action` (a number, or NO_CHOICE), `value`, `support`, `stability`, `tied`, `stands_out`.
         """
+        return pd.DataFrame(self._chosen(beliefs, suspected, with_stability))
+
+    def _chosen(
+        self, beliefs: np.ndarray, suspected: np.ndarray, with_stability: bool = True
+    ) -> dict[str, np.ndarray]:
+        """Arrays, since each step in pandas would hold up a slider."""
         parts = []
         for at in range(0, max(1, len(beliefs)), _ROWS_AT_ONCE):
             some = beliefs[at : at + _ROWS_AT_ONCE]
@@ -98,7 +104,7 @@ class Policy:
         sure = (stability >= STANDS_OUT) & (support >= WELL_SUPPORTED) & self.dynamics.can_rank
         # Records cannot show whether to treat at all, so "none" never stands out.
         stands_out = sure & (action != NONE) & (tied == 0)
-        return pd.DataFrame(columns | {"tied": tied == 1, "stands_out": stands_out})
+        return columns | {"tied": tied == 1, "stands_out": stands_out}
 
     def advise(
         self, beliefs: np.ndarray, suspected: np.ndarray, unwell: np.ndarray
@@ -117,18 +123,21 @@ class Policy:
         `action`, `value`, `support`, `stability`, `stands_out` and whether it is `untreated`.
         Where `why_unranked` gives a reason, the first four are empty.
         """
-        chosen = self.choose(beliefs, suspected)
-        action = chosen.action.to_numpy()
+        chosen = self._chosen(beliefs, suspected)
+        action = chosen["action"]
         reasons = {
             "too few patients in this state had any of them": action == NO_CHOICE,
-            "differences are within chance": np.full(len(chosen), not self.dynamics.can_rank),
-            "the first are tied": chosen.pop("tied").to_numpy(),
+            "differences are within chance": np.full(len(action), not self.dynamics.can_rank),
+            "the first are tied": chosen.pop("tied"),
             "records cannot show whether to treat": (action == NONE) & unwell,
         }
         why = np.select(list(reasons.values()), list(reasons), "")
-        chosen.loc[why != "", ["value", "support", "stability"]] = np.nan
-        names = self.dynamics.framing.action_names(np.where(why == "", action, NO_CHOICE))
-        return chosen.assign(action=names, why_unranked=why, untreated=action == NONE)
+        for name in ("value", "support", "stability"):
+            chosen[name][why != ""] = np.nan
+        chosen["action"] = self.dynamics.framing.action_names(
+            np.where(why == "", action, NO_CHOICE)
+        )
+        return pd.DataFrame(chosen | {"why_unranked": why, "untreated": action == NONE})
 
     def ranked(self, belief: np.ndarray, suspected: bool) -> pd.DataFrame:
         """Every offered action at one belief, best first, and those that may not lead last.
@@ -172,16 +181,15 @@ class Policy:
 
     @cached_property
     def by_state(self) -> pd.DataFrame:
-        """The policy map: the choice if each state were certain, indexed by state."""
-        chosen = self.choose(np.eye(SIZE)[IN_ICU], INFECTED[IN_ICU])
-        return chosen.set_axis(np.flatnonzero(IN_ICU))
+        """The policy map: what `choose` gives if each `state` were certain, by its number.
 
-    def named_map(self) -> pd.DataFrame:
-        """`by_state` in words: a column `state`, and an `action` that is empty for no choice."""
-        framing, chosen = self.dynamics.framing, self.by_state
-        names = np.where(chosen.tied, TIED, framing.action_names(chosen.action.to_numpy()))
-        states = pd.Index(np.array(framing.state_names)[IN_ICU], name="state")
-        return chosen.assign(action=names).set_axis(states).reset_index()
+        Its `action` is a name here: empty for no choice, and "a tie" for a tie.
+        """
+        framing = self.dynamics.framing
+        chosen = self._chosen(np.eye(SIZE)[IN_ICU], INFECTED[IN_ICU])
+        chosen["action"] = np.where(chosen["tied"], TIED, framing.action_names(chosen["action"]))
+        states = np.array(framing.state_names)[IN_ICU]
+        return pd.DataFrame({"state": states, **chosen}, np.flatnonzero(IN_ICU))
 
     @cached_property
     def _tie(self) -> float:

@@ -90,7 +90,7 @@ def policy_evidence(
         transitions=by_transition(made),
         trajectories=by_trajectory(made),
         folds=pd.DataFrame(folds, columns=["fold", "steps", "better_followed", "better_otherwise"]),
-        policy_map=Policy.solved(dynamics, scenario).named_map(),
+        policy_map=Policy.solved(dynamics, scenario).by_state.reset_index(drop=True),
         less_data=less_data,
         less_data_map=less_data_map,
     )
@@ -130,7 +130,7 @@ def _with_less_data(
             picked = policy.choose(beliefs, test.suspected.to_numpy(), with_stability=False)
             made = moves(test, picked.action.to_numpy(), settings.scenario)
             results.append({"share": share, "patients": len(drawn), **better_shares(made)})
-            maps.append(policy.named_map().assign(share=share))
+            maps.append(policy.by_state.assign(share=share))
     spread = pd.DataFrame(results).groupby(["share", "patients"]).agg(["mean", "min", "max"])
     spread.columns = ["_".join(parts) for parts in spread.columns]
     chosen = pd.concat(maps).groupby(["state", "share"], sort=False).action

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -50,7 +51,7 @@ class Regimens:
     def parts(self, action: int) -> tuple[str, ...]:
         return tuple(drug for bit, drug in enumerate(self.priced) if action >> bit & 1)
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(" + ".join(self.parts(action)) or "none" for action in range(len(self)))
 
