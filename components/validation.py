@@ -6,15 +6,17 @@ from typing import Any
 import pandas as pd
 from dash import html
 
+from core.analyses import warning
 from core.analyses.interface import Evaluation, HeldOutFigure
 from core.stats.estimate import Estimate
 
 from .frame import card, columns, training_note
 from .numbers import estimate_text
 from .table import column, table
+from .warning.evidence import evidence
 
 GROUPINGS = {"all": "Everyone", "sex": "By sex", "age": "By age", "site": "By site"}
-_THIN_GROUPS = "A group with too few patients or deaths for a figure is left out."
+_THIN_GROUPS = "A group with too few patients or events for a figure is left out."
 
 
 def evidence_card(analysis: str, title: str, found: Evaluation, grouping: str) -> html.Section:
@@ -29,7 +31,10 @@ def evidence_card(analysis: str, title: str, found: Evaluation, grouping: str) -
     result = [html.P(html.Strong(found.verdict)), _figures(analysis, title, found, grouping)]
     if grouping != "all":
         result.append(html.P(_THIN_GROUPS, className="note"))
-    return card(title, columns(html.Div(result), html.Div(basis, className="note"), widths=(5, 2)))
+    summary = columns(html.Div(result), html.Div(basis, className="note"), widths=(5, 2))
+    # The warning has no page of its own to draw its figures on.
+    drawn = isinstance(found.details, warning.Details) and grouping == "all"
+    return card(title, summary, *(evidence(found.details) if drawn else ()))
 
 
 def absent_card(title: str, reason: str) -> html.Section:

@@ -30,7 +30,7 @@ from .model import Model
 from .scoring import Scorer
 from .settings import Settings
 
-RULES = {"warning": "The warning", "news2": "NEWS2", "hour": "The hour of the stay alone"}
+RULES = {"warning": "The warning", "news2": "NEWS2", "hour": "The hour alone"}
 _HOUR_BANDS = (3, 6, 9, 12, 18, 24, 36, 48, 72, 120, 240)
 _RISK_EDGES = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 1)
 _EARLY_HOURS = 4

@@ -1,0 +1,70 @@
+"""The warning in a clinician's words, for the ward and the patient page alike."""
+
+import math
+
+from core.analyses.warning import EVENTS, HORIZON_HOURS, Explanation, Reason
+from core.concepts.variables import label_of
+
+from ..numbers import measurement, number, percent
+
+_OWN_LABELS = {
+    "heart_rate": "pulse",
+    "resp_rate": "breathing",
+    "sbp": "systolic",
+    "dbp": "diastolic",
+}
+_NOT_VARIABLES = {
+    "pf_ratio": "PaO2/FiO2 {:.0f} mmHg",
+    "shock_index": "shock index {:.1f}",
+    "urine_6h": "urine {:.0f} mL/h over 6 h",
+    "urine_24h": "urine {:.0f} mL in 24 h",
+    "vasopressor": "vasopressor {:.2f} µg/kg/min",
+    "on_vasopressor": "on a vasopressor",
+}
+_BREATHING_SUPPORTS = ("on oxygen", "high-flow oxygen", "non-invasive ventilation", "ventilated")
+
+
+def reason_value(reason: Reason, si: bool = False) -> str:
+    """Short enough for a tile: `MAP 52 mmHg`, or `pulse 140 /min within 6 h`."""
+    name, value = reason.subject, reason.value
+    if name == "breathing_support":
+        return _BREATHING_SUPPORTS[int(value) - 1]
+    if name == "vasopressor" and value < 0.005:  # a trace stands for a rate that is not known
+        name = "on_vasopressor"
+    if name in _NOT_VARIABLES:
+        return _NOT_VARIABLES[name].format(value)
+    shown = percent(value) if name == "fio2" else measurement(name, value, si)
+    past = f" within {number(reason.within_hours)} h" if reason.within_hours else ""
+    return f"{_label(name)} {shown}{past}"
+
+
+def reason_text(reason: Reason, si: bool = False) -> str:
+    """`low blood pressure (MAP 52 mmHg)`. A support speaks for itself."""
+    value = reason_value(reason, si)
+    return f"{reason.words} ({value})" if any(map(str.isdigit, value)) else value
+
+
+def risk_sentence(risk: float, explanation: Explanation, si: bool = False) -> str:
+    """The risk, what it is of, what raises it and what it could not read."""
+    if math.isnan(risk):
+        return "No risk can be given: too few vital signs are recent."
+    events = _series([EVENTS[kind] for kind in explanation.events], "or")
+    parts = [f"{percent(risk)} risk of {events} within {HORIZON_HOURS} h"]
+    if explanation.reasons:
+        parts += ["raised by " + _series([reason_text(r, si) for r in explanation.reasons], "and")]
+    sentences = [", ".join(parts)]
+    if len(explanation.events) < len(EVENTS):
+        sentences += ["A support that runs, or has only just stopped, is not counted as a risk"]
+    if explanation.unmeasured:
+        lacked = _series([_label(name) for name in explanation.unmeasured], "or")
+        sentences += [f"With no recent {lacked}, it may be too low"]
+    return ". ".join(sentences) + "."
+
+
+def _label(name: str) -> str:
+    label = _OWN_LABELS.get(name) or label_of(name)
+    return label.lower() if label[1:].islower() and not label[-1].isdigit() else label
+
+
+def _series(words: list[str], last: str) -> str:
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
