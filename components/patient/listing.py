@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from core.bedside.listing import known_columns
+from core.bedside.listing import SEVERITIES, known_columns
 from core.bedside.record import ADULT_AGE
 from core.outcomes import counted_deaths
 from core.scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
@@ -39,7 +39,11 @@ def list_columns(cohort: str, summary: pd.DataFrame) -> list[Column]:
         column("outcome", "Outcome", minWidth=130),
     ]
     known = known_columns(summary)
-    return [one for one in columns if one["field"] in known]
+    return [
+        one | {"sortingOrder": ["desc", "asc", None]} if one["field"] in SEVERITIES else one
+        for one in columns
+        if one["field"] in known
+    ]
 
 
 def cohort_sentence(summary: pd.DataFrame, coverage: Mapping[str, int]) -> str:

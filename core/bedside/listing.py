@@ -11,6 +11,8 @@ LISTED = (
     *("stay_id", "age", "sex", "ward", "diagnosis", "infection_source", "arm", "admitted", "hours"),
     *("first_sofa", "peak_sofa", "last_sofa", "onset_hour", "septic_shock", "outcome"),
 )
+SEVERITIES = ("first_sofa", "peak_sofa", "last_sofa", "septic_shock", "outcome")
+"""The columns in which a descending order puts the sickest first."""
 GROUPS: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series | np.ndarray]]] = {
     "all": ("All stays", lambda stays: stays.stay_id.notna()),
     "sepsis": ("Sepsis-3", lambda stays: stays.sepsis3),
@@ -19,6 +21,7 @@ GROUPS: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series | np.ndarray]]] 
 }
 _SEARCHED = ("stay_id", "patient_id", "diagnosis", "infection_source", "ward", "site", "arm")
 _MOST_CHOICES = 40
+_OUTCOMES = ("Survived", "Left the ICU", "Died in hospital", "Died in the ICU")
 
 
 def group_labels(summary: pd.DataFrame) -> dict[str, str]:
@@ -59,7 +62,7 @@ def listed(
     rows = np.flatnonzero(matching(summary, search) & member)
     if sort not in LISTED:
         return rows
-    keys = _outcomes(summary) if sort == "outcome" else summary[sort]
+    keys = _gravity(summary).where(lambda rank: rank >= 0) if sort == "outcome" else summary[sort]
     if sort == "stay_id":
         keys = keys.str.rjust(keys.str.len().max())  # so that 9 comes before 10
     keys = keys.reset_index(drop=True).take(rows)
@@ -81,8 +84,21 @@ def known_columns(summary: pd.DataFrame) -> list[str]:
     return [name for name in LISTED if has[name]]
 
 
-def _outcomes(stays: pd.DataFrame) -> pd.Series:
-    words = pd.array(["Died in the ICU", "Died in hospital", "Survived", "Left the ICU"], "str")
+def same_patient(summary: pd.DataFrame, stay_id: str) -> list[str]:
+    """That patient's stays in order. Without a clock there is no order, and so only this one."""
+    patient = summary.patient_id[summary.stay_id == stay_id].iloc[0]
+    stays = summary[summary.patient_id == patient]
+    dated = (stays.clock != "none").all()
+    return stays.sort_values("admitted").stay_id.tolist() if dated else [stay_id]
+
+
+def _gravity(stays: pd.DataFrame) -> pd.Series:
+    """Each stay's place in `_OUTCOMES`, or -1."""
     death, outcome = stays.hospital_death, stays.outcome
-    which = np.select([outcome == "died", death == 1, death == 0, outcome.notna()], range(4), -1)
-    return pd.Series(words.take(which, allow_fill=True), stays.index)
+    known = [outcome == "died", death == 1, death == 0, outcome.notna()]
+    return pd.Series(np.select(known, [3, 2, 0, 1], -1), stays.index)
+
+
+def _outcomes(stays: pd.DataFrame) -> pd.Series:
+    words = pd.array(list(_OUTCOMES), "str").take(_gravity(stays).to_numpy(), allow_fill=True)
+    return pd.Series(words, stays.index)

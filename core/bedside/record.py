@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..concepts.variables import VARIABLES
 from ..records import TIME, Cohort
+from ..scores.ages import old_after
 from ..scores.hourly import Hourly, final
 from ..scores.readings import HOUR
 from ..scores.sepsis3 import sepsis_onsets
@@ -35,14 +36,13 @@ class Present:
     lag: float = 0
     """Hours after the cursor. A live record stops where its data became old, but time goes on."""
     vital_is_old: float = 2
-    """After this many hours; a value that holds longer is given that much longer."""
+    """After this many hours."""
 
     def age(self, reading: Reading) -> float:
         return reading.age + self.lag
 
     def finds_old(self, reading: Reading) -> bool:
-        longer = VARIABLES[reading.variable].holds / VARIABLES["map"].holds
-        return self.age(reading) > self.vital_is_old * longer
+        return self.age(reading) > old_after(reading.variable, self.vital_is_old)
 
 
 AT_CURSOR = Present()

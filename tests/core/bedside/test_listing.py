@@ -22,6 +22,7 @@ def summary():
         (("", "all", "stay_id"), ["1", "9", "10"]),
         (("", "all", "peak_sofa", True), ["10", "1", "9"]),
         (("", "all", "peak_sofa"), ["1", "10", "9"]),
+        (("", "all", "outcome", True), ["9", "1", "10"]),
         (("", "all", "no such column"), ["10", "9", "1"]),
         (("(LEFT 10", "all", None), ["10"]),
         (("", "died", "outcome"), ["9"]),
