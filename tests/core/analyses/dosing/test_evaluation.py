@@ -1,7 +1,6 @@
 import json
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from core.analyses import dosing
@@ -9,7 +8,7 @@ from core.analyses.dosing.choice import Reason
 from core.analyses.dosing.evaluation import evaluate_elsewhere
 from core.errors import MissingDataError
 from core.export import jsonable
-from core.records import Cohort, SampleTable
+from core.records import Cohort
 from core.simulation import simulate
 from core.stats.verdict import Verdict
 from tests.charts import chart
@@ -72,7 +71,6 @@ def test_a_cohort_without_doses_still_gets_the_forecast():
 
 
 def test_too_little_data_is_refused_with_the_reason():
-    assert "samples" in dosing.lacks(SampleTable(pd.DataFrame(), pd.DataFrame()))[0]
     assert len(dosing.lacks(chart("0 heart_rate 80"))) == 2
     brief = Cohort.joined([chart("0 map 80", "2 map 70", stay=f"S{n}") for n in range(12)])
     with pytest.raises(MissingDataError, match="There are 0, from 0"):

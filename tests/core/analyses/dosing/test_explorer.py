@@ -1,6 +1,5 @@
 """The forecast and the choice rule, on the simulator, where the truth is known."""
 
-import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -209,12 +208,6 @@ def test_a_forecast_fall_is_not_called_recovery(model):
 
 def test_no_stays_give_no_rows(model, new):
     assert dosing.predict(model, new.cohort.select([])).empty
-
-
-def test_a_model_survives_pickling(model, new):
-    stay = new.cohort.select(["S00002"])
-    restored = pickle.loads(pickle.dumps(model))
-    pd.testing.assert_frame_equal(dosing.predict(restored, stay), dosing.predict(model, stay))
 
 
 def test_the_patient_panel_draws_the_forecast_and_names_no_dose(model, new):

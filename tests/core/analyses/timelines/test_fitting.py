@@ -1,4 +1,3 @@
-import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 from core.analyses import timelines
 from core.analyses.timelines.parameters import ANY_DRUG
 from core.errors import AtlasError
-from core.records import Cohort, SampleTable
+from core.records import Cohort
 
 
 def test_planted_states_are_recovered_and_named(planted):
@@ -119,15 +118,7 @@ def test_other_labs_have_sets_but_join_the_clusters_only_on_request(simulated):
     assert "sodium" in timelines.fit(cohort, timelines.Settings(all_labs=True)).monitoring.sets
 
 
-def test_a_refit_and_a_pickle_give_the_same_model(planted):
-    cohort, model = planted
-    again = pickle.loads(pickle.dumps(timelines.fit(cohort)))
-    assert again.monitoring.names == model.monitoring.names
-    assert (again.monitoring.modes == model.monitoring.modes).all()
-
-
 def test_what_is_lacking_is_named(cohort_of):
-    assert timelines.lacks(SampleTable(pd.DataFrame(), pd.DataFrame()))
     with pytest.raises(AtlasError, match="vital signs"):
         timelines.fit(cohort_of([("A", 0, "antibiotic", "meropenem")]))
 

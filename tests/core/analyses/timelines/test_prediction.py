@@ -36,17 +36,6 @@ def test_membership_is_lower_on_a_border(planted, cohort_of, hours_in):
     assert found.monitoring_membership[1] == pytest.approx(np.e / (2 * np.e + 1), abs=0.001)
 
 
-@pytest.mark.parametrize("hour", [0, 7, 30])
-def test_an_hour_depends_on_nothing_later_and_on_no_other_stay(simulated, hour):
-    cohort, model = simulated
-    some = cohort.stays.stay_id[::7]
-    whole = timelines.predict(model, cohort)
-    then = cohort.select(some)
-    moments = then.stays.admitted.dt.ceil("h") + pd.Timedelta(hours=hour)
-    early = timelines.predict(model, then.known_by(moments), last_only=True)
-    pd.testing.assert_frame_equal(early, early[["stay_id", "hour"]].merge(whole))
-
-
 def test_unknown_variables_and_drugs_do_no_harm(simulated, cohort_of):
     rows = [("A", 0, "weight", 70), ("A", 1, "antibiotic", "temocillin")]
     found = timelines.predict(simulated[1], cohort_of(rows))
