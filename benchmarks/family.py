@@ -197,8 +197,9 @@ def _planted_accuracy() -> Iterator[Measurement]:
     shuffled = replace(
         train.table, labels=labels.sample(frac=1, random_state=0).set_axis(labels.index)
     )
-    held_out = family.evaluate(shuffled).figures[0].model.value
-    yield _figure("AUROC with shuffled labels", data, held_out, 0.44, 0.56)
+    held_out = family.evaluate(shuffled).figure("death_auroc")
+    assert held_out
+    yield _figure("AUROC with shuffled labels", data, held_out.model.value, 0.44, 0.56)
 
 
 def _likeness(rows: pd.DataFrame, data: str) -> Measurement:

@@ -6,9 +6,9 @@ from dash import html
 from core.analyses.family import Family, Mapped
 
 from ..frame import Child, stat, tag, training_note
-from ..numbers import percent
+from ..numbers import MISSING, percent
 from ..patient_links import patient_link
-from .words import change_sentence, estimate_words, outcome_sentence
+from .words import change_sentence, estimate_parts, outcome_sentence
 
 
 def _judged(family: Family, found_worse: str | None) -> pd.Series:
@@ -36,9 +36,9 @@ def outcome_stats(family: Family, found_worse: str | None = None) -> list[Child]
     if model.horizon.name:
         everyone = percent(family.peers.members.died.mean())
         early, late = family.early_deaths()
-        estimate, _, spread = estimate_words(row).partition(" ")
+        estimate, spread = estimate_parts(row)
         stats += [
-            stat(f"Risk of death {model.horizon.words}", estimate or "–", spread.strip("()")),
+            stat(f"Risk of death {model.horizon.words}", estimate or MISSING, spread),
             stat(
                 "Died in the family",
                 f"{row.deaths} of {row.family_size}",

@@ -79,7 +79,7 @@ def traits_table(family: Family, si: bool) -> html.Table | html.P:
         rows.append(
             html.Tr(
                 [
-                    html.Th(f"{'↑' if trait.high else '↓'} {title}", scope="row"),
+                    html.Th(f"{'↑' if trait.high else '↓'}\N{NO-BREAK SPACE}{title}", scope="row"),
                     *map(html.Td, cells),
                 ]
             )
@@ -92,8 +92,7 @@ def traits_table(family: Family, si: bool) -> html.Table | html.P:
 def members_table(family: Family, cohort: str) -> html.Div:
     members, horizon = family.members(), family.model.horizon
     shown = [
-        patient_column(cohort, "id")
-        | {"cellRendererParams": {"cohort": cohort, "hour": family.peers.hour}}
+        patient_column(cohort, "id", hour=family.peers.hour)
         if family.model.of_stays
         else column("id", "Sample"),
         column("distance", "Distance", 2),

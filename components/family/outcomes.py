@@ -35,12 +35,16 @@ def timing_outcomes(model: Model, drawn: pd.DataFrame) -> list[Child]:
         group_survival(model, groups),
         label="Survival by the family's timing",
         height=340,
+        window="timing-days",
     )
     return [
         survival,
         groups_table("families-timing-groups", model, groups),
         html.P(
-            f"High means above the cohort's death rate. {survival_note(model)}", className="note"
+            "High means above the cohort's death rate. No one is in their own family, so in a "
+            "small database a patient's own early death makes their family's look later. "
+            f"{survival_note(model)}",
+            className="note",
         ),
     ]
 

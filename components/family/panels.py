@@ -280,7 +280,10 @@ def _shock_split(model: Model) -> list[Child]:
     if not groups or not model.horizon.name:
         return []
     survival = graph(
-        "families-shock", group_survival(model, groups), label="Survival by the shock panel"
+        "families-shock",
+        group_survival(model, groups),
+        label="Survival by the shock panel",
+        window="shock-days",
     )
     note = (
         "Patients with sepsis but no shock are parted by whether the shock classifier finds "

@@ -45,6 +45,7 @@ def subphenotype_view(model: Model, within: int | None, si: bool) -> list[Child]
             "families-group-survival",
             group_survival(model, groups),
             label=f"Survival of the {kind}",
+            window="group-days",
             height=380,
         )
         top.append(card("Survival", survival, note=survival_note(model)))

@@ -31,14 +31,19 @@ METHOD = (
 )
 
 
-def estimate_words(row: Row) -> str:
-    """Empty where there is no estimate that may be shown."""
+def estimate_parts(row: Row) -> tuple[str, str]:
+    """The risk and its range. Both are empty where there is no estimate that may be shown."""
     if pd.isna(row["mortality"]) or row["doubted"]:
-        return ""
-    if row["beyond_database"]:
-        return f"{percent(row['mortality'])} or more"
-    spread = f"{percent(row['mortality_low']).removesuffix('%')}–{percent(row['mortality_high'])}"
-    return f"{percent(row['mortality'])} ({spread})"
+        return "", ""
+    low, high = (percent(row[f"mortality_{end}"]) for end in ("low", "high"))
+    spread = "or more" if row["beyond_database"] else f"{low.removesuffix('%')}–{high}"
+    return percent(row["mortality"]), spread
+
+
+def estimate_words(row: Row) -> str:
+    """`15% (8–37%)`, `15% or more`, or empty."""
+    risk, spread = estimate_parts(row)
+    return risk and (f"{risk} {spread}" if row["beyond_database"] else f"{risk} ({spread})")
 
 
 def outcome_sentence(row: Row) -> str:

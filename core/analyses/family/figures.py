@@ -51,7 +51,7 @@ def _mortality_figures(
         return
     for group, inside in subgroups(rows).items():
         if (group == "all" or full) and has_both_outcomes(rows[inside]):
-            model, naive = (_auroc(rows[inside], column) for column in ("mortality", "sofa"))
+            model, naive = death_aurocs(rows[inside])
             name = f"AUROC for death {horizon.words}"
             yield HeldOutFigure(name, model, rival, naive, group, key="death_auroc")
     slope = _resampled(calibration_slope, rows, "mortality")
@@ -98,6 +98,11 @@ def axis_figures(model: Model, rows: pd.DataFrame) -> Iterator[HeldOutFigure]:
         if np.isfinite(found.value):
             chance = replace(_NO_FIGURE, value=0.5, n=found.n)
             yield HeldOutFigure(title, found, "A constant", chance, key=f"axis_auroc_{name}")
+
+
+def death_aurocs(rows: pd.DataFrame) -> tuple[Estimate, Estimate]:
+    """Of the family's mortality, and of SOFA."""
+    return _auroc(rows, "mortality"), _auroc(rows, "sofa")
 
 
 def has_both_outcomes(rows: pd.DataFrame) -> bool:

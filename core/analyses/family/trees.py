@@ -5,10 +5,13 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
+
+if TYPE_CHECKING:
+    from sklearn.ensemble import HistGradientBoostingRegressor
 
 _MOST_ROWS = 11_000
 _MOST_COLUMNS = 140
@@ -19,7 +22,7 @@ _MISSING = -9.0
 @dataclass(frozen=True, eq=False)
 class Trees:
     columns: np.ndarray
-    booster: Any
+    booster: HistGradientBoostingRegressor
 
     @classmethod
     def fit(cls, scores: np.ndarray, target: np.ndarray, hours: np.ndarray, seed: int) -> Trees:

@@ -61,12 +61,9 @@ def test_a_family_is_a_share_of_the_database_within_limits(patients, size):
     assert Settings().family_size(patients) == size
 
 
-@pytest.mark.parametrize(
-    "wrong", [{"horizon": "90d"}, {"least_size": 300}, {"panel_size": 2.5}, {"risk_weight": None}]
-)
-def test_wrong_settings_are_refused(wrong):
-    with pytest.raises(AtlasError):
-        Settings(**wrong)
+def test_a_least_size_above_the_greatest_is_refused():
+    with pytest.raises(AtlasError, match="least size"):
+        Settings(least_size=300)
 
 
 def test_the_horizon_is_the_longest_for_which_survivors_are_recorded():

@@ -45,7 +45,8 @@ def test_shuffled_labels_give_chance(proteomes):
     table = proteomes.table
     shuffled = table.labels.sample(frac=1, random_state=0).set_axis(table.labels.index)
     found = family.evaluate(replace(table, labels=shuffled))
-    assert found.figures[0].model.low < 0.5 < found.figures[0].model.high
+    ranking = found.figure("death_auroc").model
+    assert ranking.low < 0.5 < ranking.high
     assert "not clearly different from chance" in found.verdict
 
 

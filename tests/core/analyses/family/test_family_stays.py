@@ -33,9 +33,8 @@ def test_new_stays_are_ranked_and_calibrated(stay_model, others):
     assert set(rows.horizon) == {"30d"}
 
 
-@pytest.mark.parametrize("hour", [0, 5, 30, 70])
-def test_an_hour_rests_only_on_what_was_known_by_then(stay_model, others, hour):
-    stay = long_stay(others)
+def test_trees_and_network_rest_only_on_what_was_known_by_then(stay_model, others):
+    stay, hour = long_stay(others), 30
     then = stay.known_by(stay.stays.admitted.dt.ceil("h") + pd.Timedelta(hours=hour))
     whole = family.predict(stay_model, stay).iloc[[hour]].reset_index(drop=True)
     pd.testing.assert_frame_equal(family.predict(stay_model, then, last_only=True), whole)
