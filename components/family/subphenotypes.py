@@ -32,7 +32,7 @@ def subphenotype_view(model: Model, within: int | None, si: bool) -> list[Child]
         return [empty("No subphenotypes", html.P("They need axes that do better than chance."))]
     who = "septic patients" if found.septic_only else "patients"
     count = sum(len(group.places) for group in groups)
-    kind = "subclusters" if within else "subphenotypes"
+    kind = ("subcluster" if within else "subphenotype") + "s" * (len(groups) != 1)
     top = [
         card(
             "Who had what",
