@@ -17,7 +17,7 @@ from core.store.cohorts import Manifest
 
 from .remedies import for_the_page
 
-_PAGES = {"livemap": "/map", "family": "/families"}
+_PAGES = {"warning": "/validation", "livemap": "/map", "family": "/families"}
 _UNUSED = "no analysis uses"
 _BAR = (
     "({'background': 'linear-gradient(90deg, rgba(43,123,196,0.22) ' + 100 * params.value + "

@@ -177,7 +177,7 @@ def test_a_link_keeps_the_units_the_hour_and_the_window(visit, site, charted):
     page.keyboard.press("Enter")
     expect(page.locator("#patient-headline")).to_contain_text("Hour 30 ")
     before = view()
-    assert "--from: 22" in before[0] and "µmol/L" in before[1]  # hour 30 alone would start at 12
+    assert "--from: 22" in before[0] and "Creatinine177" in before[1]  # hour 30 alone gives 12
     page.context.clear_cookies()
     assert visit(page.url) and view() == before
 
