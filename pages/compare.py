@@ -1,203 +1,139 @@
 """Compare: two arms, or any two groups, on the live map."""
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
-from dash import Input, Output, State, ctx, dcc, html, no_update
+from dash import Input, Output, clientside_callback, dcc
+from dash.exceptions import PreventUpdate
 
-from components.frame import button, field, page_frame
-from components.job import JobWidget
-from components.livemap.comparison.form import CONTROLS, design_of, form_values, group_form
+from components.frame import Content
+from components.livemap.comparison.form import FORM, Id, group_form, target_form
 from components.livemap.comparison.report import report_html
-from components.livemap.comparison.sections import group_lines
-from components.livemap.comparison.view import PATIENT_GRAPHS, comparison_view
+from components.livemap.comparison.view import METHOD, PATIENT_GRAPHS, comparison_view
 from components.patient_links import open_patient_on_click
-from components.states import empty, lacks_data
-from components.url import COHORT, View, keep_in_url
+from components.settings_form import Typed
+from components.states import lacks_data
 from core.analyses import livemap
-from core.analyses.livemap import Comparison, Design, compare, group_criteria, monitored_drugs
+from core.analyses.livemap import Comparison, Design, Settings
 from core.errors import AtlasError
-from core.models import fitted, keep_settings, kept_settings, recalled, remembered
+from core.models import Source, Task, Work, adopted_settings, lacking, task
 from core.progress import Progress
+from pages.frame import Look, Page, Parts, control, form_control
 from server import data
-from server.jobs import job
-from server.registry import callback, page
-
-RUN = JobWidget("compare-run")
-FORM = [State(f"compare-{name}", "value") for name in CONTROLS]
-METHOD = (
-    "Each patient's distance from the reference is followed for the chosen days, on a map that "
-    "leaves treatments out. Every patient is ranked, with death worst, and ranks are compared.",
-    "Within a group, values of one field are alternatives, and different fields must all hold. "
-    "Only randomised arms support a claim about what a treatment did.",
-)
+from server.jobs import adoption
 
 
-@page("/compare", "Compare", role="clinician")
-def layout(view: View) -> html.Div:
-    if needs := livemap.lacks(data.dataset(view.cohort)):
-        return page_frame("Compare", lacks_data(view.cohort, needs))
-    cohort = data.cohort(view.cohort)
-    values = form_values(view, Design.of_arms(cohort))
-    _, valid = _sizes(view.cohort, list(values.values()))
-    found = _recall(view.cohort, list(values.values())) if valid else None
-    groups = [
-        html.Summary("Groups"),
-        *group_form(values, group_criteria(cohort)),
-        html.P(id="compare-sizes", role="status"),
-    ]
-    export = button("Download the report", "compare-export", disabled=True)
-    return page_frame(
-        "Compare",
-        html.Details(groups, open=not valid, className="panel compare-form"),
-        html.Div(id="compare-result", className="stack"),
-        dcc.Store(id="compare-shown"),
-        dcc.Download(id="compare-download"),
-        answer=html.Div(id="compare-answer"),
-        controls=[RUN.layout("Compare", start_now=valid and found is None), export],
-        settings=_target_form(view.cohort),
-        method=[html.P(paragraph) for paragraph in METHOD],
-    )
+def _compare(source: Source, progress: Progress, design: Design, settings: Settings) -> Comparison:
+    return livemap.compare(source.cohort(), design, settings, progress)
 
 
-keep_in_url(**{name: Input(f"compare-{name}", "value") for name in CONTROLS})
+@dataclass(frozen=True)
+class Compare(Look):
+    typed: Mapping[str, object] = form_control(FORM)
+    opened_with: Mapping[str, object] | None = control(Id.SETTINGS, None, url=False, prop="data")
+    """The map's settings, which stay the same for as long as the page is open."""
+    drug: str = control(Id.DRUG, "", url=False)
+    lowest: float | None = control(Id.LOWEST, None, url=False)
+    highest: float | None = control(Id.HIGHEST, None, url=False)
+    free_fraction: float | None = control(Id.FREE, None, url=False)
+
+    @property
+    def adopted(self) -> Settings:
+        return adopted_settings(data.workspace(), livemap.ANALYSIS, self.cohort)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.from_json(self.opened_with) if self.opened_with else self.adopted
+
+    def sizes(self, typed: Typed) -> str:
+        """Raises `AtlasError` unless the form spells two groups that can be compared."""
+        sizes = FORM.read(typed).assign(data.cohort(self.cohort)).value_counts()
+        return f"{sizes[0]:,} patients in A and {sizes[1]:,} in B."
+
+    def comparison(self) -> Task[Comparison]:
+        self.sizes(self.typed)
+        return task(data.workspace(), self.cohort, _compare, FORM.read(self.typed), self.settings)
+
+    def with_target(self) -> Work:
+        """On the cohort's present settings, so that no one else's change is undone."""
+        if (self.lowest is None) != (self.highest is None):
+            raise AtlasError("Give both ends of the target, or neither.")
+        targets: list[object] = [one for one in self.adopted.drug_targets if one[0] != self.drug]
+        if self.lowest is not None:
+            targets.append((self.drug, self.lowest, self.highest))
+        changes = {"drug_targets": targets, "free_fraction": self.free_fraction}
+        return adoption(livemap.ANALYSIS, self.cohort, self.adopted.changed(changes))
+
+
+def _earlier(query: dict[str, str]) -> dict[str, str]:
+    if query.get("randomised") in ("yes", "no"):
+        query["randomised"] = str(query["randomised"] == "yes").lower()
+    return {name.replace("-", "_"): value for name, value in query.items()}
+
+
+PAGE = Page(Compare, "/compare", "Compare", role="clinician", method=METHOD, earlier=_earlier)
+KEEP = PAGE.job("keep", Compare.with_target, role="researcher")
+clientside_callback("done => { if (done) atlas.redraw(); }", KEEP.done, prevent_initial_call=True)
 for graph_id in PATIENT_GRAPHS:
     open_patient_on_click(graph_id)
 
 
-@callback(
-    Output("compare-sizes", "children"),
-    Output("compare-sizes", "className"),
-    COHORT,
-    *(Input(f"compare-{name}", "value") for name in CONTROLS),
-    role="clinician",
+@PAGE.result(
+    "result",
+    Compare.comparison,
+    "Compare",
+    waiting=["These groups have not been compared yet"],
+    on=["typed"],
 )
-def preview(cohort: str, *values: Any) -> tuple[str, str]:
-    message, valid = _sizes(cohort, list(values))
-    return message, "note" if valid else "compare-problem"
+def result(_look: Compare, found: Comparison) -> Content:
+    return comparison_view(found, may_export=data.may("researcher"))
 
 
-@job(RUN, COHORT, *FORM, role="clinician")
-def run(progress: Progress, cohort: str, *values: Any) -> list[Any]:
-    design, settings = design_of(values), kept_settings(data.workspace(), "livemap", cohort)
-    if design is None:
-        raise AtlasError("Define the two groups first.")
-    remembered(
-        data.workspace(),
-        cohort,
-        ("comparison", design, settings),
-        lambda: compare(data.cohort(cohort), design, settings, progress),
+@PAGE.layout
+def layout(look: Compare) -> Parts:
+    if needs := lacking(data.workspace(), look.cohort)[livemap.ANALYSIS.name]:
+        return Parts(content=[lacks_data(look.cohort, needs)])
+    cohort, typed = data.cohort(look.cohort), look.typed
+    blank, arms = FORM.typed(Design()), FORM.typed(Design.of_arms(cohort))
+    if all(typed[name] == blank[name] for name in blank if name.startswith(("a_", "b_"))):
+        typed = {**typed, "a_criteria": arms["a_criteria"], "b_criteria": arms["b_criteria"]}
+    valid = bool(_sizes(look, typed))
+    keep = KEEP.layout("Keep for this cohort", primary=False) if data.may("researcher") else None
+    return Parts(
+        content=[
+            group_form(typed, livemap.group_criteria(cohort), opened=not valid),
+            result.layout(start_now=valid),
+            dcc.Store(Id.SETTINGS, data=look.settings.as_json()),
+        ],
+        settings=target_form(cohort, look.settings, keep),
     )
-    return list(values)
 
 
-@callback(
-    Output("compare-answer", "children"),
-    Output("compare-result", "children"),
-    Output("compare-shown", "data"),
-    Output("compare-export", "disabled"),
-    RUN.done,
-    RUN.started,
-    COHORT,
-    *FORM,
-    role="clinician",
-)
-def show(done: list | None, _started: int, cohort: str, *values: Any) -> tuple[Any, ...]:
-    finished = RUN.done.component_id in ctx.triggered_prop_ids.values()
-    asked = done if finished and done else list(values)
-    found = _recall(cohort, asked) if _sizes(cohort, asked)[1] else None
-    if found is None:
-        return (
-            None,
-            empty("No comparison yet", "Define two groups, then press Compare."),
-            None,
-            True,
-        )
-    answer = [
-        html.P(found.verdict),
-        *(html.P(line, className="note") for line in group_lines(found)),
-    ]
-    return answer, comparison_view(found), asked, not data.may("researcher")
+@PAGE.callback(Output(Id.SIZES, "children"), on=["typed"])
+def show_sizes(look: Compare) -> str:
+    return _sizes(look, look.typed)
 
 
-@callback(
-    Output("compare-download", "data"),
-    Input("compare-export", "n_clicks"),
-    COHORT,
-    State("compare-shown", "data"),
-    role="researcher",
-    prevent_initial_call=True,
-)
-def export(_clicks: int, cohort: str, shown: list) -> dict[str, Any]:
-    if (found := _recall(cohort, shown)) is None:
-        raise AtlasError("The settings have changed. Press Compare again first.")
-    data.exported(cohort, "a comparison report")
-    return {
-        "content": report_html(found, cohort),
-        "filename": "comparison.html",
-        "type": "text/html",
-    }
+@PAGE.callback(Output(Id.LOWEST, "value"), Output(Id.HIGHEST, "value"), on=["drug"])
+def show_target(look: Compare) -> tuple[float | None, float | None]:
+    return look.settings.drug_target(look.drug) or (None, None)
 
 
-@callback(
-    Output("target-rules", "children"),
-    RUN.start,
-    Input("target-keep", "n_clicks"),
-    COHORT,
-    *(State(f"target-{name}", "value") for name in ("free", "drug", "low", "high")),
-    State("compare-shown", "data"),
-    role="researcher",
-    prevent_initial_call=True,
-)
-def keep_target(
-    clicks: int, cohort: str, free: Any, drug: str, low: Any, high: Any, shown: list | None
-) -> tuple[list, Any]:
-    if free is None or (low is None) != (high is None):
-        raise AtlasError("Give the free fraction, and both ends of the target or neither.")
-    settings = kept_settings(data.workspace(), "livemap", cohort)
-    others = [target for target in settings.drug_targets if target[0] != drug]
-    targets = tuple(others if low is None else [*others, (drug, low, high)])
-    settings = replace(settings, free_fraction=free, drug_targets=targets)
-    fitted(data.workspace(), "livemap", cohort, settings)
-    keep_settings(data.workspace(), "livemap", cohort, settings)
-    return _rules(cohort), clicks if shown else no_update
+@PAGE.callback(Output(Id.DOWNLOAD, "data"), on=[Input(Id.EXPORT, "n_clicks")], role="researcher")
+def export(look: Compare) -> dict[str, str]:
+    if not look.causes.get(Id.EXPORT):
+        raise PreventUpdate
+    if (found := look.comparison().result()) is None:
+        raise AtlasError("These groups have not been compared yet.")
+    data.exported(look.cohort, "a comparison report")
+    content = report_html(found, look.cohort)
+    return {"content": content, "filename": f"{look.cohort}-comparison.html", "type": "text/html"}
 
 
-def _sizes(cohort: str, values: list[Any]) -> tuple[str, bool]:
-    """How many are in each group, or what is wrong with the groups."""
+def _sizes(look: Compare, typed: Typed) -> str:
+    """Empty where the result's pane says what is wrong."""
     try:
-        if (design := design_of(values)) is None:
-            return "Choose who is in each group.", False
-        sizes = design.assign(data.cohort(cohort)).value_counts()
-    except AtlasError as error:
-        return str(error), False
-    return f"{sizes[0]:,} patients in A and {sizes[1]:,} in B.", True
-
-
-def _recall(cohort: str, values: list[Any]) -> Comparison | None:
-    settings = kept_settings(data.workspace(), "livemap", cohort)
-    return recalled(data.workspace(), cohort, ("comparison", design_of(values), settings))
-
-
-def _rules(cohort: str) -> list[html.Li]:
-    settings = kept_settings(data.workspace(), "livemap", cohort)
-    drugs = monitored_drugs(data.cohort(cohort), settings)
-    return [html.Li(f"{drug.name.capitalize()}. {drug.rule}") for drug in drugs]
-
-
-def _target_form(cohort: str) -> list[Any] | None:
-    if not (drugs := [d.name for d in monitored_drugs(data.cohort(cohort), livemap.Settings())]):
-        return None
-    free = kept_settings(data.workspace(), "livemap", cohort).free_fraction
-    fields = [
-        field("Drug", dcc.Dropdown(drugs, drugs[0], id="target-drug", clearable=False)),
-        field("Lowest total level (mg/L)", dcc.Input(id="target-low", type="number")),
-        field("Highest total level (mg/L)", dcc.Input(id="target-high", type="number")),
-        field("Free fraction of piperacillin", dcc.Input(free, id="target-free", type="number")),
-        button("Keep for this cohort", "target-keep", disabled=not data.may("researcher")),
-    ]
-    return [
-        html.Ul(_rules(cohort), id="target-rules"),
-        html.Div(fields, className="form-row"),
-        html.P("Empty levels remove a drug's target. Patient pages use it too.", className="note"),
-    ]
+        return look.sizes(typed)
+    except AtlasError:
+        return ""

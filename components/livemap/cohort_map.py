@@ -74,7 +74,7 @@ class CohortMap:
                 SYSTEM_LABELS[s].lower() for s in leading.index[leading == leading.max()]
             )
             verb, each = ("sector is", "") if len(fullest) == 1 else ("sectors are", " each")
-            text += f"; the fullest {verb} {' and '.join(fullest)} ({leading.max():,}{each})"
+            text += f"; the fullest {verb} {', '.join(fullest)} ({leading.max():,}{each})"
         return text + (f". {lacking:,} more lack data." if lacking else ".")
 
     def figure(self) -> Figure:

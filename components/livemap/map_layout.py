@@ -1,25 +1,25 @@
 """The Live map page's controls and places."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from enum import StrEnum
 
 from dash import dcc, html
+from dash.development.base_component import Component
 
-from core.analyses.livemap import Settings
+from core.analyses.livemap import Positions
 
-from ..frame import button, card, columns, field, page_frame
-from ..graph import BLANK as BLANK
+from ..controls import menu, switch
+from ..frame import button, card, field, training_note
 from ..graph import graph
-from ..job import JobWidget
+from ..navigation import page_link
 from ..patient_links import patient_picker
-from ..url import View, href
+from ..states import empty
+from .words import reference_note
 
-HIGHEST_SOFA, OLDEST, SEXES = 24, 130, ("any", "female", "male")
-PAIR = ("map-a", "map-b")
-REFERENCE_CONTROLS = ("reference", "sex", "youngest", "oldest", "baseline")
-_VIEWS = {"radial": "Radial", "pca": "PCA", "umap": "UMAP"}
-_REFERENCES = {"sofa_1": "SOFA 1", "subpopulation": "Subpopulation", "own": "Own earlier state"}
-_CLICKS = {"open": "Opens the patient", PAIR[0]: "Picks A", PAIR[1]: "Picks B"}
-_METHOD = (
+VIEWS = {"radial": "Radial", "pca": "PCA", "umap": "UMAP"}
+TOTALS = range(25)
+METHOD = (
     "The radius is a patient's Mahalanobis distance from the states of patients at SOFA 1. A "
     "distance of 1 is as far as two of those patients lie from each other. The reference zone "
     "holds 90% of their states, judged on patients kept out of the fit. It weighs all the latest "
@@ -32,85 +32,73 @@ _METHOD = (
 )
 
 
-def layout(view: View, settings: Settings, jobs: Sequence[JobWidget], may_search: bool) -> html.Div:
-    place, umap, check = jobs
-    views = dcc.RadioItems(
-        _VIEWS, view.choice("view", _VIEWS, "radial"), id="map-view", inline=True
-    )
-    totals = list(range(HIGHEST_SOFA + 1))
-    sofa = dcc.Dropdown(totals, view.choice("sofa", totals, None), id="map-sofa", placeholder="Any")
-    search = dcc.Link("Choose features", href=href("/map/features", cohort=view.cohort))
-    outcome = card(
-        "Does distance add to SOFA?",
-        html.Div(check.layout("Check on held-out patients", primary=False), id="map-check"),
-        html.Div(id="map-outcome"),
-    )
-    return page_frame(
-        "Live map",
-        html.Div(place.layout("Place the patients"), id="map-place", hidden=True),
-        columns(
-            _map(view, umap), html.Div([_pair(view), outcome], className="stack"), widths=(6, 5)
-        ),
-        dcc.Store(id="map-ready"),
-        dcc.Store(id="map-drawn"),
-        dcc.Interval(id="map-clock", interval=400, disabled=True),
-        answer=html.P(id="map-answer"),
-        controls=[field("View", views), field("Only SOFA", sofa), search if may_search else None],
-        settings=_reference(view, settings),
-        method=[html.P(paragraph) for paragraph in _METHOD],
-    )
+class Id(StrEnum):
+    VIEW = "map-view"
+    SOFA = "map-sofa"
+    ANSWER = "map-answer"
+    GRAPH = "map-graph"
+    NO_UMAP = "map-no-umap"
+    PLAY = "map-play"
+    CLOCK = "map-clock"
+    DRAWN_HOUR = "map-drawn"
+    FIRST = "map-a"
+    SECOND = "map-b"
+    SUGGEST = "map-suggest"
+    MATCH = "map-match"
+    CLICK = "map-click"
+    PAIR_WORDS = "map-pair-words"
+    PAIR_TABLE = "map-pair-table"
+    PAIR_GRAPH = "map-pair-graph"
 
 
-def _map(view: View, umap: JobWidget) -> html.Section:
-    hour = int(view.number("hour", 24, 0, 100_000))
-    slider = dcc.Slider(0, max(hour, 48), 1, value=hour, marks=None, id="map-hour")
-    waiting = [html.Span("This is the PCA until a UMAP is fitted."), umap.layout("Fit the UMAP")]
+def controls(cohort: str, view: str, sofa: int | None, may_search: bool) -> list[Component | None]:
+    return [
+        field("View", switch(Id.VIEW, VIEWS, view)),
+        field("Only SOFA", menu(Id.SOFA, TOTALS, sofa, clearable=True, placeholder="Any")),
+        page_link("Choose features", "/map/features", cohort) if may_search else None,
+    ]
+
+
+def basis(placed: Positions, stays: int) -> str:
+    model = placed.model
+    words = f"{training_note(replace(model.training, rule=''))}{reference_note(model)}"
+    if stays > placed.sampled:
+        words += (
+            f" A random {placed.sampled:,} stays are points, and in the download; the radial map "
+            "shades all."
+        )
+    return words
+
+
+def map_card(hour: Component, fit_umap: Component, rests_on: str) -> html.Section:
     parts = [
-        html.Div(
-            [button("Play", "map-play", primary=True), field("Hour", slider)], className="map-time"
-        ),
-        html.Div(html.Div(waiting, className="job"), id="map-umap", hidden=True),
-        graph("map-graph", label="The cohort on the live map", height="max(440px, 100vh - 300px)"),
-        html.P(id="map-basis", className="note"),
+        html.Div([button("Play", Id.PLAY, primary=True), hour], className="map-time"),
+        html.Div(empty("A UMAP takes about a minute to fit", fit_umap), id=Id.NO_UMAP, hidden=True),
+        graph(Id.GRAPH, label="The cohort on the live map", height="max(440px, 100vh - 300px)"),
+        html.P(rests_on, id="map-basis", className="note"),
+        dcc.Store(Id.DRAWN_HOUR),
+        dcc.Interval(Id.CLOCK, interval=400, disabled=True),
     ]
     return html.Section(parts, className="panel")
 
 
-def _pair(view: View) -> html.Section:
+def side_cards(pair: Sequence[str | None], check: Component) -> html.Div:
     pickers = [
-        field(f"Patient {letter}", patient_picker(name, view.text(key), clearable=True))
-        for letter, name, key in zip("AB", PAIR, ("stay", "other"), strict=True)
+        field(f"Patient {letter}", patient_picker(name.value, stay_id, clearable=True))
+        for letter, name, stay_id in zip("AB", (Id.FIRST, Id.SECOND), pair, strict=True)
     ]
+    clicks = {"open": "Opens the patient", Id.FIRST.value: "Picks A", Id.SECOND.value: "Picks B"}
     actions = [
-        button("Find an unlike pair", "map-suggest"),
-        button("Match A's SOFA", "map-match"),
-        field("A click on the map", dcc.RadioItems(_CLICKS, "open", id="map-click", inline=True)),
+        button("Find an unlike pair", Id.SUGGEST),
+        button("Match A's SOFA", Id.MATCH),
+        field("A click on the map", switch(Id.CLICK, clicks, "open")),
     ]
-    return card(
+    two = card(
         "Two patients, one SOFA",
         html.Div(pickers, className="map-pickers"),
         html.Div(actions, className="form-row map-form"),
-        html.P(id="map-pair-words"),
-        html.Div(id="map-pair-table"),
-        graph("map-pair-graph", label="Where the two patients differ most", height=340),
+        html.P(id=Id.PAIR_WORDS),
+        html.Div(id=Id.PAIR_TABLE),
+        graph(Id.PAIR_GRAPH, label="Where the two patients differ most", height=340),
     )
-
-
-def _reference(view: View, settings: Settings) -> list[html.Div]:
-    def number(name: str, default: float, most: int) -> dcc.Input:
-        value = view.number(name, default, 0, most)
-        return dcc.Input(value, id=f"map-{name}", type="number", min=0, max=most, debounce=0.6)
-
-    kind = view.choice("reference", _REFERENCES, settings.reference)
-    sexes = {sex: sex.capitalize() for sex in SEXES}
-    sex = dcc.RadioItems(sexes, view.choice("sex", SEXES, settings.sex), id="map-sex", inline=True)
-    subpopulation = [
-        field("Subpopulation: sex", sex),
-        field("Age from", number("youngest", settings.youngest, OLDEST)),
-        field("Age to", number("oldest", settings.oldest, OLDEST)),
-    ]
-    return [
-        field("Measure from", dcc.RadioItems(_REFERENCES, kind, id="map-reference", inline=True)),
-        html.Div(subpopulation, className="form-row map-form"),
-        field("Own earlier state: at hour", number("baseline", settings.baseline_hour, 1000)),
-    ]
+    return html.Div([two, card("Does distance add to SOFA?", check)], className="stack")

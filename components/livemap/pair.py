@@ -12,7 +12,7 @@ from core.scores.hourly import as_known
 from core.scores.sofa import ORGANS, sofa
 
 from ..downloads import STAY
-from ..graph import Figure, figure, plain
+from ..graph import BLANK, Figure, figure, plain
 from ..numbers import number
 from ..patient_links import patient_link
 from ..theme import INK, ORGAN_LABELS
@@ -25,8 +25,11 @@ _SHORT = {"respiration": "Resp", "coagulation": "Coag", "cardiovascular": "Circ"
 
 def side_by_side(
     model: Model, cohort: str, stays: Sequence[Cohort], hour: int, si: bool
-) -> tuple[str, html.Table, Figure]:
-    """A sentence, a table and a figure. Both stays must reach the hour."""
+) -> tuple[str, html.Table | None, Figure]:
+    """A sentence, a table and a figure."""
+    for letter, stay in zip("AB", stays, strict=True):
+        if (last := len(as_known(stay)) - 1) < hour:
+            return f"The record of {letter} ends at hour {last}.", None, BLANK
     first, second = rows = [_at(model, stay, hour) for stay in stays]
     organs = [html.Abbr(_SHORT.get(o, ORGAN_LABELS[o]), title=ORGAN_LABELS[o]) for o in ORGANS]
     header: tuple[str | html.Abbr, ...] = ("Stay", "SOFA", *organs, "Distance", "Features used")
@@ -90,7 +93,7 @@ def _deviations(features: Sequence[pd.DataFrame], si: bool, about: str) -> Figur
             }
         )
     reach = 1.6 * max(1, first[names].abs().max(), second[names].abs().max())
-    title = {"text": "← lower · deviation from the reference (SD) · higher →"}
+    title = {"text": "Deviation from the reference (SD)"}
     return figure(
         traces,
         table=pd.concat(tables, ignore_index=True),

@@ -108,10 +108,8 @@ def marks(rows: pd.DataFrame, size: float, font: int = 12, **marker: object) -> 
 
 def marks_table(rows: pd.DataFrame) -> pd.DataFrame:
     """What each mark says, in place of where it is drawn."""
-    optional = {"label": "Label", "sofa": titled("sofa")}
     table = {
-        **({} if "label" in rows else {STAY: rows.stay_id}),
-        **{header: rows[name] for name, header in optional.items() if name in rows},
+        **({"Bed": rows.label} if "label" in rows else {STAY: rows.stay_id}),
         "Hour": rows.hour,
         "Distance": rows.distance.round(3),
         "Edge of the zone": rows.healthy_edge.round(3),
@@ -121,6 +119,9 @@ def marks_table(rows: pd.DataFrame) -> pd.DataFrame:
         "Features used": rows.measured,
         "Out of": rows.features,
     }
+    if "sofa" in rows:
+        table[titled("sofa")] = rows.sofa
+        table["SOFA may be higher"] = np.where(rows.sofa_at_least, "yes", "no")
     if "stale" in rows:
         table["Data are old"] = np.where(rows.stale, "yes", "no")
     return pd.DataFrame(table)

@@ -24,7 +24,7 @@ _PREDICTORS = {
 _ERROR = {"title": {"text": "Error (SOFA points)"}}
 
 
-def search_answer(result: SearchResult) -> str:
+def _answer(result: SearchResult) -> str:
     errors = result.errors["test"]
     return (
         f"The search chose {len(result.chosen)} of {len(result.picks)} features. On "
@@ -34,7 +34,7 @@ def search_answer(result: SearchResult) -> str:
     )
 
 
-def search_results(result: SearchResult) -> list[html.Div]:
+def search_results(result: SearchResult) -> list[html.P | html.Div]:
     settings, patients = result.settings, result.patients
     errors = pd.DataFrame(
         {
@@ -76,7 +76,8 @@ def search_results(result: SearchResult) -> list[html.Div]:
         note=f"SOFA points, with 95% intervals. The search used {patients['training']} patients; "
         f"the three sets hold {result.days:,} patient-days.",
     )
-    return [columns(frequency, html.Div([sweep, convergence, held_out], className="stack"))]
+    answer = html.P(_answer(result), id="search-answer", className="answer")
+    return [answer, columns(frequency, html.Div([sweep, convergence, held_out], className="stack"))]
 
 
 def time_needed(seconds: float) -> str:

@@ -22,6 +22,10 @@ def feature_value(name: str, value: float, si: bool) -> str:
     return f"{number(value)} {unit_text(one.unit)}".strip()
 
 
+def feature_list(names: Iterable[str]) -> str:
+    return ", ".join(feature(name).label for name in names)
+
+
 def zone_name(model: Model) -> str:
     return "Little change" if model.settings.reference == "own" else "Reference zone"
 
@@ -40,8 +44,7 @@ def reference_note(model: Model) -> str:
             f"so far means changed, for better or worse. The reference sets only the scale. {note}"
         )
     if model.left_out:
-        labels = ", ".join(feature(name).label for name in model.left_out)
-        note += f" Left out for lack of data: {labels}."
+        note += f" Left out for lack of data: {feature_list(model.left_out)}."
     return note
 
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from core.analyses import livemap
-from core.models import fitted, kept_settings
+from core.models import adopted_settings, fit_task
 from core.report import ImportReport
 from core.simulation import Trial, simulate
 
@@ -19,7 +19,7 @@ def trial(site):
 
 def test_the_map_counts_the_cohort_and_sets_two_equal_totals_side_by_side(visit, site, cohort_name):
     page = visit(f"/map?cohort={cohort_name}&hour=12")
-    model = fitted(site.workspace, "livemap", cohort_name)
+    model = fit_task(site.workspace, livemap.ANALYSIS, cohort_name).run()
     placed = livemap.predict(model, site.workspace.cohorts.load(cohort_name)).query("hour == 12")
     outside, known = (placed.distance > model.healthy_edge).sum(), placed.distance.count()
     expect(page.locator("#map-answer")).to_contain_text(f"At hour 12, {outside} of {known} stays")
@@ -31,13 +31,28 @@ def test_the_map_counts_the_cohort_and_sets_two_equal_totals_side_by_side(visit,
 
 def test_other_views_and_references_and_a_click_that_opens_the_patient(visit, violations):
     page = visit("/map?cohort=simulated&view=pca&sofa=4&reference=own")
-    expect(page.locator("#map-answer")).to_contain_text("from their own baseline")
+    answer = page.locator("#map-answer")
+    expect(answer).to_contain_text("at SOFA 4 have moved away from their own baseline")
+    counted = int(re.search(r"of (\d+) stays", answer.inner_text())[1])
+    assert (
+        page.locator("#map-graph .scatterlayer .trace").first.locator(".point").count() == counted
+    )
     expect(page.locator("#map-graph")).to_contain_text("Component 1")
     expect(page.locator("#map-pair-table")).to_contain_text("Distance")
     assert violations() == []
     page.locator("#map-graph .point").first.click(force=True)
     expect(page).to_have_url(re.compile(r"/patient\?.*hour=24"))
     visit()
+
+
+def test_no_pca_stands_in_for_a_umap_and_the_menu_keeps_the_hour(visit):
+    page = visit("/map?cohort=simulated&view=pca&hour=7")
+    expect(page.locator("#map-graph")).to_contain_text("Component 1")
+    page.get_by_role("radio", name="UMAP").click()
+    expect(page.get_by_role("button", name="Fit the UMAP")).to_be_visible()
+    expect(page.locator("#map-graph .point")).to_have_count(0)
+    link = page.locator(".menu").get_by_role("link", name="Timelines")
+    expect(link).to_have_attribute("href", re.compile(r"hour=7\b"))
 
 
 def test_a_large_cohort_is_placed_in_the_background(visit, site):
@@ -70,13 +85,19 @@ def test_the_arms_are_compared_and_the_report_opens_with_no_server(visit, trial,
             page.locator(".js-plotly-plot").count()
         )
         assert errors == []
+    page.locator(".compare-form > summary").click()
+    page.get_by_role("textbox", name="Days").fill("2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Compare", exact=True)).to_be_visible()
+    expect(page.locator("#compare-answer")).to_have_count(0)
 
 
 def test_overlapping_and_empty_groups_are_explained(visit):
     page = visit("/compare?cohort=simulated&a-youngest=60&b-oldest=70")
-    expect(page.locator("#compare-sizes")).to_contain_text("patients are in both groups")
-    page.get_by_role("spinbutton", name="B: age to").fill("3")
-    expect(page.locator("#compare-sizes")).to_contain_text("is empty")
+    expect(page.locator("#compare-result")).to_contain_text("patients are in both groups")
+    page.get_by_role("textbox", name="B: age to").fill("3")
+    page.keyboard.press("Enter")
+    expect(page.locator("#compare-result")).to_contain_text("is empty")
 
 
 def test_a_searchs_set_is_adopted_and_kept(visit, site, trial):
@@ -87,8 +108,12 @@ def test_a_searchs_set_is_adopted_and_kept(visit, site, trial):
     visit()
     chosen = int(re.search(r"chose (\d+)", page.locator("#search-answer").inner_text())[1])
     page.get_by_role("button", name="Adopt for the map").click()
-    expect(page.locator("#search-adopted")).to_contain_text("Adopted")
-    assert len(kept_settings(site.workspace, "livemap", trial).features) == chosen
+    expect(page.locator("#search-adopted")).to_contain_text("an adopted set")
+    assert len(adopted_settings(site.workspace, livemap.ANALYSIS, trial).features) == chosen
     page.reload()
     expect(page.locator("#search-adopted")).to_contain_text(f"an adopted set of {chosen} features")
+    expect(page.locator("#search-answer")).to_be_visible()
+    page.get_by_role("textbox", name="Repeats").fill("3")
+    page.keyboard.press("Enter")
+    expect(page.locator("#search-answer")).to_have_count(0)
     visit()

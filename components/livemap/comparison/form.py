@@ -1,87 +1,86 @@
-"""The controls that define two groups, and the design that their values spell."""
+"""The controls that define two groups, and those that set a drug's target."""
 
-import re
-from collections.abc import Sequence
-from typing import Any
+from enum import StrEnum
 
 from dash import dcc, html
+from dash.development.base_component import Component
 
-from core.analyses.livemap import Design
+from core.analyses.livemap import Design, Settings, monitored_drugs
+from core.records import Cohort
 
+from ...controls import menu, number_box, switch
 from ...frame import field
-from ...url import View
+from ...numbers import titled
+from ...settings_form import SettingsForm, Typed
 
-MOST_DAYS = 28
-_PARTS = ("name", "criteria", "youngest", "oldest", "stays")
-CONTROLS = (*(f"{side}-{part}" for side in "ab" for part in _PARTS), "days", "randomised")
-"""Each is a key of the address, and with "compare-" before it the id of its control."""
+FORM = SettingsForm("compare", Design, [name for name in Design.declared() if name != "seed"])
 
 
-def form_values(view: View, suggested: Design | None) -> dict[str, Any]:
-    values: dict[str, Any] = {
-        "days": view.number("days", Design.days, 1, MOST_DAYS),
-        "randomised": view.choice("randomised", ("yes", "no"), "yes"),
-    }
-    for at, side in enumerate("ab"):
-        criteria = view.json(
-            f"{side}-criteria", list(suggested.groups[at].criteria) if suggested else []
-        )
-        values |= {
-            f"{side}-name": view.text(f"{side}-name", ""),
-            f"{side}-criteria": [str(criterion) for criterion in criteria],
-            f"{side}-youngest": view.number(f"{side}-youngest", None),
-            f"{side}-oldest": view.number(f"{side}-oldest", None),
-            f"{side}-stays": view.text(f"{side}-stays", ""),
-        }
-    return {name: values[name] for name in CONTROLS}
+class Id(StrEnum):
+    SIZES = "compare-sizes"
+    SETTINGS = "compare-settings"
+    EXPORT = "compare-export"
+    DOWNLOAD = "compare-download"
+    DRUG = "target-drug"
+    LOWEST = "target-low"
+    HIGHEST = "target-high"
+    FREE = "target-free"
 
 
-def design_of(values: Sequence[Any]) -> Design | None:
-    """From the values of CONTROLS, in order; None while both groups are blank."""
-    *parts, days, randomised = values
-    if all(part in (None, "", []) for part in parts):
-        return None
-    for at in (0, 5):
-        name, criteria, youngest, oldest, stays = parts[at : at + 5]
-        ids = tuple(filter(None, re.split(r"[,;\s]+", stays or "")))
-        parts[at : at + 5] = criteria or (), youngest, oldest, ids, name or ""
-    values = [*parts, days, randomised == "yes"]
-    return Design(*values)
+def group_form(typed: Typed, criteria: list[str], opened: bool) -> html.Details:
+    """`FORM`'s controls, in a row for each group."""
 
+    def box(name: str, placeholder: str = "") -> html.Div:
+        text, id = str(typed[name]), FORM.ids[name]
+        made = dcc.Input(text, id=id, placeholder=placeholder, debounce=True, autoComplete="off")
+        return labelled(name, made)
 
-def group_form(values: dict[str, Any], criteria: list[str]) -> list[html.Div]:
-    def control(kind: Any, name: str, **more: Any) -> Any:
-        return kind(id=f"compare-{name}", value=values[name], **more)
+    def labelled(name: str, control: Component) -> html.Div:
+        return field(FORM.declared[name].label, control)
 
     def group(side: str) -> html.Div:
-        letter, typed = side.upper(), {"debounce": 0.4, "autoComplete": "off"}
-        options = list(dict.fromkeys([*criteria, *values[f"{side}-criteria"]]))
-        who = control(
-            dcc.Dropdown, f"{side}-criteria", options=options, multi=True, placeholder="Everyone"
+        name = f"{side}_criteria"
+        asked = typed[name]
+        chosen = list(map(str, asked)) if isinstance(asked, list) else [str(asked)]
+        options = list(dict.fromkeys([*criteria, *chosen]))
+        who = menu(
+            FORM.ids[name], options, chosen, multi=True, clearable=True, placeholder="Everyone"
         )
         fields = [
-            field(f"Group {letter}", who),
-            field(
-                f"{letter}: age from",
-                control(dcc.Input, f"{side}-youngest", type="number", **typed),
-            ),
-            field(
-                f"{letter}: age to", control(dcc.Input, f"{side}-oldest", type="number", **typed)
-            ),
-            field(
-                f"{letter}: only these stays",
-                control(dcc.Input, f"{side}-stays", placeholder="Ids, with commas", **typed),
-            ),
-            field(
-                f"{letter}: name",
-                control(dcc.Input, f"{side}-name", placeholder="Optional", maxLength=40, **typed),
-            ),
+            labelled(name, who),
+            box(f"{side}_youngest", "Years"),
+            box(f"{side}_oldest", "Years"),
+            box(f"{side}_stays", "Ids, with commas"),
+            box(f"{side}_name", "Optional"),
         ]
         return html.Div(fields, className="compare-group")
 
-    randomised = control(
-        dcc.RadioItems, "randomised", options={"yes": "Yes", "no": "No"}, inline=True
+    randomised = switch(
+        FORM.ids["randomised"], {True: "Yes", False: "No"}, typed["randomised"] is True
     )
-    days = control(dcc.Input, "days", type="number", min=1, max=MOST_DAYS, step=1)
-    shared = [field("Days", days), field("Arms were randomised", randomised)]
-    return [group("a"), group("b"), html.Div(shared, className="form-row")]
+    shared = html.Div([box("days"), labelled("randomised", randomised)], className="form-row")
+    heading = html.Summary(["Groups ", html.Span(id=Id.SIZES, className="note", role="status")])
+    parts = [heading, group("a"), group("b"), shared]
+    return html.Details(parts, open=opened, className="panel compare-form")
+
+
+def target_form(cohort: Cohort, settings: Settings, keep: Component | None) -> list[Component]:
+    """Nothing where no level was measured. Without a `keep` button, only the rules."""
+    drugs = monitored_drugs(cohort, settings)
+    rules = html.Ul([html.Li(f"{drug.name.capitalize()}. {drug.rule}") for drug in drugs])
+    if not drugs or keep is None:
+        return [rules] if drugs else []
+    free = Settings.declared()["free_fraction"]
+    fields = [
+        field("Drug", menu(Id.DRUG, [drug.name for drug in drugs], drugs[0].name)),
+        *(
+            field(titled("drug_level", label=label), number_box(id, None, 0, optional=True))
+            for id, label in (
+                (Id.LOWEST, "Lowest total level"),
+                (Id.HIGHEST, "Highest total level"),
+            )
+        ),
+        field(free.label, number_box(Id.FREE, settings.free_fraction, free.low, free.high)),
+    ]
+    note = "Empty levels remove a drug's target. Patient pages use it too."
+    return [rules, html.Div(fields, className="form-row"), keep, html.P(note, className="note")]

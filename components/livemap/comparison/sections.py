@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from core.analyses.livemap import Comparison, DrugTarget, Exits, feature
+from core.analyses.livemap import Comparison, DrugTarget, Exits
 from core.stats.verdict import p_text
 
 from ...frame import training_note
 from ...graph import Figure
 from ...numbers import estimate_text, number, percent
+from ..words import feature_list
 from . import figures
 
 
@@ -49,7 +50,6 @@ def group_lines(found: Comparison) -> list[str]:
 
 
 def basis(found: Comparison) -> list[str]:
-    labels = ", ".join(feature(name).label for name in found.features)
     allocation = ["The arms are taken as randomised, which the data cannot show."]
     return [
         *(allocation if found.design.groups_randomised else []),
@@ -58,7 +58,7 @@ def basis(found: Comparison) -> list[str]:
         "intervals are 95%, from resampling patients.",
         *found.limits,
         f"The map is blind to treatments and to the groups. {training_note(found.training)}",
-        f"Its features: {labels}.",
+        f"Its features: {feature_list(found.features)}.",
     ]
 
 

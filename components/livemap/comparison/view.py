@@ -1,21 +1,34 @@
 """The comparison on the page."""
 
 import pandas as pd
-from dash import html
+from dash import dcc, html
 from dash.development.base_component import Component
 
 from core.analyses.livemap import Comparison
 
-from ...frame import card, columns
+from ...frame import button, card, columns
 from ...graph import graph
 from ...table import column, table
-from .sections import Exhibit, basis, sections
+from .form import Id
+from .sections import Exhibit, basis, group_lines, sections
 
+METHOD = (
+    "Each patient's distance from the reference is followed for the chosen days, on a map that "
+    "leaves treatments out. Every patient is ranked, with death worst, and ranks are compared.",
+    "Within a group, values of one field are alternatives, and different fields must all hold. "
+    "Only randomised arms support a claim about what a treatment did.",
+)
 PATIENT_GRAPHS = ("compare-trajectories", "compare-pca", "compare-tsne")
 
 
-def comparison_view(found: Comparison) -> list[Component]:
-    parts: list[Component] = []
+def comparison_view(found: Comparison, may_export: bool) -> list[Component]:
+    lines = [html.P(found.verdict), *(html.P(one, className="note") for one in group_lines(found))]
+    export = [button("Download the report", Id.EXPORT), dcc.Download(Id.DOWNLOAD)]
+    head = [
+        html.Div(lines, id="compare-answer", className="answer"),
+        *(export if may_export else []),
+    ]
+    parts: list[Component] = [html.Div(head, className="compare-head")]
     for heading, rows in sections(found):
         parts.append(html.H2(heading, className="compare-heading"))
         parts += [columns(*map(_exhibit, row)) for row in rows]

@@ -35,8 +35,8 @@ class MonitoredDrug:
     @property
     def rule(self) -> str:
         """Where its target comes from, in a sentence."""
-        if self.chosen_target:
-            low, high = self.chosen_target
+        if chosen := self.settings.drug_target(self.name):
+            low, high = chosen
             return f"The target was set by a user: a total level of {low:g} to {high:g} mg/L."
         if not is_piperacillin(self.name):
             return "No target is set for this drug."
@@ -45,11 +45,6 @@ class MonitoredDrug:
             f"MIC ±{MARGIN:.0%}, with {self.settings.free_fraction:.0%} of the total taken as "
             f"free, and an MIC of {ASSUMED_MIC:g} mg/L until one is reported."
         )
-
-    @property
-    def chosen_target(self) -> tuple[float, float] | None:
-        targets = self.settings.drug_targets
-        return {name: (low, high) for name, low, high in targets}.get(self.name)
 
     def levels(self) -> pd.DataFrame:
         """A row a level: stay_id, hour, level, comparator, low and high (total mg/L), mic.
@@ -61,8 +56,8 @@ class MonitoredDrug:
         levels = _of_drug(hourly, "drug_level", self.name)
         low, high, mic = np.full((3, len(levels)), np.nan)
         assumed = np.zeros(len(levels), bool)
-        if self.chosen_target:
-            low[:], high[:] = self.chosen_target
+        if chosen := self.settings.drug_target(self.name):
+            low[:], high[:] = chosen
         elif is_piperacillin(self.name):
             reported = _reported_mic(self.cohort, levels)
             continuous = _continuous(hourly, self.name, levels)

@@ -28,7 +28,7 @@ _STORED = {
     **dict.fromkeys(("distance", "angle", "sofa", *ORGAN_SHARES), "float32"),
     **dict.fromkeys(("driver", "driver_organ", "unused"), "category"),
     **dict.fromkeys(("measured", "features"), "int16"),
-    "threatened": "bool",
+    **dict.fromkeys(("threatened", "sofa_at_least"), "bool"),
 }
 
 
@@ -51,6 +51,11 @@ class Positions:
     @property
     def last_hour(self) -> int:
         return len(self.edges) - 2
+
+    @property
+    def sampled(self) -> int:
+        """How many stays have `states`, and so can be drawn one by one."""
+        return min(len(self.stay_ids), MOST_MARKS)
 
     def at(self, hour: int, sofa: int | None = None) -> pd.DataFrame:
         """The stays in the ICU at that hour, or those with that SOFA, as `place` gives them."""
@@ -123,7 +128,8 @@ def place_cohort(model: Model, cohort: Cohort, progress: Progress = quiet) -> Po
         marked = drawn[hourly.stay + done] & placed.distance.notna().to_numpy()
         state = np.where(marked, sum(map(len, states)) + np.cumsum(marked) - 1, -1)
         states.append(np.nan_to_num(deviations(model, hourly, np.flatnonzero(marked))))
-        placed = placed.assign(stay=hourly.stay + done, state=state, sofa=sofa(hourly).sofa)
+        placed = placed.assign(stay=hourly.stay + done, state=state)
+        placed = placed.join(sofa(hourly)[["sofa", "sofa_at_least"]])
         parts.append(placed[list(_STORED)].astype(_STORED))
         done += len(part)
     points = np.concatenate(states).astype("float32")

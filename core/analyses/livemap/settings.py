@@ -49,3 +49,7 @@ class Settings(BaseSettings):
             raise AtlasError("The free fraction of piperacillin must be above 0.")
         if any(low >= high for _, low, high in self.drug_targets):
             raise AtlasError("A drug's lowest level must be below its highest.")
+
+    def drug_target(self, drug: str) -> tuple[float, float] | None:
+        """The lowest and highest total level that a user has set for it."""
+        return {name: (low, high) for name, low, high in self.drug_targets}.get(drug)

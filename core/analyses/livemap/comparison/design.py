@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -48,7 +49,7 @@ class Design(BaseSettings):
     """Who is in groups A and B, and for how long they are followed.
 
     A criterion is "field: value", as `group_criteria` lists them. Values of one field are
-    alternatives. A group with no name is called by its definition.
+    alternatives. Stays are listed with commas. A group with no name is called by its definition.
 
     Examples
     --------
@@ -58,12 +59,12 @@ class Design(BaseSettings):
     a_criteria: tuple[str, ...] = setting((), "Group A")
     a_youngest: float | None = setting(None, "A: age from", low=0, unit="years")
     a_oldest: float | None = setting(None, "A: age to", low=0, unit="years")
-    a_stays: tuple[str, ...] = setting((), "A: only these stays")
+    a_stays: str = setting("", "A: only these stays")
     a_name: str = setting("", "A: name")
     b_criteria: tuple[str, ...] = setting((), "Group B")
     b_youngest: float | None = setting(None, "B: age from", low=0, unit="years")
     b_oldest: float | None = setting(None, "B: age to", low=0, unit="years")
-    b_stays: tuple[str, ...] = setting((), "B: only these stays")
+    b_stays: str = setting("", "B: only these stays")
     b_name: str = setting("", "B: name")
     days: int = setting(10, "Days", low=1, high=28)
     randomised: bool = setting(True, "Arms were randomised")
@@ -79,8 +80,8 @@ class Design(BaseSettings):
     @property
     def groups(self) -> tuple[Group, Group]:
         """A and B, under names that differ."""
-        a = Group(self.a_name, self.a_criteria, self.a_youngest, self.a_oldest, self.a_stays)
-        b = Group(self.b_name, self.b_criteria, self.b_youngest, self.b_oldest, self.b_stays)
+        a = Group(self.a_name, self.a_criteria, self.a_youngest, self.a_oldest, _ids(self.a_stays))
+        b = Group(self.b_name, self.b_criteria, self.b_youngest, self.b_oldest, _ids(self.b_stays))
         one, other = (
             group.name.strip() or group.definition.removeprefix("arm: ")[:_LONGEST_NAME]
             for group in (a, b)
@@ -134,6 +135,10 @@ def group_criteria(cohort: Cohort) -> list[str]:
         for field, column in values.items()
         for value in sorted(column.value_counts().index[:_MOST_VALUES])
     ]
+
+
+def _ids(listed: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^,;\s]+", listed))
 
 
 def _members(cohort: Cohort, group: Group) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from ....scores.hourly import as_known
 from ....scores.sofa import sofa
 from ....scores.treatment import comfort_care
 from ..encoding import TargetEncoding, ordered_target_encoding
-from ..features import MAP_FEATURES, feature_values, kind, log_skewed
+from ..features import MAP_FEATURES, feature, feature_values, kind, log_skewed
 from ..fitting import patient_numbers, sample_patients
 from ..pathogens import FLAGS, organisms
+from .settings import SearchSettings
 
 MOST_PATIENTS = 1000
 FIRST_DAYS = 14
@@ -30,6 +31,14 @@ class Candidates:
     values: np.ndarray
     sofa: np.ndarray
     patients: np.ndarray
+
+    def allowed_by(self, settings: SearchSettings) -> Candidates:
+        """Without supports and vasopressors, if the settings leave treatments out."""
+        if settings.treatments:
+            return self
+        kept = [at for at, name in enumerate(self.names) if not feature(name).treatment]
+        names, kinds = (tuple(each[at] for at in kept) for each in (self.names, self.kinds))
+        return replace(self, names=names, kinds=kinds, values=self.values[:, kept])
 
     def prepared(self, training: np.ndarray, encode: bool, seed: int) -> np.ndarray:
         """Every row, filled in, and if asked encoded and standardised, from training rows only."""
@@ -55,15 +64,13 @@ class Candidates:
         return values
 
 
-def patient_days(data: Cohort, treatments: bool = True, seed: int = 0) -> Candidates:
+def patient_days(data: Cohort, seed: int = 0) -> Candidates:
     """Lay out the table that `search_features` works on.
 
     Parameters
     ----------
     data
         A larger cohort than `MOST_PATIENTS` is sampled, by `seed`.
-    treatments
-        Whether supports and vasopressors are candidates.
 
     Returns
     -------
@@ -75,7 +82,7 @@ def patient_days(data: Cohort, treatments: bool = True, seed: int = 0) -> Candid
     wanted = (hourly.hour % 24 == 0) & (hourly.hour > 0) & (hourly.hour <= 24 * FIRST_DAYS)
     wanted[hourly.last_rows] |= hourly.hour[hourly.last_rows] < 24
     rows = np.flatnonzero(wanted & np.isfinite(total) & ~comfort_care(hourly))
-    names = [name for name, one in MAP_FEATURES.items() if treatments or not one.treatment]
+    names = list(MAP_FEATURES)
     names += [f"{flag}:{organism}" for organism in organisms(cohort) for flag in FLAGS]
     values = log_skewed(feature_values(hourly, names, rows), names)
     highest = np.fmax.reduce(values, initial=-np.inf)

@@ -21,6 +21,7 @@ class SearchProblem:
     """The split, and the candidates as each estimator takes them."""
 
     def __init__(self, candidates: Candidates, settings: SearchSettings) -> None:
+        candidates = candidates.allowed_by(settings)
         count = len(np.unique(candidates.patients))
         if count < FEWEST_PATIENTS or not candidates.names:
             raise MissingDataError(

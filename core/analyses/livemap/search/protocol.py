@@ -63,7 +63,8 @@ def search_features(
     >>> model = ANALYSIS.fit(cohort, Settings(features=found.chosen))
     """
     problem = SearchProblem(candidates, settings or SearchSettings())
-    settings, width = problem.settings, len(candidates.names)
+    settings, candidates = problem.settings, problem.candidates
+    width = len(candidates.names)
     frequency, further = np.zeros(width), np.zeros(width, bool)
     sweeps, histories = [], []
     for at, (group, columns) in enumerate(problem.groups.items()):

@@ -173,7 +173,7 @@ def test_only_arms_under_one_shared_filter_count_as_randomised():
     [
         ({"criteria": ("arm: placebo",)}, "“A” is empty"),
         ({"youngest": 60}, "patients are in both groups"),
-        ({"stays": ("nobody",)}, "no stay here"),
+        ({"stays": "S00001, nobody"}, "no stay here"),
         ({"criteria": ("outcome: died",)}, "not by 'outcome'"),
     ],
 )

@@ -73,10 +73,11 @@ def test_no_patient_is_on_two_sides_and_held_out_rows_shape_nothing():
 
 
 def test_the_grouped_search_sweeps_each_kind_and_its_set_makes_a_map(trial):
-    candidates = patient_days(trial, treatments=False)
-    assert not any(feature(name).treatment for name in candidates.names)
     settings = SearchSettings(grouped=True, population=40, generations=15, repeats=3, sizes=(3,))
-    result = search_features(candidates, settings)
+    candidates = patient_days(trial)
+    result = search_features(candidates, replace(settings, treatments=False))
+    assert "vasopressor" in candidates.names
+    assert not any(feature(name).treatment for name in result.picks.feature)
     assert result.sweep.group.tolist() == ["continuous", "discrete", "pathogen"]
     assert set(result.chosen) == set(
         result.picks.feature[(result.picks.frequency > 0.1) | result.picks.further_run]
