@@ -20,6 +20,7 @@ AREAS = {
     "readers": "Other published databases",
     "tables": "Plain tables and FHIR",
     "livemap": "Live map",
+    "warning": "Early warning",
     "timelines": "Timelines",
     "family": "Digital families",
     "policy": "Antibiotic policy",

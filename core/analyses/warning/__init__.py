@@ -11,7 +11,7 @@ from .events import EVENTS
 from .marking import MARKING_CHECKS, Marks, marks
 from .model import Model
 from .reasons import Explanation, Reason, explain
-from .settings import HORIZON_HOURS, Settings
+from .settings import EPISODE_HOURS, HORIZON_HOURS, Settings
 
 ANALYSIS = Analysis(
     "warning",
@@ -28,6 +28,7 @@ lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, 
 
 __all__ = [
     "ANALYSIS",
+    "EPISODE_HOURS",
     "EVENTS",
     "HORIZON_HOURS",
     "MARKING_CHECKS",

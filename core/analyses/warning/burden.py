@@ -47,8 +47,8 @@ class Thresholds:
     def of(cls, risk: np.ndarray, hour: np.ndarray, bed_days: float) -> Thresholds:
         levels = np.array(trial_thresholds(risk, hour))
         counts = np.array([episodes(warned(risk, one, hour), hour).sum() for one in levels])
-        # A burden is a ceiling, so each count is taken a standard error higher than it was found.
-        return cls(levels, np.maximum.accumulate(counts + np.sqrt(counts)) / bed_days)
+        # Episodes merge as a threshold falls, which must not pass for a lighter burden.
+        return cls(levels, np.maximum.accumulate(counts) / bed_days)
 
     def at(self, burden: float) -> float:
         """The lowest that keeps within the burden."""
