@@ -32,7 +32,11 @@ def work(workspace: Workspace) -> None:
             f"A worker needs {BROKER_VARIABLE}. Without it, `serve` runs its own jobs."
         )
     celery, jobs, name = _celery(url), Jobs(workspace), uuid.uuid4().hex[:8]
-    celery.task(lambda id: jobs.claim(id), name=_CLAIM)
+
+    @celery.task(name=_CLAIM)
+    def claim(id: str) -> None:
+        jobs.claim(id)
+
     with jobs.list.opened():
         alive = jobs.list.hold(f"worker-{name}")
     with alive:
