@@ -3,6 +3,8 @@
 Each row has an `id`, so that the grid changes its cells in place instead of building them again.
 """
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
@@ -40,7 +42,8 @@ MAP_COLUMNS: list[Column] = [
 
 def ranking_rows(ranked: pd.DataFrame, fewest_patients: int) -> pd.DataFrame:
     """`ranked` comes from `Policy.ranked_beside`."""
-    rows, sharing = [], ranked["rank"][ranked.allowed].value_counts()
+    rows: list[dict[Hashable, object]] = []
+    sharing = ranked["rank"][ranked.allowed].value_counts()
     for row in ranked.to_dict("records"):
         rise = row["had"] - row["rank"]
         rank = f"{row['rank']} {'▲' if rise > 0 else '▼'}{abs(rise)}" if rise else str(row["rank"])
