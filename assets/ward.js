@@ -60,7 +60,7 @@ class WardScreen {
   }
 
   refuse(status) {
-    this.draw({ tiles: [], origin: "", heading: "", worsening: "", basis: "", map: null });
+    this.draw({ tiles: [], origin: "", heading: "", marked: "", blind: "", basis: "", map: null });
     Object.assign(this, { version: "", answered: Date.now() });
     this.say("refused", status === 401 ? "Signed out. Reload to sign in again." : "You may not see this ward.");
   }
@@ -85,14 +85,15 @@ class WardScreen {
     if (this.part(name).textContent !== text) this.part(name).textContent = text;
   }
 
-  draw({ ward, origin, heading, worsening, basis, tiles, map }) {
+  draw({ ward, origin, heading, marked, blind, basis, tiles, map }) {
     const focused = this.root.contains(document.activeElement) && document.activeElement;
     const place = focused && (focused.closest(".bed")?.dataset.key ?? "");
     this.ward = ward;
     this.write("origin", origin);
+    this.write("blind", blind);
     this.write("basis", basis);
     if (heading !== this.heading) this.part("heading").innerHTML = this.heading = heading;
-    this.part("worsening").innerHTML = worsening;
+    this.part("marked").innerHTML = marked;
     this.drawTiles(tiles);
     this.root.dataset.map = Boolean(map);
     const figure = JSON.stringify(map);

@@ -23,7 +23,7 @@ from core.ward.setup import choose_models, setups
 from .harness import data_folder
 
 VITALS = {"sbp": 115, "dbp": 60, "map": 78, "resp_rate": 18, "spo2": 95, "temperature": 37.2}
-_PULSE = re.compile(r"HR <b>(\d+)")
+_PULSE = re.compile(r"HR</dt><dd>(\d+)")
 _BED = re.compile(r'<h2 [^>]*title="(\d+)"')
 
 

@@ -33,7 +33,8 @@ while True: dosing.fit(cohort)
 """
 _NOTE_PULSES = """() => { window.seen = {}; new MutationObserver(() => requestAnimationFrame(() => {
     for (const bed of document.querySelectorAll(".bed")) {
-        const [name, pulse] = ["h2", ".bed-vitals b"].map(s => bed.querySelector(s).textContent);
+        const [name, pulse] = ["h2", "[data-value=heart_rate] dd"]
+            .map(part => bed.querySelector(part).textContent);
         seen[`${name} ${pulse}`] ??= Date.now() / 1000;
     }
 })).observe(document.getElementById("ward-beds"), {childList: true, subtree: true}); }"""

@@ -3,7 +3,7 @@
 import math
 
 from core.concepts.variables import VARIABLES
-from core.ward.beds import SHOWN_VITALS, Bed
+from core.ward.beds import MONITOR_VITALS, Bed
 from core.ward.service import WardStay
 from core.ward.status import Status
 
@@ -52,7 +52,7 @@ def _bed_notice(bed: Bed) -> str:
     old = ""
     if bed.old and bed.age_seconds is not None:
         old = f"Old data: nothing has been measured for {_span(bed.age_seconds)}."
-    elif age := bed.overdue(*SHOWN_VITALS):
+    elif age := bed.overdue(*MONITOR_VITALS):
         old = f"Old vital signs: the last were measured {_span(age)} ago."
     return _joined(old, unread(bed), DATED_AHEAD if bed.dated_ahead else "")
 

@@ -20,7 +20,15 @@ from core.progress import Progress
 from core.ward.archive import keep_ended_stays
 from core.ward.models import FITTING
 from core.ward.service import Wards
-from core.ward.setup import Setup, choose_models, set_limits, set_patience, set_units, setups
+from core.ward.setup import (
+    Setup,
+    choose_models,
+    set_burden,
+    set_limits,
+    set_patience,
+    set_units,
+    setups,
+)
 from server import data
 from server.jobs import job
 from server.registry import callback, page
@@ -72,7 +80,8 @@ def layout(view: View) -> html.Div:
             ),
         ),
         dcc.Interval("wards-poll", 3000),
-        answer="A fed ward shows SOFA at once, and the rest when a real cohort's models serve it.",
+        answer="A fed ward shows SOFA, critical values and the checks at once, and the rest when "
+        "a real cohort's models serve it.",
     )
 
 
@@ -118,6 +127,15 @@ def change_times(clicks: int | None, ward: str, silent: float, old: float) -> st
     ward = _pressed(clicks, ward)
     set_patience(data.workspace().saved, ward, silent, old)
     return _done(f"set the feed silent after {silent:g} min and data old after {old:g} min", ward)
+
+
+@callback(
+    SAID, Input("wards-set-burden", "n_clicks"), WARD, State("wards-burden", "value"), **ON_A_PRESS
+)
+def change_burden(clicks: int | None, ward: str, burden: float) -> str:
+    ward = _pressed(clicks, ward)
+    set_burden(data.workspace().saved, ward, burden)
+    return _done(f"set the early warning to {burden:g} marks for each bed and day", ward)
 
 
 @callback(
@@ -249,7 +267,7 @@ def _listing() -> pd.DataFrame:
 
 def _state(wards: Wards, setup: Setup) -> str:
     if setup.serving is None:
-        return "SOFA only"
+        return "SOFA, critical values and checks only"
     absent = wards.models.absent(setup.serving)
     fitting = ", ".join(ANALYSES[name] for name, why in absent.items() if why == FITTING)
     lacking = [f"{ANALYSES[name]}: {why}" for name, why in absent.items() if why != FITTING]

@@ -10,18 +10,16 @@ from typing import Any
 import dash
 from dash import html
 
-from core.ward.deterioration import TREND_HOURS
-from core.ward.outlook import RIBBON_HOURS
+from core.ward.trend import TREND_HOURS
 
 from ..graph import graph
 
 _HERE = Path(__file__).parent
 _KEY = (
-    f"The centre is the reference zone. Trails and ▲▼ cover {TREND_HOURS} h, timeline strips "
-    f"{RIBBON_HOURS} h. ! marks critical values, and grey italics old ones. A dash is an organ not "
-    "assessed. NE is all vasopressors as norepinephrine, in µg/kg/min."
+    f"The centre is the reference zone, and trails cover {TREND_HOURS} h. A filled value is "
+    "critical, a shaded one abnormal, and one in grey italics old. A dash is not measured. "
+    "Pressor is all vasopressors as norepinephrine, in µg/kg/min."
 )
-_FAMILY_KEY = " The risk of death is from similar past patients; * marks one with a caveat."
 
 
 @cache
@@ -42,8 +40,8 @@ def ward_frame(ward: str, order: str, kiosk: bool) -> html.Div:
     }
     side = [
         graph("ward-map", label="Live map of the ward", height="100%", tools=False),
-        html.Div(id="ward-worsening"),
-        html.P(_KEY if kiosk else _KEY + _FAMILY_KEY, className="note ward-key"),
+        html.Div(id="ward-marked"),
+        html.P(_KEY, className="note ward-key"),
         html.P(id="ward-basis", className="note"),
     ]
     return html.Div(
@@ -53,6 +51,7 @@ def ward_frame(ward: str, order: str, kiosk: bool) -> html.Div:
             html.Div(
                 [html.Div(id="ward-heading"), html.Time(id="ward-clock")], className="ward-top"
             ),
+            html.P(id="ward-blind", className="caution"),
             html.Div(
                 [html.Div(side, className="ward-side"), html.Div(id="ward-beds")],
                 className="ward-body",

@@ -5,28 +5,24 @@ Drawn as Dash components, 24 tiles are a thousand React nodes to rebuild every s
 
 import math
 from collections import Counter
-from itertools import groupby
-from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import jinja2
 import pandas as pd
 
-from core.ward.beds import MAP_COLUMNS, SHOWN_VITALS, Bed
+from core.ward.beds import MAP_COLUMNS, MONITOR_VITALS, Bed
 from core.ward.board import MOST_SHOWN, Board
-from core.ward.deterioration import TREND_HOURS
-from core.ward.outlook import RIBBON_HOURS, Ribbon
 
-from .. import notices
 from ..frame import training_note
 from ..graph import Figure
 from ..livemap.radial import radial_map
 from ..numbers import number
 from ..patient_links import live_patient_href
+from ..templating import templates_beside
 from ..theme import ORGAN_LABELS
 from ..url import href
-from . import words
+from . import reasons, words
 
 ORGAN_INITIALS = {
     "respiration": "Resp",
@@ -59,10 +55,16 @@ def heading(board: Board, audience: Audience, others: list[str]) -> str:
     return _template("heading").render(board=board, audience=audience, others=others)
 
 
-def worsening(board: Board, audience: Audience) -> str:
-    """The marked beds with all their reasons, for which a tile has no room."""
-    marked = [bed for bed in board.in_order("deterioration") if bed.trend.reasons]
-    return _template("worsening").render(marked=marked, kiosk=audience.kiosk)
+def marked(board: Board, audience: Audience) -> str:
+    """The marked beds with their reasons in full, for which a tile has no room."""
+    beds = [bed for bed in board.in_order("deterioration") if bed.marks]
+    return _template("marked").render(marked=beds, kiosk=audience.kiosk)
+
+
+def blind_spots(board: Board) -> str:
+    """What cannot mark a bed here, so that a ward with no marks is not taken for a well one."""
+    said = [f"No early warning. {board.no_warning}"] if board.no_warning else []
+    return " ".join([*said, *reasons.unchecked(board.beds)]) if board.beds else ""
 
 
 def basis(board: Board) -> str:
@@ -86,7 +88,7 @@ def ward_map(board: Board, audience: Audience) -> Figure | None:
             bed.key,
             _mark(_name(bed, kiosk), names),
             link,
-            bed.old or bool(bed.overdue(*SHOWN_VITALS)),
+            bed.old or bool(bed.overdue(*MONITOR_VITALS)),
         )
         for name, values in trail.items():
             rows[name] += values
@@ -113,42 +115,17 @@ def _mark(name: str, ends: Counter[str]) -> str:
     return end if ends[end] == 1 else name
 
 
-def _stripes(ribbon: Ribbon) -> str:
-    """A CSS gradient with the present at its right end."""
-    from ..timelines.colours import cluster_colour  # loaded by now, since its model is
-
-    first = RIBBON_HOURS - len(ribbon.clusters)
-    stops, at = [f"transparent {first / RIBBON_HOURS:.1%}"], first
-    for cluster, run in groupby(ribbon.clusters):
-        at += len(list(run))
-        colour = "transparent" if math.isnan(cluster) else cluster_colour(int(cluster))
-        stops.append(f"{colour} 0 {at / RIBBON_HOURS:.1%}")
-    return f"linear-gradient(90deg,{','.join(stops)})"
-
-
-_templates = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-    autoescape=True,
-    auto_reload=False,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=jinja2.StrictUndefined,
-)
-_templates.filters["reason"] = words.reason
+_templates = templates_beside(__file__)
 _templates.globals.update(
-    DATED_AHEAD=notices.DATED_AHEAD,
     MOST_SHOWN=MOST_SHOWN,
     ORGAN_INITIALS=ORGAN_INITIALS,
     ORGAN_LABELS=ORGAN_LABELS,
-    RIBBON_HOURS=RIBBON_HOURS,
-    TREND_HOURS=TREND_HOURS,
     href=href,
     isnan=math.isnan,
     name_of=_name,
     number=number,
     patient_href=live_patient_href,
-    stripes=_stripes,
-    unread_notice=notices.unread,
+    reasons=reasons,
     words=words,
 )
 

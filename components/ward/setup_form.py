@@ -5,6 +5,7 @@ from typing import Any
 
 from dash import dcc, html
 
+from core.analyses import warning
 from core.concepts.variables import VARIABLES
 from core.scores.critical import DEFAULT_LIMITS
 from core.ward.setup import LONGEST_MINUTES, Setup, bounds_of
@@ -19,7 +20,7 @@ UNIT_SEPARATOR = "="
 
 def setup_form(setup: Setup, cohorts: list[str]) -> html.Div:
     """Drawn anew for each ward, so that no box remembers what was typed for another."""
-    cards = columns(_models(setup, cohorts), _warnings(setup), _units(setup))
+    cards = columns(_models(setup, cohorts), _burden(setup), _times(setup), _units(setup))
     return html.Div([cards, _limits(setup)], key=uuid.uuid4().hex, className="stack")
 
 
@@ -40,11 +41,22 @@ def _models(setup: Setup, cohorts: list[str]) -> html.Section:
     )
 
 
-def _warnings(setup: Setup) -> html.Section:
+def _burden(setup: Setup) -> html.Section:
+    declared = warning.Settings.declared()["burden"]
+    box = number_box("wards-burden", setup.burden, declared.low, declared.high)
+    return card(
+        "Early warning",
+        stack(field(declared.label, box), html.Div(button("Set the burden", "wards-set-burden"))),
+        note=f"{declared.hint} The threshold follows from the models' cohort, so a sicker ward "
+        "has more. Critical values and the checks mark beds besides.",
+    )
+
+
+def _times(setup: Setup) -> html.Section:
     silent = number_box("wards-silent", setup.silent_minutes, 1, LONGEST_MINUTES, whole=True)
     old = number_box("wards-old", setup.old_minutes, 1, LONGEST_MINUTES, whole=True)
     return card(
-        "Warnings",
+        "Old data",
         stack(
             field("Feed silent after (min)", silent),
             field("A bed's data old after (min)", old),

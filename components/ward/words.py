@@ -2,19 +2,19 @@
 
 import math
 import re
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from typing import NamedTuple
 
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
-from core.ward.beds import SHOWN_VITALS, Bed, Care
-from core.ward.deterioration import TREND_HOURS, Reason
+from core.features.catalogue import FEATURES
+from core.scores.treatment import VASOPRESSOR_TREND_HOURS
+from core.ward.beds import MONITOR_VITALS, Bed
+from core.ward.care import Care, Vasopressors
+from core.ward.trend import TREND_HOURS
 
-from ..livemap.words import basis
-from ..numbers import duration, measurement, number
-from ..theme import ORGAN_LABELS
+from ..numbers import duration, measurement, number, shown_unit
 
-_STEADY_DISTANCE = 0.15
 _SHORT_NAME = 4
 SHORT_LABELS = {
     "heart_rate": "HR",
@@ -29,7 +29,10 @@ SHORT_LABELS = {
     "lactate": "Lact",
     "hemoglobin": "Hb",
     "platelets": "Plt",
+    "urine_6h": "Urine/h",
 }
+_TRENDS = {1.0: ("▲", "higher than"), 0.0: ("", "much the same as"), -1.0: ("▼", "lower than")}
+_LEAST_FOR_A_COUNTED_PRESSOR = 2
 _VENTILATION = {
     "invasive": ("Vent", "Invasive ventilation"),
     "noninvasive": ("NIV", "Non-invasive ventilation"),
@@ -44,43 +47,57 @@ class Phrase(NamedTuple):
     tone: str = ""
 
 
-def change(amount: float, decimals: int) -> Phrase:
-    """An arrow as well as a colour. Empty when the two moments cannot be compared."""
-    if math.isnan(amount):
+def change(points: float) -> Phrase:
+    """An arrow as well as a colour. Empty when steady, or when there is nothing to compare."""
+    if math.isnan(points) or not points:
         return Phrase("", "")
-    if abs(amount) < _STEADY_DISTANCE:
-        return Phrase("", f"steady over {TREND_HOURS} h")
-    arrow, word, tone = ("▲", "up", "worse") if amount > 0 else ("▼", "down", "better")
-    size = number(abs(amount), decimals)
+    arrow, word, tone = ("▲", "up", "worse") if points > 0 else ("▼", "down", "better")
+    size = number(abs(points))
     return Phrase(f"{arrow}{size}", f"{word} {size} in {TREND_HOURS} h", tone)
 
 
-def reason(one: Reason) -> str:
-    match one.kind:
-        case "sofa":
-            organs = ", ".join(ORGAN_LABELS[organ].lower() for organ in one.organs)
-            return f"SOFA +{one.rise:.0f} in {TREND_HOURS} h: {organs}"
-        case "distance":
-            return f"Distance +{one.rise:.1f} in {TREND_HOURS} h"
-        case "vasopressor":
-            return "Vasopressor started"
-    return "Newly ventilated"
+def uncounted(bed: Bed, organ: str) -> str:
+    """SOFA gives no points for phenylephrine or vasopressin, and a bare 0 would read as well."""
+    points, given = bed.organs[organ], bed.care.vasopressors or bed.care.inotropes
+    if organ != "cardiovascular" or points >= _LEAST_FOR_A_COUNTED_PRESSOR:
+        return ""
+    return ", and on a drug that SOFA does not count" if given else ""
 
 
-def critical(bed: Bed) -> list[Phrase]:
+def value(bed: Bed, name: str) -> Phrase:
+    """Its tone says whether it is critical, outside the usual range, or old."""
+    feature, amount, old = FEATURES[name], bed.values[name], overdue(bed, name)
+    text = number(amount, VARIABLES[name].decimals if name in VARIABLES else 0)
+    if math.isnan(amount):
+        return Phrase(text, f"{feature.label}: no recent value", "bed-absent")
+    low, high = feature.usual
+    tone, state = "", ""
+    if any(one.variable == name for one in bed.critical):
+        tone, state = "bed-value-critical", ", critical"
+    elif (amount < low and feature.harmful <= 0) or (amount > high and feature.harmful >= 0):
+        tone, state = "bed-value-abnormal", ", low" if amount < low else ", high"
+    meaning = f"{feature.label}: {text} {shown_unit(name)[0]}{state}"
+    if old:
+        return Phrase(text, f"{meaning}, measured {old} ago", f"{tone} bed-overdue")
+    return Phrase(text, meaning, tone)
+
+
+def critical(bed: Bed, among: Collection[str] | None = None) -> list[Phrase]:
     """Each with its age, once that is old."""
     found = []
     for one in bed.critical:
+        if among is not None and one.variable not in among:
+            continue
         variable, old = VARIABLES[one.variable], overdue(bed, one.variable)
         label = SHORT_LABELS.get(one.variable, variable.label)
         text = f"{label} {number(one.value, variable.decimals)}"
-        value = measurement(one.variable, one.value, si=False)
+        full = measurement(one.variable, one.value, si=False)
         if display_unit(one.variable, si=True)[1] != 1:  # a glucose of 25 is low, or high
-            text = f"{label} {value}"
-        meaning = f"{variable.label} is critically {'low' if one.low else 'high'}: {value}"
+            text = f"{label} {full}"
+        meaning = f"{variable.label} is critically {'low' if one.low else 'high'}: {full}"
         aged = Phrase(f"{text} ({old})", f"{meaning}, {old} ago", "bed-overdue")
         found.append(aged if old else Phrase(text, meaning))
-    if bed.unrousable:
+    if bed.unrousable and (among is None or "acvpu" in among):
         found.append(Phrase("Unrousable", "Responds only to pain, or not at all, with no sedation"))
     return found
 
@@ -95,34 +112,16 @@ def overdue(bed: Bed, *shown: str) -> str:
     return "" if seconds is None else duration(seconds / 3600)
 
 
-def driver(bed: Bed) -> Phrase:
-    if bed.trail is None:
-        return Phrase("", "")
-    rests_on = basis(bed.on_map("measured"), bed.on_map("features"), bed.on_map("unused"))
-    leading = bed.on_map("driver") if isinstance(bed.on_map("driver"), str) else ""
-    if math.isnan(bed.on_map("distance")):
-        return Phrase(leading or "Too few measurements", rests_on, "quiet")
-    if bed.on_map("distance") > bed.on_map("healthy_edge"):
-        return Phrase(leading, f"What threatens most; {rests_on}")
-    # The distance averages many features, so one failing organ can lie inside the zone.
-    failing = any(points >= 2 for points in bed.organs.values())
-    unwell = failing or bed.trend.reasons or bed.care.ventilation == "noninvasive"
-    unsure = bed.unread or bed.overdue(*SHOWN_VITALS) or isinstance(bed.on_map("unused"), str)
-    return Phrase(leading if unwell or unsure else "In the reference zone", rests_on, "quiet")
-
-
 def supports(care: Care) -> list[Phrase]:
     found = [Phrase("Comfort care", "Comfort care")] if care.comfort else []
+    found += [_vasopressors(care.vasopressors)] if care.vasopressors else []
+    found += [Phrase("Inotrope", _labels(care.inotropes), "bed-vital")] if care.inotropes else []
     if care.ventilation in _VENTILATION:
-        found.append(Phrase(*_VENTILATION[care.ventilation]))
-    if care.vasopressor is not None and math.isnan(care.vasopressor):
-        found.append(Phrase("Pressor", "A vasopressor, at a dose that cannot be worked out"))
-    elif care.vasopressor is not None:
-        dose = number(care.vasopressor, 2)
-        found.append(Phrase(f"NE {dose}", f"Vasopressors, as norepinephrine: {dose} µg/kg/min"))
+        tone = "bed-vital" if care.ventilation == "invasive" else ""
+        found.append(Phrase(*_VENTILATION[care.ventilation], tone))
     found += [Phrase("RRT", "Dialysis")] if care.dialysis else []
-    found += [Phrase("ECMO", "ECMO")] if care.ecmo else []
-    found += [Phrase("MCS", "Mechanical circulatory support")] if care.pump else []
+    found += [Phrase("ECMO", "ECMO", "bed-vital")] if care.ecmo else []
+    found += [Phrase("MCS", "Mechanical circulatory support", "bed-vital")] if care.pump else []
     if care.antibiotics:
         courses = ", ".join(f"{drug} day {day}" for drug, day in care.antibiotics.items())
         found.append(Phrase(f"Abx d{max(care.antibiotics.values())}", courses))
@@ -135,27 +134,12 @@ def age(bed: Bed) -> Phrase:
     """A new laboratory result must not make old vital signs look fresh."""
     if bed.age_seconds is None:
         return Phrase("no data", "Nothing has been measured yet")
-    if not bed.old and (vitals := overdue(bed, *SHOWN_VITALS)):
+    if not bed.old and (vitals := overdue(bed, *MONITOR_VITALS)):
         return Phrase(f"vitals {vitals}", f"Vital signs last measured {vitals} ago", "caution")
     if bed.age_seconds < 60:
         return Phrase("just now", "Measured within the last minute")
     text = duration(bed.age_seconds / 3600)
     return Phrase(f"{text} ago", f"Last measured {text} ago")
-
-
-def family(row: Mapping[str, Any] | None) -> Phrase:
-    if row is None:
-        return Phrase("", "")
-    from core.analyses.family import HORIZON_WORDS  # loaded by now, since its model is
-
-    from ..family.words import estimate_words, outcome_sentence
-
-    if not (estimate := estimate_words(row)):
-        return Phrase("", "")
-    text, note = f"Death {HORIZON_WORDS[row['horizon']]}: {estimate}", row.get("note")
-    if isinstance(note, str) and note:
-        return Phrase(f"*{text}", f"{outcome_sentence(row)} {note}")
-    return Phrase(text, outcome_sentence(row))
 
 
 def bed_name(name: str) -> tuple[str, str]:
@@ -166,3 +150,18 @@ def bed_name(name: str) -> tuple[str, str]:
     found = re.search(r"\d+\D*$", name) or re.search(r"\w*$", name)
     cut = found.start() if found and found[0] else 0
     return name[:cut], name[cut:]
+
+
+def _vasopressors(given: Vasopressors) -> Phrase:
+    drugs = _labels(given.drugs)
+    if math.isnan(given.dose):
+        return Phrase("Pressor", f"{drugs}, at a dose that cannot be worked out", "bed-vital")
+    dose = number(given.dose, 2) if given.dose >= 0.005 else "<0.01"
+    arrow, course = _TRENDS.get(given.trend, ("", ""))
+    meaning = f"{drugs}: {dose} {shown_unit('vasopressor')[0]} as norepinephrine"
+    meaning += f", {course} {VASOPRESSOR_TREND_HOURS} h ago" if course else ""
+    return Phrase(f"Pressor {dose}{arrow}", meaning, "bed-vital" + " bed-rising" * (arrow == "▲"))
+
+
+def _labels(drugs: Collection[str]) -> str:
+    return ", ".join(VARIABLES[drug].label for drug in drugs)

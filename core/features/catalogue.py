@@ -9,9 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ..concepts.variables import VARIABLES, Variable
+from ..scores.covering import pick
 from ..scores.hourly import Hourly
+from ..scores.parts import still_holding
 from ..scores.sofa import DERIVED, ORGANS, sofa, sofa_inputs
 from ..scores.treatment import fluid_balance, norepinephrine_equivalent
+from ..scores.urine import urine_rates
 
 Values = Callable[[Hourly], np.ndarray]
 
@@ -123,6 +126,11 @@ def _support(name: str, organ: str) -> Feature:
     return replace(found, treatment=True)
 
 
+def _recent_urine(hourly: Hourly) -> np.ndarray:
+    rates = urine_rates(hourly, 6)
+    return pick(rates.value, still_holding(hourly, rates, 6))
+
+
 def _of_stay(values: Callable[[pd.DataFrame], pd.Series]) -> Values:
     return lambda hourly: values(hourly.cohort.stays).to_numpy(float)[hourly.stay]
 
@@ -171,6 +179,10 @@ _DERIVED = (
     Feature("male", "Male", OTHER, _MALE, discrete=True),
     Feature("hour", "Time since admission", OTHER, lambda hourly: hourly.hour, "h"),
     Feature("fluid_balance", "Fluid balance", OTHER, fluid_balance, "mL"),
+    # 30 mL/h is about KDIGO's 0.5 mL/kg/h, and needs no weight.
+    Feature(
+        "urine_6h", "Urine over 6 h", "renal", _recent_urine, "mL/h", None, -1, usual=(30, np.inf)
+    ),
     _ratio("shock_index", "Shock index", "cardiovascular", "heart_rate", "sbp"),
     _ratio("bun_creatinine", "BUN/creatinine", "renal", "bun", "creatinine"),
     _score("sofa", "SOFA", OTHER),

@@ -16,6 +16,9 @@ NOREPINEPHRINE_PER_UNIT = {
     "unnamed_vasopressor": 1.0,
 }
 """Goradia et al., J Crit Care 2021, for rates in standard units."""
+VASOPRESSOR_TREND_HOURS = 2
+_STEADY_SHARE, _STEADY_RATE = 0.2, 0.02
+"""A nurse's titration about one dose stays within these, in mcg/kg/min of norepinephrine."""
 INTAKES = ("iv_fluid", "other_intake")
 OUTPUTS = ("urine", "other_output", "fluid_removed")
 
@@ -30,6 +33,17 @@ def norepinephrine_equivalent(hourly: Hourly) -> np.ndarray:
     """All vasopressors as one rate in mcg/kg/min, as each hour ends."""
     rates = [drug_rate(hourly, drug) * worth for drug, worth in NOREPINEPHRINE_PER_UNIT.items()]
     return np.sum(rates, axis=0)
+
+
+def vasopressor_trend(hourly: Hourly) -> np.ndarray:
+    """1 where the dose is higher than 2 h before, -1 lower, 0 steady, and NaN if unknown."""
+    dose = norepinephrine_equivalent(hourly)
+    back = VASOPRESSOR_TREND_HOURS
+    before = np.where(hourly.hour >= back, np.roll(dose, back), np.nan)
+    # In a stay's first hours, by the hour before: what ran before admission is not on record.
+    before = np.where(hourly.hour == 1, np.roll(dose, 1), before)
+    steady = np.abs(dose - before) < np.fmax(_STEADY_SHARE * before, _STEADY_RATE) - 1e-9
+    return np.where(steady & (before > 0), 0, np.sign(dose - before))
 
 
 def on_vasopressor(

@@ -1,16 +1,15 @@
-"""A clinician's word that a deterioration has been seen. Every screen and server shares it."""
+"""A clinician's word that a mark has been seen. Every screen and server shares it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
 from ..store.saved import Saved
-from .deterioration import DISTANCE_RISE, TREND_HOURS, Reason
 
 _KIND = "ward/acknowledged"
-_LASTS_SECONDS = TREND_HOURS * 3600
-_FURTHER = {"distance": DISTANCE_RISE}
+_LASTS_SECONDS = 6 * 3600
 
 
 @dataclass(frozen=True)
@@ -22,13 +21,11 @@ class Acknowledgement:
     """On the stay's own clock, which runs faster in a replay."""
     levels: Mapping[str, float]
 
-    def covers(self, reasons: Sequence[Reason], stay_seconds: int) -> bool:
-        """Not once there is a new kind of reason, or a further worsening."""
+    def covers(self, marks: Mapping[str, float], stay_seconds: int) -> bool:
+        """Not once there is a new kind of mark, or a further worsening."""
         recent = -60 <= stay_seconds - self.stay_seconds <= _LASTS_SECONDS
         return recent and all(
-            one.kind in self.levels
-            and one.level < self.levels[one.kind] + _FURTHER.get(one.kind, 1)
-            for one in reasons
+            level < self.levels.get(kind, -math.inf) + 1 for kind, level in marks.items()
         )
 
 

@@ -3,29 +3,31 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..analyses import livemap
-from ..concepts.variables import VARIABLES, of_kind
+from ..analyses import livemap, warning
+from ..concepts.variables import of_kind
+from ..features.catalogue import FEATURES
 from ..records import Cohort
-from ..scores.antibiotics import antibiotic_days, resistant_to_all
+from ..scores.ages import old_after
 from ..scores.consciousness import unrousable
 from ..scores.critical import DEFAULT_LIMITS, CriticalValue, Limits, critical_at
 from ..scores.hourly import Hourly, as_known
 from ..scores.readings import HOUR
 from ..scores.sepsis3 import sepsis_flags
 from ..scores.sofa import ORGANS, sofa
-from ..scores.treatment import comfort_care, norepinephrine_equivalent, on_vasopressor
 from .acknowledgements import Acknowledgement
-from .deterioration import TREND_HOURS, Trend, trends
-from .outlook import Outlook
+from .attention import Attention, read_attention
+from .care import Care, read_care
+from .trend import TREND_HOURS, sofa_changes
 
-SHOWN_VITALS = ("heart_rate", "map", "spo2")
+MONITOR_VITALS = ("map", "heart_rate", "spo2")
+SHOWN_VALUES = (*MONITOR_VITALS, "temperature", "lactate", "urine_6h")
 MAP_COLUMNS = (
     "hour",
     "distance",
@@ -46,23 +48,18 @@ _SOURCES = {
     "cns": ("gcs", "gcs_motor"),
     "renal": ("creatinine", "urine"),
     "gcs": ("gcs", "gcs_motor"),
+    "urine_6h": ("urine",),
 }
 """The measurements behind what a tile shows, where that is not itself one."""
 _MEASUREMENTS = of_kind("measurement")
 
 
-@dataclass(frozen=True)
-class Care:
-    ventilation: str | None = None
-    vasopressor: float | None = None
-    """As norepinephrine, in mcg/kg/min; NaN when one runs at an unknown dose."""
-    dialysis: bool = False
-    ecmo: bool = False
-    pump: bool = False
-    antibiotics: Mapping[str, int] = field(default_factory=dict)
-    """The day of each running course."""
-    resistant: bool = False
-    comfort: bool = False
+@dataclass(frozen=True, eq=False)
+class TileModels:
+    """Either is None while it is absent."""
+
+    live_map: livemap.Model | None = None
+    warning: warning.Model | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,17 +72,19 @@ class Bed:
     measured_at: int | None = None
     sofa: float = math.nan
     sofa_at_least: bool = False
+    sofa_change: float = math.nan
     organs: Mapping[str, float] = field(default_factory=lambda: dict.fromkeys(ORGANS, math.nan))
     sepsis: str | None = None
     """Either "sepsis" or "shock", once the criteria of Sepsis-3 have been met."""
-    vitals: Mapping[str, float] = field(default_factory=dict)
+    values: Mapping[str, float] = field(default_factory=dict)
+    """The latest of each of `SHOWN_VALUES`, or the critical one of two at the same moment."""
     critical: tuple[CriticalValue, ...] = ()
     """The most urgent first."""
     unrousable: bool = False
     times: Mapping[str, float] = field(default_factory=dict)
     """When each of the measurements behind the tile was last made."""
-    care: Care = Care()
-    trend: Trend = field(default_factory=Trend)
+    care: Care = field(default_factory=Care)
+    attention: Attention = field(default_factory=Attention)
     trail: Mapping[str, list[Any]] | None = None
     """The live map's last rows, by column; None when no live map serves the ward."""
     failed: bool = False
@@ -101,7 +100,6 @@ class Bed:
     """The variables whose latest result the feed rejected."""
     present: float = 0
     old_minutes: float = math.inf
-    outlook: Outlook = field(default_factory=Outlook)
     acknowledged: Acknowledgement | None = None
 
     def aged(self, present: float, old_minutes: float) -> Bed:
@@ -118,32 +116,41 @@ class Bed:
         return self.present > self.now if age is None else age > self.old_minutes * 60
 
     def overdue(self, *shown: str) -> float | None:
-        """The age in seconds of these values or organs, if even their newest measurement is old.
-
-        A vital is old after `old_minutes`, and a value that holds longer is given that much longer.
-        """
+        """The age in seconds of these values or organs, if even their newest measurement is old."""
         names = [name for one in shown for name in _SOURCES.get(one, (one,)) if name in self.times]
         ages = {name: self.present - self.times[name] for name in names}
-        a_held_hour = self.old_minutes * 60 / VARIABLES["map"].holds
-        fresh = any(age <= a_held_hour * VARIABLES[name].holds for name, age in ages.items())
+        hours = self.old_minutes / 60
+        fresh = any(age <= old_after(name, hours) * HOUR for name, age in ages.items())
         return None if fresh else min(ages.values(), default=None)
+
+    @property
+    def marks(self) -> Mapping[str, float]:
+        return self.attention.marks
+
+    @property
+    def is_critical(self) -> bool:
+        return bool(self.critical or self.unrousable)
 
     def on_map(self, column: str) -> Any:
         return self.trail[column][-1] if self.trail else math.nan
 
 
 def read_beds(
-    cohort: Cohort, live_map: livemap.Model | None, limits: Limits = DEFAULT_LIMITS
+    cohort: Cohort,
+    models: TileModels,
+    limits: Limits = DEFAULT_LIMITS,
+    recorded: Collection[str] | None = None,
 ) -> list[Bed]:
-    """Each stay at its last hour, from what was known then."""
-    hourly = as_known(cohort)
+    """Each stay at its last hour, from what was known then. `recorded` is as for `checks`."""
+    hourly, live_map = as_known(cohort), models.live_map
     placed = None if live_map is None else livemap.place(live_map, cohort, limits=limits)
     last = hourly.last_rows
     scores = sofa(hourly).take(last).to_dict("records")
     flags = sepsis_flags(hourly).take(last).to_dict("records")
-    vitals = {name: hourly.last(name)[last].tolist() for name in SHOWN_VITALS}
-    measured_at, care, trend = _last_measured(cohort), _care(hourly), trends(hourly, placed)
+    values = {name: FEATURES[name].values(hourly)[last].tolist() for name in SHOWN_VALUES}
+    measured_at, care, change = _last_measured(cohort), read_care(hourly), sofa_changes(hourly)
     critical = [tuple(critical_at(hourly, row, limits)) for row in last]
+    attention = list(read_attention(hourly, critical, models.warning, limits, recorded))
     times = _times(hourly, {one.variable for found in critical for one in found})
     unroused = unrousable(hourly)[last].tolist()
     trails = [None] * len(cohort) if placed is None else _trails(hourly, placed)
@@ -155,14 +162,16 @@ def read_beds(
             measured_at=measured_at.get(at),
             sofa=scores[at]["sofa"],
             sofa_at_least=scores[at]["sofa_at_least"],
+            sofa_change=float(change[at]),
             organs={organ: scores[at][f"sofa_{organ}"] for organ in ORGANS},
             sepsis=_sepsis(flags[at]),
-            vitals={name: values[at] for name, values in vitals.items()},
+            values={name: column[at] for name, column in values.items()}
+            | {one.variable: one.value for one in critical[at] if one.variable in values},
             critical=critical[at],
             unrousable=unroused[at],
             times=times[at],
             care=care[at],
-            trend=trend[at],
+            attention=attention[at],
             trail=trails[at],
         )
         for at, (stay_id, row) in enumerate(zip(cohort.stays.stay_id, last, strict=True))
@@ -184,34 +193,12 @@ def _last_measured(cohort: Cohort) -> dict[int, int]:
 
 
 def _times(hourly: Hourly, critical: set[str]) -> list[dict[str, float]]:
-    shown = (*SHOWN_VITALS, *ORGANS, *critical)
+    shown = (*SHOWN_VALUES, *ORGANS, *critical)
     names, last = {name for one in shown for name in _SOURCES.get(one, (one,))}, hourly.last_rows
     times = {name: (hourly.now - hourly.age(name) * HOUR)[last].tolist() for name in names}
     return [
         {name: when[at] for name, when in times.items() if not math.isnan(when[at])}
         for at in range(len(last))
-    ]
-
-
-def _care(hourly: Hourly) -> list[Care]:
-    ventilation, dose = hourly.state("ventilation"), norepinephrine_equivalent(hourly)
-    running = on_vasopressor(hourly) & (dose != 0)
-    machines = ("dialysis", "ecmo", "mechanical_support")
-    dialysis, ecmo, pump = (hourly.state(name) == "yes" for name in machines)
-    days = {str(drug): day.to_numpy() for drug, day in antibiotic_days(hourly).items()}
-    resistant, comfort = resistant_to_all(hourly), comfort_care(hourly)
-    return [
-        Care(
-            None if pd.isna(ventilation[row]) else str(ventilation[row]),
-            float(dose[row]) if running[row] else None,
-            bool(dialysis[row]),
-            bool(ecmo[row]),
-            bool(pump[row]),
-            {drug: int(day[row]) for drug, day in days.items() if day[row]},
-            bool(resistant[row]),
-            bool(comfort[row]),
-        )
-        for row in hourly.last_rows
     ]
 
 

@@ -10,10 +10,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..analyses import livemap
 from ..analyses.interface import Training
 from .acknowledgements import Acknowledgement
-from .beds import Bed
+from .beds import Bed, TileModels
 
 ORDERS = ("bed", "deterioration")
 MOST_SHOWN = 250
@@ -32,6 +31,8 @@ class Board:
     healthy_edge: float | None = None
     no_map: str | None = None
     """Why there is no live map."""
+    no_warning: str | None = None
+    """Why there is no early warning."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def in_order(self, order: str) -> list[Bed]:
@@ -40,15 +41,16 @@ class Board:
         by_bed = sorted(shown, key=lambda bed: (not bed.label, _natural(bed.label), bed.key))
         return sorted(by_bed, key=_urgency, reverse=True) if order == "deterioration" else by_bed
 
-    def with_map(self, live_map: livemap.Model | None, absent: Mapping[str, str]) -> Board:
-        if live_map is None:
-            return replace(self, no_map=absent.get("livemap"))
-        return replace(self, training=live_map.training, healthy_edge=live_map.healthy_edge)
+    def served_by(self, models: TileModels, absent: Mapping[str, str]) -> Board:
+        board = replace(self, no_warning=None if models.warning else absent.get("warning"))
+        if (live_map := models.live_map) is None:
+            return replace(board, no_map=absent.get("livemap"))
+        return replace(board, training=live_map.training, healthy_edge=live_map.healthy_edge)
 
     def acknowledged(self, given: Mapping[str, Acknowledgement]) -> Board:
         def marked(bed: Bed) -> Bed:
-            one, reasons = given.get(bed.key), bed.trend.reasons
-            stands = one and reasons and one.covers(reasons, bed.now)
+            one = given.get(bed.key)
+            stands = one and bed.marks and one.covers(bed.marks, bed.now)
             return replace(bed, acknowledged=one) if stands else bed
 
         return replace(self, beds=tuple(map(marked, self.beds)))
@@ -73,8 +75,7 @@ def _natural(label: str | None) -> str:
 
 
 def _urgency(bed: Bed) -> tuple[float, ...]:
-    trend = bed.trend
-    numbers = trend.sofa_change, trend.distance_change, bed.sofa
-    changes = (0 if math.isnan(number) else number for number in numbers)
-    marked, critical = bool(trend.reasons), bool(bed.critical or bed.unrousable)
-    return marked and not bed.acknowledged, marked, critical, *changes
+    numbers = bed.attention.risk, bed.sofa_change, bed.sofa
+    grades = (0 if math.isnan(number) else number for number in numbers)
+    marked = bool(bed.marks)
+    return marked and not bed.acknowledged, marked, bed.is_critical, *grades

@@ -2,38 +2,28 @@
 
 from __future__ import annotations
 
-import math
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 
 from ..access.roles import NO_WARD, ward_key
-from ..analyses import livemap
-from ..analyses.interface import FittedModel
 from ..analyses.registry import ANALYSES
 from ..faults import log_fault
-from ..scores.critical import Limits
-from ..sources.plain.rows import Rows
 from ..store.journal import Journal
 from .acknowledgements import Acknowledgement
-from .beds import Bed, read_beds
+from .beds import Bed, TileModels, read_beds
 from .board import Board, bed_key, with_shared_beds
+from .carried import Carried
 from .follower import Follower
-from .models import Models
-from .outlook import ANALYSES_ON_TILES, Outlook, read_outlooks
+from .models import ON_TILES, Models
 from .present import dated_ahead, in_parts, on_own_clock, up_to_now, ward_of
-from .record import LiveRecord, stays_among
-from .serving import Serving
+from .record import LiveRecord
 from .setup import Setup, Setups
 from .unread import still_unread
 
 _STAYS_A_BATCH = 64
 _RESCORE_SECONDS = 60
-_OUTLOOK_SECONDS = 60
-_OUTLOOK_PAUSE_SECONDS = 3
-_OUTLOOKS_A_BATCH = 24
 
 
 @dataclass
@@ -43,7 +33,6 @@ class _Scored:
     bed: Bed
     at: float
     patient_id: str | None = None
-    outlook_at: float = -math.inf
 
     @property
     def ward(self) -> str:
@@ -53,9 +42,9 @@ class _Scored:
 class FedWards:
     """One thread calls `refresh`; any may read `boards`, which go by the keys of the wards."""
 
-    def __init__(self, journal: Journal, models: Models, secret: bytes) -> None:
+    def __init__(self, journal: Journal, models: Models, carried: Carried, secret: bytes) -> None:
         self._journal, self._models, self._secret = journal, models, secret
-        self._follower = Follower(journal)
+        self._follower, self.carried = Follower(journal), carried
         self.turn = threading.Lock()
         """Held while scoring. Sharing the interpreter with a busy feed slows it many times."""
         self._scored: dict[str, _Scored] = {}
@@ -64,8 +53,6 @@ class FedWards:
         self.setups = Setups()
         self._basis: dict[str, tuple[Setup, dict[str, str]]] = {}
         self._given: Mapping[str, Acknowledgement] = {}
-        self._outlooks_at, self._looker = -math.inf, ThreadPoolExecutor(1)
-        self._looking: tuple[Serving | None, Future[dict[str, Outlook]]] | None = None
         self.boards: dict[str, Board] = {}
 
     def last_rows(self) -> dict[str, float]:
@@ -108,19 +95,19 @@ class FedWards:
                 self._place(stay_id, None)
             elif abs(now - scored.at) >= _RESCORE_SECONDS:
                 self._let_time_pass(scored, now)
-        due = sorted(self._due & self._follower.records.keys())
-        for first in range(0, len(due), _STAYS_A_BATCH):
+        while due := sorted(self._due & self._follower.records.keys())[:_STAYS_A_BATCH]:
+            self._due.difference_update(due)
             with self.turn:
-                _isolating(due[first : first + _STAYS_A_BATCH], now, self._score, self._give_up)
+                _isolating(due, now, self._score, self._give_up)
         self._due.clear()
-        self._look_ahead(now)
         self._publish(given)
 
     def _setup(self, ward: str) -> Setup:
         return self.setups.of(ward)
 
-    def _live_map(self, ward: str) -> livemap.Model | None:
-        return self._models.live_map(self._setup(ward).serving)
+    def _tile_models(self, ward: str) -> TileModels:
+        setup = self._setup(ward)
+        return self._models.for_tiles(setup.serving, setup.burden)
 
     def _let_time_pass(self, scored: _Scored, now: float) -> None:
         bed = scored.bed
@@ -137,20 +124,19 @@ class FedWards:
         basis = {}
         for ward in {*map(ward_key, self.setups), *self.boards}:
             serving = self._setup(ward).serving
-            # The slower models wait for the first boards, which loading them would delay.
-            self._models.ready(serving, ANALYSES if self.boards else ["livemap"])
+            # The patient page's models wait for the first boards, which loading them would delay.
+            self._models.ready(serving, [*ON_TILES, *(ANALYSES if self.boards else ())])
             basis[ward] = self._setup(ward), self._models.absent(serving)
         changed = {ward for ward in basis if basis[ward] != self._basis.get(ward)}
         self._basis = basis
         self._stale_wards |= changed
-        for stay_id, scored in self._scored.items():
-            if scored.ward in changed:
-                self._due.add(stay_id)
-                scored.bed, scored.outlook_at = replace(scored.bed, outlook=Outlook()), -math.inf
+        self._due |= {stay_id for stay_id, one in self._scored.items() if one.ward in changed}
 
     def _score(self, stay_ids: list[str], now: float) -> None:
         stay_ids = [stay_id for stay_id in stay_ids if stay_id in self._follower.records]
         cohort = self._follower.cohort(stay_ids, now)
+        if self.carried.note(cohort.variables):
+            self._due |= self._scored.keys() - stay_ids
         ahead = set(cohort.events.stay_id[dated_ahead(cohort, now)])
         cohort = up_to_now(cohort, now, self.setups)
         open_stays = cohort.stays[cohort.stays.ended.isna()]
@@ -164,13 +150,17 @@ class FedWards:
                 open_stays.patient_id,
             )
         )
-        alike: dict[tuple[int, Limits], list[str]] = defaultdict(list)
+        # Wards with the same choices are scored together.
+        alike: dict[Hashable, list[str]] = defaultdict(list)
         for stay_id, ward in wards.items():
-            alike[id(self._live_map(ward)), self._setup(ward).limits].append(stay_id)
+            setup = self._setup(ward)
+            alike[setup.serving and setup.serving.key, setup.limits, setup.burden].append(stay_id)
         beds: list[Bed] = []
-        for (_, limits), served in alike.items():
+        for served in alike.values():
+            ward = wards[served[0]]
+            models, limits = self._tile_models(ward), self._setup(ward).limits
             for part in in_parts(cohort if len(served) == len(cohort) else cohort.select(served)):
-                beds += read_beds(part, self._live_map(wards[served[0]]), limits)
+                beds += read_beds(part, models, limits, self.carried.variables)
         for bed in beds:
             stay_id = bed.stay_id
             bed = bed.aged(present[stay_id], self._setup(wards[stay_id]).old_minutes)
@@ -195,36 +185,7 @@ class FedWards:
             self._scored.pop(stay_id, None)
             return
         scored.bed = replace(scored.bed, key=bed_key(self._secret, "fed", stay_id))
-        if former and former.ward == scored.ward and not scored.bed.failed:
-            scored.bed = replace(scored.bed, outlook=former.bed.outlook)
-            scored.outlook_at = former.outlook_at
         self._scored[stay_id] = scored
-
-    def _look_ahead(self, now: float) -> None:
-        """A few beds at a time in another thread, so that no new observation waits for them."""
-        if self._looking and self._looking[1].done():
-            (serving, outlooks), self._looking = self._looking, None
-            for stay_id, outlook in outlooks.result().items():
-                scored = self._scored.get(stay_id)
-                if scored and self._setup(scored.ward).serving == serving and not scored.bed.failed:
-                    scored.bed = replace(scored.bed, outlook=outlook)
-                    self._stale_wards.add(scored.ward)
-        if self._looking or abs(now - self._outlooks_at) < _OUTLOOK_PAUSE_SECONDS:
-            return
-        waiting = [
-            (stay_id, self._setup(scored.ward).serving)
-            for stay_id, scored in sorted(self._scored.items(), key=lambda pair: pair[1].outlook_at)
-            if self._setup(scored.ward).serving and abs(now - scored.outlook_at) >= _OUTLOOK_SECONDS
-        ]
-        if not waiting:
-            return
-        self._outlooks_at, serving = now, waiting[0][1]
-        stay_ids = [stay_id for stay_id, other in waiting if other == serving][:_OUTLOOKS_A_BATCH]
-        for stay_id in stay_ids:
-            self._scored[stay_id].outlook_at = now
-        if models := self._models.for_tiles(serving, ANALYSES_ON_TILES):
-            rows = {stay_id: self._follower.records[stay_id].thinned() for stay_id in stay_ids}
-            self._looking = serving, self._looker.submit(_outlooks, rows, models, self.setups, now)
 
     def _publish(self, given: Mapping[str, Acknowledgement]) -> None:
         wards = {scored.ward for scored in self._scored.values()} | {*map(ward_key, self.setups)}
@@ -243,21 +204,7 @@ class FedWards:
         name = min((scored.spelled for scored in there), default=self.setups.name_of(ward))
         beds = with_shared_beds([scored.bed for scored in there])
         board = Board(name, "fed", beds, serving.cohort if serving else None)
-        return board.with_map(self._live_map(ward), self._models.absent(serving))
-
-
-def _outlooks(
-    rows: Mapping[str, Rows], models: Mapping[str, FittedModel], setups: Setups, now: float
-) -> dict[str, Outlook]:
-    found = dict.fromkeys(rows, Outlook())
-
-    def read(stay_ids: list[str], now: float) -> None:
-        cohort = stays_among([rows[stay_id] for stay_id in stay_ids], stay_ids, now)
-        for part in in_parts(up_to_now(cohort, now, setups)):
-            found.update(read_outlooks(part, models))
-
-    _isolating(list(rows), now, read, lambda *_: None)
-    return found
+        return board.served_by(self._tile_models(ward), self._models.absent(serving))
 
 
 def _isolating(

@@ -8,16 +8,17 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ..analyses import livemap
+from ..analyses import livemap, warning
 from ..analyses.interface import FittedModel
-from ..analyses.registry import ANALYSES, analysis_named
-from ..errors import AtlasError
-from ..models import Batch, Task, found_worse, with_saved_work
+from ..analyses.registry import ANALYSES
+from ..models import Batch, Task, with_saved_work
 from ..models.job_process import failure_of
 from ..models.jobs import Jobs
 from ..store.workspace import Workspace
+from .beds import TileModels
 from .serving import Serving
 
+ON_TILES = ("livemap", "warning")
 FITTING = "It is still being fitted."
 NOT_CHOSEN = "No models serve this ward yet. An admin chooses a cohort under Admin, Wards."
 _NOT_KEPT = "It was fitted, but could not be kept. The disk may be full."
@@ -49,23 +50,18 @@ class Models:
             return {}
         return {name: model for name in wanted if (model := self._want(serving, name).model)}
 
-    def live_map(self, serving: Serving | None) -> livemap.Model | None:
-        found = self.ready(serving, ["livemap"]).get("livemap")
-        return found if isinstance(found, livemap.Model) else None
+    def for_tiles(self, serving: Serving | None, burden: float | None = None) -> TileModels:
+        found = _at_burden(self.ready(serving, ON_TILES), burden)
+        live_map, early = map(found.get, ON_TILES)
+        return TileModels(
+            live_map if isinstance(live_map, livemap.Model) else None,
+            early if isinstance(early, warning.Model) else None,
+        )
 
-    def for_patient(self, serving: Serving | None, wanted: Iterable[str]) -> dict[str, FittedModel]:
-        """As `ready`, with what people have added since, such as the names of clusters."""
-        found = self.ready(serving, wanted)
+    def for_patient(self, serving: Serving | None, burden: float | None) -> dict[str, FittedModel]:
+        """With what people have added since, such as the names of clusters."""
+        found = _at_burden(self.ready(serving, ANALYSES), burden)
         return {name: with_saved_work(self._workspace, model) for name, model in found.items()}
-
-    def for_tiles(self, serving: Serving | None, wanted: Iterable[str]) -> dict[str, FittedModel]:
-        """A tile has no room to say that its estimate did worse than the baseline."""
-        found, cohort = self.for_patient(serving, wanted), serving and serving.cohort
-        if cohort and (family := found.get("family")):
-            with suppress(AtlasError):  # the cohort has just been deleted
-                if found_worse(self._workspace, analysis_named("family"), cohort, family.settings):
-                    del found["family"]
-        return found
 
     def absent(self, serving: Serving | None) -> dict[str, str]:
         if serving is None:
@@ -121,6 +117,13 @@ class Models:
             one.job, one.reason = self.jobs.start(Batch([fit]), "admin", at_once=True).id, FITTING
         elif job is None:
             one.job = None
+
+
+def _at_burden(models: dict[str, FittedModel], burden: float | None) -> dict[str, FittedModel]:
+    """None leaves the warning at the burden that it was fitted with."""
+    if burden is not None and isinstance(early := models.get("warning"), warning.Model):
+        return models | {"warning": early.with_burden(burden)}
+    return models
 
 
 def _settle(one: _Wanted, fit: Task[FittedModel]) -> None:

@@ -13,7 +13,6 @@ from sqlalchemy.exc import DBAPIError
 from ..access.roles import ward_key
 from ..access.signing import signing_key
 from ..analyses.interface import FittedModel
-from ..analyses.registry import ANALYSES
 from ..errors import AtlasError
 from ..faults import log_fault
 from ..records import Cohort
@@ -26,6 +25,7 @@ from ..store.workspace import Workspace
 from .acknowledgements import Acknowledgement, acknowledge, acknowledgements
 from .beds import Bed
 from .board import Board
+from .carried import Carried
 from .fed import FedWards
 from .inbox import KEPT_DAYS, Inbox
 from .intake import Intake
@@ -59,6 +59,8 @@ class WardStay:
     """Of its ward."""
     bed: Bed | None
     """Its tile, which knows how old each value is. None once the stay has ended."""
+    recorded: frozenset[str] | None
+    """The variables that the feed carries, for the checks. A replayed stay knows its own."""
 
 
 def start_wards(workspace: Workspace, replay: str | None = None) -> Wards:
@@ -87,7 +89,7 @@ class Wards:
         self._workspace, self._clock, self._steady = workspace, clock, steady
         self._secret = signing_key(workspace.database).encode()
         self.journal, self.models = Journal(workspace.database), Models(workspace)
-        self._fed = FedWards(self.journal, self.models, self._secret)
+        self._fed = FedWards(self.journal, self.models, Carried(workspace.saved), self._secret)
         self._fed.setups = setups(workspace.saved)  # rows may come before the first refresh
         self.intake = Intake(self.journal, workspace.saved, clock, self._fed)
         self.inbox = Inbox(workspace.path, self.intake)
@@ -182,20 +184,22 @@ class Wards:
         return replace(whole, silent=any(occupied) if occupied else whole.silent), wards
 
     def stay(self, ward: str, stay_id: str) -> WardStay:
-        now, serving = self._clock(), self.setups.of(ward).serving
+        now, setup = self._clock(), self.setups.of(ward)
         if playing := self._playing_in(ward):
             replay, bed = playing.replay, None
             stay, origin = replay.stay(stay_id, playing.tick_at(now)), replay.origin
-            serving = replay.serving
+            serving, burden, recorded = replay.serving, None, None
         else:
             stay = stays_among([LiveRecord(self.journal, stay_id).rows], [stay_id], now)
             if list(map(ward_key, ward_of(stay.stays))) != [ward_key(ward)]:
                 raise AtlasError(f"The ward {ward!r} has no stay {stay_id!r}. It may have moved.")
             stay, origin = up_to_now(stay, now, self.setups), "fed"
             bed = next((bed for bed in self.board(ward).beds if bed.stay_id == stay_id), None)
-        models, absent = self.models.for_patient(serving, ANALYSES), self.models.absent(serving)
-        cohort, limits = serving.cohort if serving else None, self.setups.of(ward).limits
-        return WardStay(stay, origin, cohort, models, absent, limits, self.status(ward), bed)
+            serving, burden = setup.serving, setup.burden
+            recorded = self._fed.carried.variables | stay.variables
+        models, absent = self.models.for_patient(serving, burden), self.models.absent(serving)
+        cohort, status = serving.cohort if serving else None, self.status(ward)
+        return WardStay(stay, origin, cohort, models, absent, setup.limits, status, bed, recorded)
 
     def final_record(self, stay_id: str) -> Cohort:
         return final_record(self.journal, stay_id, self._clock())
@@ -209,11 +213,11 @@ class Wards:
         self.refresh()
 
     def acknowledge(self, ward: str, key: str, seen: Mapping[str, float], by: str) -> str:
-        """`seen` is each reason's level as it was on screen. Gives the id of the stay."""
+        """`seen` is each mark's level as it was on screen. Gives the id of the stay."""
         bed = next((bed for bed in self.board(ward).beds if bed.key == key), None)
         if bed is None:
             raise AtlasError("That patient is no longer in this ward.")
-        levels = {r.kind: min(r.level, seen[r.kind]) for r in bed.trend.reasons if r.kind in seen}
+        levels = {kind: min(level, seen[kind]) for kind, level in bed.marks.items() if kind in seen}
         acknowledge(self._workspace.saved, key, Acknowledgement(by, self._clock(), bed.now, levels))
         return bed.stay_id
 

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
 from ..access.roles import ward_key
+from ..analyses import warning
 from ..concepts.variables import VARIABLES
 from ..errors import AtlasError
 from ..scores.critical import DEFAULT_LIMITS, Limit, Limits
@@ -31,6 +32,8 @@ class Setup:
     """After this long without a word from the feed, screens say that it is silent."""
     old_minutes: float = 120
     """After this long without a measurement, a bed's data are old."""
+    burden: float = warning.Settings().burden
+    """Early warnings for each bed and day, from which the threshold follows."""
     bounds: Mapping[str, Bounds] = field(default_factory=dict)
     """By variable, where the ward's critical limits differ from the defaults."""
     units: Mapping[str, str] = field(default_factory=dict)
@@ -93,6 +96,10 @@ def set_patience(saved: Saved, ward: str, silent_minutes: float, old_minutes: fl
         if not isinstance(minutes, int | float) or not 1 <= minutes <= LONGEST_MINUTES:
             raise AtlasError(f"Give each time as 1 to {LONGEST_MINUTES:,} minutes.")
     _change(saved, ward, silent_minutes=silent_minutes, old_minutes=old_minutes)
+
+
+def set_burden(saved: Saved, ward: str, burden: float) -> None:
+    _change(saved, ward, burden=warning.Settings(burden=burden).burden)
 
 
 def set_limits(saved: Saved, ward: str, bounds: Mapping[str, Bounds]) -> None:

@@ -47,7 +47,7 @@ def hospital():
         *admission("MRN-3", "1", "South"),
         row("map", 80, 8, "MRN-1"),
         row("platelets", 160, 1, "MRN-2"),
-        row("platelets", 40, 11.5, "MRN-2"),
+        row("platelets", 10, 11.5, "MRN-2"),
     )
     opened.listen()
     yield opened
@@ -77,7 +77,7 @@ def test_the_simulated_ward_fills_the_screen_moves_and_opens_a_patient(visit, vi
             page.wait_for_function(f"() => ({OVERFLOWING})().length === 0")
     expect(page.locator("#ward-beds")).not_to_have_text(page.locator("#ward-beds").text_content())
     assert violations() == []
-    page.locator(".bed-numbers").first.click()
+    page.locator(".bed-score").first.click()
     expect(page).to_have_url(re.compile(r"/patient\?ward=simulated&stay=W"))
     expect(visit().locator(".state-failed")).to_have_count(0)
 
@@ -96,11 +96,12 @@ def test_a_clinician_sorts_acknowledges_and_changes_ward(hospital, visit, violat
     page = visit(hospital.url)
     expect(page.locator(".bed-name")).to_have_text(["1", "2"])
     expect(page.locator(".bed-old")).to_contain_text("Old data: 4 h ago")
-    expect(page.locator(".bed-marked")).to_contain_text("SOFA +3")
+    expect(page.locator(".bed-marked")).to_contain_text("Plt 10")
+    expect(page.locator("#ward-blind")).to_contain_text("The source has no antibiotics")
     assert violations() == []
-    page.get_by_role("button", name="Worsening first").press("Enter")
+    page.get_by_role("button", name="Marked first").press("Enter")
     expect(page.locator(".bed-name")).to_have_text(["2", "1"])
-    expect(page.get_by_role("button", name="Worsening first")).to_be_focused()
+    expect(page.get_by_role("button", name="Marked first")).to_be_focused()
     with page.expect_response("**/acknowledge"):
         page.get_by_role("button", name="Acknowledge 2").press("Enter")
     hospital.wards.refresh()
@@ -169,6 +170,9 @@ def test_an_admin_chooses_models_and_keeps_ended_stays(replaying, visit):
     page.get_by_role("group", name="MAP (mmHg)").get_by_label("Below").fill("65")
     page.get_by_role("button", name="Set the limits").click()
     expect(said).to_contain_text("MAP below 65")
+    page.locator("#wards-burden").fill("0.1")
+    page.get_by_role("button", name="Set the burden").click()
+    expect(said).to_contain_text("0.1 marks for each bed and day")
     setup = setups(workspace.saved)["North"]
     assert (setup.serving.cohort, setup.old_minutes, setup.limits[0].below) == ("mimic", 300, 65)
     assert "MAP below 65" in audit.trail(workspace.database).action[0]

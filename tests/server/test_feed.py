@@ -186,8 +186,9 @@ def test_a_screen_gets_its_own_ward_and_nothing_that_identifies(site):
 
 def test_names_from_the_feed_stay_text(site):
     site.send(*admission("<i>a", "<u>1", "<s>W"), row("antibiotic", "<q>x", 11, "<i>a"))
+    site.send(row("blood_culture", "<q>Candida", 11, "<i>a"))
     shown = site.screen().json["content"]
-    markup = shown["heading"] + shown["tiles"][0][1]
+    markup = shown["heading"] + shown["marked"] + shown["tiles"][0][1]
     assert "&lt;u&gt;1" in markup and not any(
         tag in markup for tag in ("<i>a", "<u>", "<s>", "<q>")
     )
@@ -201,8 +202,8 @@ def test_a_crowded_ward_shows_the_newest_and_says_so(site):
 
 
 def test_acknowledging_is_audited(site):
-    site.send(*admission(), row("heart_rate", 90, 12), row("ventilation", "invasive", 11))
-    body = {"ward": "North", "key": site.beds()["A"].key, "seen": {"ventilation": 0}}
+    site.send(*admission(), row("potassium", 7, 12))
+    body = {"ward": "North", "key": site.beds()["A"].key, "seen": site.beds()["A"].marks}
     route = "/api/wards/acknowledge"
     assert (
         site.post(body, route, token=bearer(site.workspace, "clinician", "South")).status_code

@@ -16,9 +16,7 @@ from ...features.catalogue import FEATURES
 from ...scores.consciousness import holding_acvpu
 from ...scores.covering import cover_sum, pick
 from ...scores.hourly import Hourly, cached_on_cohort
-from ...scores.parts import still_holding
 from ...scores.treatment import NOREPINEPHRINE_PER_UNIT, drug_rate, on_vasopressor
-from ...scores.urine import urine_rates
 
 FEWEST_VITALS = 2
 CORE_VITALS = ("heart_rate", "map", "resp_rate", "spo2")
@@ -164,17 +162,11 @@ def _known_vasopressor_dose(hourly: Hourly) -> np.ndarray:
     return np.nansum([drug_rate(hourly, drug) * worth for drug, worth in given], axis=0)
 
 
-def _recent_urine(hourly: Hourly) -> np.ndarray:
-    rates = urine_rates(hourly, 6)
-    return pick(rates.value, still_holding(hourly, rates, 6))
-
-
 _DERIVED: dict[str, Callable[[Hourly], np.ndarray]] = {
     "gcs": _consciousness,
     "breathing_support": _breathing_support,
     "vasopressor": _known_vasopressor_dose,
     "on_vasopressor": on_vasopressor,
-    "urine_6h": _recent_urine,
     # A pulse that fails along with the pressure must not lower it.
     "shock_index": lambda hourly: hourly.last("heart_rate").clip(_CALM_PULSE) / hourly.last("sbp"),
 }

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from core.access.roles import LOCAL_USER
-from core.analyses import family, livemap
+from core.analyses import livemap, warning
 from core.errors import AtlasError
 from core.importing import delete_cohort
 from core.models import adopt, fit_task
@@ -12,9 +12,8 @@ from core.models.job_list import CANCELLED
 from core.simulated import store
 from core.simulation import simulate
 from core.ward import models
-from core.ward.outlook import Outlook
 from core.ward.replay import SECONDS_AN_HOUR, replay_of, simulated_replay
-from core.ward.setup import choose_models, setups
+from core.ward.setup import choose_models, set_burden, setups
 from tests.feeding import admission, row
 from tests.services import wait_for
 
@@ -30,7 +29,7 @@ def simulated():
 def test_chosen_models_are_fitted_elsewhere_and_go_with_their_cohort(
     server, simulated, monkeypatch
 ):
-    monkeypatch.setattr("core.ward.fed.ANALYSES", ["livemap"])  # each starts a process
+    monkeypatch.setattr("core.ward.fed.ANALYSES", [])  # each starts a process
     workspace = server.workspace
     store(workspace, "unit", [replace(simulated, simulated=False)])
     server.send(*admission(), *(row(name, value, 11) for name, value in VALUES.items()))
@@ -80,19 +79,26 @@ def test_a_fit_that_was_stopped_is_reported_and_the_next_begins(server, simulate
     wait_for(lambda: [job.failure for job in wards.jobs.all()] == [CANCELLED] * 2)
 
 
-def test_timelines_and_family_reach_the_tile_and_leave_with_their_models(server, simulated):
-    store(server.workspace, "unit", [replace(simulated, simulated=False)])
-    choose_models(server.workspace, "North", "unit")
-    for analysis in ("timelines", "family"):
-        server.wards.models.make_now(setups(server.workspace.saved)["North"].serving, analysis)
+def test_the_warning_marks_at_the_wards_burden_and_leaves_with_its_model(server):
+    store(server.workspace, "unit", [replace(simulate(400, 3).cohort, simulated=False)])
     server.send(*admission(), *(row(name, value, 11) for name, value in VALUES.items()))
-    server.wards._fed._looker.submit(int).result()
-    outlook, found = server.beds()["A"].outlook, server.wards.stay("North", "A")
-    expected = family.predict(found.models["family"], found.stay, last_only=True).iloc[0]
-    assert outlook.family["mortality"] == expected.mortality
-    assert (outlook.ribbons[0].kind, len(outlook.ribbons[0].clusters)) == ("monitoring", 13)
+    assert "No models serve" in server.wards.board("North").no_warning
+    choose_models(server.workspace, "North", "unit")
+    server.wards.models.make_now(setups(server.workspace.saved)["North"].serving, "warning")
+    attention, found = server.beds()["A"].attention, server.wards.stay("North", "A")
+    expected = warning.predict(found.models["warning"], found.stay, last_only=True).iloc[0]
+    assert (attention.warning.risk, expected.warned) == (pytest.approx(expected.risk), 1)
+    assert "warning" in attention.marks and server.wards.board("North").no_warning is None
+
+    set_burden(server.workspace.saved, "North", 0.02)
+    server.wards.refresh()
+    sparing = server.wards.stay("North", "A").models["warning"]
+    assert sparing.threshold > found.models["warning"].threshold
+    assert bool(server.beds()["A"].attention.warning) == (expected.risk >= sparing.threshold)
+    with pytest.raises(AtlasError, match="for each bed and day must be a number from"):
+        set_burden(server.workspace.saved, "North", 0)
     choose_models(server.workspace, "North", None)
-    assert server.beds()["A"].outlook == Outlook()
+    assert server.beds()["A"].attention.warning is None
 
 
 def test_a_simulated_cohort_never_serves_a_fed_ward(server, simulated):

@@ -1,0 +1,86 @@
+"""Why to look at a bed: a few words for its tile, and a sentence for the list beside the map."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from core.scores.checks import CHECKS, Finding
+from core.ward.beds import Bed
+
+from .. import notices
+from ..numbers import percent
+from ..patient.check_words import cannot_run_text, finding_text
+from ..warning.words import risk_sentence
+from . import words
+from .words import Phrase
+
+_BEGUN = {"vasopressor": "Vasopressor", "ventilation": "Ventilation"}
+_SHORT_CHECKS = {
+    "untreated_sepsis": "Untreated sepsis?",
+    "culture_not_covered": "Culture not covered",
+    "cover_unknown": "Culture: cover unknown",
+}
+
+
+def marks(bed: Bed) -> list[Phrase]:
+    """What marks it. A gap in the care comes first, since nothing else on the tile shows it."""
+    attention = bed.attention
+    found = [_check(one) for one in attention.findings if one.check in attention.marks]
+    if attention.new_critical:
+        new = [one.meaning for one in words.critical(bed, attention.new_critical)]
+        text = "New critical value" + "s" * (len(new) > 1)
+        found.append(Phrase(text, f"New: {'; '.join(new)}."))
+    if early := attention.warning:
+        meaning = risk_sentence(early.risk, early.explanation)
+        found.append(Phrase(f"Warning: {percent(early.risk)} risk", meaning))
+    return found
+
+
+def notes(bed: Bed) -> list[Phrase]:
+    """The lines under the mark, the weightiest first. A tile has room for two or three."""
+    attention, found = bed.attention, _doubts(bed)
+    for one in attention.findings:
+        if one.check in attention.marks and one.isolates:
+            organisms = ", ".join(isolate.organism for isolate in one.isolates)
+            found.append(Phrase(organisms, finding_text(one), "bed-detail"))
+    if (early := attention.warning) and early.explanation.reasons:
+        raised = ", ".join(reason.words for reason in early.explanation.reasons)
+        meaning = risk_sentence(early.risk, early.explanation)
+        found.append(Phrase(raised[0].upper() + raised[1:], meaning, "bed-detail"))
+    for organism in attention.unjudged_growth:
+        meaning = f"Blood has grown {organism}. With no antibiotics on record, cover is not known."
+        found.append(Phrase(f"Blood: {organism}", meaning, "caution"))
+    found += [
+        _check(one)._replace(tone="caution" if one.isolates else "")
+        for one in attention.findings
+        if one.check not in attention.marks
+    ]
+    if attention.begun:
+        begun = " and ".join(_BEGUN[name] for name in attention.begun).capitalize()
+        found.append(Phrase(f"{begun} begun", f"{begun} began in the last few hours"))
+    return found
+
+
+def unchecked(beds: Sequence[Bed]) -> list[str]:
+    """The checks that cannot run. Replayed beds may come from hospitals that differ."""
+    counts = Counter(cannot_run_text(bed.attention.recorded) for bed in beds if not bed.failed)
+    return [
+        text if count == counts.total() else f"For {count} of {counts.total()} beds: {text}"
+        for text, count in counts.most_common()
+        if text
+    ]
+
+
+def _check(finding: Finding) -> Phrase:
+    title = CHECKS[finding.check]
+    return Phrase(_SHORT_CHECKS.get(finding.check, title), f"{title}. {finding_text(finding)}")
+
+
+def _doubts(bed: Bed) -> list[Phrase]:
+    """Why the tile may be wrong."""
+    age = words.age(bed)
+    found = [Phrase(f"Old data: {age.text}", age.meaning, "bed-stale")] if bed.old else []
+    if bed.unread:
+        found.append(Phrase(f"Rejected: {words.unread(bed)}", notices.unread(bed), "bed-stale"))
+    if bed.dated_ahead:
+        found.append(Phrase("Rows dated ahead of the clock", notices.DATED_AHEAD, "bed-stale"))
+    return found

@@ -1,0 +1,98 @@
+"""Why to look at each bed: its marks, and what is only worth knowing."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..analyses import warning
+from ..concepts.variables import VARIABLES
+from ..scores.blood_cover import blood_isolates
+from ..scores.checks import Finding, cannot_run, finding
+from ..scores.critical import CriticalValue, Limits
+from ..scores.hourly import Hourly
+from ..scores.recent import begun_supports
+
+_STEPS_A_NORMAL_RANGE = 4
+"""So a critical MAP is a step worse for each 10 mmHg, and a potassium for each 0.4 mmol/L."""
+
+
+@dataclass(frozen=True)
+class EarlyWarning:
+    risk: float
+    explanation: warning.Explanation
+
+
+@dataclass(frozen=True)
+class Attention:
+    """One bed, now."""
+
+    marks: Mapping[str, float] = field(default_factory=dict)
+    """The level of each thing that marks it. A rise of 1 is a further worsening."""
+    risk: float = math.nan
+    warning: EarlyWarning | None = None
+    """Only while it marks the bed."""
+    new_critical: tuple[str, ...] = ()
+    """The variables that mark it."""
+    findings: tuple[Finding, ...] = ()
+    """Every check that holds, the most urgent first."""
+    recorded: Collection[str] = ()
+    """The variables of its source, which say which checks can run."""
+    unjudged_growth: tuple[str, ...] = ()
+    """What has grown in blood, where the source has no antibiotics to set beside it."""
+    begun: tuple[str, ...] = ()
+    """The supports that have just begun."""
+
+
+def read_attention(
+    hourly: Hourly,
+    critical: Sequence[Sequence[CriticalValue]],
+    model: warning.Model | None,
+    limits: Limits,
+    recorded: Collection[str] | None,
+) -> Iterator[Attention]:
+    """For each stay at its last hour, where `critical` holds its critical values."""
+    last, found = hourly.last_rows, warning.marks(hourly, model, limits, recorded)
+    causes, new, held, begun = (
+        [list(table.columns[row]) for row in table.to_numpy()[last]]
+        for table in (found.causes, found.critical, found.checks, begun_supports(hourly))
+    )
+    warned = last[found.causes.warning.to_numpy()[last]]
+    why = warning.explain(model, hourly, warned) if model and len(warned) else []
+    warnings = {r: EarlyWarning(found.risk[r], one) for r, one in zip(warned, why, strict=True)}
+    sites = hourly.cohort.stays.site.fillna("")
+    for at, (row, site) in enumerate(zip(last, sites, strict=True)):
+        findings = tuple(finding(hourly, row, check) for check in held[at])
+        names = tuple(new[at]) if "critical" in causes[at] else ()
+        marks = {one.check: float(len(one.isolates)) for one in findings if one.check in causes[at]}
+        marks |= _critical_marks(names, critical[at])
+        if row in warnings:
+            marks["warning"] = float(np.log2(found.risk[row] / max(1 - found.risk[row], 1e-6)))
+        carried = hourly.cohort.recorded[site] if recorded is None else recorded
+        unjudged = "culture_not_covered" in cannot_run(carried)
+        grown = blood_isolates(hourly).get(row, []) if unjudged else []
+        yield Attention(
+            marks,
+            float(found.risk[row]),
+            warnings.get(row),
+            names,
+            findings,
+            carried,
+            tuple(one.organism for one in grown),
+            tuple(begun[at]),
+        )
+
+
+def _critical_marks(names: Sequence[str], values: Sequence[CriticalValue]) -> dict[str, float]:
+    """Each side is a mark of its own, so that a seen high potassium does not hide a low one."""
+    marks = {"unrousable": 0.0} if "acvpu" in names else {}
+    for one in values:
+        if one.variable in names:
+            low, high = VARIABLES[one.variable].normal or (0, 0)
+            steps = one.value / ((high - low) / _STEPS_A_NORMAL_RANGE or 1)
+            side, level = ("low", -steps) if one.low else ("high", steps)
+            marks[f"{side} {one.variable}"] = level
+    return marks
