@@ -141,5 +141,7 @@ def _field(id: str, one: Setting, value: Any, choices: Mapping[str, str] | None)
         control = dcc.Input(value, id=id, placeholder=blank, debounce=True)
         hint = f"{one.allowed[0].upper()}{one.allowed[1:]}. {hint}".rstrip()
     label = f"{one.label} ({one.unit})" if one.unit else one.label
-    wide = one.many or sum(map(len, (choices or {}).values())) > _MOST_LETTERS_IN_A_SWITCH / 2
+    wide = (one.many and one.kind is str) or sum(
+        map(len, (choices or {}).values())
+    ) > _MOST_LETTERS_IN_A_SWITCH / 2
     return html.Div(field(label, control, hint or None), className="wide" if wide else None)

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from benchmarks.serving import settle
@@ -16,7 +17,7 @@ from core.models.jobs import Jobs
 from core.summaries import summary_of
 from tests.services import every_turn_taken
 
-FITTED_IN_A_JOB = ("dosing", "policy", "timelines")
+FITTED_IN_A_JOB = ("dosing", "families", "policy", "timelines")
 MODULES = (*FITTED_IN_A_JOB,)
 COHORT = "simulated"
 DRAWING_NAMES = {"x", "y", "z", "r", "theta", "series", "text", "colour"}
@@ -160,3 +161,19 @@ def test_a_zoom_a_typed_hour_and_an_image(frame, stay, visit):
     expect(page).not_to_have_url(re.compile(f"window=|stay={stay}&"))
     assert answer(page)[0].startswith(f"Hour {hour_box(page).input_value()}.")
     assert query(page)["hour"] == hour_box(page).input_value()
+
+
+def test_a_number_box_never_shows_a_value_that_is_not_used(site, visit):
+    page = visit("/admin/wards")
+    box = page.locator("#wards-silent")
+    in_use = "box => atlas.propsOf(box).value"
+    for good in ("45", "50", "45"):
+        box.fill(good)
+        box.press("Enter")
+        assert box.evaluate(in_use) == int(good)
+    for bad in ("0", "2.5", ""):
+        box.fill(bad)
+        with pytest.raises(PlaywrightTimeout), page.expect_request("**/_dash-update*", timeout=400):
+            page.locator(".panel:has(#wards-silent) .btn-primary").first.dispatch_event("click")
+        expect(page.locator("#message")).to_contain_text("must be a whole number from 1 to")
+        assert (box.input_value(), box.evaluate(in_use)) == ("45", 45)
