@@ -44,8 +44,11 @@ def packed(table: pd.DataFrame) -> str:
         raise ValueError(f"Each column needs a header of its own: {list(table.columns)}")
     if any(table.index.names):
         table = table.reset_index()
-    single = {name: "float32" for name, kind in table.dtypes.items() if kind == "float64"}
-    return b64encode(zlib.compress(csv_bytes(table.astype(single)), 1)).decode()
+    columns = {
+        name: cells.to_numpy("float32") if cells.dtype == "float64" else cells.array
+        for name, cells in table.items()
+    }
+    return b64encode(zlib.compress(csv_bytes(pd.DataFrame(columns, copy=False)), 1)).decode()
 
 
 def unpacked(sent: str) -> str:

@@ -6,7 +6,6 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
 import pytest
-from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from benchmarks.serving import settle
@@ -18,7 +17,7 @@ from core.summaries import summary_of
 from tests.services import every_turn_taken
 
 FITTED_IN_A_JOB = ("dosing", "families", "policy", "timelines")
-MODULES = (*FITTED_IN_A_JOB,)
+MODULES = (*FITTED_IN_A_JOB, "live_map")
 COHORT = "simulated"
 DRAWING_NAMES = {"x", "y", "z", "r", "theta", "series", "text", "colour"}
 
@@ -56,9 +55,10 @@ def type_hour(page, text):
     return answer(page)
 
 
-def adopt_another_seed(site, analysis, seed):
-    settings = adopted_settings(site.workspace, analysis, COHORT).changed({"seed": seed})
+def adopt_elsewhere(site, analysis, **changes):
+    settings = adopted_settings(site.workspace, analysis, COHORT).changed(changes)
     adopt(site.workspace, analysis, COHORT, settings, LOCAL_USER, "")
+    return settings
 
 
 def test_a_page_keeps_its_view_and_its_model(frame, site, stay, visit):
@@ -82,7 +82,7 @@ def test_a_page_keeps_its_view_and_its_model(frame, site, stay, visit):
     page.context.clear_cookies()
     assert answer(visit(page.url)) == at_31
 
-    adopt_another_seed(site, frame.analysis, 1)
+    adopt_elsewhere(site, frame.analysis, seed=1)
     assert type_hour(page, "20") == at_20
     expect(page.get_by_text("This cohort has a newer model")).to_be_visible()
 
@@ -93,7 +93,7 @@ def test_a_page_keeps_its_view_and_its_model(frame, site, stay, visit):
 
 @pytest.mark.parametrize("frame", FITTED_IN_A_JOB, indirect=True)
 def test_a_reload_rejoins_the_fit(frame, site, page):
-    adopt_another_seed(site, frame.analysis, 2)
+    adopt_elsewhere(site, frame.analysis, seed=2)
     running = page.locator(f"#{frame.name}-fit-running")
     with every_turn_taken(site.workspace):
         page.goto(f"{frame.path}?cohort={COHORT}")
@@ -108,6 +108,9 @@ def test_a_reload_rejoins_the_fit(frame, site, page):
 
 @pytest.mark.parametrize("frame", ["dosing"], indirect=True)
 def test_settings_are_checked_linked_and_adopted(frame, site, visit, violations):
+    wanted = adopt_elsewhere(site, frame.analysis, most_steps=400).changed({"fluid_step": 1000})
+    for settings in (None, wanted):
+        fit_task(site.workspace, frame.analysis, COHORT, settings).run()
     page = visit(f"/dosing?cohort={COHORT}&fluid_step=9")
     expect(page.get_by_text("The link's settings are not used")).to_be_visible()
     page.get_by_text("Settings", exact=True).click()
@@ -123,8 +126,6 @@ def test_settings_are_checked_linked_and_adopted(frame, site, visit, violations)
     assert query(page)["fluid_step"] == "1000"
     assert adopted_settings(site.workspace, frame.analysis, COHORT).fluid_step == 500
 
-    wanted = frame.analysis.Settings(fluid_step=1000)
-    fit_task(site.workspace, frame.analysis, COHORT, wanted).run()
     page.get_by_role("button", name="Adopt for the cohort").click()
     expect(page.get_by_text("This view has its own settings")).to_be_hidden()
     assert adopted_settings(site.workspace, frame.analysis, COHORT) == wanted
@@ -173,7 +174,7 @@ def test_a_number_box_never_shows_a_value_that_is_not_used(site, visit):
         assert box.evaluate(in_use) == int(good)
     for bad in ("0", "2.5", ""):
         box.fill(bad)
-        with pytest.raises(PlaywrightTimeout), page.expect_request("**/_dash-update*", timeout=400):
-            page.locator(".panel:has(#wards-silent) .btn-primary").first.dispatch_event("click")
+        page.get_by_role("button", name="Set the times").dispatch_event("click")
         expect(page.locator("#message")).to_contain_text("must be a whole number from 1 to")
         assert (box.input_value(), box.evaluate(in_use)) == ("45", 45)
+    assert not page.locator("#wards-patience").evaluate("button => atlas.propsOf(button).n_clicks")
