@@ -64,10 +64,14 @@ def activity(organism: str, drug: str, tested: Mapping[str, Activity]) -> Activi
         return Activity.INTRINSIC
     if drug in tested:
         return tested[drug]
+    return _untested(organism, drug, frozenset(name for name in tested if tested[name].fails))
+
+
+@lru_cache(maxsize=65536)
+def _untested(organism: str, drug: str, failed: frozenset[str]) -> Activity:
     lineage = _lineage(organism)
-    resisted = {name for name, result in tested.items() if result.fails} | {
-        name for name, told in _FILE["named_resistance"].items() if _fits(told, organism)
-    }
+    told = _FILE["named_resistance"].items()
+    resisted = failed | {name for name, pattern in told if _fits(pattern, organism)}
     implied = (entry.get("implies", {}).get(name, []) for entry in lineage for name in resisted)
     if drug in resisted.union(*map(drugs_of, implied)):
         return Activity.RESISTANT

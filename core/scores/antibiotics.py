@@ -8,17 +8,23 @@ from .antibiotic_courses import cover_by_drug
 from .antibiotic_readings import antibiotic_readings
 from .covering import cover_argmax, pick
 from .hourly import Hourly, cached_on_cohort
-from .readings import HOUR
+from .readings import HOUR, NEVER
 
 ISOLATE_MATTERS_FOR = 14 * 24
+DOSE_MAY_BE_LATE = 4
+"""Hours. A daily dose is often given, or charted, a little late, and that is no lapse in cover."""
 
 
 @cached_on_cohort
-def antibiotic_days(hourly: Hourly) -> pd.DataFrame:
-    """A column for each systemic drug: the day of its running course, or 0."""
+def antibiotic_days(hourly: Hourly, late_hours: int = 0) -> pd.DataFrame:
+    """A column for each systemic drug: the day of its running course, or 0.
+
+    With `late_hours`, a dose runs for that much longer. An order still stops at its end.
+    """
     days = {}
     for drug, cover in cover_by_drug(hourly, antibiotic_readings(hourly)).items():
-        running = cover_argmax(len(hourly), *hourly.reach(cover.rows, cover.last_hour))
+        last = cover.last_hour + late_hours * (cover.rows.end == NEVER)
+        running = cover_argmax(len(hourly), *hourly.reach(cover.rows, last))
         day = (hourly.now - pick(cover.began, running, 0)).clip(0) // (24 * HOUR) + 1
         days[drug] = np.where(running >= 0, day, 0).astype("int16")
     return pd.DataFrame(days, index=pd.RangeIndex(len(hourly)), copy=False)

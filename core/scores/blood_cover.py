@@ -8,7 +8,7 @@ import numpy as np
 
 from ..concepts.organisms import Activity, activity, is_skin_flora, organisms_in
 from ..concepts.variables import VARIABLES
-from .antibiotics import ISOLATE_MATTERS_FOR, antibiotic_days
+from .antibiotics import DOSE_MAY_BE_LATE, ISOLATE_MATTERS_FOR, antibiotic_days
 from .hourly import Hourly, cached_on_cohort
 from .readings import HOUR, Readings
 
@@ -49,7 +49,7 @@ def blood_isolates(hourly: Hourly) -> dict[int, list[Isolate]]:
     grown = _growth(hourly)
     if not len(grown):
         return {}
-    days = antibiotic_days(hourly)
+    days = antibiotic_days(hourly, DOSE_MAY_BE_LATE)
     drugs, running = days.columns.to_numpy(), days.to_numpy() > 0
     sets: dict[int, dict[str, list[int]]] = {}
     first, last = hourly.reach(grown, grown.hour + ISOLATE_MATTERS_FOR)

@@ -12,7 +12,7 @@ from ..concepts.bands import meets, nudged
 from ..records import stay_time_key
 from .antibiotic_courses import cover_by_drug
 from .antibiotic_readings import ANTIBIOTIC_VARIABLES, antibiotic_readings
-from .antibiotics import antibiotic_days
+from .antibiotics import DOSE_MAY_BE_LATE, antibiotic_days
 from .blood_cover import Isolate, blood_isolates
 from .covering import cover_argmax, pick
 from .hourly import Hourly, cached_on_cohort
@@ -135,7 +135,8 @@ def finding(hourly: Hourly, row: int, check: str) -> Finding:
 @cached_on_cohort
 def _holding(hourly: Hourly) -> dict[str, np.ndarray]:
     held = {name: np.zeros(len(hourly), bool) for name in CHECKS}
-    failing, treated = organ_failing(hourly), antibiotic_days(hourly).to_numpy().any(axis=1)
+    failing = organ_failing(hourly)
+    treated = antibiotic_days(hourly, DOSE_MAY_BE_LATE).to_numpy().any(axis=1)
     infected = (_feverish(hourly) >= 0) | (_cultured_in_shock(hourly) >= 0)
     held["untreated_sepsis"] = failing & infected & ~treated
     held["no_culture"] = failing & (_uncultured_start(hourly) >= 0)

@@ -9,7 +9,7 @@ import numpy as np
 from ...scores.spells import hours_since, onsets
 from .settings import EPISODE_HOURS
 
-_STANDS_ABOVE = 0.6
+_STANDS_ABOVE = 0.55
 """A warning stands until the risk is under this share of the threshold, or it would flicker."""
 _MOST_HOURS = 0.25
 """A bed that is always marked has few episodes, and tells nobody anything."""

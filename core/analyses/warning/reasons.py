@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ...scores.hourly import Hourly
 from ...stats.logistic import sigmoid
 from .events import EVENTS, open_shares
 from .model import Model
-from .signs import CORE_VITALS, SIGNS, Sign, assessable, present_value, severities, worst_value
+from .signs import CORE_VITALS, SIGNS, assessable, present_value, severities, worst_value
 
 WORDS = tuple(dict.fromkeys(sign.words for sign in SIGNS if sign.subject != "age"))
 """Age raises the risk, but is no reason to look at a patient."""
@@ -29,8 +30,21 @@ _NAMED_PAST = {
     "pf_ratio": 300,
     "urine_6h": 30,
     "urine_24h": 700,
+    "fio2": 0.3,
+    "creatinine": 2,
+    "bun": 40,
+    "bilirubin": 2,
+    "ast": 120,
+    "inr": 1.5,
 }
 """By subject, or by words. A MAP of 80 adds a little to the risk, yet nobody would call it low."""
+_ABNORMAL_ABOVE = np.array(
+    [
+        sign.severity(np.array(_NAMED_PAST.get(sign.subject, _NAMED_PAST.get(sign.words, np.nan))))
+        for sign in SIGNS
+    ],
+    "float32",
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +52,7 @@ class Reason:
     words: str
     """Such as "low blood pressure"."""
     subject: str
-    """The feature that shows it best; or `urine_6h`, in mL/h; or a support, which has no value."""
+    """The feature that shows it best, or `breathing_support` or `on_vasopressor`."""
     value: float
     within_hours: int = 0
     """Above 0 when the value is the worst of that many hours, and the latest is better."""
@@ -78,21 +92,15 @@ def ranked_words(model: Model, hourly: Hourly, rows: np.ndarray) -> np.ndarray:
         if sign.words in WORDS and found[:, at].any():
             column = WORDS.index(sign.words)
             added[:, column] += (model.curves.terms(found, at) * weights).sum(axis=1)
-            plain[:, column] |= _abnormal(sign, found[:, at])
+            plain[:, column] |= found[:, at] > _ABNORMAL_ABOVE[at]
     added *= plain & assessable(hourly)[rows, None]
     order = np.argsort(-added, axis=1, kind="stable")[:, :_MOST_REASONS]
     return np.where(np.take_along_axis(added, order, axis=1) >= _LEAST_LOG_ODDS, order, -1)
 
 
-def _abnormal(sign: Sign, severity: np.ndarray) -> np.ndarray:
-    past = _NAMED_PAST.get(sign.subject, _NAMED_PAST.get(sign.words, sign.usual))
-    return severity > np.float32(sign.severity(np.array(past)))
-
-
 def _reason(hourly: Hourly, row: int, words: str) -> Reason:
     """By the first of its signs that is abnormal, a present value before a past one."""
-    found = severities(hourly)[row]
-    own = (s for at, s in enumerate(SIGNS) if s.words == words and _abnormal(s, found[at]))
-    sign = min(own, key=lambda one: one.hours)
+    abnormal = compress(SIGNS, severities(hourly)[row] > _ABNORMAL_ABOVE)
+    sign = min((one for one in abnormal if one.words == words), key=lambda one: one.hours)
     values = worst_value(hourly, sign) if sign.hours else present_value(hourly, sign.subject)
     return Reason(words, sign.subject, float(values[row]), sign.hours)

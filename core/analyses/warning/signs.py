@@ -122,6 +122,7 @@ def present_value(hourly: Hourly, subject: str) -> np.ndarray:
     return np.asarray(values(hourly), float)
 
 
+@cached_on_cohort
 def worst_value(hourly: Hourly, sign: Sign) -> np.ndarray:
     """Within the sign's hours."""
     worst = hourly.highest if sign.extreme > sign.usual else hourly.lowest

@@ -61,6 +61,9 @@ def at_the_end(table):
         ("culture_not_covered", f"{AUREUS} known=5; 4 map 80", False),
         ("culture_not_covered", f"{AUREUS}; 1 antibiotic cefazolin", False),
         ("culture_not_covered", f"{AUREUS}; 1 antibiotic fluconazole", True),
+        ("culture_not_covered", f"{AUREUS}; 1 antibiotic daptomycin; 27 map 80", False),
+        ("culture_not_covered", f"{AUREUS}; 1 antibiotic daptomycin; 30 map 80", True),
+        ("culture_not_covered", f"{AUREUS}; 1 antibiotic daptomycin end=9; 11 map 80", True),
         ("culture_not_covered", f"{AUREUS}; 0 resistant_to oxacillin; 1 antibiotic cefepime", True),
         (
             "culture_not_covered",
