@@ -74,11 +74,12 @@ window.atlas = {
     }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["aria-selected"] });
   },
 
+  // Asked of Dash, since a control may be drawn late. For an unknown id it throws, or gives the root.
   has(id) {
     try {
-      return Boolean(dash_component_api.getLayout(id));
+      return Boolean(atlas.propsOf({ id: dash_component_api.stringifyId(id) }).id);
     } catch {
-      return false; // it throws for an id that it does not know
+      return false;
     }
   },
 

@@ -8,6 +8,7 @@ job. `AnalysisPage` adds a model: the wait for its fit, its settings and their a
 from .analysis import AnalysisPage
 from .controls import control, form_control
 from .look import Look, ModelLook
-from .page import Page, Parts
+from .page import Page
+from .parts import Parts
 
 __all__ = ["AnalysisPage", "Look", "ModelLook", "Page", "Parts", "control", "form_control"]

@@ -19,7 +19,8 @@ from server.jobs import adoption
 from server.registry import callback
 
 from .look import ModelLook
-from .page import Held, Page, Parts
+from .page import Held, Page
+from .parts import Parts
 
 LookT = TypeVar("LookT", bound=ModelLook[Any, Any])
 

@@ -1,9 +1,9 @@
 """A page whose layout and callbacks are given one value, which the address holds."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import wraps
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 import orjson
 from dash import Input, Output, State, clientside_callback, ctx, dcc, html, set_props, stringify_id
@@ -11,12 +11,10 @@ from dash.exceptions import PreventUpdate
 
 from components.controls import hour_control, switch
 from components.downloads import ComponentId
-from components.frame import Child, Content, page_frame
-from components.frame import field as labelled
+from components.frame import Content, field, page_frame
 from components.job import JobWidget
 from components.navigation import page_link
 from components.patient_links import patient_picker, picker_id
-from components.settings_form import Choices
 from components.states import empty
 from components.url import COHORT, SI, View, write_address
 from core.errors import AtlasError
@@ -27,55 +25,14 @@ from server.registry import callback, page
 
 from .controls import Control, FormControl, controls_of
 from .look import Look
+from .parts import Parts, Recalled, ResultPane
 
 LookT = TypeVar("LookT", bound=Look)
 Result = TypeVar("Result")
-Result_co = TypeVar("Result_co", covariant=True)
 Cause = str | Input
 """The name of a control ("stay", "hour", "tab" or a field of the look), or any other input."""
 Held = dict[str, Any]
 """What a page was opened with, as JSON. The browser holds it and sends it with each callback."""
-
-
-class Recalled(Work, Protocol[Result_co]):
-    """A `Task`, or several as one."""
-
-    def result(self) -> Result_co | None: ...
-
-
-@dataclass(frozen=True, kw_only=True)
-class Parts:
-    """What a page's layout gives the frame, from the top down."""
-
-    controls: Sequence[Child] = ()
-    """Beside the title."""
-    settings: Sequence[Child] = ()
-    """In the Settings drawer, under an analysis's form."""
-    choices: Choices = field(default_factory=dict)
-    """For that form."""
-    answer: Content = None
-    content: Sequence[Child] = ()
-    panes: Mapping[str, Sequence[Child]] = field(default_factory=dict)
-    """By tab."""
-    foot: Sequence[Child] = ()
-
-
-@dataclass(frozen=True)
-class ResultPane:
-    """A job until its result is there, and then that result."""
-
-    id: str
-    job: JobWidget
-    label: str
-    waiting: Sequence[str]
-
-    def layout(self, start_now: bool = False, primary: bool = True) -> html.Div:
-        """The first of `waiting` is a heading. Without any, the job's button stands alone."""
-        offer = self.job.layout(self.label, start_now, primary)
-        if self.waiting:
-            offer = empty(self.waiting[0], *map(html.P, self.waiting[1:]), offer)
-        waiting = html.Div(offer, id=f"{self.id}-waiting", hidden=True)
-        return html.Div([waiting, html.Div(id=self.id, className="stack pane")])
 
 
 class Page(Generic[LookT]):
@@ -241,7 +198,7 @@ class Page(Generic[LookT]):
         return declare
 
     def picker(self, look: LookT) -> html.Div:
-        return labelled("Patient", patient_picker(self.name, look.stay_id))
+        return field("Patient", patient_picker(self.name, look.stay_id))
 
     def hour_control(self, look: LookT, step: int = 0, label: str = "Hour") -> html.Div:
         """To move it from a callback, write to the `value` of `hour_id`."""
@@ -326,7 +283,7 @@ class Page(Generic[LookT]):
             )
             for tab, pane in parts.panes.items()
         ]
-        tabs = labelled("View", switch(self.tab_id, self.tabs, look.tab)) if panes else None
+        tabs = field("View", switch(self.tab_id, self.tabs, look.tab)) if panes else None
         return page_frame(
             self.title,
             *parts.content,

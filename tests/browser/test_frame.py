@@ -92,17 +92,18 @@ def test_a_page_keeps_its_view_and_its_model(frame, site, stay, visit):
 
 
 @pytest.mark.parametrize("frame", FITTED_IN_A_JOB, indirect=True)
-def test_a_reload_rejoins_the_fit(frame, site, page):
+def test_a_reload_rejoins_the_fit(frame, site, stay, page):
     adopt_elsewhere(site, frame.analysis, seed=2)
     running = page.locator(f"#{frame.name}-fit-running")
     with every_turn_taken(site.workspace):
-        page.goto(f"{frame.path}?cohort={COHORT}")
+        page.goto(f"{frame.path}?cohort={COHORT}&stay={stay}&hour=20")
         expect(running).to_be_visible()
         page.reload()
         expect(running).to_be_visible()
         assert len([job for job in Jobs(site.workspace).all() if not job.ended]) == 1
         page.get_by_role("button", name="Cancel").click()
         expect(page.get_by_text("Cancelled")).to_be_visible()
+    assert (query(page)["stay"], query(page)["hour"]) == (stay, "20")
     assert fit_task(site.workspace, frame.analysis, COHORT).result() is None
 
 
@@ -113,6 +114,7 @@ def test_settings_are_checked_linked_and_adopted(frame, site, visit, violations)
         fit_task(site.workspace, frame.analysis, COHORT, settings).run()
     page = visit(f"/dosing?cohort={COHORT}&fluid_step=9")
     expect(page.get_by_text("The link's settings are not used")).to_be_visible()
+    assert query(page).keys() >= {"stay", "hour", "units"}
     page.get_by_text("Settings", exact=True).click()
     seed, step = page.get_by_label("Random seed").last, page.get_by_label("change in fluid").last
     seed.fill("-1")
