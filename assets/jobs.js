@@ -14,10 +14,10 @@ window.atlasJobs = {
   },
 
   // A watch ends with its job, its widget or its page, or when a newer one takes its place.
-  async follow(name, news) {
+  async follow(name, news, asked) {
     const { watches, show } = atlasJobs;
-    const idle = !news?.id && !news?.ended;
-    if (idle && watches[name]?.goesOn()) return;
+    // A look that was overtaken by a start has only old news.
+    if (!asked && !news?.id && watches[name]?.goesOn()) return;
     const page = document.querySelector("main");
     const drawn = () => page.isConnected && document.getElementById(`${name}-running`);
     const watch = (watches[name] = { goesOn: () => watches[name] === watch && news?.id && drawn() });

@@ -28,8 +28,8 @@ class JobWidget:
             Output(f"{name}-started", "data"),
             Input(f"{name}-start", "n_clicks"),
         )
-        for store in ("looked", "begun"):
-            follow = f"news => {{ atlasJobs.follow('{name}', news); }}"
+        for store, asked in (("looked", "false"), ("begun", "true")):
+            follow = f"news => {{ atlasJobs.follow('{name}', news, {asked}); }}"
             clientside_callback(follow, Input(f"{name}-{store}", "data"))
 
     def layout(self, label: str, start_now: bool = False, primary: bool = True) -> html.Div:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from . import models
 from .analyses.interface import Evaluation
 from .analyses.registry import analysis_named
 from .models import Batch, evaluation_task, lacking
@@ -30,7 +29,3 @@ def every_evaluation(workspace: Workspace, cohort: str) -> Batch:
     """Of the analyses that the cohort can feed."""
     fed = [analysis_named(name) for name, lacks in lacking(workspace, cohort).items() if not lacks]
     return Batch([evaluation_task(workspace, analysis, cohort) for analysis in fed])
-
-
-def found_worse(workspace: Workspace, analysis: str, cohort: str) -> str | None:
-    return models.found_worse(workspace, analysis_named(analysis), cohort)

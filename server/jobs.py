@@ -140,11 +140,11 @@ def _declare(
                 return _news(found)
         return {"failure": work.refusal() if isinstance(work, Task) else None}
 
-    def cancel(_clicks: int, watched: News | None) -> str:
+    def cancel(_clicks: int, watched: News | None, *cohort: str) -> str:
         if found := _visible(str((watched or {}).get("id"))):
             data.require(found.role)
             jobs_of(data.workspace()).cancel(found.id)
-            data.record(f"cancelled the job {widget.name}")
+            data.record(f"cancelled the job {widget.name}", cohort[0] if cohort else None)
         return "Cancelling"
 
     name = widget.name
@@ -164,6 +164,7 @@ def _declare(
         Output(f"{name}-step", "children"),
         widget.cancel,
         State(f"{name}-watched", "data"),
+        *widget.cohort,
         role=role,
         prevent_initial_call=True,
     )(cancel)

@@ -11,17 +11,6 @@ from .fitting import (
     stored_settings,
     with_saved_work,
 )
-from .former import (
-    evaluated,
-    fitted,
-    keep_settings,
-    kept_settings,
-    ready,
-    ready_evaluation,
-    recalled,
-    remembered,
-    settings_from,
-)
 from .tasks import Batch, Source, Task, Work, task
 
 __all__ = [
@@ -32,19 +21,10 @@ __all__ = [
     "Work",
     "adopt",
     "adopted_settings",
-    "evaluated",
     "evaluation_task",
     "fit_task",
-    "fitted",
     "found_worse",
-    "keep_settings",
-    "kept_settings",
     "lacking",
-    "ready",
-    "ready_evaluation",
-    "recalled",
-    "remembered",
-    "settings_from",
     "stored_settings",
     "task",
     "with_saved_work",

@@ -80,8 +80,8 @@ def trial(monkeypatch):
 
     def cancel(widget, news, who="researcher"):
         clicked, watched = (f"{widget}-cancel.n_clicks", 1), [(f"{widget}-watched.data", news)]
-        output = f"{widget}-step.children"
-        return call(client, output, clicked, states=watched, headers=people[who]).status_code
+        output, states = f"{widget}-step.children", [*watched, ("view-cohort.data", "unit")]
+        return call(client, output, clicked, states=states, headers=people[who]).status_code
 
     yield SimpleNamespace(**locals())
     for job in (left := core_jobs.Jobs(workspace)).all():
