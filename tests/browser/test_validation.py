@@ -18,6 +18,6 @@ def test_shows_held_out_figures_beside_baselines_and_by_subgroup(site, visit, mi
 
     page.get_by_role("radio", name="By sex").check()
     expect(card.get_by_role("gridcell", name="male", exact=True).first).to_be_visible()
-    expect(card).to_contain_text("too few patients or deaths")
+    expect(card).to_contain_text("too few patients or events")
     page.get_by_role("radio", name="By site").check()
     expect(card).to_contain_text("No figures by site")
