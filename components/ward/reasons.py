@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from core.analyses.warning import Reason
 from core.scores.checks import CHECKS, Finding
 from core.ward.beds import Bed
 
 from .. import notices
-from ..numbers import percent
 from ..patient.check_words import cannot_run_text, finding_text
-from ..warning.words import risk_sentence
+from ..warning.words import reason_text, reason_value, risk_sentence
 from . import words
 from .words import Phrase
 
@@ -26,12 +26,12 @@ def marks(bed: Bed) -> list[Phrase]:
     attention = bed.attention
     found = [_check(one) for one in attention.findings if one.check in attention.marks]
     if attention.new_critical:
-        new = [one.meaning for one in words.critical(bed, attention.new_critical)]
-        text = "New critical value" + "s" * (len(new) > 1)
-        found.append(Phrase(text, f"New: {'; '.join(new)}."))
+        new = ", ".join(one.text for one in words.critical(bed, attention.new_critical))
+        found.append(Phrase("Newly critical", f"Newly critical: {new}."))
     if early := attention.warning:
-        meaning = risk_sentence(early.risk, early.explanation)
-        found.append(Phrase(f"Warning: {percent(early.risk)} risk", meaning))
+        # With no percentage: from across the room, 5% would read as "probably well".
+        raised = ", ".join(map(reason_text, early.explanation.reasons))
+        found.append(Phrase("Early warning", f"Early warning{': ' * bool(raised)}{raised}."))
     return found
 
 
@@ -43,9 +43,9 @@ def notes(bed: Bed) -> list[Phrase]:
             organisms = ", ".join(isolate.organism for isolate in one.isolates)
             found.append(Phrase(organisms, finding_text(one), "bed-detail"))
     if (early := attention.warning) and early.explanation.reasons:
-        raised = ", ".join(reason.words for reason in early.explanation.reasons)
+        raised = ", ".join(map(_briefly, early.explanation.reasons))
         meaning = risk_sentence(early.risk, early.explanation)
-        found.append(Phrase(raised[0].upper() + raised[1:], meaning, "bed-detail"))
+        found.append(Phrase(raised, meaning, "bed-detail"))
     for organism in attention.unjudged_growth:
         meaning = f"Blood has grown {organism}. With no antibiotics on record, cover is not known."
         found.append(Phrase(f"Blood: {organism}", meaning, "caution"))
@@ -68,6 +68,12 @@ def unchecked(beds: Sequence[Bed]) -> list[str]:
         for text, count in counts.most_common()
         if text
     ]
+
+
+def _briefly(reason: Reason) -> str:
+    if reason.subject not in words.SHORT_LABELS:
+        return reason_value(reason)
+    return words.reading(reason.subject, reason.value, " was" * bool(reason.within_hours))
 
 
 def _check(finding: Finding) -> Phrase:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 from core.features.catalogue import FEATURES
 from core.scores.treatment import VASOPRESSOR_TREND_HOURS
@@ -67,7 +66,7 @@ def uncounted(bed: Bed, organ: str) -> str:
 def value(bed: Bed, name: str) -> Phrase:
     """Its tone says whether it is critical, outside the usual range, or old."""
     feature, amount, old = FEATURES[name], bed.values[name], overdue(bed, name)
-    text = number(amount, VARIABLES[name].decimals if name in VARIABLES else 0)
+    text = _digits(name, amount)
     if math.isnan(amount):
         return Phrase(text, f"{feature.label}: no recent value", "bed-absent")
     low, high = feature.usual
@@ -82,6 +81,14 @@ def value(bed: Bed, name: str) -> Phrase:
     return Phrase(text, meaning, tone)
 
 
+def reading(name: str, amount: float, verb: str = "") -> str:
+    """`MAP 52`. It has a unit only where hospitals differ: a glucose of 25 is low, or high."""
+    label = SHORT_LABELS.get(name) or VARIABLES[name].label
+    if shown_unit(name, si=True)[1] != 1:
+        return f"{label}{verb} {measurement(name, amount, si=False)}"
+    return f"{label}{verb} {_digits(name, amount)}"
+
+
 def critical(bed: Bed, among: Collection[str] | None = None) -> list[Phrase]:
     """Each with its age, once that is old."""
     found = []
@@ -89,11 +96,7 @@ def critical(bed: Bed, among: Collection[str] | None = None) -> list[Phrase]:
         if among is not None and one.variable not in among:
             continue
         variable, old = VARIABLES[one.variable], overdue(bed, one.variable)
-        label = SHORT_LABELS.get(one.variable, variable.label)
-        text = f"{label} {number(one.value, variable.decimals)}"
-        full = measurement(one.variable, one.value, si=False)
-        if display_unit(one.variable, si=True)[1] != 1:  # a glucose of 25 is low, or high
-            text = f"{label} {full}"
+        text, full = reading(one.variable, one.value), measurement(one.variable, one.value, False)
         meaning = f"{variable.label} is critically {'low' if one.low else 'high'}: {full}"
         aged = Phrase(f"{text} ({old})", f"{meaning}, {old} ago", "bed-overdue")
         found.append(aged if old else Phrase(text, meaning))
@@ -161,6 +164,10 @@ def _vasopressors(given: Vasopressors) -> Phrase:
     meaning = f"{drugs}: {dose} {shown_unit('vasopressor')[0]} as norepinephrine"
     meaning += f", {course} {VASOPRESSOR_TREND_HOURS} h ago" if course else ""
     return Phrase(f"Pressor {dose}{arrow}", meaning, "bed-vital" + " bed-rising" * (arrow == "▲"))
+
+
+def _digits(name: str, amount: float) -> str:
+    return number(amount, VARIABLES[name].decimals if name in VARIABLES else 0)
 
 
 def _labels(drugs: Collection[str]) -> str:

@@ -29,7 +29,7 @@ def texts(phrases):
 def test_a_septic_patient_whom_nobody_has_treated_is_marked(server):
     server.send(*treated_neighbour(), *admission(), *(row(*one, 11.9) for one in SEPTIC.items()))
     bed = server.beds()["A"]
-    assert texts(reasons.marks(bed)) == ["Untreated sepsis?", "New critical values"]
+    assert texts(reasons.marks(bed)) == ["Untreated sepsis?", "Newly critical"]
     assert "39.6 °C" in reasons.marks(bed)[0].meaning
     server.send(row("antibiotic", "meropenem", 12))
     assert set(server.beds()["A"].marks) == {"low map", "high lactate"}

@@ -24,7 +24,7 @@ def test_a_tile_holds_scores_care_and_the_age_of_its_data(server):
     assert (bed.organs["coagulation"], bed.organs["cardiovascular"]) == (3, 4)
     assert math.isnan(bed.organs["liver"])
     assert (bed.care.ventilation, bed.care.vasopressors.dose) == ("invasive", 0.2)
-    assert (bed.care.antibiotics, bed.vitals["heart_rate"]) == ({"meropenem": 1}, 120)
+    assert (bed.care.antibiotics, bed.values["heart_rate"]) == ({"meropenem": 1}, 120)
     assert (bed.age_seconds, bed.old, bed.trail) == (1800, False, None)
 
 

@@ -84,6 +84,7 @@ def test_the_warning_marks_at_the_wards_burden_and_leaves_with_its_model(server)
     server.send(*admission(), *(row(name, value, 11) for name, value in VALUES.items()))
     assert "No models serve" in server.wards.board("North").no_warning
     choose_models(server.workspace, "North", "unit")
+    set_burden(server.workspace.saved, "North", 1)
     server.wards.models.make_now(setups(server.workspace.saved)["North"].serving, "warning")
     attention, found = server.beds()["A"].attention, server.wards.stay("North", "A")
     expected = warning.predict(found.models["warning"], found.stay, last_only=True).iloc[0]
@@ -94,7 +95,7 @@ def test_the_warning_marks_at_the_wards_burden_and_leaves_with_its_model(server)
     server.wards.refresh()
     sparing = server.wards.stay("North", "A").models["warning"]
     assert sparing.threshold > found.models["warning"].threshold
-    assert bool(server.beds()["A"].attention.warning) == (expected.risk >= sparing.threshold)
+    assert set(server.beds()["A"].marks) == {"low map", "high lactate"}
     with pytest.raises(AtlasError, match="for each bed and day must be a number from"):
         set_burden(server.workspace.saved, "North", 0)
     choose_models(server.workspace, "North", None)
