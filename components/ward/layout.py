@@ -17,7 +17,7 @@ from ..graph import graph
 _HERE = Path(__file__).parent
 _KEY = (
     f"The centre is the reference zone, and trails cover {TREND_HOURS} h. A filled value is "
-    "critical, a shaded one abnormal, and one in grey italics old. A dash is not measured. "
+    "critical, a shaded one clearly abnormal, and one in grey italics old. A dash is not measured. "
     "Pressor is all vasopressors as norepinephrine, in µg/kg/min."
 )
 

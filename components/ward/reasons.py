@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from core.analyses.warning import Reason
-from core.scores.checks import CHECKS, Finding
+from core.scores.checks import CHECKS, Finding, cannot_run
 from core.ward.beds import Bed
 
 from .. import notices
@@ -13,7 +13,6 @@ from ..warning.words import reason_text, reason_value, risk_sentence
 from . import words
 from .words import Phrase
 
-_BEGUN = {"vasopressor": "Vasopressor", "ventilation": "Ventilation"}
 _SHORT_CHECKS = {
     "untreated_sepsis": "Untreated sepsis?",
     "culture_not_covered": "Culture not covered",
@@ -54,20 +53,21 @@ def notes(bed: Bed) -> list[Phrase]:
         for one in attention.findings
         if one.check not in attention.marks
     ]
-    if attention.begun:
-        begun = " and ".join(_BEGUN[name] for name in attention.begun).capitalize()
+    running = {"vasopressor": bed.care.vasopressors, "ventilation": bed.care.ventilated}
+    if begun := " and ".join(name for name in attention.begun if running[name]).capitalize():
         found.append(Phrase(f"{begun} begun", f"{begun} began in the last few hours"))
     return found
 
 
-def unchecked(beds: Sequence[Bed]) -> list[str]:
+def unchecked(beds: Sequence[Bed]) -> str:
     """The checks that cannot run. Replayed beds may come from hospitals that differ."""
-    counts = Counter(cannot_run_text(bed.attention.recorded) for bed in beds if not bed.failed)
-    return [
-        text if count == counts.total() else f"For {count} of {counts.total()} beds: {text}"
-        for text, count in counts.most_common()
-        if text
-    ]
+    sources = [bed.attention.recorded for bed in beds if not bed.failed]
+    if len(said := set(map(cannot_run_text, sources))) <= 1:
+        return "".join(said)
+    counts = Counter(check for recorded in sources for check in cannot_run(recorded))
+    del counts["cover_unknown"]
+    each = ", ".join(f"“{CHECKS[check].lower()}” in {n}" for check, n in counts.most_common())
+    return f"Not checked, since their hospitals lack the records: {each} of {len(sources)} beds."
 
 
 def _briefly(reason: Reason) -> str:

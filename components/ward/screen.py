@@ -64,7 +64,7 @@ def marked(board: Board, audience: Audience) -> str:
 def blind_spots(board: Board) -> str:
     """What cannot mark a bed here, so that a ward with no marks is not taken for a well one."""
     said = [f"No early warning. {board.no_warning}"] if board.no_warning else []
-    return " ".join([*said, *reasons.unchecked(board.beds)]) if board.beds else ""
+    return " ".join([*said, reasons.unchecked(board.beds)]).strip() if board.beds else ""
 
 
 def basis(board: Board) -> str:

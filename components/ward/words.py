@@ -30,6 +30,8 @@ SHORT_LABELS = {
     "platelets": "Plt",
     "urine_6h": "Urine/h",
 }
+_UNSHADED = {"map": (65, 120), "heart_rate": (50, 110), "temperature": (35.5, 38.2)}
+"""Wider than normal, or half of an ICU's values would be shaded. Model-labelled."""
 _TRENDS = {1.0: ("▲", "higher than"), 0.0: ("", "much the same as"), -1.0: ("▼", "lower than")}
 _LEAST_FOR_A_COUNTED_PRESSOR = 2
 _VENTILATION = {
@@ -69,7 +71,7 @@ def value(bed: Bed, name: str) -> Phrase:
     text = _digits(name, amount)
     if math.isnan(amount):
         return Phrase(text, f"{feature.label}: no recent value", "bed-absent")
-    low, high = feature.usual
+    low, high = _UNSHADED.get(name, feature.usual)
     tone, state = "", ""
     if any(one.variable == name for one in bed.critical):
         tone, state = "bed-value-critical", ", critical"
@@ -120,7 +122,7 @@ def supports(care: Care) -> list[Phrase]:
     found += [_vasopressors(care.vasopressors)] if care.vasopressors else []
     found += [Phrase("Inotrope", _labels(care.inotropes), "bed-vital")] if care.inotropes else []
     if care.ventilation in _VENTILATION:
-        tone = "bed-vital" if care.ventilation == "invasive" else ""
+        tone = "bed-vital" if care.ventilated else ""
         found.append(Phrase(*_VENTILATION[care.ventilation], tone))
     found += [Phrase("RRT", "Dialysis")] if care.dialysis else []
     found += [Phrase("ECMO", "ECMO", "bed-vital")] if care.ecmo else []

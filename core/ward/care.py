@@ -41,6 +41,10 @@ class Care:
     resistant: bool = False
     comfort: bool = False
 
+    @property
+    def ventilated(self) -> bool:
+        return self.ventilation == "invasive"
+
 
 def read_care(hourly: Hourly) -> list[Care]:
     """For each stay at its last hour."""
@@ -57,7 +61,7 @@ def read_care(hourly: Hourly) -> list[Care]:
 
     return [
         Care(
-            None if pd.isna(ventilation[row]) else ventilation[row],
+            None if pd.isna(ventilation[row]) else str(ventilation[row]),
             Vasopressors(running((*NOREPINEPHRINE_PER_UNIT,), row), dose[row], trend[row])
             if pressed[row]
             else None,

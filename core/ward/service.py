@@ -185,6 +185,7 @@ class Wards:
 
     def stay(self, ward: str, stay_id: str) -> WardStay:
         now, setup = self._clock(), self.setups.of(ward)
+        serving = setup.serving
         if playing := self._playing_in(ward):
             replay, bed = playing.replay, None
             stay, origin = replay.stay(stay_id, playing.tick_at(now)), replay.origin
@@ -195,8 +196,7 @@ class Wards:
                 raise AtlasError(f"The ward {ward!r} has no stay {stay_id!r}. It may have moved.")
             stay, origin = up_to_now(stay, now, self.setups), "fed"
             bed = next((bed for bed in self.board(ward).beds if bed.stay_id == stay_id), None)
-            serving, burden = setup.serving, setup.burden
-            recorded = self._fed.carried.variables | stay.variables
+            burden, recorded = setup.burden, self._fed.carried.variables | stay.variables
         models, absent = self.models.for_patient(serving, burden), self.models.absent(serving)
         cohort, status = serving.cohort if serving else None, self.status(ward)
         return WardStay(stay, origin, cohort, models, absent, setup.limits, status, bed, recorded)

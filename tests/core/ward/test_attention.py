@@ -111,6 +111,7 @@ def test_with_no_model_the_gravest_states_show_and_come_before_the_steady(server
         ("map", 52, "bed-value-critical"),
         ("map", 62, "bed-value-abnormal"),
         ("map", 85, ""),
+        ("heart_rate", 103, ""),
         ("lactate", 0.4, ""),
         ("temperature", 38.6, "bed-value-abnormal"),
     ],
