@@ -49,6 +49,8 @@ window.atlasPolicy = (() => {
       const numbers = texts.map(read);
       // Set at once, so that Save and Download never act on an older one.
       set("policy-scenario", { data: scenarioOf(numbers, drugs) });
+      const tab = atlas.propsOf(document.getElementById("policy-tab")).value;
+      if (tab === "evaluation") set("policy-moved-late", { data: performance.now() });
       waiting = true;
       if (!timer) askNext();
       setTimeout(() =>

@@ -152,7 +152,6 @@ def show_patient(look: PolicyLook) -> tuple[str, Figure, Figure, Content, Conten
 @PAGE.callback(
     Output(Id.ANSWERED, "data"),
     on=[Input(Id.ASKED, "data"), "stay", "hour", "compare", "left", "right", "arrows"],
-    tab="explorer",
 )
 def show_policy(look: PolicyLook) -> Answer:
     try:
@@ -212,7 +211,7 @@ def export(look: PolicyLook) -> dict[str, str]:
     return {"content": text, "filename": name, "type": "text/plain"}
 
 
-# The sliders are on the other tab, so a change of tab covers them, and a drag stays one request.
+# Not on the sliders, which are on the other tab, so that a move stays one request.
 @PAGE.result(
     "evaluation",
     PolicyLook.scenario_evaluation,
@@ -221,7 +220,7 @@ def export(look: PolicyLook) -> dict[str, str]:
         "Not evaluated yet under these rewards",
         "Five folds of patients. Up to a few minutes.",
     ],
-    on=["tab"],
+    on=["tab", Input(Id.MOVED_LATE, "data")],
     tab="evaluation",
 )
 def evaluation(look: PolicyLook, found: Evaluation[PolicyEvidence | None]) -> Content:

@@ -10,6 +10,8 @@ class Id(StrEnum):
     """What the sliders hold now. Empty until one moves."""
     ASKED = "policy-asked"
     """Asks the server to answer for them, no more often than it can."""
+    MOVED_LATE = "policy-moved-late"
+    """Fires for a number that was still being typed as the evaluation was opened."""
     ANSWERED = "policy-answered"
     LOADED = "policy-loaded"
     DRUGS = "policy-drugs"

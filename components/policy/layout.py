@@ -56,6 +56,7 @@ def explorer(hours: html.Div, board: Sequence[Child]) -> list[Child]:
         *board,
         _patient(),
         dcc.Store(Id.ASKED),
+        dcc.Store(Id.MOVED_LATE),
     ]
 
 

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -133,6 +134,9 @@ def test_a_tap_saves_and_downloads_the_reward_just_typed(browser, site):
         with page.expect_download() as sent:
             page.tap("#policy-export")
         assert "s9-death : * : * -8888.0" in Path(sent.value.path()).read_text()
+        death.fill("-9999")
+        page.get_by_role("radio", name="Evaluation").tap()
+        expect(page).to_have_url(re.compile("-9999"))
 
 
 def test_a_refit_elsewhere_never_puts_one_drug_under_anothers_name(open_policy, site, visit):
