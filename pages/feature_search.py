@@ -12,7 +12,7 @@ from components.livemap.words import feature_list, reference_note
 from components.states import lacks_data
 from core.analyses import livemap
 from core.analyses.livemap import Candidates, SearchResult, SearchSettings, Settings
-from core.errors import AtlasError
+from core.errors import AtlasError, MissingDataError
 from core.models import Source, Task, Work, adopted_settings, fit_task, lacking, task
 from core.progress import Progress
 from pages.frame import Look, Page, Parts, control, form_control
@@ -96,8 +96,10 @@ def foresee(look: Search) -> str:
         settings = FORM.read(look.typed)
         days = look.candidates().run().allowed_by(settings)
         seconds = livemap.expected_seconds(days, settings)
-    except AtlasError as error:
+    except MissingDataError as error:
         return str(error)
+    except AtlasError:
+        return ""  # the result's pane says what is wrong with the form
     size = f"{len(days.sofa):,} patient-days and {len(days.names)} candidate features"
     return f"With {size}, this search will take {time_needed(seconds)}."
 

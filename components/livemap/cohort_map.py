@@ -61,8 +61,10 @@ class CohortMap:
         lacking = rows.distance.isna().sum()
         if lacking == len(rows):
             return f"At hour {hour}, none of the {len(rows):,} stays{which} has a distance."
+        others = f"{lacking:,} more lack data"
         if len(drawn) < len(rows) - lacking:
             which += " in the sample drawn"
+            others = f"In the whole cohort, {lacking:,} lack data"
         far = drawn[drawn.distance > drawn.healthy_edge]
         where = "are outside the reference zone"
         if self.placed.model.settings.reference == "own":
@@ -75,7 +77,7 @@ class CohortMap:
             )
             verb, each = ("sector is", "") if len(fullest) == 1 else ("sectors are", " each")
             text += f"; the fullest {verb} {', '.join(fullest)} ({leading.max():,}{each})"
-        return text + (f". {lacking:,} more lack data." if lacking else ".")
+        return text + (f". {others}." if lacking else ".")
 
     def figure(self) -> Figure:
         return self._projected(self.flat) if self.flat else self._radial()

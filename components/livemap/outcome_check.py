@@ -48,7 +48,7 @@ def _deaths(details: Details, halves: pd.DataFrame) -> Figure:
         )
         counts = {"Distance": name, total: halves.sofa, "Stays": stays, "Deaths": deaths}
         shares = {share: deaths / stays, "95% CI low": low, "95% CI high": high}
-        tables.append(pd.DataFrame({**counts, **shares}))
+        tables.append(pd.DataFrame({**counts, **{f"{n} (%)": 100 * v for n, v in shares.items()}}))
     return figure(
         traces,
         table=pd.concat(tables),

@@ -107,7 +107,7 @@ def _frequency(picks: pd.DataFrame, threshold: float) -> Figure:
     words = {True: "yes", False: "no"}
     numbers = {
         "Feature": [feature(name).label for name in picks.feature],
-        "Share of repeats": picks.frequency,
+        "Share of repeats (%)": 100 * picks.frequency,
         "In the further run": picks.further_run.map(words),
         "Chosen": picks.chosen.map(words),
     }

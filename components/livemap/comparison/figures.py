@@ -28,13 +28,13 @@ def labelled(found: Comparison, rows: pd.DataFrame, **headers: str) -> pd.DataFr
 def win_probability(found: Comparison) -> Figure:
     days = found.win_probability_by_day
     title = f"Pairs in which {found.design.groups[1].name} is ahead"
+    headers = {"value": f"{title} (%)", "low": f"{_LOW} (%)", "high": f"{_HIGH} (%)"}
+    in_percent = days.assign(**100 * days[list(headers)])
     line = {"x": days.day.to_numpy(), "y": days.value.to_numpy(), "line": {"color": INK}}
     level = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
     return _by_day(
         [*band(days.day, days.low, days.high, MUTED, "Share"), {"name": "Share", **line}],
-        labelled(
-            found, days, day="Day", value=f"{title} (share)", low=_LOW, high=_HIGH, n="Patients"
-        ),
+        labelled(found, in_percent, day="Day", **headers, n="Patients"),
         plain(title),
         {"tickformat": ".0%", "range": [0, 1]},
         shapes=[{**level, "line": {"color": MUTED, "width": 1, "dash": "dot"}}],
@@ -146,7 +146,14 @@ def exit_curves(found: Comparison, exits: Exits, title: str) -> Figure:
         }
         for rows, look in _groups(found, days)
     ]
-    table = labelled(found, days, day="Day", share=title, n="Patients", of="Out of")
+    table = labelled(
+        found,
+        days.assign(share=100 * days.share),
+        day="Day",
+        share=f"{title} (%)",
+        n="Patients",
+        of="Out of",
+    )
     return _by_day(traces, table, title, {"tickformat": ".0%", "rangemode": "tozero"})
 
 

@@ -29,13 +29,14 @@ def comparison_view(found: Comparison, may_export: bool) -> list[Component]:
         *(export if may_export else []),
     ]
     parts: list[Component] = [html.Div(head, className="compare-head")]
+    about = " and ".join(group.name for group in found.design.groups)
     for heading, rows in sections(found):
         parts.append(html.H2(heading, className="compare-heading"))
-        parts += [columns(*map(_exhibit, row)) for row in rows]
+        parts += [columns(*(_exhibit(one, about) for one in row)) for row in rows]
     return [*parts, card("What this rests on", html.Ul([html.Li(line) for line in basis(found)]))]
 
 
-def _exhibit(exhibit: Exhibit) -> html.Section:
+def _exhibit(exhibit: Exhibit, about: str) -> html.Section:
     id, content = f"compare-{exhibit.key}", exhibit.content
     body: Component | None = None
     if isinstance(content, pd.DataFrame):
@@ -47,7 +48,12 @@ def _exhibit(exhibit: Exhibit) -> html.Section:
         ]
         body = table(id, content, headers, label=exhibit.title, visible_rows=10)
     elif content:
+        long = exhibit.key == "trajectories"
         body = graph(
-            id, content, label=exhibit.title, height=340 if id in PATIENT_GRAPHS[:1] else 290
+            id,
+            content | {"about": about},
+            label=exhibit.title,
+            height=340 if long else 290,
+            window="window" if long else None,
         )
     return card(exhibit.title, body, note=exhibit.note)

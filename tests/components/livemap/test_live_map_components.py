@@ -131,11 +131,11 @@ def test_each_figure_of_a_comparison_downloads_its_numbers_by_group_name(found):
     exhibits = [one for _, rows in sections(found) for row in rows for one in row]
     tables = {one.key: table_of(one.content) for one in exhibits if isinstance(one.content, dict)}
     assert tables.pop("chance").iloc[:, 1].tolist() == pytest.approx(
-        found.win_probability_by_day.value.tolist()
+        list(100 * found.win_probability_by_day.value)
     )
     assert all(set(table.Group) <= {MARKUP, "monitored"} for table in tables.values())
-    died = tables["dead"].query("Day == 7")["Share who have died"]
-    assert died.tolist() == pytest.approx([deaths.value for deaths in found.outcome.deaths])
+    died = tables["dead"].query("Day == 7")["Share who have died (%)"]
+    assert died.tolist() == pytest.approx([100 * deaths.value for deaths in found.outcome.deaths])
 
 
 def test_the_report_keeps_names_as_text_and_links_to_nothing(found):
