@@ -43,7 +43,8 @@ def side_by_side(
         )
         for letter, row in zip("AB", rows, strict=True)
     ]
-    totals = f"Both have SOFA {number(first.sofa)}"
+    or_more = " or more" if first.sofa_at_least or second.sofa_at_least else ""
+    totals = f"Both have SOFA {number(first.sofa)}{or_more}"
     if np.isnan(first.sofa + second.sofa):
         totals = "They do not both have a SOFA total"
     elif first.sofa != second.sofa:
