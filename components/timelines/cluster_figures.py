@@ -1,7 +1,6 @@
 """The clusters of a cohort: profiles, stacked ribbons and flows. Each is named by its code."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -116,6 +115,8 @@ def stacked_figure(
         "hoverongaps": False,
         **stepped(colours),
     }
+    groups, first, sizes = np.unique(main[order], return_index=True, return_counts=True)
+    roomy = sizes * (STACKED_HEIGHT - _MARGINS) >= _LABEL * len(order)
     rows = [cell for row in cells for cell in row]
     return figure(
         [ribbons],
@@ -128,7 +129,8 @@ def stacked_figure(
         },
         yaxis={
             "type": "category",
-            **_group_ticks([codes[(at + 1) % len(codes)] for at in main[order]]),
+            "tickvals": (first + (sizes - 1) / 2)[roomy].tolist(),
+            "ticktext": np.roll(codes, -1)[groups[roomy]].tolist(),
             "tickfont": {"size": 11},
             "showgrid": False,
             "fixedrange": True,
@@ -136,17 +138,6 @@ def stacked_figure(
             "title": {"text": f"{len(order)} stays, by main cluster"},
         },
     )
-
-
-def _group_ticks(codes: Sequence[str]) -> dict[str, object]:
-    """Each row has a code. A tick names its first row, or a range where rows are too few."""
-    room = _LABEL * len(codes) / (STACKED_HEIGHT - _MARGINS)
-    rows = [0]
-    for row in range(1, len(codes)):
-        if codes[row] != codes[row - 1] and row - rows[-1] >= room:
-            rows.append(row)
-    ends = ((codes[first], codes[after - 1]) for first, after in pairwise([*rows, len(codes)]))
-    return {"tickvals": rows, "ticktext": ["–".join(dict.fromkeys(pair)) for pair in ends]}
 
 
 def flow_figure(clustering: Clustering, overview: SetOverview) -> Figure:

@@ -6,6 +6,7 @@ import numpy as np
 
 from core.analyses.timelines import ANY_DRUG, NO_CLUSTER, Kind, Ribbon, Timeline
 from core.bedside.antibiotics import systemic_courses
+from core.scores.hourly import Hourly, cached_on_cohort
 
 from ..graph import Figure, Trace, figure, plain
 from ..numbers import number, shown_decimals, shown_unit
@@ -42,7 +43,21 @@ def shown_hours(timeline: Timeline, hour: int) -> np.ndarray:
 
 def stay_figure(timeline: Timeline, hour: int, si: bool) -> Figure:
     """Its height is in its layout."""
-    model, hours, rows, traces = timeline.model, shown_hours(timeline, hour), _Rows(), []
+    drawn = _part(timeline.hourly, timeline, hour // MOST_HOURS, si)
+    layout = drawn["layout"]
+    cursor = _upright(hour, 0, layout["height"] - _MARGINS, color=INK, width=2)
+    return drawn | {"layout": layout | {"shapes": [*layout["shapes"], cursor]}}
+
+
+@cached_on_cohort
+def _part(_stay: Hourly, timeline: Timeline, part: int, si: bool) -> Figure:
+    """All but the chosen hour, so that moving it draws nothing anew."""
+    model, hours, rows, traces = (
+        timeline.model,
+        shown_hours(timeline, part * MOST_HOURS),
+        _Rows(),
+        [],
+    )
     shifts = [shift for shift in timeline.shifts if hours[0] <= shift.hour <= hours[-1]]
     marks = rows.take(["Lasting shifts"], _ROW, 0).mean()
     monitoring = timeline.monitoring
@@ -79,7 +94,7 @@ def stay_figure(timeline: Timeline, hour: int, si: bool) -> Figure:
         height=rows.bottom + _MARGINS,
         showlegend=False,
         margin={"l": 150, "r": 12, "t": 24, "b": _MARGINS - 24},
-        shapes=[*lines, _upright(hour, 0, rows.bottom, color=INK, width=2)],
+        shapes=lines,
         xaxis={
             "title": {"text": "Hours since admission"},
             "range": [hours[0] - 0.5, hours[-1] + 0.5],

@@ -89,6 +89,7 @@ def test_a_drugs_name_stays_text_and_a_long_stay_is_shown_in_parts():
     figure = stay_figure(timeline(timelines.fit(stay), stay), 610, False)
     assert figure["layout"]["xaxis"]["range"] == [MOST_HOURS - 0.5, 2 * MOST_HOURS - 0.5]
     assert "<b>x</b>" not in str(figure)
+    assert figure["layout"]["shapes"][-1]["x0"] == 610
     assert "&lt;b&gt;x&lt;/b&gt;" in figure["layout"]["yaxis"]["ticktext"]
 
 
