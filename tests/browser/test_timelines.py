@@ -103,8 +103,8 @@ def test_an_old_link_opens_25_clusters_that_can_be_read_named_and_adopted(site, 
         expect(page.locator("#timelines-basis")).to_contain_text("no therapy ribbon")
         for matrix in ("profile", "flows"):
             cells = page.locator(f"#timelines-{matrix}")
-            expect(cells.locator(".xtick")).to_have_count(25)
-            widest = cells.locator(".heatmap-label, .xtick").evaluate_all(
+            expect(cells.locator("g.xtick")).to_have_count(25)
+            widest = cells.locator(".heatmap-label, g.xtick").evaluate_all(
                 "all => Math.max(...all.map(one => one.getBoundingClientRect().width))"
             )
             assert widest < cells.locator(".nsewdrag").bounding_box()["width"] / 25
