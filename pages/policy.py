@@ -151,7 +151,7 @@ def show_patient(look: PolicyLook) -> tuple[str, Figure, Figure, Content, Conten
 
 @PAGE.callback(
     Output(Id.ANSWERED, "data"),
-    on=[Input(Id.ASKED, "data"), "stay", "hour", "compare", "left", "right", "arrows"],
+    on=[Input(Id.ASKED, "data"), "tab", "stay", "hour", "compare", "left", "right", "arrows"],
 )
 def show_policy(look: PolicyLook) -> Answer:
     try:

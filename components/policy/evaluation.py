@@ -116,11 +116,11 @@ def _accuracy(id: str, label: str, figures: Sequence[HeldOutFigure]) -> html.Div
         for f in figures
     )
     shown = [
-        column("name", "Predicted", flex=3, minWidth=380),
-        column("group", "Among", flex=2, minWidth=130),
-        column("model", "AUROC (95% CI)", flex=2, minWidth=150),
-        column("baseline", "Baseline", flex=3, minWidth=300),
-        column("verdict", "Against the baseline", flex=2, minWidth=170),
+        column("name", "Predicted", flex=3, minWidth=350),
+        column("group", "Among", minWidth=190),
+        column("model", "AUROC (95% CI)", minWidth=150),
+        column("baseline", "Baseline", flex=3, minWidth=350),
+        column("verdict", "Against the baseline", minWidth=150),
         column("n", "Patients", 0),
     ]
     return table(id, rows, shown, label=label, visible_rows=17)

@@ -158,6 +158,8 @@ def test_the_demo_says_that_it_cannot_rank(open_policy, mimic, violations):
     expect(page.locator("#policy-choice-words")).to_contain_text("cannot rank the actions")
     page.get_by_role("radio", name="Evaluation").check()
     page.get_by_role("button", name="Evaluate").click()
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    page.reload()
     expect(page.locator("#policy-verdict")).to_contain_text("cannot rank", timeout=180_000)
     expect(page.locator("#policy-values")).to_contain_text("weighted importance sampling")
     expect(page.locator("#policy-less-map")).to_contain_text("Septic shock")
