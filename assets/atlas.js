@@ -174,6 +174,7 @@ addEventListener("load", () => setTimeout(() => {
 addEventListener("click", (event) => {
   const { target } = event;
   const link = target.closest("a.inside");
+  if (link) atlas.passOn(); // for a link that was drawn after the address last changed
   if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
     atlas.go(link.href);

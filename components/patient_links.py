@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import Input, clientside_callback, dcc
+from dash import Input, clientside_callback, dcc, html
 
 from .frame import Content
 from .url import COHORT, href
@@ -18,8 +18,10 @@ def live_patient_href(ward: str, stay_id: str) -> str:
 
 def patient_link(
     cohort: str, stay_id: str, hour: int | None = None, text: Content = None
-) -> dcc.Link:
-    return dcc.Link(text or stay_id, href=patient_href(cohort, stay_id, hour))
+) -> html.A:
+    address = patient_href(cohort, stay_id, hour)
+    keeps: dict[str, Any] = {"data-keeps": "units"}
+    return html.A(text or stay_id, href=address, className="inside", **keeps)
 
 
 def open_patient_on_click(graph_id: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from dash import dcc, html
+from dash import html
 
 from core.analyses.livemap import Model, explain, place
 from core.records import Cohort
@@ -33,7 +33,7 @@ def side_by_side(
     first, second = rows = [_at(model, stay, hour) for stay in stays]
     organs = [html.Abbr(_SHORT.get(o, ORGAN_LABELS[o]), title=ORGAN_LABELS[o]) for o in ORGANS]
     header: tuple[str | html.Abbr, ...] = ("Stay", "SOFA", *organs, "Distance", "Features used")
-    table: list[tuple[str | dcc.Link, ...]] = [
+    table: list[tuple[str | html.A, ...]] = [
         (
             patient_link(cohort, row.stay_id, hour, f"{letter}: {row.stay_id}"),
             ("≥" if row.sofa_at_least else "") + number(row.sofa),
