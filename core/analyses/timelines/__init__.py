@@ -15,7 +15,7 @@ from .kinds import NO_CLUSTER, Kind
 from .marks import spoken
 from .model import Model
 from .overview import SetOverview
-from .parameters import ANY_DRUG, PARAMETERS
+from .parameters import ANY_DRUG
 from .prediction import Ribbon
 from .settings import Settings
 from .stay import Move, Shift, Timeline, timeline
@@ -39,7 +39,6 @@ __all__ = [
     "ANY_DRUG",
     "LONGEST_GIVEN_NAME",
     "NO_CLUSTER",
-    "PARAMETERS",
     "Clustering",
     "Details",
     "Finding",
@@ -62,5 +61,4 @@ __all__ = [
     "rename",
     "spoken",
     "timeline",
-    "with_saved_work",
 ]

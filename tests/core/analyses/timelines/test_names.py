@@ -15,6 +15,7 @@ from core.scores.hourly import as_known
 from core.store.workspace import Workspace
 from tests.charts import chart
 
+with_saved_work = timelines.ANALYSIS.with_saved_work
 CALM = {"heart_rate": 70, "map": 90, "resp_rate": 14, "temperature": 36.6, "lactate": 1.0}
 
 
@@ -77,8 +78,8 @@ def test_a_given_name_is_kept_for_its_fit_and_obeys_the_same_rule(planted):
     number = int(seen(model, calm()).monitoring_cluster)
     rename(Workspace().saved, model.monitoring, number, " Stable,  normal sodium ")
     saved = Workspace().saved
-    named = timelines.with_saved_work(saved, model)
-    assert named is timelines.with_saved_work(saved, model)
+    named = with_saved_work(saved, model)
+    assert named is with_saved_work(saved, model)
     assert seen(named, calm(sodium=140)).monitoring_name == "Stable, normal sodium"
     for unlike in (
         calm(sodium=128),
@@ -88,11 +89,11 @@ def test_a_given_name_is_kept_for_its_fit_and_obeys_the_same_rule(planted):
         calm("0 ventilation invasive", sodium=140),
     ):
         assert "Stable" not in seen(named, unlike).monitoring_name
-    assert timelines.with_saved_work(saved, timelines.fit(cohort)).monitoring.given
+    assert with_saved_work(saved, timelines.fit(cohort)).monitoring.given
     other = timelines.fit(cohort, replace(model.settings, monitoring_clusters=2))
-    assert timelines.with_saved_work(saved, other) is other
+    assert with_saved_work(saved, other) is other
     rename(saved, model.monitoring, number, "")
-    assert timelines.with_saved_work(saved, model) is model
+    assert with_saved_work(saved, model) is model
 
 
 def test_a_name_that_an_earlier_release_stored_still_opens(planted):
@@ -100,7 +101,7 @@ def test_a_name_that_an_earlier_release_stored_still_opens(planted):
     clustering = replace(planted[1].monitoring, sets=sets, modes=np.array([[3, 0], [1, 4]]))
     saved = Workspace().saved
     saved.put("timelines/names/4d3b13d6c6d6645fe5ebefb1e16daffb", "2", "Shock")
-    named = timelines.with_saved_work(saved, replace(planted[1], monitoring=clustering))
+    named = with_saved_work(saved, replace(planted[1], monitoring=clustering))
     assert named.monitoring.title(2) == "Shock"
 
 
