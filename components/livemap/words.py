@@ -37,7 +37,7 @@ def basis(measured: int, features: int, unused: str | float | None = None) -> st
 
 
 def reference_note(model: Model) -> str:
-    note = model.reference.description
+    note = model.training.rule
     if model.settings.reference == "own":
         note = (
             f"Each patient is measured from their state at hour {model.settings.baseline_hour}, "

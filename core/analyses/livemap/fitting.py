@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -65,7 +64,7 @@ def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
     cohort = sample_patients(data, MOST_PATIENTS, settings.seed)
     hourly = as_known(cohort)
     patient = patient_numbers(cohort)[hourly.stay]
-    rows, reference = choose_reference(hourly, patient, settings)
+    rows, rule = choose_reference(hourly, patient, settings)
 
     progress(0.4, "Reading the features")
     random = np.random.default_rng(settings.seed)
@@ -91,13 +90,12 @@ def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
             usable[column] = True
             borrowed.append(feature(settings.features[column]).label)
     if borrowed:
-        addition = f" Too few have {', '.join(borrowed)}, so the least ill who do stand in."
-        reference = replace(reference, description=reference.description + addition)
+        rule += f" Too few have {', '.join(borrowed)}, so the least ill who do stand in."
     names = tuple(name for name, kept in zip(settings.features, usable, strict=True) if kept)
     if len(names) < 2:
         raise MissingDataError(
             f"The live map needs two features that vary and were measured in {FEWEST_PATIENTS} "
-            f"reference patients, and this cohort has {len(names)}. {reference.description}"
+            f"reference patients, and this cohort has {len(names)}. {rule}"
         )
 
     progress(0.8, "Drawing the reference zone")
@@ -117,12 +115,11 @@ def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
     edge = _held_out_edge(fit_geometry, states[some], patients[some], names, settings.seed)
     return Model(
         settings=settings,
-        training=Training.on(cohort, reference.description),
+        training=Training.on(cohort, rule),
         features=names,
         left_out=tuple(name for name in settings.features if name not in names),
         encodings=encodings,
         geometry=geometry,
-        reference=reference,
         typical=np.nanmedian(recorded[:, usable], axis=0),
         unit=unit,
         healthy_edge=round(edge / unit, 6),

@@ -11,7 +11,6 @@ from ..interface import Training
 from .encoding import TargetEncoding
 from .features import feature, log_skewed
 from .geometry import Geometry
-from .reference import Reference
 from .settings import Settings
 
 
@@ -21,12 +20,12 @@ class Model:
 
     settings: Settings
     training: Training
+    """Its `rule` says who the reference is."""
     features: tuple[str, ...]
     left_out: tuple[str, ...]
     """Features of the settings that never vary, or that too few reference patients have."""
     encodings: Mapping[str, TargetEncoding]
     geometry: Geometry
-    reference: Reference
     typical: np.ndarray
     """Each feature's median in the reference, in recorded units."""
     unit: float

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ...errors import MissingDataError
@@ -18,20 +16,10 @@ FEWEST_PATIENTS = 5
 HIGHEST_SOFA = 24
 
 
-@dataclass(frozen=True)
-class Reference:
-    patients: int
-    hours: int
-    highest_sofa: int
-    fewest_organs: int
-    widened: bool
-    description: str
-
-
 def choose_reference(
     hourly: Hourly, patient: np.ndarray, settings: Settings
-) -> tuple[np.ndarray, Reference]:
-    """The rows at SOFA 1, or the narrowest wider band that holds enough patients."""
+) -> tuple[np.ndarray, str]:
+    """The rows at SOFA 1, or the narrowest wider band that holds enough patients; and in words."""
     scores = sofa(hourly)
     total, organs = scores.sofa.to_numpy(), scores.organs_assessed.to_numpy()
     members, who = _subpopulation(hourly, settings)
@@ -58,19 +46,17 @@ def choose_reference(
         rows = eligible & (total >= lowest) & (total <= highest)
         if count(rows) >= wanted:
             break
-    widened = lowest == 0 or fewest < settings.fewest_organs
     band = "1" if lowest else f"0 to {highest}"
     description = (
         f"The reference is {count(rows):,} {who} at SOFA {band}, off {supports}, "
         f"with at least {fewest} of 6 organs assessed."
     )
-    if widened:
+    if lowest == 0 or fewest < settings.fewest_organs:
         description += (
             f" It was widened, because fewer than {wanted} reached SOFA 1 with "
             f"{settings.fewest_organs} organs assessed."
         )
-    reference = Reference(count(rows), int(rows.sum()), highest, fewest, widened, description)
-    return np.flatnonzero(rows), reference
+    return np.flatnonzero(rows), description
 
 
 def _subpopulation(hourly: Hourly, settings: Settings) -> tuple[np.ndarray, str]:

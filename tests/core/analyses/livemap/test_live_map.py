@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -88,18 +89,18 @@ def test_the_reference_zone_holds_most_new_patients_at_sofa_one(model):
 
 def test_the_reference_is_sofa_one_off_vasopressors_and_ventilators(cohort):
     hourly = as_known(cohort)
-    rows, reference = choose_reference(hourly, patient_numbers(cohort)[hourly.stay], Settings())
+    rows, rule = choose_reference(hourly, patient_numbers(cohort)[hourly.stay], Settings())
     assert set(sofa(hourly).sofa[rows]) == {1}
     assert sofa(hourly).organs_assessed[rows].min() == 4
     assert not (on_vasopressor(hourly) | ventilated(hourly))[rows].any()
-    assert not reference.widened
+    assert "widened" not in rule
 
 
 def test_a_cohort_with_nobody_at_sofa_one_widens_the_reference_and_says_so(cohort):
     hourly = as_known(cohort)
     lowest = sofa(hourly).sofa.where(sofa(hourly).organs_assessed >= 4).groupby(hourly.stay).min()
     model = livemap.fit(cohort.select(cohort.stays.stay_id[lowest >= 2]))
-    assert model.reference.highest_sofa >= 2
+    assert re.search(r"at SOFA 0 to [2-9]", model.training.rule)
     assert "widened" in model.training.rule
 
 
@@ -119,7 +120,7 @@ def test_a_subpopulation_sets_the_reference(cohort):
     features = ("age", "heart_rate", "map")
     model = livemap.fit(cohort, Settings(features, "subpopulation", "female", youngest=70))
     assert model.geometry.centre[0] > 70
-    assert "female patients aged 70 to 130" in model.reference.description
+    assert "female patients aged 70 to 130" in model.training.rule
     with pytest.raises(MissingDataError, match="aged 0 to 5"):
         livemap.fit(cohort, Settings(reference="subpopulation", oldest=5))
 
@@ -193,7 +194,7 @@ def test_the_figure_at_hour_48_counts_only_those_still_in_the_unit(cohort):
     stays = cohort.stays
     staying = stays.stay_id[stays.ended > stays.admitted + pd.Timedelta(hours=48)]
     assert 0 < len(staying) < len(stays)
-    assert livemap.evaluate(cohort).details.stays_placed.n == len(staying)
+    assert f"Each of the {len(staying)} stays" in livemap.evaluate(cohort).method
 
 
 def test_with_icu_outcomes_only_the_survivors_are_evaluated_too(cohort):
