@@ -21,7 +21,7 @@ _MARKS = RULES | CHECKS | {"critical": "A new critical value", "all": "All marks
 _MARK_ORDER = ["all", "warning", "critical", *CHECKS, "news2", "hour"]
 _BURDEN, _CAUGHT = "Episodes for each bed and day", "Events caught (%)"
 _HOURS, _FOLLOWED = "Hours marked (%)", "Marked hours before an event (%)"
-_LEAD = "Marked at least this long before (h)"
+_LEAD = "Lead of at least (h)"
 
 
 def evidence(details: Details) -> list[html.Div | html.P]:
@@ -41,8 +41,9 @@ def evidence(details: Details) -> list[html.Div | html.P]:
     )
     slope = number(details.calibration_slope, 2)
     note = (
-        f"An event is caught by a mark in the {HORIZON_HOURS} h before it. The warning caught "
-        f"{kinds}. The calibration slope is {slope}, where 1 is right."
+        f"The dot is the burden as set. An event is caught by a mark in the {HORIZON_HOURS} h "
+        f"before it. The warning caught {kinds}. "
+        f"The calibration slope is {slope}, where 1 is right."
     )
     return [
         columns(*drawn),
@@ -60,6 +61,7 @@ def caught_against_burden(details: Details) -> Figure:
         "y": chosen[_CAUGHT].to_numpy(),
         "mode": "markers",
         "name": "As set",
+        "showlegend": False,
         "marker": {"color": INK, "size": 9},
     }
     return figure(
@@ -86,7 +88,13 @@ def calibration(details: Details) -> Figure:
     x, y = "Risk given (%)", "Hours followed by an event (%)"
     top = 1.05 * max(given.max(), high.max())
     traces: list[Trace] = [
-        {"x": [0, top], "y": [0, top], "mode": "lines", "name": "Right", "line": {"color": FAINT}},
+        {
+            "x": [0, top],
+            "y": [0, top],
+            "mode": "lines",
+            "name": "Comes true",
+            "line": {"color": FAINT},
+        },
         {
             "x": given,
             "y": seen,

@@ -31,7 +31,7 @@ def panel(model: Model, stay: Cohort, hour: int, si: bool = False) -> PatientPan
     )
     basis = (
         f"A warning begins at a risk of {percent(threshold, 1)}, and stands until the risk has "
-        f"fallen well below that. It is set for {model.settings.burden:g} warnings for each bed "
+        f"fallen well below that. It gives about {model.expected_burden:.2g} warnings for each bed "
         "and day. Most are followed by no event, and some events come with none."
     )
     track = Track(f"Risk within {HORIZON_HOURS} h", "%", lines=lines)

@@ -11,9 +11,10 @@ from .settings import EPISODE_HOURS
 
 _STANDS_ABOVE = 0.55
 """A warning stands until the risk is under this share of the threshold, or it would flicker."""
-_MOST_HOURS = 0.25
-"""A bed that is always marked has few episodes, and tells nobody anything."""
-_LEVELS = 60
+_MOST_HOURS = {0.2: 0.25, 0.4: 0.5}
+"""By burden, the share of hours that may be marked. A bed that is always marked has few episodes,
+and tells nobody anything."""
+_LEVELS = 70
 
 
 def warned(risk: np.ndarray, threshold: float, hour: np.ndarray) -> np.ndarray:
@@ -28,12 +29,13 @@ def episodes(marked: np.ndarray, hour: np.ndarray) -> np.ndarray:
 
 
 def trial_thresholds(risk: np.ndarray, hour: np.ndarray) -> list[float]:
-    """From one that nobody reaches, down to the last that marks at most a quarter of all hours."""
-    shares = np.geomspace(1e-3, _MOST_HOURS, _LEVELS)
+    """From one that nobody reaches, down to the last that marks at most half of all hours."""
+    most = max(_MOST_HOURS.values())
+    shares = np.geomspace(1e-3, most, _LEVELS)
     # Three digits, so that a threshold is no patient's own risk.
     levels = {float(f"{level:.3g}") for level in np.nanquantile(risk, 1 - shares)}
     falling = sorted(levels | {1.0}, reverse=True)
-    return [level for level in falling if warned(risk, level, hour).mean() <= _MOST_HOURS]
+    return [level for level in falling if warned(risk, level, hour).mean() <= most]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +44,21 @@ class Thresholds:
 
     levels: np.ndarray
     burdens: np.ndarray
+    hours_marked: np.ndarray
 
     @classmethod
     def of(cls, risk: np.ndarray, hour: np.ndarray, bed_days: float) -> Thresholds:
         levels = np.array(trial_thresholds(risk, hour))
-        counts = np.array([episodes(warned(risk, one, hour), hour).sum() for one in levels])
+        each = (warned(risk, level, hour) for level in levels)
+        counts, shares = np.array([(episodes(one, hour).sum(), one.mean()) for one in each]).T
         # Episodes merge as a threshold falls, which must not pass for a lighter burden.
-        return cls(levels, np.maximum.accumulate(counts) / bed_days)
+        return cls(levels, np.maximum.accumulate(counts) / bed_days, shares)
 
     def at(self, burden: float) -> float:
         """The lowest that keeps within the burden."""
-        return float(np.interp(burden, self.burdens, self.levels))
+        most_hours = np.interp(burden, list(_MOST_HOURS), list(_MOST_HOURS.values()))
+        by_hours = np.interp(most_hours, self.hours_marked, self.levels)
+        return float(max(np.interp(burden, self.burdens, self.levels), by_hours))
+
+    def burden_of(self, level: float) -> float:
+        return float(np.interp(level, self.levels[::-1], self.burdens[::-1]))

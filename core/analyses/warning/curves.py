@@ -7,12 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...stats.logistic import logit, sigmoid
+from .signs import SIGNS
 
 KNOTS = np.array([0, 0.15, 0.35, 0.6, 1])
 """Of a sign's severity. They are fixed, so that a model holds no patient's value."""
 _PENALTY = 60.0
-_PRIOR_STEP = 0.03
-"""The log odds from knot to knot before any data, so that a sign too rare to learn still counts."""
+_GRAVE = {"map", "sbp", "shock_index", "heart_rate", "resp_rate", "spo2", "fio2"}
+_GRAVE |= {"gcs", "lactate", "ph"}
+_PRIOR = np.ravel([[0.03, 0.03, 0.2, 0.2] if s.subject in _GRAVE else [0.03] * 4 for s in SIGNS])
+"""The log odds from knot to knot before any data, so that a sign too rare to learn still counts.
+It is steeper where a value is plainly grave, since artefacts teach a model to doubt those."""
 _MOST_CASES, _MOST_QUIET = 8000, 24_000
 """Hours with an event ahead, and hours without. Neighbouring hours say much the same."""
 
@@ -78,13 +82,13 @@ def _rising_logistic(design: np.ndarray, happened: np.ndarray) -> np.ndarray:
 
     def loss(solution: np.ndarray) -> tuple[float, np.ndarray]:
         odds = centred @ solution[1:].astype("float32") + np.float32(solution[0])
-        error, pull = sigmoid(odds) - target, solution[1:] - _PRIOR_STEP
+        error, pull = sigmoid(odds) - target, solution[1:] - _PRIOR
         misfit = (np.logaddexp(0, odds) - target * odds).sum(dtype=float)
         slope = np.append(error.sum(), error @ centred + _PENALTY * pull)
         return misfit + _PENALTY * (pull**2).sum() / 2, slope
 
     rate = np.array((happened.sum() + 0.5) / (len(design) + 1))
-    start = np.append(logit(rate), np.full(design.shape[1], _PRIOR_STEP))
+    start = np.append(logit(rate), _PRIOR)
     bounds = [(None, None)] + [(0, None)] * design.shape[1]
     found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6).x
     return np.append(found[0] - centre @ found[1:], found[1:])

@@ -26,6 +26,11 @@ class Model:
         """The risk at which a warning begins."""
         return self.thresholds.at(self.settings.burden)
 
+    @property
+    def expected_burden(self) -> float:
+        """Under the setting when reaching that would keep too many beds marked."""
+        return self.thresholds.burden_of(self.threshold)
+
     def with_burden(self, burden: float) -> Model:
         """The same model at another burden. Nothing is fitted again."""
         return replace(self, settings=replace(self.settings, burden=burden))

@@ -11,7 +11,15 @@ from ...scores.hourly import Hourly
 from ...stats.logistic import sigmoid
 from .events import EVENTS, open_shares
 from .model import Model
-from .signs import CORE_VITALS, SIGNS, assessable, present_value, severities, worst_value
+from .signs import (
+    CORE_VITALS,
+    SIGNS,
+    assessable,
+    measured_severities,
+    present_value,
+    severities,
+    worst_value,
+)
 
 WORDS = tuple(dict.fromkeys(sign.words for sign in SIGNS if sign.subject != "age"))
 """Age raises the risk, but is no reason to look at a patient."""
@@ -40,8 +48,8 @@ _NAMED_PAST = {
 """By subject, or by words. A MAP of 80 adds a little to the risk, yet nobody would call it low."""
 _ABNORMAL_ABOVE = np.array(
     [
-        sign.severity(np.array(_NAMED_PAST.get(sign.subject, _NAMED_PAST.get(sign.words, np.nan))))
-        for sign in SIGNS
+        one.severity(np.array(_NAMED_PAST.get(one.subject, _NAMED_PAST.get(one.words, one.usual))))
+        for one in SIGNS
     ],
     "float32",
 )
@@ -65,7 +73,7 @@ class Explanation:
     events: tuple[str, ...]
     """The keys of `EVENTS` that the risk is of. A support that runs cannot be begun."""
     unmeasured: tuple[str, ...]
-    """The main vital signs that have no recent value, and so add nothing to the risk."""
+    """The main vital signs that have no recent value, and so count as typical."""
 
 
 def explain(model: Model, hourly: Hourly, rows: np.ndarray) -> list[Explanation]:
@@ -87,12 +95,15 @@ def ranked_words(model: Model, hourly: Hourly, rows: np.ndarray) -> np.ndarray:
     chances = sigmoid(model.curves.log_odds(found)) * open_shares(hourly)[rows]
     weights = chances / chances.sum(axis=1, keepdims=True).clip(1e-12)
     added = np.zeros((len(rows), len(WORDS)))
-    plain = np.zeros(added.shape, bool)
+    plain, abnormal = (
+        np.zeros(added.shape, bool),
+        measured_severities(hourly)[rows] > _ABNORMAL_ABOVE,
+    )
     for at, sign in enumerate(SIGNS):
         if sign.words in WORDS and found[:, at].any():
             column = WORDS.index(sign.words)
             added[:, column] += (model.curves.terms(found, at) * weights).sum(axis=1)
-            plain[:, column] |= found[:, at] > _ABNORMAL_ABOVE[at]
+            plain[:, column] |= abnormal[:, at]
     added *= plain & assessable(hourly)[rows, None]
     order = np.argsort(-added, axis=1, kind="stable")[:, :_MOST_REASONS]
     return np.where(np.take_along_axis(added, order, axis=1) >= _LEAST_LOG_ODDS, order, -1)
@@ -100,7 +111,7 @@ def ranked_words(model: Model, hourly: Hourly, rows: np.ndarray) -> np.ndarray:
 
 def _reason(hourly: Hourly, row: int, words: str) -> Reason:
     """By the first of its signs that is abnormal, a present value before a past one."""
-    abnormal = compress(SIGNS, severities(hourly)[row] > _ABNORMAL_ABOVE)
+    abnormal = compress(SIGNS, measured_severities(hourly)[row] > _ABNORMAL_ABOVE)
     sign = min((one for one in abnormal if one.words == words), key=lambda one: one.hours)
     values = worst_value(hourly, sign) if sign.hours else present_value(hourly, sign.subject)
     return Reason(words, sign.subject, float(values[row]), sign.hours)

@@ -1,6 +1,6 @@
 """What the warning reads: signs of illness, each rising as the patient's state gets worse.
 
-A sign is 0 for a usual value and for none, so that asking for a test says nothing by itself. No
+A test's sign is 0 for a usual result and for none, so that asking for it says nothing by itself. No
 sign reads the clock, a culture, an antibiotic or a limit of care. None is a change over time,
 since a change reads as better when the earlier value was worse.
 """
@@ -8,7 +8,7 @@ since a change reads as better when the earlier value was worse.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,11 @@ _GCS_OF_ACVPU = {"alert": 15.0, "confused": 14.0, "voice": 13.0, "pain": 8.0, "u
 """The median GCS at each level of AVPU (Kelly et al., Ann Emerg Med 2004)."""
 _BREATHING_SUPPORTS = ("none", "oxygen", "high_flow", "noninvasive", "invasive")
 _CALM_PULSE = 80
+_STAND_INS = {"sbp": ("map", 1.45), "dbp": ("map", 0.8), "gcs_motor": ("gcs", 0.4)}
+"""What a sign reads while it has no value, and by what factor. Signs that go together share their
+weight, so without this a record with MAP alone would get a small part of its risk."""
+_TYPICAL = {"heart_rate": 88, "map": 78, "resp_rate": 21, "spo2": 95, "age": 65}
+"""Of a patient in intensive care. Everyone has these, so a missing one is not read as perfect."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ class Sign:
 
     def severity(self, values: np.ndarray) -> np.ndarray:
         """From 0 at the usual value to 1 at the extreme one."""
-        return np.nan_to_num((values - self.usual) / (self.extreme - self.usual)).clip(0, 1)
+        return ((values - self.usual) / (self.extreme - self.usual)).clip(0, 1)
 
 
 def _watched(subject: str, words: str, usual: float, extreme: float) -> list[Sign]:
@@ -111,6 +116,12 @@ def severities(hourly: Hourly) -> np.ndarray:
     return np.array([_severity(hourly, sign) for sign in SIGNS], "float32").T
 
 
+@cached_on_cohort
+def measured_severities(hourly: Hourly) -> np.ndarray:
+    """As `severities`, but NaN where a sign has no value of its own."""
+    return np.array([_measured(hourly, sign) for sign in SIGNS], "float32").T
+
+
 def assessable(hourly: Hourly) -> np.ndarray:
     """With too few vital signs that still hold, a low risk would only mean that nobody looked."""
     return np.isfinite([hourly.last(name) for name in CORE_VITALS]).sum(axis=0) >= FEWEST_VITALS
@@ -130,8 +141,23 @@ def worst_value(hourly: Hourly, sign: Sign) -> np.ndarray:
 
 
 def _severity(hourly: Hourly, sign: Sign) -> np.ndarray:
+    found = _measured(hourly, sign)
+    if sign.subject in _STAND_INS and np.isnan(found).any():
+        other, factor = _STAND_INS[sign.subject]
+        scaled = replace(
+            sign, subject=other, usual=sign.usual / factor, extreme=sign.extreme / factor
+        )
+        return np.where(np.isnan(found), _severity(hourly, scaled), found)
+    typical = sign.severity(np.array(_TYPICAL.get(sign.subject, sign.usual)))
+    return np.where(np.isnan(found), typical, found)
+
+
+@cached_on_cohort
+def _measured(hourly: Hourly, sign: Sign) -> np.ndarray:
+    """NaN where the sign has no value."""
+    latest = sign.severity(present_value(hourly, sign.subject))
     if sign.summary == "now":
-        return sign.severity(present_value(hourly, sign.subject))
+        return latest
     if sign.summary == "worst":
         return sign.severity(worst_value(hourly, sign))
     # Of the severities and not the values, or a pulse of 30 would offset one of 150.
@@ -139,7 +165,6 @@ def _severity(hourly: Hourly, sign: Sign) -> np.ndarray:
     window = hourly.reach(readings, readings.hour + sign.hours - 1)
     total = cover_sum(len(hourly), *window, sign.severity(readings.value))
     count = cover_sum(len(hourly), *window, np.ones(len(readings)))
-    latest = sign.severity(present_value(hourly, sign.subject))
     return np.where(count > 0, total / count.clip(1), latest)
 
 
@@ -163,11 +188,17 @@ def _known_vasopressor_dose(hourly: Hourly) -> np.ndarray:
     return np.nansum([drug_rate(hourly, drug) * worth for drug, worth in given], axis=0)
 
 
+def _shock_index(hourly: Hourly) -> np.ndarray:
+    """A pulse that fails along with the pressure must not lower it."""
+    systolic, (other, factor) = hourly.last("sbp"), _STAND_INS["sbp"]
+    systolic = np.where(np.isnan(systolic), factor * hourly.last(other), systolic)
+    return hourly.last("heart_rate").clip(_CALM_PULSE) / systolic
+
+
 _DERIVED: dict[str, Callable[[Hourly], np.ndarray]] = {
     "gcs": _consciousness,
     "breathing_support": _breathing_support,
     "vasopressor": _known_vasopressor_dose,
     "on_vasopressor": on_vasopressor,
-    # A pulse that fails along with the pressure must not lower it.
-    "shock_index": lambda hourly: hourly.last("heart_rate").clip(_CALM_PULSE) / hourly.last("sbp"),
+    "shock_index": _shock_index,
 }

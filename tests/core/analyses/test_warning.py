@@ -126,6 +126,14 @@ def test_neither_suspicion_nor_the_clock_moves_the_risk(model):
     assert risk(model, WELL.replace("0 ", "90 ", 1).replace("; 0", "; 90"))[-1] == risk(model, WELL)
 
 
+def test_a_mean_pressure_alone_weighs_as_much_as_with_its_systolic(model):
+    alone = "0 heart_rate 125; 0 map 46"
+    assert risk(model, alone) == pytest.approx(
+        risk(model, f"{alone}; 0 sbp 67; 0 dbp 37"), rel=0.05
+    )
+    assert risk(model, alone) > risk(model, f"{alone}; 0 resp_rate 14; 0 spo2 99")
+
+
 def test_without_vital_signs_there_is_no_risk_and_no_reassurance(model):
     assert np.isnan(risk(model, f"{WELL}; 7 sodium 140")[-1])
     assert panel(model, stay("0 heart_rate 70"), 0).summary.startswith("No risk can be given")
@@ -163,7 +171,8 @@ def test_the_threshold_follows_the_burden_with_no_refit(model):
     others = simulate(150, 1).cohort
     quiet = model.with_burden(0.05)
     assert quiet.curves is model.curves
-    assert quiet.threshold > model.threshold
+    assert quiet.threshold > model.threshold > model.with_burden(0.4).threshold
+    assert quiet.expected_burden == pytest.approx(0.05)
     found = warning.predict(quiet, others)
     begun = episodes(found.warned.to_numpy() > 0, found.hour.to_numpy())
     assert 0.02 < 24 * begun.mean() < 0.08
