@@ -175,4 +175,4 @@ def test_an_admin_chooses_models_and_keeps_ended_stays(replaying, visit):
     expect(said).to_contain_text("0.1 marks for each bed and day")
     setup = setups(workspace.saved)["North"]
     assert (setup.serving.cohort, setup.old_minutes, setup.limits[0].below) == ("mimic", 300, 65)
-    assert "MAP below 65" in audit.trail(workspace.database).action[0]
+    assert "MAP below 65" in audit.trail(workspace.database).action[1]

@@ -18,7 +18,7 @@ def test_a_planned_end_does_not_move_the_present(server):
     planned = {"end": at(35)}
     server.send(row("iv_fluid", 2400, 11, **planned), row("norepinephrine", 0.2, 11, **planned))
     bed = server.beds()["A"]
-    assert (bed.now, bed.sofa, bed.vitals["map"]) == (server.now, 8, 50)
+    assert (bed.now, bed.sofa, bed.values["map"]) == (server.now, 8, 50)
     for stay in (server.wards.stay("North", "A").stay, server.wards.final_record("A")):
         assert stay.events.query("variable == 'iv_fluid'").value.sum() == pytest.approx(100)
         assert stay.last_moments().view("int64")[0] == server.now
@@ -69,7 +69,7 @@ def test_a_readmission_is_a_new_episode_in_the_same_ward(server, again):
     value = {"admitted": at(10), "ward": "North", "bed": "2"}[again]
     server.send(row(again, value, 10), row("platelets", 120, 11), row("platelets", 10, 4))
     for beds in (server.beds(), server.restarted().beds()):
-        assert (beds["A"].sofa, beds["A"].hour, beds["A"].care.vasopressor) == (1, 2, None)
+        assert (beds["A"].sofa, beds["A"].hour, beds["A"].care.vasopressors) == (1, 2, None)
     assert "readmitted" in server.offer(row("outcome", "died", time=None))[0]
 
 

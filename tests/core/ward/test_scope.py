@@ -34,7 +34,7 @@ def south(server):
 def test_nothing_reaches_another_wards_patient(server, south, resource):
     with pytest.raises(RefusedError, match="feeds only the ward 'South'"):
         south(resource)
-    assert server.beds()["A"].vitals["map"] == 55
+    assert server.beds()["A"].values["map"] == 55
 
 
 def test_its_own_patients_are_served_and_strangers_wait_for_their_encounter(server, south):
@@ -43,7 +43,7 @@ def test_its_own_patients_are_served_and_strangers_wait_for_their_encounter(serv
         == []
     )
     assert south({"request": {"method": "DELETE", "url": "Observation/own"}}) == []
-    assert (server.beds("South")["B"].vitals["map"], server.beds()["A"].vitals["map"]) == (60, 55)
+    assert (server.beds("South")["B"].values["map"], server.beds()["A"].values["map"]) == (60, 55)
     assert "send the Encounter first" in south(observation("r", 50, 11, **STRANGER))[0]
     assert south({"resourceType": "Patient", "id": "r", "gender": "male"}) == []
 

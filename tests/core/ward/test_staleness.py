@@ -57,10 +57,10 @@ def test_a_clock_set_back_hides_no_silence(server):
     server.clock_error = -2
     assert "clock has gone back" in words(server) and "gone back" in words(server.restarted(-2))
     bed = server.beds()["A"]
-    assert (bed.dated_ahead, bed.vitals["map"], bed.now) == (True, 80, server.now)
+    assert (bed.dated_ahead, bed.values["map"], bed.now) == (True, 80, server.now)
     server.hours += 2.1
     assert words(server) == "Feed silent: nothing has arrived for 2.1 h."
-    assert server.beds()["A"].vitals["map"] == 50
+    assert server.beds()["A"].values["map"] == 50
 
 
 def test_a_clock_briefly_ahead_empties_nothing(server):
