@@ -6,7 +6,7 @@ from dash import html
 from core.analyses.warning import EVENTS, HORIZON_HOURS, RULES, Details
 from core.scores.checks import CHECKS
 
-from ..frame import columns
+from ..frame import Child, columns
 from ..graph import Figure, Trace, error_bars, figure, graph
 from ..numbers import number, percent
 from ..table import column, table
@@ -24,7 +24,7 @@ _HOURS, _FOLLOWED = "Hours marked (%)", "Marked hours before an event (%)"
 _LEAD = "Lead of at least (h)"
 
 
-def evidence(details: Details) -> list[html.Div | html.P]:
+def evidence(details: Details) -> list[Child]:
     charts = [
         ("caught", "Events caught against burden", caught_against_burden(details)),
         ("lead", "How early the warnings came", lead_times(details)),
