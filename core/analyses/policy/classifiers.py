@@ -23,7 +23,7 @@ _MISSING_FLAG = np.float32(0.3)
 """In SDs: small, so that which tests were ordered does not outweigh what they showed."""
 _LANDMARKS = 1200
 _GAMMA = 0.7
-"""The kernel's, over the total variance: a little wider than scikit-learn's default of 1."""
+"""The kernel's, over the total variance: a little wider than an SVC's default of 1."""
 _DAYS_THAT_MATTER = (2, 25)
 """Stays are clipped to this, since differences far from the thresholds only add noise."""
 _TREES = {

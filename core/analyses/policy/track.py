@@ -31,8 +31,7 @@ def track_stay(model: Model, stay: Cohort) -> StayTrack:
 
     Examples
     --------
-    >>> track_stay(model, cohort.select(["A"])).infection[24]
-    0.93
+    >>> on_day_two = track_stay(model, cohort.select(["A"])).beliefs[24]
     """
     return _track(as_known(stay), model)
 
