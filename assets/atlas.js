@@ -185,7 +185,6 @@ addEventListener("click", (event) => {
     for (const other of document.querySelectorAll(".drawer[open]")) other.open = other.contains(target);
   }
   if (target.matches("[data-revise]")) atlas.revise(JSON.parse(target.dataset.revise));
-  if (target.matches("#patient-print")) print();
   if (target.matches(".skip")) document.querySelector("main").focus();
 });
 

@@ -1,6 +1,32 @@
-// The patient page: a click moves the time cursor, and the handover is fitted to one sheet.
+// The patient page: its first screen, a click that moves the time cursor, and its printed sheet.
 (() => {
+  const byId = (id) => document.getElementById(id);
+  const SIDE_BY_SIDE = "(min-width: 1101px)"; // as in patient.css
+  const LEAST_ROOM = 230;
+
+  const fitBrief = () => {
+    const brief = byId("patient-brief");
+    for (const list of brief?.querySelectorAll(".round-list") ?? []) {
+      const room = Math.max(innerHeight - scrollY - list.getBoundingClientRect().top - 12, LEAST_ROOM);
+      const whole = "whole" in brief.dataset || !matchMedia(SIDE_BY_SIDE).matches;
+      handover.trim(list, () => whole || list.offsetHeight <= room, (n) => `${n} more`);
+    }
+  };
+  addEventListener("resize", fitBrief);
+  // The warning comes later, and may take a second line.
+  const above = new ResizeObserver(() => requestAnimationFrame(fitBrief));
+  atlas.showBrief = (html) => {
+    byId("patient-brief").innerHTML = html;
+    fitBrief();
+    above.disconnect();
+    above.observe(byId("patient-headline").parentElement);
+  };
+
   addEventListener("click", ({ target, clientX }) => {
+    if (target.matches("#patient-brief .left-off")) {
+      byId("patient-brief").dataset.whole = "";
+      fitBrief();
+    }
     const plot = target.closest(".time-axis .js-plotly-plot");
     if (!plot) return;
     const { margin, xaxis } = plot.layout;
@@ -10,21 +36,14 @@
     dash_clientside.set_props("patient-hour", { value: Math.max(0, Math.round(hour)) });
   });
 
-  // In CSS pixels: the room inside the margins of both A4 and Letter.
-  const SHEET = { width: 715, height: 965 };
-  const arrange = (printing) => {
-    const page = document.querySelector(".patient");
-    if (!page) return;
-    page.classList.toggle("printing", printing);
-    page.style.zoom = "";
-    for (const plot of page.querySelectorAll(".time-axis .js-plotly-plot")) {
-      Plotly.relayout(plot, { autosize: true });
-    }
-    const room = SHEET.height - (document.querySelector(".banner")?.offsetHeight ?? 0);
-    if (printing) page.style.zoom = Math.min(SHEET.width / page.offsetWidth, room / page.offsetHeight);
-  };
-  addEventListener("beforeprint", () => arrange(true));
-  addEventListener("afterprint", () => arrange(false));
+  // The sheet is in the page only while it prints. The server has escaped its text.
+  addEventListener("beforeprint", () => {
+    if (!byId("patient-paper")) return;
+    const { data } = dash_component_api.getLayout("patient-sheet").props;
+    byId("patient-paper").innerHTML = data ?? "The handover was still loading. Print it again.";
+    handover.fitSheets();
+  });
+  addEventListener("afterprint", () => byId("patient-paper")?.replaceChildren());
 
   (window.dashAgGridComponentFunctions ??= {}).SofaBar = ({ value, valueFormatted }) =>
     React.createElement("div", { className: "sofa-bar", style: { "--score": value ?? 0 } }, valueFormatted);

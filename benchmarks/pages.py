@@ -96,7 +96,7 @@ def _list_and_patient(page: Page, workspace: Workspace, cohort: str) -> Iterator
     opened, moves, lists = [], [], []
     for stay in ids:
         opened.append(_go(page, f"/patient?cohort={cohort}&stay={stay}", chart))
-        read = "document.getElementById('patient-headline').textContent.includes('Hour 0 ')"
+        read = "document.getElementById('patient-headline').textContent.includes('hour 0 ')"
         moves.append(_timed(page, "document.getElementById('patient-to-admission').click()", read))
         lists.append(_go(page, listing, _ROWS)[0])
     searches = [

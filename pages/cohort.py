@@ -14,9 +14,9 @@ from components.url import COHORT, SI, View, keep_in_url
 from core.cohorts.alignment import FEWEST_STAYS, MEASURES
 from core.cohorts.baseline import baseline_table
 from core.cohorts.description import Description, description
-from core.cohorts.filters import judges_sepsis
 from core.cohorts.groups import EVERYONE, groups, useful_groupings
 from core.models import Work
+from core.scores.sepsis3 import can_judge_sepsis
 from server import data
 from server.jobs import task_job
 from server.registry import callback, page
@@ -103,7 +103,9 @@ def show_table(by: str, _done: Any, cohort: str, si: bool) -> tuple[Any, ...]:
     summary, found = data.summary(cohort), _description(cohort)
     manifest, masks = data.workspace().cohorts.manifest(cohort), groups(summary, by)
     day = found.first_day if found else None
-    lines = baseline_table(summary, day, masks, set(manifest.coverage), judges_sepsis(manifest))
+    lines = baseline_table(
+        summary, day, masks, set(manifest.coverage), can_judge_sepsis(manifest.coverage)
+    )
     sizes = {EVERYONE: len(summary)} | {name: int(mask.sum()) for name, mask in masks.items()}
     return table_one(lines, sizes, si), found is not None
 
@@ -135,7 +137,9 @@ def show_alignment(measure: str, by: str, _done: Any, cohort: str, si: bool) -> 
 def _why_absent(found: Description | None, measure: str, cohort: str) -> str:
     if found is None:
         return "This appears once the stays have been read."
-    if not found.by_label and not judges_sepsis(data.workspace().cohorts.manifest(cohort)):
+    if not found.by_label and not can_judge_sepsis(
+        data.workspace().cohorts.manifest(cohort).coverage
+    ):
         return "Sepsis-3 cannot be judged here: it needs antibiotics and cultures."
     if found.onsets < FEWEST_STAYS:
         return f"This needs {FEWEST_STAYS} stays with sepsis, and the cohort has {found.onsets}."

@@ -12,9 +12,10 @@ from components.frame import button, card, columns
 from components.job import JobWidget
 from components.table import column, patient_column, table
 from components.url import COHORT, View, keep_in_url
-from core.cohorts.filters import judges_sepsis, save_selection, select
+from core.cohorts.filters import save_selection, select
 from core.export import csv_text
 from core.progress import Progress
+from core.scores.sepsis3 import can_judge_sepsis
 from server import data
 from server.jobs import job
 from server.registry import callback, page
@@ -28,7 +29,7 @@ CRITERIA_NOW = [State(f"filter-{name}", "value") for name in CONTROLS]
 @page("/data/filter", "Filter", role="clinician")
 def layout(view: View) -> html.Div:
     summary, may_change = data.summary(view.cohort), data.may("researcher")
-    judged = judges_sepsis(data.workspace().cohorts.manifest(view.cohort))
+    judged = can_judge_sepsis(data.workspace().cohorts.manifest(view.cohort).coverage)
     saving = [*name_fields("filter"), SAVE.layout("Save as a cohort")] if may_change else []
     criteria = card(
         "Keep the stays with",

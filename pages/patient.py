@@ -1,7 +1,8 @@
 """One stay: stored in a cohort, or live on a ward."""
 
+import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from dash import Input, Output, State, clientside_callback, ctx, dcc, html, no_update
@@ -9,14 +10,17 @@ from flask import Response, after_this_request, request
 
 from components.frame import banner, field, page_frame
 from components.job import JobWidget
+from components.patient.brief import brief
 from components.patient.lanes import CHARTED
 from components.patient.panel import PatientPanel
-from components.patient.story import CHAPTERS, panel_of, story
-from components.patient.subject import Subject, sight_of
+from components.patient.steps import steps
+from components.patient.story import CHAPTERS, panel_of, story, warning_line
+from components.patient.subject import NOT_REAL_TIME, Subject, sight_of
 from components.patient.view import LANDMARKS, RECORDS, SPANS, Sight, patient_page
 from components.patient_links import patient_picker, picker_id
 from components.states import empty
 from components.url import COHORT, SI, View, keep_in_url
+from core.bedside.listing import same_patient
 from core.bedside.models import every_fit, fit_if_quick
 from core.bedside.record import opening_hour
 from core.models import Work
@@ -27,12 +31,8 @@ from server.jobs import task_job
 from server.registry import callback, page
 
 FIT = JobWidget("patient-fit")
-PLACES = ["marks", "description", "headline", "first", "total", "lower"]
-PLACES += ["scores", "cultures", "results"]
-NOT_REAL_TIME = {
-    "simulated": "Simulated data: this patient is not real.",
-    "replayed": "Replayed data: a past stay as it unfolded. The models never saw this patient.",
-}
+PLACES = ("marks", "description", "headline", "view", "ticks", "total", "lanes", "steps")
+LATER_PLACES = ("scores", "cultures", "results", "story", "derived", "warning")
 RECORD_COOKIE = "atlas-record"
 CONTROLS = {
     name: Input(f"patient-{name}", "value") for name in ("hour", "span", "record", "charted")
@@ -57,12 +57,10 @@ def layout(view: View) -> Any:
         "record": record,
         "charted": view.json("charted", CHARTED),
     }
-    if (start := view.number("window", None)) is not None:
-        shown["window"] = start, start + shown["span"]
     sight = sight_of(subject, shown, view.si)
     if not live:
         # The stay keeps what the models work out, so they can start while the browser draws.
-        _after_answering(lambda: _panels(subject, sight))
+        _after_answering(lambda: panels_for(subject, sight))
     fitting = FIT.layout("Fit the missing analyses")
     offer = html.Div(fitting, id="patient-offer", hidden=not subject.fittable)
     return html.Div(
@@ -70,10 +68,14 @@ def layout(view: View) -> Any:
             banner(NOT_REAL_TIME[subject.origin]) if subject.origin in NOT_REAL_TIME else None,
             html.Div(_watchdog(live), id="patient-watchdog"),
             patient_page(
-                sight, len(subject.models), offer, shown["span"], live, subject.stay.variables
+                sight, _steps(shown, sight), offer, shown["span"], live, subject.stay.variables
             ),
             dcc.Store("patient-shown", data=_as_drawn(shown, sight)),
-            dcc.Store("patient-upper-key"),
+            html.Div(id="patient-paper"),
+            dcc.Store("patient-brief-html", data=brief(sight.bedside)),
+            dcc.Store("patient-brief-drawn"),
+            dcc.Store("patient-sheet"),
+            dcc.Store("patient-derived-key"),
             dcc.Store("patient-record-kept"),
             dcc.Store("patient-moment-kept"),
             dcc.Interval("patient-tick", interval=4000, disabled=not live),
@@ -95,13 +97,19 @@ clientside_callback(
 )
 # A live page left at its latest hour follows the present, and so must its link.
 clientside_callback(
-    """({ ward, at_end, hour, span, window }) => {
-        const moment = ward && at_end ? [] : [hour, span ? window[0] : null];
-        atlas.remember(["hour", "window"], moment);
+    """({ ward, at_end, hour }) => {
+        const moment = ward && at_end ? [] : [hour];
+        atlas.remember(["hour"], moment);
         return moment;
     }""",
     Output("patient-moment-kept", "data"),
     Input("patient-shown", "data"),
+)
+# As Dash components its two hundred elements would slow every hour. The server escapes their text.
+clientside_callback(
+    "html => { atlas.showBrief(html); return true; }",
+    Output("patient-brief-drawn", "data"),
+    Input("patient-brief-html", "data"),
 )
 clientside_callback(
     """(stay, cohort) => {
@@ -121,6 +129,7 @@ def fit(cohort: str) -> Work:
 @callback(
     output={
         **{f"patient-{name}": Output(f"patient-{name}", "children") for name in PLACES},
+        "brief": Output("patient-brief-html", "data"),
         "tracks": Output("patient-tracks", "figure"),
         "cursor": Output("patient-axis", "style"),
         "hour": Output("patient-hour", "value"),
@@ -152,7 +161,9 @@ def show_record(asked: dict, _jumps: list, _tick: int, before: dict, si: bool) -
     shown = _as_drawn(shown, sight)
     changed, jumps = live or shown["key"] != before["key"], sight.landmarks()
     return sight.parts() | {
-        "tracks": sight.figure(sight.lower_lanes()) if changed else no_update,
+        "patient-steps": _steps(shown, sight),
+        "brief": brief(sight.bedside),
+        "tracks": sight.figure(sight.record_lanes()) if changed else no_update,
         "cursor": sight.cursor(),
         "hour": no_update if sight.hour == asked["hour"] else sight.hour,
         "last": sight.slider_end(),
@@ -163,34 +174,62 @@ def show_record(asked: dict, _jumps: list, _tick: int, before: dict, si: bool) -
 
 
 @callback(
-    Output("patient-story", "children"),
-    Output("patient-sofa", "figure"),
-    Output("patient-upper", "children"),
-    Output("patient-organs", "figure"),
-    Output("patient-upper-key", "data"),
-    Output("patient-offer", "hidden"),
-    Input("patient-shown", "data"),
-    FIT.done,
-    State("patient-upper-key", "data"),
-    SI,
+    output={
+        **{f"patient-{name}": Output(f"patient-{name}", "children") for name in LATER_PLACES},
+        "sofa": Output("patient-sofa", "figure"),
+        "organs": Output("patient-organs", "figure"),
+        "key": Output("patient-derived-key", "data"),
+        "sheet": Output("patient-sheet", "data"),
+        "fitted": Output("patient-offer", "hidden"),
+    },
+    inputs={
+        "shown": Input("patient-shown", "data"),
+        "_fitted": FIT.done,
+        "key": State("patient-derived-key", "data"),
+        "si": SI,
+    },
     role="clinician",
 )
-def show_analyses(shown: dict, _fitted: Any, key: str | None, si: bool) -> tuple:
+def show_analyses(shown: dict, _fitted: Any, key: str | None, si: bool) -> dict[str, Any]:
     """After the record, which is then on screen while the models work."""
     if not shown["ward"]:
         fit_if_quick(data.workspace(), shown["cohort"])
     subject = _subject(shown)
     sight = sight_of(subject, shown, si)
-    panels, absent = _panels(subject, sight)
-    lanes = sight.upper_lanes(panels.values())
-    return (
-        story(sight.hourly.cohort, sight.hour, panels, subject.models, absent, subject.cohort),
-        sight.sofa_figure(panels.values()),
-        sight.labels(lanes),
-        sight.figure(lanes) if shown["ward"] or sight.key(lanes) != key else no_update,
-        sight.key(lanes),
-        not subject.fittable,
+    panels, absent = panels_for(subject, sight)
+    lanes, warning = (
+        sight.derived_lanes(panels.values()),
+        warning_line(sight.bedside, panels, absent),
     )
+    stay = sight.hourly.cohort
+    return sight.cards() | {
+        "patient-story": story(stay, sight.hour, panels, subject.models, absent, subject.cohort),
+        "patient-derived": sight.labels(lanes),
+        "patient-warning": html.P(
+            [html.Strong(warning.lead), warning.rest], className=warning.tone
+        ),
+        "sofa": sight.sofa_figure(panels.values()),
+        "organs": sight.figure(lanes) if shown["ward"] or sight.key(lanes) != key else no_update,
+        "key": sight.key(lanes),
+        "sheet": sight.sheet(warning),
+        "fitted": not subject.fittable,
+    }
+
+
+def panels_for(
+    subject: Subject, sight: Sight, analyses: Iterable[str] = CHAPTERS
+) -> tuple[dict[str, PatientPanel], dict[str, str]]:
+    """What each analysis says of this stay, and why each other says nothing."""
+    panels, absent, bedside = {}, dict(subject.absent), sight.bedside
+    for analysis in filter(subject.models.__contains__, analyses):
+        try:
+            model, stay = subject.models[analysis], sight.hourly.cohort
+            panels[analysis] = panel_of(
+                analysis, model, stay, sight.hour, bedside.si, bedside.limits
+            )
+        except Exception as error:  # one analysis's failure must not hide the others
+            absent[analysis] = explain(error)
+    return panels, absent
 
 
 def _subject(who: dict[str, Any]) -> Subject:
@@ -199,17 +238,23 @@ def _subject(who: dict[str, Any]) -> Subject:
     return Subject.stored(data.workspace(), who["cohort"], data.stay(who["cohort"], who["stay"]))
 
 
-def _panels(subject: Subject, sight: Sight) -> tuple[dict[str, PatientPanel], dict[str, str]]:
-    panels, absent = {}, dict(subject.absent)
-    for analysis in filter(subject.models.__contains__, CHAPTERS):
-        try:
-            model = subject.models[analysis]
-            panels[analysis] = panel_of(
-                analysis, model, sight.hourly.cohort, sight.hour, sight.si, sight.limits
-            )
-        except Exception as error:  # one analysis's failure must not hide the others
-            absent[analysis] = explain(error)
-    return panels, absent
+def _steps(shown: dict[str, Any], sight: Sight) -> list[html.A]:
+    """Beds go by their names, since an order of urgency would change in the middle of a round."""
+    here, kept = (
+        shown["stay"],
+        {
+            "units": "si" if sight.bedside.si else "conventional",
+            "span": shown["span"] or None,
+            "charted": None if shown["charted"] == CHARTED else json.dumps(sight.charted),
+        },
+    )
+    if ward := shown["ward"]:
+        beds = {bed.stay_id: bed.label or "" for bed in data.wards().board(ward).in_order("bed")}
+        return steps(beds, here, "bed", ward=ward, **kept)
+    stays = same_patient(data.summary(shown["cohort"]), here)
+    if sight.bedside.blinded:  # a later stay would tell that the patient lived
+        stays = stays[: stays.index(here) + 1]
+    return steps(dict.fromkeys(stays, ""), here, "stay", cohort=shown["cohort"], **kept)
 
 
 def _after_answering(work: Callable[[], object]) -> None:
@@ -221,7 +266,7 @@ def _after_answering(work: Callable[[], object]) -> None:
 
 def _as_drawn(shown: dict[str, Any], sight: Sight) -> dict[str, Any]:
     at_end = sight.hour == sight.last_hour
-    return shown | {"at_end": at_end, "window": sight.window, "key": sight.key(sight.lower_lanes())}
+    return shown | {"at_end": at_end, "key": sight.key(sight.record_lanes())}
 
 
 def _watchdog(live: bool) -> html.Div | None:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Mapping
 from io import StringIO
 from typing import Any
 from urllib.parse import parse_qsl, unquote
@@ -33,7 +34,7 @@ def framed(page: Page, query: dict[str, Any]) -> html.Div:
         data.require(page.role)  # a screen has no menu in which to be told
     query = {name: value for name, value in query.items() if isinstance(value, str)}
     manifests = _manifests()
-    view = View(_chosen_cohort(query, manifests), _preference(query, "units") == "si", query)
+    view = View(_chosen_cohort(query, manifests), preference(query, "units") == "si", query)
     # A live patient belongs to a ward, whatever cohort was chosen last.
     of_cohort = page.cohort and not (page.path == "/patient" and query.get("ward"))
     try:
@@ -80,13 +81,14 @@ def _manifests() -> dict[str, Any]:
     return {name: cohorts.manifest(name) for name in cohorts.names()}
 
 
-def _preference(query: dict[str, str], name: str) -> str:
+def preference(query: Mapping[str, str], name: str) -> str:
+    """What the address says, or else what this browser chose last."""
     return query.get(name) or unquote(request.cookies.get(f"atlas-{name}", ""))
 
 
 def _chosen_cohort(query: dict[str, str], manifests: dict[str, Any]) -> str:
     """The address's, else the last chosen, else real stays before simulated ones."""
-    preferred = _preference(query, "cohort")
+    preferred = preference(query, "cohort")
     if query.get("cohort") or preferred in manifests:
         return preferred
     return min(

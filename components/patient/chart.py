@@ -19,14 +19,14 @@ from ..theme import BETTER, GRID, INK, MUTED, ORGAN_COLOURS, ORGAN_LABELS, trans
 from .chart_tables import lanes_table, sofa_table
 from .lanes import Lane
 from .panel import Line, Track
+from .ticks import ticks
 from .words import ago
 
 Window = tuple[float, float]
 _THIN, _TALL, _GAP = 19, 46, 5
 _TICK_ROOM = 34  # the same as --tick-room in assets/patient.css
-_LETTERS_ACROSS = 85  # on the narrowest chart, which is that of the printed page
+_LETTERS_ACROSS = 85  # on a tablet; on a phone, assets/patient.css hides them
 _MOST_MARKS = 150
-_STEPS = (1, 2, 3, 6, 12, 24, 48, 96, 168, 336, 672, 1344)
 
 
 def lane_height(lane: Lane) -> int:
@@ -56,8 +56,7 @@ def sofa_figure(hourly: Hourly, overlay: Sequence[Line], window: Window) -> Figu
     for line in overlay:
         traces += _line_traces(line, Track("SOFA"), window)
     top = max(10, np.nanmax([0, *scores.sofa]) + 3)
-    layout = _layout(hourly, window, top_margin=22)
-    layout["xaxis"] |= {"side": "top", "showticklabels": True, "ticksuffix": " h"}
+    layout = _layout(hourly, window)
     if (began := onset(hourly)) and window[0] <= began.hour <= window[1]:
         label = {"text": "sepsis onset", "font": {"size": 11, "color": MUTED}, "showarrow": False}
         place = {"x": began.hour, "xanchor": "left", "y": 1, "yref": "paper", "yanchor": "top"}
@@ -78,7 +77,7 @@ def lanes_figure(hourly: Hourly, lanes: Sequence[Lane], window: Window) -> Figur
     for tall, some in groupby(lanes, lambda lane: lane.track is not None):
         group = list(some)
         groups += [[lane] for lane in group] if tall else [group]
-    layout, traces = _layout(hourly, window, top_margin=0), []
+    layout, traces = _layout(hourly, window), []
     total = remaining = sum(map(lane_height, lanes))
     count, layout["annotations"] = 0, []
     for group in groups:
@@ -129,17 +128,16 @@ def _about(hourly: Hourly) -> str:
     return f"Stay {hourly.cohort.stays.stay_id.iloc[0]}"
 
 
-def _layout(hourly: Hourly, window: Window, top_margin: int) -> dict[str, Any]:
-    step = next((s for s in _STEPS if (window[1] - window[0]) / s <= 10), _STEPS[-1])
+def _layout(hourly: Hourly, window: Window) -> dict[str, Any]:
     began = onset(hourly)
     dotted = {"type": "line", "yref": "paper", "y0": 0, "y1": 1}
     dotted["line"] = {"color": MUTED, "width": 1, "dash": "dot"}
     return {
-        "margin": {"l": _TICK_ROOM, "r": 0, "t": top_margin, "b": 0, "autoexpand": False},
+        "margin": {"l": _TICK_ROOM, "r": 0, "t": 0, "b": 0, "autoexpand": False},
         "xaxis": {
             "type": "linear",
             "range": window,
-            "dtick": step,
+            "tickvals": list(ticks(hourly, window)),
             "fixedrange": True,
             "automargin": False,
             "showticklabels": False,

@@ -1,42 +1,61 @@
-"""The boxes on sepsis, its source and its antibiotics, and the list of cultures."""
+"""The infection and its cover, and the list of cultures."""
 
 from dash import html
 
 from core.bedside.antibiotics import Running
-from core.bedside.cultures import Culture
-from core.bedside.first_look import FirstLook, Onset, Suspicion
+from core.bedside.cultures import Culture, cultures
+from core.bedside.first_look import Onset, Suspicion
 from core.bedside.record import is_bare_date
+from core.concepts.organisms import organisms_in
 from core.scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
+from core.scores.blood_cover import blood_isolates
 from core.scores.hourly import Hourly
+from core.scores.sepsis3 import can_judge_sepsis
 
-from ..frame import Child, Content, card
+from ..frame import card
 from ..numbers import duration
-from .words import absent, ago, capital, listed, when, when_dated
+from .bedside import Bedside, Item
+from .check_words import cover_text
+from .words import ago, capital, listed, when, when_dated
 
 _STARTED = {"dose": "given", "infusion": "started", "order": "ordered", "period": "recorded"}
 _BASES = {
-    "dose": "From doses given",
-    "infusion": "By infusion",
-    "order": "From orders, with no dose charted",
-    "period": "From periods, which may be orders",
+    "dose": "",
+    "infusion": "by infusion",
+    "order": "from an order, with no dose charted",
+    "period": "from a period, which may be an order",
 }
 _RECENT_DOSE = 12  # hours
 _CULTURES_IN_VIEW = 6
 
 
-def sepsis_box(hourly: Hourly, look: FirstLook) -> tuple[Content, str]:
+def infection(bedside: Bedside) -> list[Item]:
+    source = bedside.hourly.cohort.stays.infection_source.iloc[0]
+    named = isinstance(source, str) and not bedside.blinded
+    return [
+        _sepsis(bedside),
+        *[Item("Source:", source)] * named,
+        *_antibiotics(bedside),
+        *_growth(bedside),
+    ]
+
+
+def _sepsis(bedside: Bedside) -> Item:
+    hourly, look = bedside.hourly, bedside.look
     if look.onset:
         return _onset(hourly, look.onset)
     if look.suspicion:
-        return "Infection suspected", _short_of_sepsis(hourly, look.suspicion)
+        return Item("Infection suspected:", _short_of_sepsis(hourly, look.suspicion))
     if look.labelled_onset is not None:
-        return capital(when(hourly, look.labelled_onset)), "By the source's own label"
-    if not hourly.cohort.variables & {*ANTIBIOTIC_VARIABLES, "blood_culture", "other_culture"}:
-        return absent("Cannot be judged"), "No culture or antibiotic is recorded"
-    return absent("Not established"), "No culture paired with an antibiotic is recorded by now"
+        return Item(
+            f"Sepsis from {when(hourly, look.labelled_onset)},", "by the source's own label"
+        )
+    if not can_judge_sepsis(bedside.recorded):
+        return Item("Sepsis-3 cannot be judged", "without cultures and antibiotics", "absent")
+    return Item("Sepsis not established:", "no culture is paired with an antibiotic", "absent")
 
 
-def _onset(hourly: Hourly, onset: Onset) -> tuple[Content, str]:
+def _onset(hourly: Hourly, onset: Onset) -> Item:
     steps = [
         (onset.hour + onset.to_culture, True),
         (onset.hour + onset.to_antibiotic, onset.antibiotic_basis in ("order", "period")),
@@ -53,58 +72,65 @@ def _onset(hourly: Hourly, onset: Onset) -> tuple[Content, str]:
         return "at onset" if abs(gap) < 1 / 60 else f"{duration(abs(gap))} {side}"
 
     began = (when_dated if onset.hour in dates else when)(hourly, onset.hour)
-    cultures, antibiotic = (timing(hour) for hour, _ in steps)
+    sampled, antibiotic = (timing(hour) for hour, _ in steps)
     started = _STARTED[onset.antibiotic_basis]
-    return capital(began), f"Cultures {cultures}; antibiotic {started} {antibiotic}"
+    return Item(f"Sepsis from {began}.", f"Cultures {sampled}; antibiotic {started} {antibiotic}")
 
 
 def _short_of_sepsis(hourly: Hourly, suspicion: Suspicion) -> str:
-    since = capital(when_dated(hourly, suspicion.hour))
+    since = when_dated(hourly, suspicion.hour)
     if not suspicion.scored:
         return f"{since}. Sepsis-3 cannot be judged: there is no SOFA for that time"
     return f"{since}. No rise of 2 in SOFA is recorded around that time"
 
 
-def source_box(hourly: Hourly, look: FirstLook, blinded: bool) -> tuple[Content, str]:
-    grown = [culture for culture in look.cultures if culture.grew]
-    results = {culture.result for culture in look.cultures if not culture.routine}
-    if grown:
-        first, others = grown[0], len({(c.result, c.specimen) for c in grown}) - 1
-        note = f"{first.result} ({first.specimen}, {when_dated(hourly, first.hour)})"
-        note += f" and {others} more under Cultures" if others else ""
-    elif "pending" in results:
-        note = "A culture has no result on record"
-    else:
-        note = "No growth" if "negative" in results else "No diagnostic culture is on record"
-    if blinded:
-        return absent("Not part of this view"), note
-    source = hourly.cohort.stays.infection_source.iloc[0]
-    return capital(source) if isinstance(source, str) else absent("Not recorded"), note
-
-
-def antibiotics_box(hourly: Hourly, look: FirstLook, lag: float) -> tuple[Content, Content]:
-    systemic = [one for one in look.antibiotics if not one.local_route]
-    local = [f"{one.local_route} {one.drug}" for one in look.antibiotics if one.local_route]
-    systemic.sort(key=lambda one: bool(_lateness(one, lag)))
-    named = [f"{one.drug} day {one.day}" for one in systemic]
-    late = [_lateness(one, lag) for one in systemic]
-    others = [name + (age and f" ({age})") for name, age in zip(named[1:], late[1:], strict=True)]
-    sentences = [capital(age) for age in late[:1] if age]
-    if others:
-        sentences.append(f"With {', '.join(others)}")
-    sentences += _basis(systemic)
-    if look.ordered_only:
-        sentences.append(f"Ordered, with no recent dose: {listed(look.ordered_only)}")
-    if local:
-        sentences.append(f"Not systemic: {listed(local)}")
-    note: list[Child] = [f"{sentence}. " for sentence in sentences]
+def _antibiotics(bedside: Bedside) -> list[Item]:
+    look, lag = bedside.look, bedside.present.lag
+    found = [
+        Item(
+            f"{capital(one.drug)} day {one.day}",
+            "; ".join(filter(None, [_BASES[one.basis], _lateness(one, lag)])),
+        )
+        for one in look.antibiotics
+        if not one.local_route
+    ]
+    if not found and ANTIBIOTIC_VARIABLES & bedside.recorded:
+        found.append(Item("No systemic antibiotic is running"))
+    elif not found:
+        found.append(Item("The source has no antibiotics on record", tone="absent"))
+    if local := [f"{one.local_route} {one.drug}" for one in look.antibiotics if one.local_route]:
+        found.append(Item("", f"Not systemic: {listed(local)}"))
     if look.resistant_organism:
-        note.append(html.Strong(f"{look.resistant_organism} is resistant", className="worse"))
-    if systemic:
-        return capital(named[0]), note
-    if hourly.cohort.variables & ANTIBIOTIC_VARIABLES:
-        return "None systemic" if local else "None now", note
-    return absent("None recorded"), note
+        found.append(Item(look.resistant_organism, "resists the present antibiotics", "worse"))
+    return found
+
+
+def _growth(bedside: Bedside) -> list[Item]:
+    """Each organism once a specimen, by its latest sample. Blood comes first, with its cover."""
+    hourly, every = bedside.hourly, bedside.look.cultures
+    isolates = {one.organism: one for one in blood_isolates(hourly).get(bedside.hour, [])}
+    grown: dict[tuple[str, str], list[Culture]] = {}
+    for culture in filter(lambda one: one.grew, every):
+        grown.setdefault((culture.result, culture.specimen), []).append(culture)
+    found = []
+    for (organism, specimen), samples in grown.items():
+        last = max(samples, key=lambda one: one.hour)
+        said = [f"in {specimen}, {when_dated(hourly, last.hour)}"]
+        said[0] += f" (last of {len(samples)})" * (len(samples) > 1)
+        judged = [isolates[n] for n in organisms_in(organism) if last.blood and n in isolates]
+        said += [f"{one.organism}: " * (len(judged) > 1) + cover_text(one) for one in judged]
+        if resisted := sorted({drug for one in samples for drug in one.resists}):
+            said.append(f"Resists {', '.join(resisted)}")
+        if last.reported is None and not last.stain:
+            said.append("Time of report not recorded")
+        uncovered = any(one.uncovered for one in judged)
+        found.append(Item(organism, ". ".join(said), "worse" if uncovered else "", not judged))
+    results = [one.result for one in every if not one.routine]
+    if found or ("pending" in results and "negative" not in results):
+        return found
+    if negative := results.count("negative"):
+        return [Item("No growth", f"in {negative} culture{'s' * (negative > 1)}")]
+    return [Item("No diagnostic culture is on record", tone="absent")]
 
 
 def _lateness(course: Running, lag: float) -> str:
@@ -113,21 +139,11 @@ def _lateness(course: Running, lag: float) -> str:
     return f"{'by levels; ' * course.by_levels}last dose {ago(age)}" if age > _RECENT_DOSE else ""
 
 
-def _basis(courses: list[Running]) -> list[str]:
-    said = []
-    for basis, words in _BASES.items():
-        if drugs := [one.drug for one in courses if one.basis == basis]:
-            whole = basis == "dose" or len(drugs) == len(courses)
-            said.append(words if whole else f"{words}: {listed(drugs)}")
-    return said
-
-
-def cultures_card(hourly: Hourly, look: FirstLook) -> html.Section | None:
-    if not look.cultures:
+def cultures_card(hourly: Hourly, hour: int) -> html.Section | None:
+    if not (found := cultures(hourly, hour)):
         return None
-    lines = [_culture_line(hourly, culture, look.hour) for culture in look.cultures]
-    # Paper cannot be opened, so nothing that grew is folded away.
-    shown = max(_CULTURES_IN_VIEW, sum(culture.grew for culture in look.cultures))
+    lines = [_culture_line(hourly, culture, hour) for culture in found]
+    shown = max(_CULTURES_IN_VIEW, sum(culture.grew for culture in found))
     rest = [
         html.Summary(f"{len(lines) - shown} more with no growth on record", className="note"),
         html.Ul(lines[shown:], className="cultures"),

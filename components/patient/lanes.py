@@ -11,11 +11,13 @@ import pandas as pd
 
 from core.bedside.antibiotics import courses, running
 from core.bedside.balance import balance_at, volumes
+from core.bedside.changes import LIMITS, SUPPORTS
 from core.bedside.cultures import cultures
 from core.bedside.doubts import doubtful
-from core.bedside.first_look import LIMITS, SUPPORTS, VASOACTIVE, organ_evidence
-from core.bedside.rates import rate_at
+from core.bedside.rates import VASOACTIVE, rate_at
 from core.bedside.record import Reading, latest, runs, series
+from core.bedside.scores import organ_evidence
+from core.bedside.urine import URINE_HOURS, hourly_urine
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 from core.scores.antibiotics import resistant_organism
@@ -34,12 +36,11 @@ from ..theme import (
     WORSE,
     translucent,
 )
-from .cards import range_mark
 from .panel import Line, Strip, Track
-from .words import VENTILATION, ago, capital, rate_words
+from .vitals import VITALS
+from .words import VENTILATION, ago, capital, digits, range_mark, rate_words
 
-CHARTED = ["heart_rate", "map", "resp_rate", "spo2", "temperature"]
-CHARTED += ["lactate", "creatinine", "platelets", "bilirubin", "wbc"]
+CHARTED = [*VITALS, "lactate", "creatinine", "platelets", "bilirubin", "wbc"]
 _VENTILATION_DEPTH = {"invasive": 0.6, "noninvasive": 0.42, "high_flow": 0.28, "oxygen": 0.14}
 _SHORT_VENTILATION = {"invasive": "invasive", "noninvasive": "NIV", "high_flow": "high flow"}
 
@@ -92,7 +93,7 @@ def organ_lanes(hourly: Hourly) -> list[Lane]:
 
         return Lane(ORGAN_LABELS[organ], read, spans=spans)
 
-    return [lane(organ) for organ in ORGANS]
+    return _section("Organs", [lane(organ) for organ in ORGANS])
 
 
 def analysis_lanes(tracks: Iterable[Track]) -> list[Lane]:
@@ -102,29 +103,27 @@ def analysis_lanes(tracks: Iterable[Track]) -> list[Lane]:
     return _section("Analyses", lanes)
 
 
-def treatment_lanes(hourly: Hourly, window: tuple[float, float]) -> list[Lane]:
-    """Less those with nothing in the window."""
+def record_lanes(
+    hourly: Hourly, names: tuple[str, ...], si: bool, window: tuple[float, float]
+) -> list[Lane]:
+    """The named measurements, and the care that has something in the window."""
     infection, support = (
         [lane for lane in lanes if lane.track or lane.within(window)]
         for lanes in (_culture_lanes(hourly) + _antibiotic_lanes(hourly), _support_lanes(hourly))
     )
-    return _section("Infection", infection) + _section("Support", support)
-
-
-@cached_on_cohort
-def measurement_lanes(hourly: Hourly, names: tuple[str, ...], si: bool) -> list[Lane]:
-    vitals = [name for name in names if VARIABLES[name].group == "vital"]
-    groups = {"Vitals": vitals, "Results": [name for name in names if name not in vitals]}
+    measured = {name: _measurement_lane(hourly, name, si) for name in names}
+    vitals = [measured.pop(name) for name in names if VARIABLES[name].group == "vital"]
     return [
-        lane
-        for title, group in groups.items()
-        for lane in _section(title, [_measurement_lane(hourly, name, si) for name in group])
+        *_section("Vitals", [*vitals, _urine_lane(hourly)]),
+        *_section("Support", support),
+        *_section("Infection", infection),
+        *_section("Results", list(measured.values())),
     ]
 
 
 def track_lane(track: Track) -> Lane:
     def read(hour: int) -> tuple[str, str]:
-        values = {line.name: _value_at(line, hour) for line in track.lines}
+        values = {line.name: _value_at(line, hour) for line in track.lines if not line.dashed}
         known = {name: value for name, value in values.items() if not math.isnan(value)}
         if not known:
             return MISSING, ""
@@ -175,6 +174,15 @@ def _read_spans(spans: Sequence[Span]) -> Callable[[int], tuple[str, str]]:
     return lambda hour: ("", next((s.text for s in spans if s.start < hour <= s.end), ""))
 
 
+@cached_on_cohort
+def _urine_lane(hourly: Hourly) -> Lane:
+    title, rates = f"Urine, {URINE_HOURS} h mean", hourly_urine(hourly)
+    if np.isnan(rates).all():
+        return Lane(title, lambda _: ("", "not known"))
+    return track_lane(Track(title, "mL/h", (Line(title, hourly.hour, rates),), decimals=0))
+
+
+@cached_on_cohort
 def _measurement_lane(hourly: Hourly, name: str, si: bool) -> Lane:
     variable, (unit, factor) = VARIABLES[name], display_unit(name, si)
     hours, values = series(hourly, name)
@@ -184,10 +192,9 @@ def _measurement_lane(hourly: Hourly, name: str, si: bool) -> Lane:
         reading = latest(hourly, name, hour)
         if reading is None or not reading.holds:
             return "", "not measured" if reading is None else "no recent value"
-        digits = ("", ">", "<")[reading.comparator] + number(reading.value * factor, decimals)
-        return digits + range_mark(name, reading.value), "doubtful" * doubtful(
-            hourly, name, reading.value
-        )
+        shown = digits(name, reading.value, si, reading.comparator)
+        doubt = "doubtful" * doubtful(hourly, name, reading.value)
+        return shown + range_mark(name, reading.value), doubt
 
     if not len(hours):
         return Lane(variable.label, read)

@@ -8,7 +8,7 @@ import pandas as pd
 from core.bedside.listing import SEVERITIES, known_columns
 from core.bedside.record import ADULT_AGE
 from core.outcomes import counted_deaths
-from core.scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
+from core.scores.sepsis3 import can_judge_sepsis
 
 from ..table import Column, column, patient_column
 
@@ -48,7 +48,7 @@ def list_columns(cohort: str, summary: pd.DataFrame) -> list[Column]:
 
 def cohort_sentence(summary: pd.DataFrame, coverage: Mapping[str, int]) -> str:
     sentence = f"{len(summary):,} stays of {summary.patient_id.nunique():,} patients. "
-    if ANTIBIOTIC_VARIABLES & set(coverage) and {"blood_culture", "other_culture"} & set(coverage):
+    if can_judge_sepsis(coverage):
         septic, shocked = summary.sepsis3.sum(), summary.septic_shock.sum()
         sentence += f"{septic:,} met Sepsis-3, {shocked:,} of them with septic shock."
     else:

@@ -18,6 +18,7 @@ class Line:
     high: ArrayLike | None = None
     colour: str = INK
     dashed: bool = False
+    """A forecast or a threshold, which is not read at the cursor."""
     measured: bool = False
     """Marks each point, as for the results of tests."""
 
@@ -57,3 +58,5 @@ class PatientPanel:
     """Drawn over the SOFA track, such as a forecast from the cursor's hour."""
     card: Any = None
     """Dash components that open under the summary."""
+    alert: bool = False
+    """The summary is a reason to look at the patient."""

@@ -8,13 +8,16 @@ from dash import html
 
 from core.analyses.interface import FittedModel
 from core.records import Cohort
-from core.scores.critical import Limits
+from core.scores.critical import Limits, endangered
 
 from ..frame import training_note
 from ..navigation import page_link
+from .bedside import Bedside, Item
 from .panel import PatientPanel
 
+_NOT_READY = "Not ready yet."
 CHAPTERS = {
+    "warning": ("Early warning", "/validation"),
     "livemap": ("Distance from the reference zone", "/map"),
     "timelines": ("Pattern of care", "/timelines"),
     "family": ("Patients most alike", "/families"),
@@ -28,6 +31,20 @@ def panel_of(
     panel = import_module(f"components.{analysis}.patient_panel").panel
     judged = {"limits": limits} if analysis == "livemap" else {}
     return panel(model, stay, hour, si=si, **judged)
+
+
+def warning_line(
+    bedside: Bedside, panels: Mapping[str, PatientPanel], absent: Mapping[str, str]
+) -> Item:
+    """The early warning, or why there is none. A low risk must not pass for all being well."""
+    if not (panel := panels.get("warning")):
+        return Item("", f"Early-warning model: {absent.get('warning', _NOT_READY)}", "absent")
+    if panel.alert:
+        return Item(panel.summary, tone="worse")
+    if endangered(bedside.hourly, bedside.limits)[bedside.hour]:
+        caveat = "which does not outweigh a critical value or life support"
+        return Item("", f"Early-warning model, {caveat}: {panel.summary}")
+    return Item("", f"Early-warning model: {panel.summary}")
 
 
 def waiting_story() -> list[html.Div]:
@@ -47,7 +64,7 @@ def story(
     chapters: list[Any] = []
     for analysis, (title, path) in CHAPTERS.items():
         if analysis not in panels:
-            chapters.append(_without_panel(title, absent.get(analysis, "Not ready yet.")))
+            chapters.append(_without_panel(title, absent.get(analysis, _NOT_READY)))
             continue
         panel, training = panels[analysis], models[analysis].training
         own = (

@@ -10,14 +10,22 @@ from core.bedside.models import NOT_FITTED, discredited, stored_models
 from core.bedside.record import AT_CURSOR, Present, known_at_hour, window
 from core.records import Cohort
 from core.scores.critical import DEFAULT_LIMITS, Limits
-from core.scores.hourly import final
+from core.scores.hourly import as_known, final
 from core.scores.readings import HOUR
 from core.store.workspace import Workspace
+from core.summaries import recorded_for
 from core.ward.service import WardStay
 
 from ..notices import stay_notice
+from .bedside import Bedside
+from .lanes import CHARTED
 from .story import CHAPTERS
 from .view import CHARTABLE, Sight
+
+NOT_REAL_TIME = {
+    "simulated": "Simulated data: this patient is not real.",
+    "replayed": "Replayed data: a past stay as it unfolded. The models never saw this patient.",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,9 @@ class Subject:
     notice: str = ""
     doubted: tuple[tuple[str, float], ...] = ()
     """Variables and values that the import left out as doubtful."""
+    recorded: frozenset[str] | None = None
+    """The variables that its source has for anyone, where the stay does not know them itself."""
+    simulated: bool = False
 
     @classmethod
     def stored(cls, workspace: Workspace, cohort: str, stay: Cohort) -> Subject:
@@ -43,9 +54,11 @@ class Subject:
         for analysis, verdict in discredited(workspace, cohort).items():
             models.pop(analysis, None)
             absent[analysis] = f"Not shown, since it did worse than its baseline. {verdict}"
-        report = workspace.cohorts.manifest(cohort).report
-        doubted = tuple(report.doubted.get(stay.stays.stay_id.iloc[0], {}).items())
-        return cls(stay, models, absent, cohort, fittable=fittable, doubted=doubted)
+        manifest = workspace.cohorts.manifest(cohort)
+        doubted = tuple(manifest.report.doubted.get(stay.stays.stay_id.iloc[0], {}).items())
+        own = cls(stay, models, absent, cohort, fittable=fittable, doubted=doubted)
+        recorded = recorded_for(workspace, cohort, stay)
+        return replace(own, recorded=recorded, simulated=manifest.simulated)
 
     @classmethod
     def on_ward(cls, live: WardStay) -> Subject:
@@ -54,19 +67,31 @@ class Subject:
             lag = max(float(live.bed.present - final(live.stay).now[-1]), 0) / HOUR
             present = Present(lag, live.bed.old_minutes / 60)
         own = cls(live.stay, dict(live.models), dict(live.absent), origin=live.origin)
-        return replace(own, limits=live.limits, present=present, notice=stay_notice(live))
+        own = replace(own, limits=live.limits, recorded=live.recorded)
+        return replace(own, present=present, notice=stay_notice(live))
 
 
 def sight_of(subject: Subject, shown: dict[str, Any], si: bool) -> Sight:
     last, known = len(final(subject.stay)) - 1, shown["record"] == "known"
     hour = min(shown["hour"], last)  # a live record shrinks when rows are retracted
-    hourly = final(known_at_hour(subject.stay, hour) if known else subject.stay)
+    stay = known_at_hour(subject.stay, hour) if known else subject.stay
     names = tuple(dict.fromkeys(name for name in shown["charted"] or () if name in CHARTABLE))
-    hours = window(hourly, hour, shown["span"], tuple(shown.get("window", ())))
     present = subject.present if hour == last else replace(subject.present, lag=0)
-    sight = Sight(
-        hourly, hour, hours, names, si, last, known, subject.limits, present, subject.notice
+    recorded = subject.recorded or subject.stay.recorded[stay.stays.site.fillna("").iloc[0]]
+    blinded = known and subject.origin == "stored"
+    return Sight(
+        final(stay),
+        Bedside(as_known(stay), hour, si, subject.limits, present, recorded, blinded),
+        window(final(stay), hour, shown["span"]),
+        names,
+        last,
+        known,
+        NOT_REAL_TIME.get("simulated" if subject.simulated else subject.origin, ""),
+        subject.notice,
+        () if known else subject.doubted,
     )
-    if known:
-        return replace(sight, blinded=subject.origin == "stored")
-    return replace(sight, doubted=subject.doubted)
+
+
+def present_sight(subject: Subject, si: bool) -> Sight:
+    latest = {"hour": len(final(subject.stay)), "record": "final", "span": 0, "charted": CHARTED}
+    return sight_of(subject, latest, si)

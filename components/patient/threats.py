@@ -1,30 +1,39 @@
 """The patient page's headline: what threatens the patient most comes first."""
 
 import math
+from typing import NamedTuple
 
-from dash import html
+import pandas as pd
 
 from core.bedside.first_look import FirstLook
 from core.bedside.threats import Threat, threats, unrousable_for
 from core.concepts.variables import VARIABLES
 from core.scores.critical import DEFAULT_LIMITS, Limits
 from core.scores.hourly import Hourly
+from core.scores.sofa import sofa
 
 from ..numbers import measurement
 from ..theme import ORGAN_LABELS
-from .words import ago, in_sentence, listed, sofa_words, support_words
+from .bedside import Bedside
+from .check_words import WORTH_AN_AGE
+from .words import ago, in_sentence, life_support, listed, sofa_words
 
-_WORTH_AN_AGE = 1  # hours
 _ACVPU = {"pain": "responds only to pain", "unresponsive": "unresponsive"}
 
 
-def headline(look: FirstLook, critical: str) -> list[object]:
-    supports = support_words(look, life_support=True)
-    return [
-        html.Strong(f"{critical} ", className="critical") if critical else "",
-        html.Strong(f"On {listed(supports)}. ") if supports else "",
-        _sofa_sentence(look),
-    ]
+class Headline(NamedTuple):
+    critical: str
+    supports: str
+    sofa: str
+
+
+def headline(bedside: Bedside) -> Headline:
+    hourly, hour, supports = bedside.hourly, bedside.hour, listed(life_support(bedside.look))
+    return Headline(
+        critical_sentence(hourly, hour, bedside.si, bedside.limits, bedside.present.lag),
+        supports and f"On {supports}.",
+        _sofa_sentence(bedside.look, sofa(hourly).iloc[hour]),
+    )
 
 
 def critical_sentence(
@@ -40,16 +49,16 @@ def critical_sentence(
 def _threat_words(threat: Threat, si: bool, lag: float) -> str:
     value = measurement(threat.variable, threat.value, si, threat.comparator)
     age = threat.age + lag
-    notes = "; ".join(["estimated"] * threat.estimated + [ago(age)] * (age >= _WORTH_AN_AGE))
+    notes = "; ".join(["estimated"] * threat.estimated + [ago(age)] * (age >= WORTH_AN_AGE))
     return f"{in_sentence(VARIABLES[threat.variable].label)} {value}" + (notes and f" ({notes})")
 
 
-def _sofa_sentence(look: FirstLook) -> str:
-    sentence = f"SOFA {sofa_words(look)}"
+def _sofa_sentence(look: FirstLook, row: pd.Series) -> str:
+    sentence = f"SOFA {sofa_words(row)}"
     if not math.isnan(change := look.sofa_change):
         moved = f"{'up' if change > 0 else 'down'} {abs(change):.0f}" if change else "unchanged"
         sentence += f"; {moved} in 24 h"
-    scores = {name: organ.score for name, organ in look.organs.items() if organ.score >= 2}
+    scores = {name: score for name, score in look.organs.items() if score >= 2}
     if not scores:
         return f"{sentence}."
     failing = sorted(scores, key=lambda name: -scores[name])

@@ -1,35 +1,33 @@
 """The patient page, put together from its parts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from dash import dcc, html
 
-from core.bedside.first_look import first_look
-from core.bedside.record import AT_CURSOR, Present, landmarks, moment
+from core.bedside.record import landmarks
 from core.concepts.variables import VARIABLES, of_kind
-from core.scores.critical import DEFAULT_LIMITS, Limits
 from core.scores.hourly import Hourly
+from core.scores.sofa import sofa
 
 from ..controls import hour_control, switch
-from ..frame import button, card, field, page_frame, tag
+from ..frame import Content, button, card, field, page_frame, tag
 from ..graph import Figure, graph
 from ..patient_links import patient_picker
-from . import chart, lanes
+from . import brief, chart, lanes
+from .bedside import Bedside, Item
 from .cards import results_card, scores_card
-from .first_look import first_things, marks
 from .infection import cultures_card
 from .panel import PatientPanel
 from .story import waiting_story
-from .threats import critical_sentence, headline
+from .threats import headline
+from .ticks import tick_labels
 from .words import cursor_words, description, score_text
 
 LANDMARKS = {"admission": "Admission", "onset": "Onset", "worst": "Worst", "latest": "Latest"}
 SPANS = {0: "Whole stay", 168: "7 days", 72: "72 h", 24: "24 h"}
 RECORDS = {"final": "The final record", "known": "What was known at the cursor"}
 CHARTABLE = of_kind("measurement")
-_THIN_LANES_A_MODEL = 2  # about, so that little moves when the analyses arrive
 _HOURS_AHEAD = 24
 METHOD = [
     "Hour 0 ends at the first clock hour of the stay, and each hour covers the one before it. "
@@ -37,8 +35,9 @@ METHOD = [
     "Each organ takes its worst of the last 24 h. A grey bar is a score of 0; no bar means that "
     "the organ was not assessed. A line breaks where its last value had expired, and green marks "
     "the usual adult range. The change in SOFA counts only organs assessed at both times.",
-    "The analyses use only what was known at the cursor's hour. They describe and compare, and "
-    "none gives an order. For research and clinical review: this is not a medical device.",
+    "All above the chart, and the analyses, use only what was known at the cursor's hour. They "
+    "describe and compare, and none gives an order. "
+    "For research and clinical review: this is not a medical device.",
 ]
 
 
@@ -47,29 +46,29 @@ class Sight:
     """One stay at one hour, as the page shows it."""
 
     hourly: Hourly
-    """As known, it holds only what had arrived by the cursor."""
-    hour: int
+    """What the chart draws. As known, it holds only what had arrived by the cursor."""
+    bedside: Bedside
     window: chart.Window
     charted: tuple[str, ...]
-    si: bool
     last_hour: int
     """Of the whole record."""
     known: bool = False
-    limits: Limits = DEFAULT_LIMITS
-    present: Present = AT_CURSOR
+    origin: str = ""
+    """Says that the patient is simulated or replayed."""
     notice: str = ""
     """Why a live record may be out of date."""
-    blinded: bool = False
-    """A stored stay as known. Its length, and facts with no time, could give its course away."""
     doubted: tuple[tuple[str, float], ...] = ()
 
-    def upper_lanes(self, panels: Iterable[PatientPanel] = ()) -> list[lanes.Lane]:
+    @property
+    def hour(self) -> int:
+        return self.bedside.hour
+
+    def record_lanes(self) -> list[lanes.Lane]:
+        return lanes.record_lanes(self.hourly, self.charted, self.bedside.si, self.window)
+
+    def derived_lanes(self, panels: Iterable[PatientPanel] = ()) -> list[lanes.Lane]:
         tracks = [track for panel in panels for track in panel.tracks]
         return [*lanes.organ_lanes(self.hourly), *lanes.analysis_lanes(tracks)]
-
-    def lower_lanes(self) -> list[lanes.Lane]:
-        measured = lanes.measurement_lanes(self.hourly, self.charted, self.si)
-        return [*lanes.treatment_lanes(self.hourly, self.window), *measured]
 
     def sofa_figure(self, panels: Iterable[PatientPanel] = ()) -> Figure:
         overlay = [line for panel in panels for line in panel.sofa_overlay]
@@ -79,7 +78,7 @@ class Sight:
         return chart.lanes_figure(self.hourly, drawn, self.window)
 
     def labels(self, drawn: Sequence[lanes.Lane]) -> list[html.Div]:
-        return chart.lane_labels(drawn, self.hour, self.present)
+        return chart.lane_labels(drawn, self.hour, self.bedside.present)
 
     def key(self, drawn: Sequence[lanes.Lane]) -> str:
         """Changes when the figure of these lanes must be sent again, for a stay that is stored."""
@@ -87,66 +86,86 @@ class Sight:
 
     def landmarks(self) -> dict[str, int]:
         found = landmarks(self.hourly) | {"latest": self.last_hour}
-        return {name: at for name, at in found.items() if not (self.blinded and name == "latest")}
+        hidden = "latest" if self.bedside.blinded else None
+        return {name: at for name, at in found.items() if name != hidden}
 
     def slider_end(self) -> int:
-        return self.hour + _HOURS_AHEAD if self.blinded else max(self.last_hour, 1)
+        return self.hour + _HOURS_AHEAD if self.bedside.blinded else max(self.last_hour, 1)
 
     def cursor(self) -> dict[str, float]:
         """CSS variables, from which the browser places the cursor and reads a click's hour."""
         return {"--from": self.window[0], "--to": self.window[1], "--hour": self.hour}
 
-    def parts(self) -> dict[str, Any]:
-        """What changes with the hour, by the id of its place."""
-        hourly, hour, si, lag = self.hourly, self.hour, self.si, self.present.lag
-        look = first_look(hourly, hour)
+    def parts(self) -> dict[str, Content]:
+        """What changes with the hour and is drawn at once, by the id of its place."""
+        hourly, hour, bedside = self.hourly, self.hour, self.bedside
         whole = "Final record" if hourly.cohort.stays.ended.notna().all() else "Record so far"
-        view = tag(f"As known at hour {hour}", "accent") if self.known else tag(whole)
+        scores = sofa(hourly).iloc[hour]
         return {
-            "patient-marks": [*marks(hourly.cohort.stays.iloc[0], look), view],
-            "patient-description": description(hourly, self.blinded),
-            "patient-headline": [
-                self.notice and html.Div(self.notice, className="stay-notice", role="alert"),
-                *headline(look, critical_sentence(hourly, hour, si, self.limits, lag)),
-                html.Span(
-                    f" {cursor_words(hourly, hour, moment(hourly, hour))}", className="moment"
-                ),
-            ],
-            "patient-first": first_things(hourly, look, si, self.present, self.blinded),
-            "patient-total": score_text(look.sofa, look.at_least),
-            "patient-lower": self.labels(self.lower_lanes()),
-            "patient-scores": scores_card(hourly, look, si, lag),
-            "patient-cultures": cultures_card(hourly, look),
-            "patient-results": results_card(
-                hourly, hour, self.charted, si, self.present, dict(self.doubted)
-            ),
+            "patient-marks": [tag(*mark) for mark in brief.marks(bedside).items()],
+            "patient-description": description(hourly, bedside.blinded),
+            "patient-headline": self._headline(),
+            "patient-view": tag(f"As known at hour {hour}", "accent") if self.known else tag(whole),
+            "patient-ticks": tick_labels(hourly, self.window),
+            "patient-total": score_text(scores.sofa, bool(scores.sofa_at_least)),
+            "patient-lanes": self.labels(self.record_lanes()),
         }
+
+    def cards(self) -> dict[str, Content]:
+        """As `parts`, for what lies beyond the first screen and can come a moment later."""
+        hourly, hour, si, present = self.hourly, self.hour, self.bedside.si, self.bedside.present
+        doubted = dict(self.doubted)
+        return {
+            "patient-scores": scores_card(hourly, hour, si, present.lag),
+            "patient-cultures": cultures_card(hourly, hour),
+            "patient-results": results_card(hourly, hour, self.charted, si, present, doubted),
+        }
+
+    def sheet(self, warning: Item) -> str:
+        return brief.sheet(self.bedside, [self.origin, self.notice], warning)
+
+    def _headline(self) -> Content:
+        known, hour = self.bedside.hourly, self.hour
+        critical, supports, organs = headline(self.bedside)
+        moment = f" As known at {cursor_words(known, hour, self.bedside.look.moment)}"
+        then, since = (sofa(view).sofa.iloc[hour] for view in (known, self.hourly))
+        if since > then or since < then:
+            moment += f" · SOFA {since:.0f} with what came later"
+        return [
+            self.notice and html.Div(self.notice, className="stay-notice", role="alert"),
+            critical and html.Strong(f"{critical} ", className="critical"),
+            supports and html.Strong(f"{supports} "),
+            organs,
+            html.Span(moment, className="moment"),
+        ]
 
 
 def patient_page(
-    sight: Sight, models: int, offer: Any, span: int, live: bool, held: Iterable[str]
+    sight: Sight, steps: Content, offer: Content, span: int, live: bool, held: Iterable[str]
 ) -> html.Div:
-    """The record, with room left for that many `models`. `offer` fits the missing ones.
+    """The record. `steps` lead to the next bed or stay, and `offer` fits the missing models.
 
     `held` names the variables of the whole record.
     """
     parts, stay_id = sight.parts(), sight.hourly.cohort.stays.stay_id.iloc[0]
 
     def place(name: str, look: str = "") -> html.Div:
-        return html.Div(parts[f"patient-{name}"], id=f"patient-{name}", className=look)
+        return html.Div(parts.get(f"patient-{name}"), id=f"patient-{name}", className=look)
 
-    analyses = card("Across the analyses", html.Div(waiting_story(), id="patient-story"), offer)
+    story = html.Div(waiting_story(), id="patient-story")
+    analyses = card("Across the analyses", story, html.Div(offer))
     side = html.Div([place("scores"), analyses, place("cultures")], className="stack side")
-    body = [_time_axis(sight, place, span, models), side, place("results")]
+    body = [_time_axis(sight, place, span), side, place("results")]
     frame = page_frame(
         f"Stay {stay_id}",
-        place("first", "panel first-look"),
+        _scrubber(sight, steps),
+        html.Div([place("headline"), place("warning")], className="answer"),
+        place("brief", "panel"),
         html.Div(body, className="patient-body"),
         beside=[place("marks", "marks"), place("description", "description")],
-        answer=place("headline"),
         controls=[
             None if live else field("Go to", patient_picker("patient", stay_id)),
-            button("Print handover", "patient-print"),
+            button("Print handover", "patient-print", **{"data-print": ""}),
         ],
         settings=_settings(sight, held),
         method=[html.P(paragraph) for paragraph in METHOD],
@@ -154,20 +173,20 @@ def patient_page(
     return html.Div(frame, className="patient")
 
 
-def _time_axis(sight: Sight, place: Any, span: int, models: int) -> html.Section:
-    def plot(name: str, labels: html.Div, shown: Figure, label: str) -> html.Div:
+def _time_axis(sight: Sight, place: Callable[..., html.Div], span: int) -> html.Section:
+    def plot(name: str, labels: html.Div, shown: Figure | None, label: str) -> html.Div:
         drawn = graph(f"patient-{name}", shown, label=label, height="100%", tools=False)
         return html.Div([labels, drawn], className="plot")
 
     total = html.Div([html.Span("SOFA"), place("total")], className="lane total")
-    sofa = plot("sofa", total, sight.sofa_figure(), "SOFA by organ")
-    upper = sight.upper_lanes() + [lanes.Lane("")] * models * _THIN_LANES_A_MODEL
-    labels = html.Div(sight.labels(upper), id="patient-upper")
+    head = [place("view"), field("Show", switch("patient-span", SPANS, span))]
+    pinned = [place("ticks", "ticks"), plot("sofa", total, sight.sofa_figure(), "SOFA by organ")]
     return html.Section(
         [
-            html.Div([_scrubber(sight, span), sofa], className="pinned"),
-            plot("organs", labels, sight.figure(upper), "Organs and analyses"),
-            plot("tracks", place("lower"), sight.figure(sight.lower_lanes()), "Care and results"),
+            html.Div(head, className="axis-head"),
+            html.Div(pinned, className="pinned"),
+            plot("tracks", place("lanes"), sight.figure(sight.record_lanes()), "Care and results"),
+            plot("organs", place("derived"), None, "Organs and analyses"),
         ],
         id="patient-axis",
         className="panel time-axis",
@@ -175,7 +194,7 @@ def _time_axis(sight: Sight, place: Any, span: int, models: int) -> html.Section
     )
 
 
-def _scrubber(sight: Sight, span: int) -> html.Div:
+def _scrubber(sight: Sight, steps: Content) -> html.Div:
     found = sight.landmarks()
     jumps = [
         button(label, f"patient-to-{name}", disabled=name not in found)
@@ -185,7 +204,7 @@ def _scrubber(sight: Sight, span: int) -> html.Div:
         [
             html.Div(jumps, className="switch"),
             hour_control("patient-hour", sight.hour, sight.slider_end()),
-            field("Show", switch("patient-span", SPANS, span)),
+            html.Div(steps, id="patient-steps"),
         ],
         className="scrubber",
     )
@@ -193,7 +212,7 @@ def _scrubber(sight: Sight, span: int) -> html.Div:
 
 def _settings(sight: Sight, held: Iterable[str]) -> list[html.Div]:
     record = "known" if sight.known else "final"
-    offered = CHARTABLE if sight.blinded else {*held, *sight.charted}
+    offered = CHARTABLE if sight.bedside.blinded else {*held, *sight.charted}
     options = [{"value": n, "label": VARIABLES[n].label} for n in CHARTABLE if n in offered]
     charted = dcc.Dropdown(options, list(sight.charted), multi=True, id="patient-charted")
     return [

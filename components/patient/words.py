@@ -3,15 +3,17 @@
 import math
 
 import pandas as pd
-from dash import html
 
-from core.bedside.first_look import SUPPORTS, FirstLook, Gas, Organ
+from core.bedside.changes import SUPPORTS
+from core.bedside.first_look import FirstLook
 from core.bedside.listing import age_and_sex
 from core.bedside.rates import Rate
 from core.bedside.record import clock_time, is_bare_date, stay_day
+from core.bedside.scores import Gas, Organ
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 from core.scores.hourly import Hourly
+from core.scores.sofa import ORGANS
 
 from ..numbers import duration, measurement, number, unit_text
 
@@ -34,10 +36,6 @@ def in_sentence(label: str) -> str:
     return label if any(map(str.isupper, label[1:])) else label.lower()
 
 
-def absent(text: str) -> html.Span:
-    return html.Span(text, className="absent")
-
-
 def listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
@@ -47,8 +45,17 @@ def when(hourly: Hourly, hour: float) -> str:
     time = clock_time(hourly, hour)
     if time is None:
         return f"hour {math.ceil(hour)}" if hour > -1 else f"{duration(-hour)} before admission"
-    zone = " UTC" if hourly.cohort.stays.clock.iloc[0] == "utc" else ""
-    return f"{time.day} {time:%b %H:%M}{zone}"
+    return f"{time.day} {time:%b} {time_of_day(hourly, hour)}"
+
+
+def time_of_day(hourly: Hourly, hour: float) -> str:
+    """As `when`, for a time within the last day."""
+    time = clock_time(hourly, hour)
+    return when(hourly, hour) if time is None else f"{time:%H:%M} {zone(hourly)}".strip()
+
+
+def zone(hourly: Hourly) -> str:
+    return "UTC" if hourly.cohort.stays.clock.iloc[0] == "utc" else ""
 
 
 def when_dated(hourly: Hourly, hour: float) -> str:
@@ -59,19 +66,19 @@ def when_dated(hourly: Hourly, hour: float) -> str:
 
 def cursor_words(hourly: Hourly, hour: int, moment: float) -> str:
     clock = "" if clock_time(hourly, hour) is None else f" · {when(hourly, moment)}"
-    return f"Hour {hour} · day {stay_day(hourly, hour)}{clock}"
+    return f"hour {hour} · day {stay_day(hourly, hour)}{clock}"
 
 
 def ago(hours: float) -> str:
     return "now" if hours < 1 / 60 else f"{duration(hours)} ago"
 
 
-def description(hourly: Hourly, blinded: bool) -> str:
+def description(hourly: Hourly, blinded: bool, ending: bool = True) -> str:
     stay = hourly.cohort.stays.iloc[0]
     place = [stay.ward, f"bed {stay.bed}" if pd.notna(stay.bed) else None]
     admitted = None if stay.clock == "none" else f"admitted {stay.admitted:%d %b %Y %H:%M}"
     diagnosis = None if blinded else stay.diagnosis
-    parts = [age_and_sex(stay.age, stay.sex), *place, diagnosis, admitted, _ending(stay)]
+    parts = [age_and_sex(stay.age, stay.sex), *place, diagnosis, admitted, _ending(stay) * ending]
     return " · ".join(part for part in parts if isinstance(part, str) and part)
 
 
@@ -83,47 +90,46 @@ def _ending(stay: pd.Series) -> str:
     return ", ".join(filter(None, [left, "died in hospital" if stay.hospital_death == 1 else ""]))
 
 
+def digits(name: str, value: float, si: bool, comparator: int = 0) -> str:
+    """A measurement without its unit."""
+    return measurement(name, value, si, comparator).split(" ")[0]
+
+
+def range_mark(name: str, value: float) -> str:
+    low, high = VARIABLES[name].normal or (-math.inf, math.inf)
+    return " ↓" if value < low else " ↑" if value > high else ""
+
+
 def score_text(points: float, at_least: bool) -> str:
     return "≥ " * (at_least and not math.isnan(points)) + number(points)
 
 
-def sofa_words(look: FirstLook) -> str:
-    """`7`, or `at least 7, 5 of 6 organs`."""
-    if math.isnan(look.sofa):
+def sofa_words(scores: pd.Series) -> str:
+    """Of one hour's row of `sofa`: `7`, or `at least 7, 5 of 6 organs`."""
+    if math.isnan(scores.sofa):
         return "not assessed"
-    assessed = sum(not math.isnan(organ.score) for organ in look.organs.values())
-    organs = f", {assessed} of 6 organs" if assessed < len(look.organs) else ""
-    return f"{'at least ' if look.at_least else ''}{look.sofa:.0f}{organs}"
+    assessed = sum(not math.isnan(scores[f"sofa_{organ}"]) for organ in ORGANS)
+    organs = f", {assessed} of 6 organs" if assessed < len(ORGANS) else ""
+    return f"{'at least ' if scores.sofa_at_least else ''}{scores.sofa:.0f}{organs}"
 
 
-def support_words(look: FirstLook, life_support: bool = False) -> list[str]:
-    """The gravest first. With `life_support`, only what keeps the patient alive."""
-    states = [state for state in look.states if state in SUPPORTS]
-    machines = [in_sentence(VARIABLES[state].label) for state in states if state != "sedated"]
-    given = [infusion_words(drug, rate) for drug, rate in look.infusions.items()]
-    if look.ventilation == "invasive":
-        given.append(VENTILATION["invasive"])
-    given += machines
-    if life_support:
-        return given
-    given += [VENTILATION[look.ventilation]] if look.ventilation not in (None, "invasive") else []
-    return given + ["sedated"] * ("sedated" in states)
-
-
-def infusion_words(drug: str, rate: Rate) -> str:
-    dose = rate_words(rate)
-    return f"{drug_words(drug)} {f'({dose})' if math.isnan(rate.value) else dose}"
+def life_support(look: FirstLook) -> list[str]:
+    """What keeps the patient alive, the gravest first."""
+    given = [drug_words(drug) for drug in look.infusions]
+    given += [VENTILATION["invasive"]] * (look.ventilation == "invasive")
+    machines = [state for state in look.states if state in SUPPORTS and state != "sedated"]
+    return given + [in_sentence(VARIABLES[state].label) for state in machines]
 
 
 def drug_words(drug: str) -> str:
     return drug.replace("_", " ")
 
 
-def rate_words(rate: Rate) -> str:
+def rate_words(rate: Rate, unit: bool = True) -> str:
     if math.isnan(rate.value):
         return "dose unknown"
     decimals = 3 if rate.value < 0.1 else 2 if rate.value < 10 else 0
-    return f"{round(rate.value, decimals):g} {unit_text(rate.unit)}"
+    return f"{round(rate.value, decimals):g}" + f" {unit_text(rate.unit)}" * unit
 
 
 def deciding_value(organ: Organ, si: bool) -> str:

@@ -19,9 +19,10 @@ def panel(model: Model, stay: Cohort, hour: int, si: bool = False) -> PatientPan
     found, threshold = marks(hourly, model), model.threshold
     (explanation,) = explain(model, hourly, np.array([hour]))
     summary = risk_sentence(found.risk[hour], explanation, si)
+    warned = bool(found.causes.warning.iloc[hour])
     if comfort_care(hourly)[hour]:
         summary = "No warning is given under comfort care."
-    elif found.causes.warning.iloc[hour]:
+    elif warned:
         summary = f"Warning: {summary}"
     risk = np.where(comfort_care(hourly), np.nan, 100 * found.risk)
     level = np.full(len(hourly), 100 * threshold)
@@ -35,4 +36,4 @@ def panel(model: Model, stay: Cohort, hour: int, si: bool = False) -> PatientPan
         "and day. Most are followed by no event, and some events come with none."
     )
     track = Track(f"Risk within {HORIZON_HOURS} h", "%", lines=lines)
-    return PatientPanel(summary, tracks=(track,), card=html.P(basis))
+    return PatientPanel(summary, tracks=(track,), card=html.P(basis), alert=warned)

@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from ..concepts.variables import VARIABLES
 from ..scores.antibiotics import resistant_organism
-from ..scores.evidence import gas_evidence, sofa_evidence
-from ..scores.hourly import Hourly, cached_on_cohort
+from ..scores.hourly import Hourly, cached_on_cohort, final
 from ..scores.readings import clock_hour
 from ..scores.sepsis3 import (
     HOURS_AFTER,
@@ -21,14 +18,11 @@ from ..scores.sofa import ORGANS, sofa
 from ..scores.treatment import on_vasopressor
 from .antibiotics import Basis, Running, basis_at, ordered_only, running
 from .balance import Balance, balance_at
+from .changes import LIMITS, SUPPORTS, organ_changes
 from .cultures import Culture, cultures
-from .other_scores import Score, other_scores
-from .rates import Rate, rate_at
-from .record import Reading, hours_at, latest
+from .rates import VASOACTIVE, Rate, rate_at
+from .record import Reading, hours_at, known_at_hour, latest, moment
 
-VASOACTIVE = tuple(name for name, v in VARIABLES.items() if v.group == "vasoactive")
-SUPPORTS = ("sedated", "dialysis", "ecmo", "mechanical_support")
-LIMITS = ("treatment_limit", "comfort_care")
 _TREND_NEEDS = 0.5  # hours between two values; less is one sample measured twice
 
 
@@ -49,39 +43,14 @@ class Suspicion:
 
 
 @dataclass(frozen=True)
-class Gas:
-    pao2: float
-    fio2: float
-    support: str | None
-
-
-@dataclass(frozen=True)
-class Organ:
-    """An organ's score, NaN when not assessed, and the reading that decided it."""
-
-    score: float
-    variable: str
-    label: str
-    value: float
-    comparator: int
-    unit: str
-    hour: float
-    held: bool
-    note: str
-
-
-@dataclass(frozen=True)
 class FirstLook:
     hour: int
-    sofa: float
-    at_least: bool
+    moment: float
+    """The end of that hour, or the present within a running one."""
     sofa_change: float
     """Over 24 h, in the organs assessed at both times: a first test is no deterioration."""
-    organs: dict[str, Organ]
-    gas: Gas | None
-    """The one that decided respiration."""
-    uncounted_vasopressor: bool
-    other_scores: dict[str, Score]
+    organs: dict[str, float]
+    """Each one's score, NaN when it was not assessed."""
     suspicion: Suspicion | None
     """The latest."""
     onset: Onset | None
@@ -108,19 +77,15 @@ def first_look(hourly: Hourly, hour: int) -> FirstLook:
     """`hourly` holds one stay."""
     scores, flags = sofa(hourly).iloc[hour], sepsis_flags(hourly).iloc[hour]
     rates = {drug: rate_at(hourly, drug, hour) for drug in _given(hourly, VASOACTIVE)}
-    lactate = latest(hourly, "lactate", hour)
+    lactate, changes = latest(hourly, "lactate", hour), organ_changes(hourly, hour)
     labelled = hours_at(hourly, hourly.readings("recorded_sepsis").time)
     return FirstLook(
         hour=hour,
-        sofa=float(scores.sofa),
-        at_least=bool(scores.sofa_at_least),
-        sofa_change=_sofa_change(hourly, hour),
-        organs={organ: _organ(hourly, organ, hour) for organ in ORGANS},
-        gas=_gas(hourly, hour),
-        uncounted_vasopressor=bool(scores.uncounted_vasopressor),
-        other_scores=other_scores(hourly, hour),
+        moment=moment(hourly, hour),
+        sofa_change=sum(now - then for then, now in changes.values()) if changes else np.nan,
+        organs={organ: float(scores[f"sofa_{organ}"]) for organ in ORGANS},
         suspicion=_suspicion(hourly, hour),
-        onset=onset(hourly) if flags.sepsis3 else None,
+        onset=_onset_by(hourly, hour) if flags.sepsis3 else None,
         shock=bool(flags.septic_shock),
         labelled_onset=next((h for h in labelled.tolist() if h <= hour), None),
         lactate=lactate,
@@ -153,6 +118,15 @@ def onset(hourly: Hourly) -> Onset | None:
     return Onset(began, culture - began, antibiotic - began, basis)
 
 
+@cached_on_cohort
+def _onset_by(hourly: Hourly, hour: int) -> Onset | None:
+    """By all that was known at that hour: the order that first stood for a dose gives way to it."""
+    first, stay = onset(hourly), hourly.cohort
+    if hourly.hindsight or first == onset(final(stay)):
+        return first
+    return onset(final(known_at_hour(stay, hour))) or first
+
+
 def _suspicion(hourly: Hourly, hour: int) -> Suspicion | None:
     found = suspected_infections(hourly)
     known = clock_hour(found.suspected.to_numpy()) if hourly.hindsight else found.seen
@@ -163,12 +137,7 @@ def _suspicion(hourly: Hourly, hour: int) -> Suspicion | None:
     return Suspicion(float(hours[-1]), bool(sofa(hourly).sofa[around].notna().any()))
 
 
-def _gas(hourly: Hourly, hour: int) -> Gas | None:
-    gas = _gases(hourly).iloc[hour]
-    return None if pd.isna(gas.pao2) else Gas(gas.pao2, gas.fio2, _word(gas.support))
-
-
-_gases, _ran = cached_on_cohort(gas_evidence), cached_on_cohort(on_vasopressor)
+_ran = cached_on_cohort(on_vasopressor)
 
 
 def _given(hourly: Hourly, names: tuple[str, ...]) -> list[str]:
@@ -177,24 +146,3 @@ def _given(hourly: Hourly, names: tuple[str, ...]) -> list[str]:
 
 def _word(value: object) -> str | None:
     return value if isinstance(value, str) else None
-
-
-def _sofa_change(hourly: Hourly, hour: int) -> float:
-    if hour < 24:
-        return np.nan
-    scores = sofa(hourly)
-    changes = [np.diff(scores[f"sofa_{organ}"].to_numpy()[[hour - 24, hour]]) for organ in ORGANS]
-    return np.nan if np.isnan(changes).all() else float(np.nansum(changes))
-
-
-@cached_on_cohort
-def organ_evidence(hourly: Hourly, organ: str) -> dict[str, np.ndarray]:
-    evidence: pd.DataFrame = sofa_evidence(hourly, organ)
-    hours = np.where(evidence.time.isna(), np.nan, hours_at(hourly, evidence.time))
-    return {name: evidence[name].to_numpy() for name in evidence.columns if name != "time"} | {
-        "hour": hours
-    }
-
-
-def _organ(hourly: Hourly, organ: str, hour: int) -> Organ:
-    return Organ(**{name: values[hour] for name, values in organ_evidence(hourly, organ).items()})

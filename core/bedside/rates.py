@@ -10,6 +10,8 @@ from ..scores.hourly import Hourly
 from ..scores.infusions import infusions
 from ..scores.treatment import drug_rate
 
+VASOACTIVE = tuple(name for name, v in VARIABLES.items() if v.group == "vasoactive")
+
 
 @dataclass(frozen=True)
 class Rate:

@@ -9,11 +9,12 @@ from ..concepts.variables import VARIABLES
 from ..records import TIME, Cohort
 from ..scores.ages import old_after
 from ..scores.hourly import Hourly, final
-from ..scores.readings import HOUR
+from ..scores.readings import HOUR, Readings
 from ..scores.sepsis3 import sepsis_onsets
 from ..scores.sofa import sofa
 
 ADULT_AGE = 18
+DAY = 24
 _HOURS_BEFORE_ADMISSION = 24
 _HOURS_OF_FORECAST = 4
 
@@ -101,6 +102,12 @@ def latest(hourly: Hourly, name: str, hour: int, older: float = -np.inf) -> Read
     )
 
 
+def of_last_day(hourly: Hourly, name: str, hour: int) -> Readings:
+    """The values of the 24 h up to that hour that the view has by then."""
+    numbers, now = hourly.numbers(name), hourly.now[hour]
+    return numbers[(numbers.seen <= hourly.clock[hour]) & (numbers.time > now - DAY * HOUR)]
+
+
 def series(hourly: Hourly, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Hours and values, with a NaN in each gap that no value may be carried across."""
     numbers = hourly.numbers(name)
@@ -139,18 +146,13 @@ def opening_hour(hourly: Hourly, known: bool = False) -> int:
     return marks.get(("admission" if known else "worst") if over else "latest", marks["latest"])
 
 
-def window(
-    hourly: Hourly, hour: int, span: int | None, shown: tuple[float, ...] = ()
-) -> tuple[float, float]:
-    """The hours to draw: all, or `span` of them, moved only to keep `hour` in view."""
+def window(hourly: Hourly, hour: int, span: int) -> tuple[float, float]:
+    """The hours to draw: all, or the `span` up to `hour`. Both leave room for a forecast."""
     times = hourly.cohort.events.time.to_numpy()
     earliest = float(hours_at(hourly, times[0])) if len(times) else 0
     last = len(hourly) - 1 + _HOURS_OF_FORECAST
     # What came before admission matters, but must not crowd out a short stay.
     first = np.floor(np.clip(earliest - 1, -min(_HOURS_BEFORE_ADMISSION, last / 4), -1))
-    if not span or span >= last - first:
+    if not span:
         return float(first), float(last)
-    if shown and shown[1] - shown[0] == span and shown[0] <= hour <= shown[1] - _HOURS_OF_FORECAST:
-        return shown[0], shown[1]
-    start = float(np.clip(hour - span * 3 // 4, first, last - span))
-    return start, start + span
+    return float(max(hour - span, first)), float(hour + _HOURS_OF_FORECAST)

@@ -12,7 +12,7 @@ from ..errors import AtlasError
 from ..progress import Progress, quiet
 from ..records import Cohort
 from ..report import ImportReport
-from ..scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
+from ..scores.sepsis3 import can_judge_sepsis
 from ..store.cohorts import Manifest
 from ..store.workspace import Workspace
 from ..summaries import summary_of
@@ -64,12 +64,6 @@ class Selection:
     """`stay_id`, and the `rule` that it failed first."""
 
 
-def judges_sepsis(manifest: Manifest) -> bool:
-    """Without antibiotics and cultures no stay can meet Sepsis-3, which is not the same as none."""
-    has = manifest.coverage.keys()
-    return bool(has & ANTIBIOTIC_VARIABLES and has & {"blood_culture", "other_culture"})
-
-
 def stay_length(summary: pd.DataFrame) -> pd.Series:
     """In days; the record's length for a stay whose end is not known."""
     return summary.stay_days.fillna(summary.hours / 24)
@@ -99,7 +93,7 @@ def save_selection(
     cohorts = workspace.cohorts
     if name == source:
         raise AtlasError("Give the selection a name of its own, so that the whole cohort is kept.")
-    if criteria.sepsis != "any" and not judges_sepsis(cohorts.manifest(source)):
+    if criteria.sepsis != "any" and not can_judge_sepsis(cohorts.manifest(source).coverage):
         raise AtlasError(
             f"Sepsis-3 cannot be judged in {source!r}: it needs antibiotics and cultures."
         )

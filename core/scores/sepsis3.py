@@ -1,6 +1,7 @@
 """Suspected infection, the onset of sepsis, and septic shock (Singer et al., 2016)."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from ..concepts.bands import points
 from ..records import TIME
-from .antibiotic_readings import antibiotic_readings
+from .antibiotic_readings import ANTIBIOTIC_VARIABLES, antibiotic_readings
 from .hourly import Hourly, cached_on_cohort
 from .readings import HOUR, NEVER, Readings, clock_hour
 from .sofa import sofa
@@ -23,6 +24,12 @@ ROUTINE_SPECIMEN = re.compile(
     re.IGNORECASE,
 )
 """Taken from everyone, or no culture at all, so no sign that anyone suspected an infection."""
+
+
+def can_judge_sepsis(recorded: Collection[str]) -> bool:
+    """Without antibiotics and cultures no stay can meet Sepsis-3, which is not the same as none."""
+    needed = ANTIBIOTIC_VARIABLES, {"blood_culture", "other_culture"}
+    return not any(kind.isdisjoint(recorded) for kind in needed)
 
 
 def diagnostic_cultures(hourly: Hourly) -> Readings:

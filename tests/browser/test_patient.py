@@ -43,10 +43,14 @@ def downloaded(page, button):
 
 
 def test_from_the_list_to_the_sickest_patient_by_keyboard(visit, site, cohort_name):
-    page = visit(f"/patients?cohort={cohort_name}&sort=-peak_sofa")
+    page = visit(f"/patients?cohort={cohort_name}")
+    page.get_by_text("Highest SOFA").click()
+    expect(page).to_have_url(re.compile("sort=-peak_sofa"))
     summary = summary_of(site.workspace, cohort_name)
     sickest = summary.loc[summary.peak_sofa.idxmax()]
     first = page.locator('.ag-row[row-index="0"] [col-id="stay_id"]')
+    expect(first).to_have_text(sickest.stay_id)
+    visit().reload()
     expect(first).to_have_text(sickest.stay_id)
     page.get_by_role("button", name="Skip to the page").press("Enter")
     for _ in range(30):
@@ -59,7 +63,7 @@ def test_from_the_list_to_the_sickest_patient_by_keyboard(visit, site, cohort_na
     page.get_by_role("button", name="Worst").press("Enter")
     expect(page.locator("#patient-total")).to_contain_text(f"{sickest.peak_sofa:.0f}")
     page.get_by_role("button", name="Admission").press("Enter")
-    expect(page.locator("#patient-headline")).to_contain_text("Hour 0 ")
+    expect(page.locator("#patient-headline")).to_contain_text("hour 0 ")
     page.get_by_role("slider", name="Hour").press("ArrowRight")
     expect(page).to_have_url(re.compile("hour=1(&|$)"))
 
@@ -90,7 +94,7 @@ def test_marks_deciding_values_and_units(visit, charted):
     expect(kidney.locator("p")).to_contain_text("held: Creatinine 2.0 mg/dL at 1 Mar 09:00")
     page.get_by_role("button", name="Admission").click()
     page.get_by_role("button", name="Latest").click()
-    expect(visit().locator("#patient-headline")).to_contain_text("Hour 60 ")
+    expect(visit().locator("#patient-headline")).to_contain_text("hour 60 ")
     expect(kidney.locator("p")).to_be_visible()
     page.get_by_role("button", name="SI", exact=True).click()
     expect(kidney.locator("summary")).to_contain_text("Creatinine 177 µmol/L")
@@ -99,18 +103,19 @@ def test_marks_deciding_values_and_units(visit, charted):
 def test_the_record_as_known_hides_a_result_that_had_not_come(visit, charted):
     page = visit(f"{CHILD}&hour=20")
     expect(page.locator("#patient-cultures")).to_contain_text("Klebsiella")
+    expect(page.locator("#patient-brief")).not_to_contain_text("Klebsiella")
     page.get_by_text("Settings").click()
     page.get_by_role("radio", name="What was known").check()
-    expect(page.locator("#patient-first")).not_to_contain_text("Klebsiella")
+    expect(page.locator("#patient-cultures")).not_to_contain_text("Klebsiella")
     page.keyboard.press("Escape")
     page.get_by_role("radio", name="24 h").check()
     expect(page).to_have_url(re.compile("span=24"))
-    expect(page.locator("#patient-marks")).to_contain_text("As known at hour 20")
+    expect(page.locator("#patient-view")).to_contain_text("As known at hour 20")
     numbers = downloaded(visit(), page.get_by_role("button", name="CSV: SOFA by organ"))
     assert numbers.Hour.max() == 20
     page.locator(".patient-picker").click()
     page.get_by_role("option", name="007").click()
-    expect(page.locator("#patient-marks")).to_contain_text("As known at hour 0")
+    expect(page.locator("#patient-view")).to_contain_text("As known at hour 0")
     expect(page).to_have_url(re.compile("record=known"))
 
 
@@ -134,23 +139,23 @@ def test_fitting_is_offered_and_says_what_a_cohort_lacks(visit, charted):
     expect(page.locator("#patient-story")).to_contain_text("needs at least 5 patients")
 
 
-def test_one_story_one_cursor_and_one_printed_page(visit, site, mimic, violations):
+def test_one_story_and_one_cursor(visit, site, mimic, violations):
     for analysis in CHAPTERS:
         fit_task(site.workspace, analysis_named(analysis), mimic).run()
     page = visit(f"/patient?cohort={mimic}&stay=32128372")
     expect(page.locator("details.chapter")).to_have_count(len(CHAPTERS))
     scores = score_table(site.workspace.cohorts.load_stay(mimic, "32128372")).set_index("hour")
-    gridline = page.locator("#patient-sofa .xtick", has_text="96 h").bounding_box()
+    gridline = page.locator('#patient-ticks [title="Hour 96"]').bounding_box()
+    page.locator("#patient-tracks").evaluate("plot => plot.scrollIntoView({behavior: 'instant'})")
     tracks = page.locator("#patient-tracks").bounding_box()
-    page.mouse.click(gridline["x"] + gridline["width"] / 2, tracks["y"] + 8)
-    expect(page.locator("#patient-headline")).to_contain_text("Hour 96 ")
+    page.mouse.click(gridline["x"] + gridline["width"] / 2, tracks["y"] + 250)
+    expect(page.locator("#patient-headline")).to_contain_text("hour 96 ")
     expect(page.locator("#patient-total")).to_contain_text(f"{scores.sofa[96]:.0f}")
+    visit()
     shown = [t.lstrip("≥ ") for t in page.locator(".other-scores .stat-value").all_inner_texts()]
     assert shown == [f"{scores[name][96]:.0f}" for name in ("sofa2", "news2", "qsofa", "sirs")]
     numbers = downloaded(visit(), page.get_by_role("button", name="CSV: SOFA by organ"))
     assert numbers[numbers.Series == "Total"].Value.tolist() == scores.sofa.dropna().tolist()
-    for paper in ("A4", "Letter"):
-        assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
     page.evaluate("document.querySelectorAll('.patient-body details').forEach(d => d.open = true)")
     assert violations() == []
 
@@ -159,7 +164,14 @@ def test_a_live_patient_follows_the_ward_and_says_when_it_cannot(visit, problems
     page = visit("/")
     page.locator('a[href^="/patient?"]').first.click()
     expect(page.locator(".banner")).to_contain_text("Simulated")
-    expect(page.locator("details.chapter").first).to_contain_text("istance")
+    expect(page.locator("details.chapter", has_text="Distance from")).to_be_visible()
+    page.get_by_role("radio", name="24 h").check()
+    expect(page.locator("a[rel=next]")).to_have_attribute("href", re.compile("span=24"))
+    here = page.locator("h1").inner_text()
+    page.locator("a[rel=next]").click()
+    expect(page.locator("h1")).not_to_have_text(here)
+    expect(page.locator("a[rel=prev]")).to_be_visible()
+    expect(page.get_by_role("radio", name="24 h")).to_be_checked()
     page.route("**/_dash-update-component*", lambda request: request.abort())
     expect(page.locator("#message")).to_contain_text("cannot be reached")
     page.unroute("**/_dash-update-component*")
@@ -172,7 +184,7 @@ def test_a_link_keeps_the_units_the_hour_and_the_window(visit, site, charted):
         return page.get_attribute("#patient-axis", "style"), page.text_content("#patient-lower")
 
     page = visit(f"{CHILD}&hour=40&span=24&units=si")
-    expect(page.locator("#patient-headline")).to_contain_text("Hour 40 ")
+    expect(page.locator("#patient-headline")).to_contain_text("hour 40 ")
     page.locator(".hour-control input").fill("30")
     page.keyboard.press("Enter")
     expect(page.locator("#patient-headline")).to_contain_text("Hour 30 ")

@@ -1,7 +1,11 @@
 """The patient page as text, without a browser."""
 
+from components.patient.brief import sections
 from components.patient.lanes import CHARTED
 from components.patient.subject import Subject, sight_of
+from components.patient.vitals import vitals
+
+INFECTION, CHANGED = "Infection and cover", "Changed in 24 h"
 
 
 def look_at(stay, hour, record="final", span=0, si=False):
@@ -21,7 +25,12 @@ def text(part):
 
 
 def read(*arguments, **named):
-    """The text of each place on the page, and of each box by its title."""
-    parts = look_at(*arguments, **named).parts()
-    boxes = {box.children[0].children: text(box.children[1:]) for box in parts["patient-first"]}
-    return boxes | {name.removeprefix("patient-"): text(part) for name, part in parts.items()}
+    """The text of each place on the page, of each list by its title, and of each vital sign."""
+    sight = look_at(*arguments, **named)
+    lists = {
+        title: " | ".join(text([item.lead, item.rest]) for item in items)
+        for title, items in sections(sight.bedside).items()
+    }
+    cells = {v.label: text([v.value, v.unit, v.age, v.note]) for v in vitals(sight.bedside)}
+    parts = sight.parts() | sight.cards()
+    return lists | cells | {name.removeprefix("patient-"): text(p) for name, p in parts.items()}

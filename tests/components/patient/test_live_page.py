@@ -14,7 +14,7 @@ def test_each_value_greys_by_its_own_age():
     server = FedServer(hours=4)
     server.send(*admission(), row("map", 70, 0.5), row("lactate", 1.1, 4))
     sight = look_at(patient(server), LATEST)
-    cells = {lane.children[0].children: lane.children[1] for lane in sight.parts()["patient-lower"]}
+    cells = {lane.children[0].children: lane.children[1] for lane in sight.parts()["patient-lanes"]}
     assert (cells["MAP"].className, cells["MAP"].title) == ("old", "3.5 h ago")
     assert (cells["Lactate"].className, cells["Lactate"].title) == (None, "now")
     assert sight.notice.startswith("Old vital signs")
@@ -27,4 +27,4 @@ def test_a_silent_feed_is_said_and_ages_run_on_to_the_present():
     server.hours = 11
     page = read(patient(server), LATEST)
     assert page["headline"].startswith("Feed silent: nothing has arrived for 10 h. Old data")
-    assert "MAP 50 mmHg (10 h ago)" in page["headline"] and "MAP 50 ↓ 10 h ago" in page["lower"]
+    assert "MAP 50 mmHg (10 h ago)" in page["headline"] and "MAP 50 ↓ 10 h ago" in page["lanes"]

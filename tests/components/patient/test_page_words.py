@@ -15,7 +15,7 @@ from core.scores.critical import endangered
 from core.scores.hourly import as_known, final
 from core.scores.summary import stay_summary
 from tests.charts import at, chart
-from tests.components.patient.sights import read
+from tests.components.patient.sights import INFECTION, read
 
 END = "48 heart_rate 80"
 FLUIDS = [f"{hour} {name} 100" for hour in range(1, 49) for name in ("iv_fluid", "urine")]
@@ -24,28 +24,29 @@ FLUIDS = [f"{hour} {name} 100" for hour in range(1, 49) for name in ("iv_fluid",
 def test_the_headline_leads_with_critical_values_then_life_support():
     stay = chart("1 potassium 7.5", "4 map 40", "4 ast 900", "2 norepinephrine 8 unit=mcg/min")
     assert read(stay, 4)["headline"].startswith(
-        "Critical: MAP 40 mmHg, potassium 7.5 mmol/L (3 h ago). On norepinephrine 8 µg/min. SOFA"
+        "Critical: MAP 40 mmHg, potassium 7.5 mmol/L (3 h ago). On norepinephrine. SOFA"
     )
+    assert "Norepinephrine 8 µg/min" in read(stay, 4)["Support"]
 
 
 @pytest.mark.parametrize(
     ("notes", "expected"),
     [
-        (["40 dialysis yes end=44", "44 fluid_removed 2000"], "−2.0 L in 24 h −2.0 L since"),
-        (["40 dialysis yes end=44"], "Not reliable Dialysis ran with no removal recorded"),
-        (["2 dialysis yes end=6"], "+0.0 L in 24 h +0.0 L since admission is not reliable"),
-        (["40 iv_fluid 20000"], "Not reliable So large a sum"),
+        (["40 dialysis yes end=44", "44 fluid_removed 2000"], "−2.0 L in 24 h (−2.0 L since"),
+        (["40 dialysis yes end=44"], "not reliable: dialysis ran with no removal recorded"),
+        (["2 dialysis yes end=6"], "+0.0 L in 24 h (+0.0 L since admission is not reliable"),
+        (["40 iv_fluid 20000"], "not reliable: so large a sum"),
     ],
 )
 def test_a_balance_that_cannot_be_right_says_so(notes, expected):
-    assert read(chart(*FLUIDS, *notes), 48)["Fluid balance"].startswith(expected)
+    assert f"Balance {expected}" in read(chart(*FLUIDS, *notes), 48)["Support"]
 
 
 def test_a_balance_needs_intake_and_output_on_every_day():
     no_urine = chart("1 iv_fluid 500", "2 fluid_removed 100", END)
-    assert read(no_urine, 9)["Fluid balance"].startswith("Not known")
+    assert "Balance not known" in read(no_urine, 9)["Support"]
     stopped = chart("1 urine 100", *FLUIDS[::2])
-    assert "A day has no output recorded" in read(stopped, 48)["Fluid balance"]
+    assert "a day has no output recorded" in read(stopped, 48)["Support"]
 
 
 def test_cultures_are_ordered_by_importance_and_keep_their_own_resistances():
@@ -69,7 +70,7 @@ def test_a_stain_outranks_no_growth_and_a_negative_screen_is_not_no_growth():
     )
     assert [one.result for one in cultures(final(stained))] == ["Gram-negative"]
     screened = chart("1 other_culture negative detail=mrsa_screen")
-    assert "No growth" not in read(screened, 1)["Source of infection"]
+    assert "No growth" not in read(screened, 1)[INFECTION]
 
 
 def test_a_level_keeps_a_course_running_but_starts_none():
@@ -82,13 +83,14 @@ def test_a_level_keeps_a_course_running_but_starts_none():
 def test_orders_are_named_as_orders():
     stay = chart("1 platelets 40", "2 blood_culture pending", "3 antibiotic_order cefepime end=40")
     page = read(stay, 4)
-    assert page["Antibiotics"] == "Cefepime day 1 From orders, with no dose charted."
-    assert page["Sepsis onset"].endswith("antibiotic ordered 1 h after")
+    assert (
+        "ordered 1 h after | Cefepime day 1 from an order, with no dose charted" in page[INFECTION]
+    )
 
 
 def test_a_suspicion_from_before_the_stay_does_not_deny_a_rise():
     stay = chart("-100 blood_culture negative", "-99 antibiotic cefepime", "1 platelets 10")
-    assert "cannot be judged: there is no SOFA for that time" in read(stay, 1)["Sepsis onset"]
+    assert "cannot be judged: there is no SOFA for that time" in read(stay, 1)[INFECTION]
 
 
 def test_the_last_hour_as_known_tells_nothing_of_a_later_death():
@@ -126,8 +128,8 @@ def test_a_dose_is_not_rounded_into_a_lower_band():
 
 def test_a_vasopressor_that_is_no_longer_charted_is_still_named():
     stay = chart("1 norepinephrine 0.3 end=5", END)
-    assert read(stay, 9)["Support"].endswith("Recorded within 24 h, but not now: norepinephrine")
-    assert read(stay, 40)["Support"] == "None recorded"
+    assert read(stay, 9)["Support"].startswith("Recorded within 24 h, but not now: norepinephrine")
+    assert read(stay, 40)["Support"].startswith("No support is on record")
 
 
 def test_an_old_ratio_does_not_deny_a_newer_gas():
@@ -137,7 +139,7 @@ def test_an_old_ratio_does_not_deny_a_newer_gas():
 
 def test_an_infused_antibiotic_runs():
     stay = chart("2 drug_rate 125 text=meropenem", "30 drug_rate 80 text=meropenem", END)
-    assert read(stay, 47, "known")["Antibiotics"] == "Meropenem day 2 By infusion."
+    assert "Meropenem day 2 by infusion" in read(stay, 47, "known")[INFECTION]
 
 
 def test_a_drug_level_is_read_with_its_age():

@@ -9,7 +9,7 @@ from core.bedside.antibiotics import running
 from core.scores.antibiotics import antibiotic_days
 from core.scores.critical import DEFAULT_LIMITS
 from core.scores.hourly import final
-from tests.components.patient.sights import look_at, read
+from tests.components.patient.sights import INFECTION, look_at, read
 
 
 @pytest.fixture(scope="module")
@@ -18,12 +18,12 @@ def stay(real_cohort):
 
 
 def lane_named(sight, title):
-    return next(lane for lane in sight.lower_lanes() if lane.title == title)
+    return next(lane for lane in sight.record_lanes() if lane.title == title)
 
 
 def test_a_stain_stands_until_its_organism_is_named(stay):
     early, late = (read(stay(34100191), hour, "known") for hour in (28, 70))
-    assert early["Source of infection"].count("Gram-negative rods (blood culture") == 1
+    assert early[INFECTION].count("Gram-negative rods in blood culture") == 1
     assert early["cultures"].count("Gram-negative rods blood culture") == 2
     assert "Negative blood" not in early["cultures"]
     assert late["cultures"].count("Escherichia coli blood culture") == 2
@@ -32,14 +32,14 @@ def test_a_stain_stands_until_its_organism_is_named(stay):
 
 def test_the_balance_counts_dialysis_and_the_brain_says_what_it_rests_on(stay):
     page = read(stay(34100191), 61)
-    assert page["Fluid balance"] == "−1.3 L in 24 h +5.2 L since admission"
+    assert page["Support"].endswith("−1.3 L in 24 h (+5.2 L since admission)")
     marks = "GCS 15 Estimated from the motor score, with a tube; from before sedation"
     assert marks in page["scores"]
 
 
 def test_bacteraemia_comes_first_and_every_culture_is_listed(stay):
     page = read(stay(32359580), 235, span=24)
-    assert "Escherichia coli (blood culture" in page["Source of infection"]
+    assert "Escherichia coli in blood culture" in page[INFECTION]
     assert page["cultures"].startswith("Cultures Escherichia coli blood culture")
     assert "Serratia" in page["cultures"] and "Negative peritoneal fluid" in page["cultures"]
 
@@ -47,7 +47,7 @@ def test_bacteraemia_comes_first_and_every_culture_is_listed(stay):
 @pytest.mark.parametrize("record", ["final", "known"])
 def test_vancomycin_by_levels_is_in_both_bar_and_box(stay, record):
     patient = stay(32359580)
-    box = read(patient, 235, record)["Antibiotics"]
+    box = read(patient, 235, record)[INFECTION]
     assert "ancomycin day 3" in box and "y levels; last dose 40 h ago" in box
     bars = lane_named(look_at(patient, 235, record, span=24), "Vancomycin").spans
     assert any(bar.start <= 235 <= bar.end for bar in bars)
@@ -63,11 +63,9 @@ def test_the_page_and_the_models_see_the_same_antibiotics(stay, number):
 
 def test_oral_vancomycin_an_old_lactate_and_a_bare_date(stay):
     page = read(stay(35479615), 230)
-    assert page["Antibiotics"] == (
-        "Piperacillin-tazobactam day 6 From doses given. Not systemic: oral vancomycin."
-    )
-    assert page["Lactate"] == "0.9 mmol/L 19 h ago; was 0.5 mmol/L, 8 days ago"
-    assert "Cultures on 11 May (no time recorded)" in page["Sepsis onset"]
+    assert "| Piperacillin-tazobactam day 6 | Not systemic: oral vancomycin |" in page[INFECTION]
+    assert page["Lactate"] == "0.9 mmol/L 19 h ago was 0.5, 8 days ago"
+    assert "Cultures on 11 May (no time recorded)" in page[INFECTION]
 
 
 @pytest.mark.parametrize("analysis", [livemap, timelines])
@@ -83,18 +81,18 @@ def test_white_cells_within_their_range_are_not_low(real_cohort, stay, analysis)
 
 
 def test_cultures_came_before_the_first_dose(stay):
-    onset = read(stay(32128372), 28)["Sepsis onset"]
-    assert onset.endswith("Cultures at onset; antibiotic given 1.1 h after")
+    onset = read(stay(32128372), 28)[INFECTION]
+    assert "Cultures at onset; antibiotic given 1.1 h after" in onset
 
 
 def test_as_known_nothing_is_later_than_the_cursor(stay):
     patient = stay(38430513)
     page, sight = read(patient, 6, "known"), look_at(patient, 6, "known")
     assert "died" in read(patient, 6)["description"] and "died" not in page["description"]
-    assert "As known at hour 6" in page["marks"]
+    assert "As known at hour 6" in page["view"]
     assert "Pending blood culture" in page["cultures"] and "sputum" not in page["cultures"]
-    assert "SOFA 20" in page["headline"] and "No rise" not in page["Sepsis onset"]
-    lanes = (sight.upper_lanes(), sight.lower_lanes())
+    assert "SOFA 20" in page["headline"] and "No rise" not in page[INFECTION]
+    lanes = (sight.derived_lanes(), sight.record_lanes())
     traces = [t for f in (sight.sofa_figure(), *map(sight.figure, lanes)) for t in f["data"]]
     assert max(np.nanmax(trace["x"] + trace.get("base", 0)) for trace in traces) == 6
 

@@ -6,6 +6,7 @@ import pytest
 from core.bedside.cultures import Culture
 from core.bedside.first_look import Onset, first_look
 from core.bedside.record import landmarks, latest, opening_hour, runs, series, window
+from core.bedside.scores import organs_at
 from core.scores.hourly import as_known, final
 from tests.charts import at, chart, random_cohort
 
@@ -34,10 +35,9 @@ def test_the_first_things_of_a_patient_in_shock():
     assert look.balance.volume == 1700
     assert look.infusions["norepinephrine"].value == pytest.approx(0.1)
     assert [(one.drug, one.day) for one in look.antibiotics] == [("ceftriaxone", 1)]
-    assert (look.sofa, look.at_least) == (6, True)
-    platelets = look.organs["coagulation"]
+    platelets = organs_at(final(chart(*SEPTIC)), 8)["coagulation"]
     assert (platelets.score, platelets.value, platelets.hour) == (3, 40, 1)
-    assert math.isnan(look.organs["liver"].score)
+    assert math.isnan(look.organs["liver"])
 
 
 def test_a_culture_is_pending_until_its_result_is_known():
@@ -55,7 +55,7 @@ def test_a_culture_is_pending_until_its_result_is_known():
 def test_an_organ_s_first_test_is_not_a_deterioration():
     stay = chart("1 platelets 120", "26 platelets 90", "26 bilirubin 7", "30 heart_rate 80")
     look = first_look(final(stay), 27)
-    assert (look.sofa, look.sofa_change) == (5, 1)
+    assert (look.organs["liver"], look.sofa_change) == (3, 1)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -84,8 +84,7 @@ def test_an_ended_stay_opens_at_its_worst_and_an_open_one_at_its_present():
     assert (opening_hour(ended), opening_hour(final(chart(*SEPTIC)))) == (5, 60)
 
 
-def test_the_window_moves_only_when_the_cursor_leaves_it():
+def test_a_span_looks_back_from_the_hour_shown():
     hourly = final(chart(*SEPTIC))
     assert window(hourly, 30, 0) == (-1, 64)
-    assert window(hourly, 30, 24) == window(hourly, 15, 24, (12, 36)) == (12, 36)
-    assert window(hourly, 60, 24, (12, 36)) == (40, 64)
+    assert [window(hourly, hour, 24) for hour in (10, 30, 60)] == [(-1, 14), (6, 34), (36, 64)]

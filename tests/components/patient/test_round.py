@@ -1,0 +1,150 @@
+"""The first screen: what changed, what is outstanding, the cover and the supports."""
+
+import pytest
+
+from components.patient.bedside import Item
+from components.patient.brief import brief, sections
+from components.patient.panel import PatientPanel
+from components.patient.steps import steps
+from components.patient.story import warning_line
+from components.patient.subject import Subject
+from components.patient.ticks import ticks
+from components.patient.vitals import vitals
+from core.bedside.listing import same_patient
+from core.concepts.variables import VARIABLES
+from core.records import Cohort
+from core.report import ImportReport
+from core.scores.hourly import final
+from core.scores.summary import stay_summary
+from core.store.workspace import Workspace
+from tests.charts import at, chart, random_cohort
+from tests.components.patient.sights import CHANGED, INFECTION, look_at, read
+
+END = "60 heart_rate 80"
+UNTREATED = "30 temperature 39.6", "30 heart_rate 138", "30 map 58", "30 lactate 5.8"
+
+
+def with_every_record(stay):
+    return Subject(stay, {}, {}, recorded=frozenset(VARIABLES))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nothing_that_came_later_reaches_the_first_screen(seed):
+    subject = with_every_record(random_cohort(seed, stays=1))
+    for hour in (3, 25, 50):
+        whole, cut = (look_at(subject, hour, record).bedside for record in ("final", "known"))
+        assert (sections(whole), vitals(whole)) == (sections(cut), vitals(cut))
+
+
+def test_a_late_result_is_on_the_chart_but_not_yet_in_the_headline():
+    page = read(chart("1 map 80", "2 platelets 10 known=5", END), 3)
+    assert page["headline"].startswith("SOFA at least 0") and page["total"] == "≥ 4"
+    assert page["headline"].endswith("SOFA 4 with what came later")
+
+
+def test_the_night_is_told_with_its_times():
+    stay = chart(
+        *("2 creatinine 1.0", "30 creatinine 2.4", "2 sodium 136", "30 sodium 144", "3 map 40"),
+        *("18.5 map 48", "19 map 55", "30 map 75", "19.2 norepinephrine 0.1 end=40"),
+        *("0 ventilation invasive end=25.5", "20 antibiotic meropenem end=50", END),
+    )
+    assert read(stay, 31)[CHANGED].split(" | ") == [
+        "Critical earlier: MAP 48 mmHg (02:30, worst of 2)",
+        "Norepinephrine began by 04:00",
+        "Invasive ventilation ended by 10:00",
+        "SOFA worse: circulation 1 → 3, kidney 0 → 2",
+        "Meropenem began",
+        "Creatinine 1.0 → 2.4 mg/dL",
+    ]
+
+
+def test_a_check_that_holds_is_never_spare():
+    lists = sections(look_at(with_every_record(chart(*UNTREATED)), 30).bedside)
+    assert lists["Outstanding"][0] == Item(
+        "Possible untreated sepsis.",
+        "Temperature 39.6 °C, 2 SIRS criteria, MAP 58 mmHg and lactate 5.8 mmol/L, "
+        "with no antibiotic running.",
+        "worse",
+    )
+
+
+def test_a_hospital_without_a_drug_chart_is_not_said_to_withhold_antibiotics(tmp_path):
+    blind = chart(*UNTREATED, site="east")
+    other = chart("1 antibiotic cefepime", "1 blood_culture negative", stay="B", site="west")
+    seen = chart(*UNTREATED, stay="C", site="west")
+    workspace = Workspace(tmp_path / "home")
+    workspace.cohorts.save("two", [Cohort.joined([blind, other]), seen], ImportReport())
+    east, west = (
+        read(Subject.stored(workspace, "two", workspace.cohorts.load_stay("two", stay)), 30)
+        for stay in "AC"
+    )
+    assert "Not checked: “possible untreated sepsis”" in east["Outstanding"]
+    assert "Sepsis-3 cannot be judged" in east[INFECTION]
+    assert "No systemic antibiotic" not in east[INFECTION]
+    assert west["Outstanding"].startswith("Possible untreated sepsis.")
+
+
+def test_a_culture_is_awaited_and_then_judged_against_what_runs():
+    grown = "3 blood_culture x text=Klebsiella known=30"
+    stay = with_every_record(
+        chart("3 blood_culture pending", grown, "4 antibiotic vancomycin end=60")
+    )
+    assert "No result yet: blood (17 h ago)" in read(stay, 20)["Outstanding"]
+    later = read(stay, 31)
+    assert later["Outstanding"].startswith("Blood culture not covered. Klebsiella, drawn 28 h ago.")
+    assert later[INFECTION].endswith("1 Mar 11:00. Vancomycin: resistant by nature")
+    assert "New growth: Klebsiella (blood)" in later[CHANGED]
+
+
+def test_old_and_missing_values_are_outstanding():
+    said = read(with_every_record(chart("1 map 80", "1 urine 50", "10 heart_rate 80")), 10)
+    assert "Old: MAP (9 h), urine (9 h) | No value yet: breathing rate," in said["Outstanding"]
+    assert said["MAP"] == "– 9 h ago last 80 mmHg"
+
+
+def test_supports_have_a_direction():
+    drug = "0 norepinephrine 0.1 end=9", "9 norepinephrine 0.3 end=20"
+    stay = chart(*drug, "0 ventilation invasive", "2 fio2 0.6", "9 fio2 0.4", END)
+    assert read(stay, 10)["Support"].split(" | ")[:3] == [
+        "▲ Vasopressors rising over 2 h",
+        "Norepinephrine 0.3 µg/kg/min; was 0.1, 6 h ago",
+        "Invasive ventilation FiO2 40% (▼ down from 60%)",
+    ]
+
+
+def test_urine_is_a_rate_for_the_weight():
+    stay = chart("0 weight 80", *(f"{hour} urine 20" for hour in range(1, 31)))
+    assert read(stay, 30)["Urine, 6 h"] == "20 ↓ mL/h now 0.25 mL/kg/h; 24 h: 480 mL"
+
+
+def test_a_low_risk_does_not_pass_for_reassurance():
+    panels = {"warning": PatientPanel("1% risk.")}
+    well, shocked = (look_at(chart(f"1 map {value}"), 1).bedside for value in (80, 40))
+    assert warning_line(well, panels, {}).rest == "Early-warning model: 1% risk."
+    assert "does not outweigh a critical value" in warning_line(shocked, panels, {}).rest
+
+
+def test_the_source_s_words_stay_text():
+    stay = chart("1 blood_culture x text=<b>coli", infection_source="<img src=x>", bed="<i>")
+    sight = look_at(stay, 1)
+    for markup in (brief(sight.bedside), sight.sheet(Item("<u>"))):
+        assert "&lt;img" in markup and not any(tag in markup for tag in ("<img", "<i>", "<u>"))
+
+
+def test_the_axis_has_clock_times_where_the_source_has_a_clock():
+    stay = chart(END)
+    labels = ticks(final(stay), (6, 34))
+    assert (labels[12], labels[16], labels[20]) == ("20:00", "2 Mar", "04:00")
+    offsets = Cohort(stay.stays.assign(clock="none"), stay.events)
+    assert ticks(final(offsets), (6, 34))[12] == "12 h"
+
+
+def test_steps_end_at_the_last_bed_and_follow_a_patient_s_stays():
+    beds = {"A": "1", "B": "2"}
+    assert [one.children for one in steps(beds, "A", "bed", ward="N")] == ["Next bed: 2 →"]
+    assert [one.href for one in steps(beds, "B", "bed", ward="N")] == ["/patient?ward=N&stay=A"]
+    stays = [
+        chart("99 map 80", stay=stay, patient_id=patient, admitted=at(hour))
+        for stay, patient, hour in (("A", "p", 50), ("B", "q", 0), ("C", "p", 0))
+    ]
+    assert same_patient(stay_summary(Cohort.joined(stays)), "A") == ["C", "A"]
