@@ -14,8 +14,8 @@ import msgspec
 from ..errors import AtlasError
 
 Value = TypeVar("Value")
-LARGEST_SEED = 2**31 - 1
-"""scikit-learn takes 32 bits, and some fits count up from the seed."""
+SEEDS = 2**32
+"""scikit-learn takes 32 bits."""
 _KIND_WORDS: dict[object, str] = {
     int: "a whole number",
     float: "a number",
@@ -134,7 +134,7 @@ def setting(
 class BaseSettings:
     """Checked when made. A subclass checks rules across fields after calling `__post_init__`."""
 
-    seed: int = setting(0, "Random seed", low=0, high=LARGEST_SEED)
+    seed: int = setting(0, "Random seed", low=0, high=SEEDS - 1)
 
     def __post_init__(self) -> None:
         for name, declared in self.declared().items():
@@ -157,8 +157,16 @@ class BaseSettings:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        """Settings as they were stored. One that a release has dropped is passed over."""
-        return cls(**{name: stored[name] for name in cls.declared() if name in stored})
+        """Settings as they were stored. One that a release has dropped is passed over.
+
+        Earlier releases could also store null for any setting, true for 1, and a longer seed.
+        """
+        values = {
+            name: int(value) if isinstance(value, bool) and one.kind is not bool else value
+            for name, one in cls.declared().items()
+            if (value := stored.get(name)) is not None or (one.optional and name in stored)
+        }
+        return cls(**values | {"seed": values.get("seed", 0) % SEEDS})
 
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.declared()}

@@ -11,6 +11,7 @@ from ...progress import Progress, quiet
 from ...stats.calibration import Calibration
 from ...stats.logistic import ridge_logistic, sigmoid
 from ...stats.splits import FOLDS
+from ..settings import SEEDS
 from .cross_fitting import fold_shares
 from .network import Network
 from .trees import Trees
@@ -91,11 +92,10 @@ class Risk:
         for fold in range(FOLDS if ensemble else 0):
             progress(fold / FOLDS, f"Learning the risk axis, fold {fold + 1} of {FOLDS}")
             rows = np.flatnonzero(known & (inputs.folds != fold))
-            trees.append(
-                Trees.fit(inputs.scores[rows], target[rows], inputs.hours[rows], seed + fold)
-            )
+            own_seed = (seed + fold) % SEEDS
+            trees.append(Trees.fit(inputs.scores[rows], target[rows], inputs.hours[rows], own_seed))
             straight = inputs.design[rows, : inputs.straight]
-            networks.append(Network.fit(straight, target[rows], seed + fold))
+            networks.append(Network.fit(straight, target[rows], own_seed))
         additive = Additive.fit(inputs, np.where(known, target, np.nan), penalty)
         risk = cls(additive, tuple(trees), tuple(networks))
         scores = risk._base_scores(inputs)[known]

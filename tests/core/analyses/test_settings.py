@@ -47,3 +47,15 @@ def test_a_refusal_says_what_is_allowed(change, message):
 
 def test_a_stored_setting_that_no_longer_exists_is_passed_over():
     assert Settings.from_json({"step": 8, "dropped": 1}) == Settings(step=8)
+
+
+@pytest.mark.parametrize(
+    ("stored", "meant"),
+    [
+        ({"seed": 3141592653}, {"seed": 3141592653}),
+        ({"seed": 2**32 + 5}, {"seed": 5}),
+        ({"seed": None, "step": True, "clusters": None}, {"step": 1}),
+    ],
+)
+def test_what_an_earlier_release_stored_opens(stored, meant):
+    assert Settings.from_json(stored) == Settings(**meant)
