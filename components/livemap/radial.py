@@ -29,6 +29,7 @@ Shape = dict[str, object]
 
 SYSTEM_LABELS = {**ORGAN_LABELS, OTHER: "Systemic"}
 SYSTEM_COLOURS = {**ORGAN_COLOURS, OTHER: "#8c8f3a"}
+_ZONE_FILL, _ZONE_EDGE = translucent(BETTER, 0.12), translucent(BETTER, 0.7)
 
 
 def radial_map(
@@ -155,9 +156,8 @@ def radial_figure(
 ) -> Figure:
     """The traces over rings of equal distance, the sectors and the reference zone."""
     rings = np.arange(1, reach + 0.01, max(1, reach // 5))
-    zone_line = {"color": translucent(BETTER, 0.7), "width": 1.5}
     shapes = [
-        _circle(healthy_edge, fillcolor=translucent(BETTER, 0.12), line=zone_line),
+        _circle(healthy_edge, fillcolor=_ZONE_FILL, line={"color": _ZONE_EDGE, "width": 1.5}),
         *(_circle(radius, line={"color": GRID, "width": 1}) for radius in rings),
         *(shape for at in range(len(SYSTEMS)) for shape in _sector(at, healthy_edge, reach)),
     ]
@@ -167,7 +167,7 @@ def radial_figure(
             for radius in rings
             if radius < reach
         ),
-        _note(zone.replace(" ", "<br>"), 0, 0, min(font - 1, 13)),
+        _zone_key(zone, min(font - 1, 13)),
         *(_system_name(at, reach, font) for at in range(len(SYSTEMS))),
     ]
     axis = {"visible": False, "range": [-1.14 * reach, 1.14 * reach]}
@@ -210,6 +210,13 @@ def _system_name(at: int, reach: float, font: int) -> Shape:
     upright = (angle + 90) % 180 - 90
     name = _note(SYSTEM_LABELS[SYSTEMS[at]], 1.065 * reach, angle, font + 1, INK)
     return name | {"textangle": upright}
+
+
+def _zone_key(zone: str, size: int) -> Shape:
+    """In the zone's colours, but in a corner, since the zone itself is where most marks lie."""
+    corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 1, "xanchor": "left", "yanchor": "top"}
+    colours = {"bgcolor": _ZONE_FILL, "bordercolor": _ZONE_EDGE, "borderpad": 3}
+    return _note(zone.replace(" ", "<br>"), 0, 0, size, INK) | corner | colours
 
 
 def _note(text: str, distance: float, angle: float, size: int, colour: str = MUTED) -> Shape:
