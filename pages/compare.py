@@ -13,7 +13,7 @@ from components.livemap.comparison.report import report_html
 from components.livemap.comparison.view import METHOD, PATIENT_GRAPHS, comparison_view
 from components.patient_links import open_patient_on_click
 from components.settings_form import Typed
-from components.states import lacks_data
+from components.states import lacks_data, newer_model
 from core.analyses import livemap
 from core.analyses.livemap import Comparison, Design, Settings
 from core.errors import AtlasError
@@ -102,6 +102,7 @@ def layout(look: Compare) -> Parts:
     keep = KEEP.layout("Keep for this cohort", primary=False) if data.may("researcher") else None
     return Parts(
         content=[
+            newer_model(Id.NEWER),
             group_form(typed, livemap.group_criteria(cohort), opened=not valid),
             result.layout(start_now=valid),
             dcc.Store(Id.SETTINGS, data=look.settings.as_json()),
@@ -113,6 +114,11 @@ def layout(look: Compare) -> Parts:
 @PAGE.callback(Output(Id.SIZES, "children"), on=["typed"])
 def show_sizes(look: Compare) -> str:
     return _sizes(look, look.typed)
+
+
+@PAGE.callback(Output(Id.NEWER, "hidden"), on=["typed", "drug", result.job.done])
+def mind_newer_model(look: Compare) -> bool:
+    return look.settings == look.adopted
 
 
 @PAGE.callback(Output(Id.LOWEST, "value"), Output(Id.HIGHEST, "value"), on=["drug"])

@@ -1,6 +1,5 @@
 """A page that answers from one model of an analysis."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -9,7 +8,7 @@ from dash import Input, Output, State, clientside_callback, dcc, html, no_update
 
 from components.frame import button, tag
 from components.settings_form import Choices, SettingsForm, Typed, differences
-from components.states import empty, failed, lacks_data
+from components.states import empty, failed, lacks_data, newer_model, notice, reopen_button
 from components.url import COHORT, View
 from core.analyses.interface import Analysis
 from core.errors import AtlasError
@@ -129,19 +128,15 @@ class AnalysisPage(Page[LookT]):
         return None
 
     def _notices(self, look: LookT, refusal: str, offer: bool) -> list[html.Div]:
-        def back(label: str) -> html.Button:
-            forget: dict[str, Any] = {"data-revise": json.dumps(dict.fromkeys(self.form.ids))}
-            return html.Button(label, className="btn btn-sm btn-quiet", **forget)
-
-        newer = "This cohort has a newer model. The page goes on with the one that it opened with."
-        notices = [_notice(newer, back("Open the newer one"), id=self.id("newer"), hidden=True)]
+        notices = [newer_model(self.id("newer"), self.form.ids)]
         if refusal:
-            notices.append(_notice(refusal))
+            notices.append(notice(refusal))
         if self.adoptable and (changes := differences(look.settings, look.adopted)):
             may_adopt = offer and data.may("researcher")
             adopt = self._adopt.layout("Adopt for the cohort", primary=False) if may_adopt else None
             words = f"This view has its own settings. {'; '.join(changes)}."
-            notices.append(_notice(words, adopt, back("Use the cohort's"), id=self.id("own")))
+            back = reopen_button("Use the cohort's", self.form.ids)
+            notices.append(notice(words, adopt, back, id=self.id("own")))
         return notices
 
     def _settings(self, look: LookT, choices: Choices) -> html.Div:
@@ -190,7 +185,3 @@ class AnalysisPage(Page[LookT]):
 def _awaited(look: ModelLook[Any, Any]) -> Task[Any] | None:
     tasks = (look.prepared(), look.fit_task())
     return next((one for one in tasks if one.result() is None), None)
-
-
-def _notice(words: str, *actions: html.Div | html.Button | None, **more: Any) -> html.Div:
-    return html.Div([html.Span(words), *actions], className="notice", role="status", **more)

@@ -19,6 +19,7 @@ FORM = SettingsForm("compare", Design, [name for name in Design.declared() if na
 class Id(StrEnum):
     SIZES = "compare-sizes"
     SETTINGS = "compare-settings"
+    NEWER = "compare-newer"
     EXPORT = "compare-export"
     DOWNLOAD = "compare-download"
     DRUG = "target-drug"
