@@ -39,9 +39,12 @@ def reason_value(reason: Reason, si: bool = False) -> str:
 
 
 def reason_text(reason: Reason, si: bool = False) -> str:
-    """`low blood pressure (MAP 52 mmHg)`. A support speaks for itself."""
+    """`low blood pressure (MAP 52 mmHg)`, or `fast pulse (138 /min)`. A support speaks for itself."""
     value = reason_value(reason, si)
-    return f"{reason.words} ({value})" if any(map(str.isdigit, value)) else value
+    if not any(map(str.isdigit, value)):
+        return f"being {value}" if value.startswith(("on ", "ventilated")) else value
+    label, _, rest = value.partition(" ")
+    return f"{reason.words} ({rest if reason.words.endswith(label) else value})"
 
 
 def risk_sentence(risk: float, explanation: Explanation, si: bool = False) -> str:

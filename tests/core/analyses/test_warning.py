@@ -148,7 +148,7 @@ def test_the_reasons_are_the_values_that_are_abnormal(model):
     assert reasons(f"{WELL}; 1 map 78; 1 heart_rate 95") == set()
     assert reasons(f"{WELL}; 1 map 45; 1 lactate 11") == {
         "low blood pressure (MAP 45 mmHg)",
-        "raised lactate (lactate 11.0 mmol/L)",
+        "raised lactate (11.0 mmol/L)",
     }
     assert reasons(f"{WELL}; 1 map 45; 2 map 85") == {"low blood pressure (MAP 45 mmHg within 6 h)"}
 
