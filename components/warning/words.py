@@ -39,7 +39,7 @@ def reason_value(reason: Reason, si: bool = False) -> str:
 
 
 def reason_text(reason: Reason, si: bool = False) -> str:
-    """`low blood pressure (MAP 52 mmHg)`, or `fast pulse (138 /min)`. A support speaks for itself."""
+    """`low blood pressure (MAP 52 mmHg)`, or `fast pulse (138 /min)`."""
     value = reason_value(reason, si)
     if not any(map(str.isdigit, value)):
         return f"being {value}" if value.startswith(("on ", "ventilated")) else value
@@ -58,6 +58,9 @@ def risk_sentence(risk: float, explanation: Explanation, si: bool = False) -> st
     sentences = [", ".join(parts)]
     if len(explanation.events) < len(EVENTS):
         sentences += ["A support that runs, or has only just stopped, is not counted as a risk"]
+    if explanation.scarce:
+        kinds = _series([EVENTS[kind] for kind in explanation.scarce], "and")
+        sentences += [f"The model saw few cases of {kinds}, so it may be far too low"]
     if explanation.unmeasured:
         lacked = _series([_label(name) for name in explanation.unmeasured], "or")
         sentences += [f"With no recent {lacked}, it may be too low"]

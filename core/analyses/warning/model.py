@@ -9,6 +9,9 @@ from .burden import Thresholds
 from .curves import Curves
 from .settings import Settings
 
+_ENOUGH_EVENTS = 30
+"""With fewer, the curves stay near their prior, and the sickest patients' risk is understated."""
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -30,6 +33,10 @@ class Model:
     def expected_burden(self) -> float:
         """Under the setting when reaching that would keep too many beds marked."""
         return self.thresholds.burden_of(self.threshold)
+
+    @property
+    def scarce_events(self) -> tuple[str, ...]:
+        return tuple(kind for kind, count in self.events.items() if count < _ENOUGH_EVENTS)
 
     def with_burden(self, burden: float) -> Model:
         """The same model at another burden. Nothing is fitted again."""

@@ -37,9 +37,9 @@ def predict(model: Model, cohort: Cohort, last_only: bool) -> pd.DataFrame:
 
 def notes(model: Model, cohort: Cohort) -> list[str]:
     found = [
-        f"The model's cohort had no case of {EVENTS[kind]}, so the risk leaves that out."
-        for kind, count in model.events.items()
-        if not count
+        f"The model saw few cases of {EVENTS[kind]} ({model.events[kind]}), so the risk may be "
+        "far too low."
+        for kind in model.scarce_events
     ]
     lacked = [cannot_run(variables) for variables in cohort.recorded.values()]
     for name, title in CHECKS.items():

@@ -74,6 +74,8 @@ class Explanation:
     """The keys of `EVENTS` that the risk is of. A support that runs cannot be begun."""
     unmeasured: tuple[str, ...]
     """The main vital signs that have no recent value, and so count as typical."""
+    scarce: tuple[str, ...] = ()
+    """The kinds of event of which the model learnt from too few."""
 
 
 def explain(model: Model, hourly: Hourly, rows: np.ndarray) -> list[Explanation]:
@@ -84,6 +86,7 @@ def explain(model: Model, hourly: Hourly, rows: np.ndarray) -> list[Explanation]
             tuple(_reason(hourly, row, WORDS[at]) for at in places if at >= 0),
             tuple(kind for kind, share in zip(EVENTS, shares[row], strict=True) if share),
             tuple(name for name in CORE_VITALS if np.isnan(hourly.last(name)[row])),
+            model.scarce_events,
         )
         for row, places in zip(rows, ranked, strict=True)
     ]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
@@ -138,6 +140,11 @@ def test_without_vital_signs_there_is_no_risk_and_no_reassurance(model):
     assert np.isnan(risk(model, f"{WELL}; 7 sodium 140")[-1])
     assert panel(model, stay("0 heart_rate 70"), 0).summary.startswith("No risk can be given")
     assert "no recent breathing or SpO2" in panel(model, stay(SEPTIC), 0).summary
+
+
+def test_a_model_that_saw_few_deaths_says_so(model):
+    thin = replace(model, events={"death": 9, "vasopressor": 90, "ventilation": 90})
+    assert "few cases of death, so" in panel(thin, stay(SEPTIC), 0).summary
 
 
 def test_the_reasons_are_the_values_that_are_abnormal(model):
