@@ -44,7 +44,11 @@ def layout(view: View) -> Any:
     if not view.text("stay"):
         choice = field("Stay", patient_picker("patient"))
         return page_frame("Patient", empty("Choose a stay", choice))
-    shown = {"cohort": view.cohort, "ward": view.text("ward"), "stay": view.text("stay")}
+    shown: dict[str, Any] = {
+        "cohort": view.cohort,
+        "ward": view.text("ward"),
+        "stay": view.text("stay"),
+    }
     subject, live = _subject(shown), bool(shown["ward"])
     hourly = final(subject.stay)
     kept = "known" if request.cookies.get(RECORD_COOKIE) == "known" and not live else "final"

@@ -20,11 +20,11 @@ def finding_text(finding: Finding, si: bool = False, lag: float = 0) -> str:
     `lag` is how many hours ago the finding's own hour ended.
     """
     if finding.isolates:
-        grown = (
-            f"{one.organism}, drawn {ago(one.drawn_hours_ago + lag)}" for one in finding.isolates
-        )
-        covers = map(cover_text, finding.isolates)
-        return " ".join(f"{one}. {cover}." for one, cover in zip(grown, covers, strict=True))
+        grown: dict[str, list[str]] = {}
+        for one in finding.isolates:
+            drawn = f"{one.organism}, drawn {ago(one.drawn_hours_ago + lag)}"
+            grown.setdefault(cover_text(one), []).append(drawn)
+        return " ".join(f"{'; '.join(named)}. {cover}." for cover, named in grown.items())
     signs = [_sign_text(sign, si, lag) for sign in finding.shows]
     if finding.check == "no_culture":
         return f"{capital(signs[0])}, with no {finding.lacks}. {capital(listed(signs[1:]))}."

@@ -52,7 +52,7 @@ def _sepsis(bedside: Bedside) -> Item:
         )
     if not can_judge_sepsis(bedside.recorded):
         return Item("Sepsis-3 cannot be judged", "without cultures and antibiotics", "absent")
-    return Item("Sepsis not established:", "no culture is paired with an antibiotic", "absent")
+    return Item("Sepsis-3 is not established:", "no culture is paired with an antibiotic", "absent")
 
 
 def _onset(hourly: Hourly, onset: Onset) -> Item:
@@ -95,7 +95,7 @@ def _antibiotics(bedside: Bedside) -> list[Item]:
         if not one.local_route
     ]
     if not found and ANTIBIOTIC_VARIABLES & bedside.recorded:
-        found.append(Item("No systemic antibiotic is running"))
+        found.append(Item("No systemic antibiotic is on record as running"))
     elif not found:
         found.append(Item("The source has no antibiotics on record", tone="absent"))
     if local := [f"{one.local_route} {one.drug}" for one in look.antibiotics if one.local_route]:
@@ -115,7 +115,7 @@ def _growth(bedside: Bedside) -> list[Item]:
     found = []
     for (organism, specimen), samples in grown.items():
         last = max(samples, key=lambda one: one.hour)
-        said = [f"in {specimen}, {when_dated(hourly, last.hour)}"]
+        said = [f"in {specimen}, taken {when_dated(hourly, last.hour)}"]
         said[0] += f" (last of {len(samples)})" * (len(samples) > 1)
         judged = [isolates[n] for n in organisms_in(organism) if last.blood and n in isolates]
         said += [f"{one.organism}: " * (len(judged) > 1) + cover_text(one) for one in judged]

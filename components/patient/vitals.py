@@ -99,7 +99,7 @@ def _urine(bedside: Bedside) -> Vital:
         return Vital(label, MISSING, "", ago(bedside.present.age(last)), note, "old", spark)
     per_kg = [f"{number(urine.per_kg, 2)} mL/kg/h"] * (not math.isnan(urine.per_kg))
     low = urine.per_kg < OLIGURIA if per_kg else urine.rate < _USUAL_URINE[0]
-    age = urine.age + bedside.present.lag
+    age = bedside.present.age(last)
     value, tone = number(urine.rate) + " ↓" * low, "old" * (age > URINE_HOURS)
     return Vital(label, value, "mL/h", ago(age), "; ".join(per_kg + daily), tone, spark)
 

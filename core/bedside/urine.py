@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..features.catalogue import FEATURES
 from ..scores.covering import pick
 from ..scores.hourly import Hourly, cached_on_cohort
 from ..scores.infusions import weight
 from ..scores.parts import still_holding
-from ..scores.readings import Readings
-from ..scores.urine import daily_urine, urine_rates
-from .record import hours_at, moment
+from ..scores.urine import daily_urine
 
 URINE_HOURS = 6
 OLIGURIA = 0.5
@@ -25,25 +24,15 @@ class Urine:
     """In mL/h, over the last `URINE_HOURS` that are charted."""
     per_kg: float
     daily: float
-    age: float
-    """Hours since the record that ends them."""
 
 
 def urine_at(hourly: Hourly, hour: int) -> Urine:
-    rates, held = _held(hourly, daily=False)
-    days, held_day = _held(hourly, daily=True)
-    rate, daily = (float(pick(r.value, at)[hour]) for r, at in ((rates, held), (days, held_day)))
-    taken = float(hours_at(hourly, rates.time[held[hour]])) if held[hour] >= 0 else np.nan
-    return Urine(rate, float(rate / weight(hourly)[hour]), daily, moment(hourly, hour) - taken)
-
-
-def hourly_urine(hourly: Hourly) -> np.ndarray:
-    """`Urine.rate` at each hour."""
-    rates, held = _held(hourly, daily=False)
-    return pick(rates.value, held)
+    days, rate = daily_urine(hourly), hourly_urine(hourly)[hour]
+    daily = pick(days.value, still_holding(hourly, days, URINE_HOURS))[hour]
+    return Urine(float(rate), float(rate / weight(hourly)[hour]), float(daily))
 
 
 @cached_on_cohort
-def _held(hourly: Hourly, daily: bool) -> tuple[Readings, np.ndarray]:
-    readings = daily_urine(hourly) if daily else urine_rates(hourly, URINE_HOURS)
-    return readings, still_holding(hourly, readings, URINE_HOURS)
+def hourly_urine(hourly: Hourly) -> np.ndarray:
+    """`Urine.rate` at each hour, as the ward's tile has it."""
+    return FEATURES["urine_6h"].values(hourly)

@@ -181,21 +181,21 @@ def test_a_live_patient_follows_the_ward_and_says_when_it_cannot(visit, problems
 
 def test_a_link_keeps_the_units_the_hour_and_the_window(visit, site, charted):
     def view():
-        return page.get_attribute("#patient-axis", "style"), page.text_content("#patient-lower")
+        return page.get_attribute("#patient-axis", "style"), page.text_content("#patient-lanes")
 
     page = visit(f"{CHILD}&hour=40&span=24&units=si")
     expect(page.locator("#patient-headline")).to_contain_text("hour 40 ")
     page.locator(".hour-control input").fill("30")
     page.keyboard.press("Enter")
-    expect(page.locator("#patient-headline")).to_contain_text("Hour 30 ")
+    expect(page.locator("#patient-headline")).to_contain_text("hour 30 ")
     before = view()
-    assert "--from: 22" in before[0] and "Creatinine177" in before[1]  # hour 30 alone gives 12
+    assert "--from: 6" in before[0] and "Creatinine177" in before[1]
     page.context.clear_cookies()
     assert visit(page.url) and view() == before
 
     stay_id = summary_of(site.workspace, "simulated").stay_id[0]
     page = visit(f"/patient?cohort=simulated&stay={stay_id}&hour=5")
-    page.locator("details.chapter summary").first.click()
+    page.locator("details.chapter summary", has_text="Distance from").click()
     page.get_by_role("link", name="Open the analysis").first.click()
     expect(page).to_have_url(re.compile(r"/map\?.*hour=5"))
 

@@ -92,7 +92,7 @@ def test_a_culture_is_awaited_and_then_judged_against_what_runs():
     assert "No result yet: blood (17 h ago)" in read(stay, 20)["Outstanding"]
     later = read(stay, 31)
     assert later["Outstanding"].startswith("Blood culture not covered. Klebsiella, drawn 28 h ago.")
-    assert later[INFECTION].endswith("1 Mar 11:00. Vancomycin: resistant by nature")
+    assert later[INFECTION].endswith("taken 1 Mar 11:00. Vancomycin: resistant by nature")
     assert "New growth: Klebsiella (blood)" in later[CHANGED]
 
 
