@@ -23,4 +23,4 @@ window.handover = {
 };
 
 addEventListener("load", handover.fitSheets);
-addEventListener("click", ({ target }) => target.matches("[data-print]") && print());
+addEventListener("click", ({ target }) => target.matches("#patient-print") && print());

@@ -65,7 +65,7 @@ def _organ(
         taken = f"{'from' if organ.variable in VASOACTIVE else 'at'} {when(hourly, organ.hour)}"
         why = f"{basis}: {deciding_value(organ, si)} {taken} ({age})."
         gas = gas_at(hourly, hour) if name == "respiration" else None
-        if notes := "; ".join(filter(None, [gas and gas_words(gas, si), organ.note])):
+        if notes := "; ".join(filter(None, [gas_words(gas, si) if gas else "", organ.note])):
             summary.append(html.Small(f"{capital(notes)} ({age})", className="note"))
     else:
         why = f"{capital(organ.note)}. This is not a score of 0, and the total may be higher."

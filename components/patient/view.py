@@ -165,7 +165,7 @@ def patient_page(
         beside=[place("marks", "marks"), place("description", "description")],
         controls=[
             None if live else field("Go to", patient_picker("patient", stay_id)),
-            button("Print handover", "patient-print", **{"data-print": ""}),
+            button("Print handover", "patient-print"),
         ],
         settings=_settings(sight, held),
         method=[html.P(paragraph) for paragraph in METHOD],
