@@ -11,8 +11,19 @@ from .variables import read_data_file
 
 _FILE = read_data_file(Path(__file__).with_name("organisms.toml"))
 _ORGANISMS: dict[str, dict[str, Any]] = _FILE["organisms"]
-_BETWEEN_ORGANISMS = re.compile(r"\s*(?:[;&]|,(?!\s*(?i:coag|not|presum))|\band\b|\s\+\s)\s*")
+_BETWEEN_ORGANISMS = re.compile(
+    r"(?i)(\s*(?:[;&/\n]|,(?!\s*(?:coag|not|presum))|\b(?:and|with)\b"
+    r"|(?<!gram)(?<!gram )\+(?!ve|\)))\s*)"
+)
 _GENUS = re.compile(r"[A-Z][a-z]+(?:ia|us|um|as|la|er)\b")
+_ACRONYMS = r"m[rs]s[ae]|[ov]rsa|vre|esbl|ctx.?m|cre|cpe|kpc|ndm|vim|oxa.?48|gn[rb]|gpc"
+_MARKER = rf"\b(?:{_ACRONYMS}|mec[ac]|van[ab]|carbapenemase|aureus)\b"
+_DENIED = re.compile(
+    rf"\b(?:no[nt]?|negative for)\W+{_MARKER}|{_MARKER}\W+(?:not \w+|neg\w*)(?=\s*(?:[,;.)]|$))"
+)
+_GRAM_SIGN = re.compile(r"\bg(?:ram)?\W*?(?:(\+|pos)|-(?!\W*(?:pos|neg|var|stain))|neg)\w*\)?")
+_STAIN = re.compile(r"gram|gpc|gn[rb]|(budding )?yeast")
+_BARE_GROWTH = re.compile(r"gram stain of|(pos|positive|growth)$")
 
 
 class Activity(StrEnum):
@@ -70,10 +81,9 @@ def activity(organism: str, drug: str, tested: Mapping[str, Activity]) -> Activi
 @lru_cache(maxsize=65536)
 def _untested(organism: str, drug: str, failed: frozenset[str]) -> Activity:
     lineage = _lineage(organism)
-    told = _FILE["named_resistance"].items()
-    resisted = failed | {name for name, pattern in told if _fits(pattern, organism)}
-    implied = (entry.get("implies", {}).get(name, []) for entry in lineage for name in resisted)
-    if drug in resisted.union(*map(drugs_of, implied)):
+    told = (one["resists"] for one in _FILE["named_resistance"] if _fits(one["named"], organism))
+    implied = (entry.get("implies", {}).get(name, []) for entry in lineage for name in failed)
+    if any(drug in drugs_of(names) for names in (*told, *implied)):
         return Activity.RESISTANT
     if any(drug in drugs_of(entry.get("resists", [])) for entry in lineage):
         return Activity.INTRINSIC
@@ -85,11 +95,41 @@ def is_skin_flora(organism: str) -> bool:
     return any(entry.get("skin") for entry in _lineage(organism))
 
 
+def same_kind(one: str, other: str) -> bool:
+    """Whether the table takes them for one organism, as it does `S. aureus` and `Staph aureus`."""
+    return one.casefold() == other.casefold() or _lineage(one)[:1] == _lineage(other)[:1] != ()
+
+
+def exactness(organism: str) -> int:
+    """0 for growth that is not described, 1 for what a stain showed, and 2 for a name."""
+    words = _plainly(organism)
+    return 0 if _BARE_GROWTH.match(words) else 1 if _STAIN.match(words) else 2
+
+
+def explains(organism: str, earlier: str) -> bool:
+    """Whether it says more exactly what that was. No staphylococcus explains a stained yeast."""
+    broad = [_ORGANISMS[name] for name in ("gram_positive", "gram_negative", "fungus")]
+    kinds = [[entry for entry in _lineage(one) if entry in broad] for one in (organism, earlier)]
+    return exactness(organism) > exactness(earlier) and (kinds[0] == kinds[1] or not all(kinds))
+
+
 def organisms_in(result: str) -> list[str]:
     """One result may name several: "Gram-negative rods, Gram-positive cocci in chains"."""
-    parts = _BETWEEN_ORGANISMS.split(result)
-    named = [part for part in parts if _lineage(part) or _GENUS.match(part)]
-    return named if len(named) > 1 else [result]
+    if not re.search(r"\w", _plainly(result)):
+        return []
+    first, *rest = _BETWEEN_ORGANISMS.split(result)
+    found = [first]
+    for between, part in zip(rest[::2], rest[1::2], strict=True):
+        if all(_lineage(one) or _GENUS.match(one) for one in (found[-1], part)):
+            found.append(part)
+        else:  # such as the ESBL of `E. coli, ESBL, Enterococcus`
+            found[-1] += between + part
+    return [_as_written(one) for one in found]
+
+
+def _as_written(organism: str) -> str:
+    """Importing leaves `Mrsa` and `Esbl e. coli`."""
+    return re.sub(rf"(?i)\b({_ACRONYMS})\b|\b[a-z]\.|^.", lambda found: found[0].upper(), organism)
 
 
 @lru_cache(maxsize=4096)
@@ -106,4 +146,11 @@ def _and_broader(name: str | None) -> Iterator[dict[str, Any]]:
 
 
 def _fits(pattern: str, organism: str) -> bool:
-    return bool(re.search(pattern, organism.casefold()))
+    return bool(re.search(pattern, _plainly(organism)))
+
+
+@lru_cache(maxsize=4096)
+def _plainly(result: str) -> str:
+    """In lower case, with `Gram -ve` spelled out, and less what it denies: `non-ESBL`."""
+    words = _DENIED.sub("", result.casefold())
+    return _GRAM_SIGN.sub(lambda sign: "gram-positive" if sign[1] else "gram-negative", words)

@@ -5,25 +5,32 @@ import pandas as pd
 
 from ..records import spans
 from .antibiotic_courses import cover_by_drug
-from .antibiotic_readings import antibiotic_readings
+from .antibiotic_readings import antibiotic_readings, systemic_doses
 from .covering import cover_argmax, pick
 from .hourly import Hourly, cached_on_cohort
-from .readings import HOUR, NEVER
+from .readings import HOUR, NEVER, clock_hour
 
 ISOLATE_MATTERS_FOR = 14 * 24
 DOSE_MAY_BE_LATE = 4
 """Hours. A daily dose is often given, or charted, a little late, and that is no lapse in cover."""
+_LONGEST_DOSE = 4 * HOUR
+"""An extended infusion. A row that ends within this tells when a dose had run in."""
 
 
 @cached_on_cohort
 def antibiotic_days(hourly: Hourly, late_hours: int = 0) -> pd.DataFrame:
     """A column for each systemic drug: the day of its running course, or 0.
 
-    With `late_hours`, a dose runs for that much longer. An order still stops at its end.
+    With `late_hours`, a dose runs for that much longer, and so does one whose row ends when it
+    has run in. An order still stops at its end.
     """
     days = {}
     for drug, cover in cover_by_drug(hourly, antibiotic_readings(hourly)).items():
         last = cover.last_hour + late_hours * (cover.rows.end == NEVER)
+        if late_hours and (brief := cover.rows.end - cover.rows.time <= _LONGEST_DOSE).any():
+            brief &= np.isin(cover.rows.key, systemic_doses(hourly).key)
+            a_day_on = clock_hour(cover.rows.time) + 24 + late_hours
+            last = np.where(brief, np.maximum(last, a_day_on), last)
         running = cover_argmax(len(hourly), *hourly.reach(cover.rows, last))
         day = (hourly.now - pick(cover.began, running, 0)).clip(0) // (24 * HOUR) + 1
         days[drug] = np.where(running >= 0, day, 0).astype("int16")

@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..concepts.organisms import Activity, activity, is_skin_flora, organisms_in
+from ..concepts.organisms import (
+    Activity,
+    activity,
+    exactness,
+    explains,
+    is_skin_flora,
+    organisms_in,
+    same_kind,
+)
 from ..concepts.variables import VARIABLES
 from .antibiotics import DOSE_MAY_BE_LATE, ISOLATE_MATTERS_FOR, antibiotic_days
 from .hourly import Hourly, cached_on_cohort
@@ -46,30 +55,43 @@ def blood_isolates(hourly: Hourly) -> dict[int, list[Isolate]]:
 
     An organism that several sets have grown is given once, by its latest set.
     """
-    grown = _growth(hourly)
+    grown, names = _growth(hourly)
+    found: dict[int, list[Isolate]] = {}
     if not len(grown):
-        return {}
+        return found
     days = antibiotic_days(hourly, DOSE_MAY_BE_LATE)
     drugs, running = days.columns.to_numpy(), days.to_numpy() > 0
-    sets: dict[int, dict[str, list[int]]] = {}
     first, last = hourly.reach(grown, grown.hour + ISOLATE_MATTERS_FOR)
-    for at in range(len(grown)):
-        for organism in organisms_in(hourly.words()[grown.text[at]]):
-            for row in range(first[at], last[at] + 1):
-                sets.setdefault(row, {}).setdefault(organism, []).append(at)
-    tests = {stay: _tests(hourly, stay) for stay in np.unique(grown.stay)}
-    found: dict[int, list[Isolate]] = {}
-    for row, organisms in sets.items():
-        seen = [test for test in tests[hourly.stay[row]] if test.seen <= hourly.clock[row]]
-        for organism, held in organisms.items():
-            samples = {(grown.time[at], grown.detail[at]) for at in held}
-            if len(samples) < 2 and is_skin_flora(organism):
-                continue
-            tested = _results(seen, organism, int(grown.time[held[0]]))
-            stands = {drug: activity(organism, drug, tested) for drug in drugs[running[row]]}
-            age = float(hourly.now[row] - grown.time[held[-1]]) / HOUR
-            found.setdefault(row, []).append(Isolate(organism, age, stands))
+    for stay in np.unique(grown.stay):
+        tests, own = _tests(hourly, stay), np.flatnonzero(grown.stay == stay)
+        rows = np.arange(first[own].min(), last[own].max() + 1)
+        holds = (first[own] <= rows[:, None]) & (rows[:, None] <= last[own])
+        known = np.searchsorted(sorted(test.seen for test in tests), hourly.clock[rows], "right")
+        # Little changes from hour to hour, so each state of affairs is judged once.
+        changes = np.diff(np.column_stack([holds, known, running[rows]]), axis=0).any(axis=1)
+        for same in np.split(rows, np.flatnonzero(changes) + 1) if len(rows) else ():
+            seen = [test for test in tests if test.seen <= hourly.clock[same[0]]]
+            held = own[holds[same[0] - rows[0]]]
+            samples = [(names[at], int(grown.time[at]), int(grown.detail[at])) for at in held]
+            for organism, drawn, tested in _isolated(samples, seen):
+                stands = {d: activity(organism, d, tested) for d in drugs[running[same[0]]]}
+                ages = (hourly.now[same] - drawn) / HOUR
+                for row, age in zip(same.tolist(), ages.tolist(), strict=True):
+                    found.setdefault(row, []).append(Isolate(organism, age, stands))
     return found
+
+
+def _isolated(
+    samples: list[tuple[str, int, int]], tests: list[_Test]
+) -> Iterator[tuple[str, int, dict[str, Activity]]]:
+    """From each growth's organism, time and specimen: each organism, its last time, its tests."""
+    organisms = dict.fromkeys(organism for organism, _, _ in samples)
+    grown = {organism.casefold() for organism in organisms}
+    for organism in organisms:
+        sets = {(time, specimen) for one, time, specimen in samples if same_kind(one, organism)}
+        if len(sets) > 1 or not is_skin_flora(organism):
+            times = [time for one, time, _ in samples if one == organism]
+            yield organism, times[-1], _results(tests, organism, times[0], grown)
 
 
 @dataclass(frozen=True)
@@ -82,20 +104,23 @@ class _Test:
     of_other_specimen: bool
 
 
-def _growth(hourly: Hourly) -> Readings:
-    """A stain stands until something more exact is known of its sample."""
+def _growth(hourly: Hourly) -> tuple[Readings, list[str]]:
+    """A row for each organism, and its name. A stain stands until its sample explains it."""
     rows = hourly.readings("blood_culture")
     rows = rows[(rows.text >= 0) & ~hourly.says(rows.text, VARIABLES["blood_culture"].states)]
-    words = [hourly.words()[code] for code in rows.text]
-    exactness = np.array([2 - w.startswith("Gram") - w.startswith("Gram stain of") for w in words])
-    vague, exact = rows.between(rows.stay, rows.time, rows.time)
-    replaced = (exactness[exact] > exactness[vague]) & (rows.detail[exact] == rows.detail[vague])
-    # A shape that is reported along with a named organism is a further isolate.
-    along = (rows.seen[exact] == rows.seen[vague]) & (rows.seen[vague] > rows.hour[vague])
-    replaced &= ~(along & (exactness[vague] == 1))
-    until = rows.until.copy()
-    np.minimum.at(until, vague[replaced], rows.seen[exact[replaced]] - 1)
-    return replace(rows, until=until)
+    if not len(rows):
+        return rows, []
+    each = [organisms_in(hourly.words()[code]) for code in rows.text]
+    rows = rows[np.repeat(np.arange(len(rows)), [len(found) for found in each])]
+    names, until = [name for found in each for name in found], rows.until.copy()
+    for vague, exact in zip(*rows.between(rows.stay, rows.time, rows.time), strict=True):
+        # A shape that is reported along with a named organism is a further isolate.
+        along = rows.seen[exact] == rows.seen[vague] > rows.hour[vague]
+        further = along and exactness(names[vague]) == 1
+        same_sample = rows.detail[exact] == rows.detail[vague]
+        if same_sample and not further and explains(names[exact], names[vague]):
+            until[vague] = min(until[vague], rows.seen[exact] - 1)
+    return replace(rows, until=until), names
 
 
 def _tests(hourly: Hourly, stay: int) -> list[_Test]:
@@ -114,14 +139,24 @@ def _tests(hourly: Hourly, stay: int) -> list[_Test]:
     ]
 
 
-def _results(tests: list[_Test], organism: str, first_drawn: int) -> dict[str, Activity]:
+def _results(
+    tests: list[_Test], organism: str, first_drawn: int, grown: set[str]
+) -> dict[str, Activity]:
     """A test that names no organism is of this one, unless it is timed at another specimen.
 
     The same species from another specimen may be another strain, so only its resistance counts.
+    So too for a name that is none of those `grown`, and may be this one spelled otherwise.
     """
     results = {}
     for test in tests:
-        own = test.organism == organism.casefold() if test.organism else test.time >= first_drawn
-        if own and (not test.of_other_specimen or (test.organism and test.result.fails)):
+        if not test.organism:
+            counts = test.time >= first_drawn and not test.of_other_specimen
+        elif test.organism == organism.casefold():
+            counts = test.result.fails or not test.of_other_specimen
+        else:
+            stained = not test.of_other_specimen and explains(test.organism, organism)
+            alike = test.organism not in grown and (stained or same_kind(test.organism, organism))
+            counts = alike and test.result.fails
+        if counts:
             results[test.drug] = test.result
     return results

@@ -95,5 +95,16 @@ def _judged(hourly: Hourly, limit: Limit) -> tuple[np.ndarray, np.ndarray]:
     return pick(sides, latest, 0), pick(readings.value, latest)
 
 
+def critical_values(hourly: Hourly, limit: Limit) -> np.ndarray:
+    """Each row's value, for the rows in which it is critical."""
+    return _judged(hourly, limit)[1]
+
+
+def worsening_step(variable: str) -> float:
+    """A quarter of its normal range: 10 mmHg of MAP, or 0.4 mmol/L of potassium."""
+    low, high = VARIABLES[variable].normal or (0, 0)
+    return (high - low) / 4 or 1
+
+
 def sides_of(values: np.ndarray, limit: Limit) -> np.ndarray:
     return meets(values, ">=", limit.at_or_above).astype("int8") - meets(values, "<", limit.below)

@@ -5,18 +5,29 @@ import pandas as pd
 
 from ..concepts.bands import nudged
 from ..concepts.variables import VARIABLES
+from ..records import stay_time_key
 from .consciousness import unrousable
-from .covering import pick
-from .critical import DEFAULT_LIMITS, Limit, Limits, critical_sides, sides_of
+from .covering import cover_max, pick
+from .critical import (
+    DEFAULT_LIMITS,
+    Limit,
+    Limits,
+    critical_sides,
+    critical_values,
+    sides_of,
+    worsening_step,
+)
 from .hourly import Hourly, cached_on_cohort
-from .readings import HOUR, NEVER
-from .spells import lately_begun
+from .readings import HOUR, NEVER, Readings
+from .spells import hours_since, lately_begun
 from .treatment import on_vasopressor
 
 NEW_FOR_HOURS = 12
 """A shift, so that whoever is on duty sees it. After that it is still shown as a critical value."""
 SUPPORT_NEW_FOR_HOURS = 6
-_REPEATED_AFTER = HOUR // 4
+QUARTER = HOUR // 4
+"""Only each quarter-hour's last reading says whether a value persists, as a live ward has it."""
+_REPEATED_AFTER = HOUR // 6
 """A flushed line or a slipped probe is put right sooner, however often the monitor reports."""
 _FAR = 0.1
 """A share of the limit. A sleeping patient's MAP often dips to 55, and seldom lower."""
@@ -34,24 +45,27 @@ def critical_flags(hourly: Hourly, limits: Limits = DEFAULT_LIMITS) -> pd.DataFr
 def new_critical(hourly: Hourly, limits: Limits = DEFAULT_LIMITS) -> pd.DataFrame:
     """As `critical_flags`, for the values that are new, and that persist or are confirmed.
 
-    A monitor's reading may be an artefact. It counts once it has lasted an hour, or a quarter of
-    one if it is far past its limit, or has another critical value beside it. A laboratory's
-    result, and an examiner's, counts at once. What a patient arrives with is new.
+    A monitor's reading may be an artefact. It counts once it has lasted an hour, or 10 minutes if
+    it is far past its limit, or has another critical vital sign or a new result beside it. A
+    laboratory's result, and an examiner's, counts at once. What a patient arrives with is new, and
+    so is a value that is a `worsening_step` further out than in the 12 h before.
     """
     flags = {str(name): held.to_numpy() for name, held in critical_flags(hourly, limits).items()}
     # A ventilated patient is mostly sedated, whether or not the record says so.
     awake = np.asarray(hourly.state("ventilation") != "invasive")
-    flags |= {name: flags[name] & awake for name in ("gcs", "acvpu") if name in flags}
-    monitored = {one.variable: one for one in limits if VARIABLES[one.variable].group == "vital"}
-    new = dict(flags)
-    for name, held in flags.items():
-        if not held.any():
-            continue
-        if name in monitored:
-            own = _ONE_MEASUREMENT.get(name, name)
-            others = [flags[n] for n in flags if _ONE_MEASUREMENT.get(n, n) != own]
-            held = held & (np.any(others, axis=0) | _persists(hourly, monitored[name]))
-        new[name] = lately_begun(held, hourly.hour, NEW_FOR_HOURS)
+    new = flags | {"acvpu": lately_begun(flags["acvpu"] & awake, hourly.hour, NEW_FOR_HOURS)}
+    present = [limit for limit in limits if flags[limit.variable].any()]
+    monitored = [limit for limit in present if VARIABLES[limit.variable].group == "vital"]
+    for limit in present:
+        if limit not in monitored:
+            held = flags[limit.variable] & (awake | (limit.variable != "gcs"))
+            new[limit.variable] = _lately_worse(hourly, limit, held)
+    witnesses = dict(new)
+    for limit in monitored:
+        own = _ONE_MEASUREMENT.get(limit.variable, limit.variable)
+        others = [held for n, held in witnesses.items() if _ONE_MEASUREMENT.get(n, n) != own]
+        held = flags[limit.variable] & (np.any(others, axis=0) | _persists(hourly, limit))
+        new[limit.variable] = _lately_worse(hourly, limit, held)
     return pd.DataFrame(new, copy=False)
 
 
@@ -73,9 +87,32 @@ def begun_supports(hourly: Hourly) -> pd.DataFrame:
     return pd.DataFrame(begun, copy=False)
 
 
+def _lately_worse(hourly: Hourly, limit: Limit, held: np.ndarray) -> np.ndarray:
+    """Of the rows `held`, those within 12 h of one that was worse than the 12 h before it."""
+    rows, begun = np.flatnonzero(held), np.zeros(len(held), bool)
+    values, step = critical_values(hourly, limit)[rows], worsening_step(limit.variable)
+    low = np.abs(values - limit.below) < np.abs(values - limit.at_or_above)
+    past = np.where(low, limit.below - values, values - limit.at_or_above)
+    steps = (past / step).round(6).astype("int64")
+    until = np.minimum(rows + NEW_FOR_HOURS, hourly.last_rows[hourly.stay[rows]])
+    for side in (low, ~low):
+        before = cover_max(len(held), rows[side] + 1, until[side], steps[side])
+        begun[rows[side]] = steps[side] > before[rows[side]]
+    return held & (hours_since(begun, hourly.hour) < NEW_FOR_HOURS)
+
+
+def _quarterly(readings: Readings) -> Readings:
+    """Each quarter-hour's last, and any that was its last until a later one arrived."""
+    moment = np.searchsorted(readings.key, readings.key, side="right")
+    after = np.minimum(moment, len(readings) - 1)
+    quarter = stay_time_key(readings.stay, -(-readings.time // QUARTER))
+    followed = (moment == after) & (quarter[after] == quarter)
+    return readings[~(followed & (readings.seen[after] <= readings.seen))]
+
+
 def _persists(hourly: Hourly, limit: Limit) -> np.ndarray:
     """For the rows in which the variable is critical."""
-    readings = hourly.numbers(limit.variable)
+    readings = _quarterly(hourly.numbers(limit.variable))
     critical = sides_of(nudged(readings.value, readings.comparator), limit) != 0
     bad = readings[critical]
     # Of a cuff and a line at one moment the worse counts, so the better one ends no spell.

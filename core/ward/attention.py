@@ -9,15 +9,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..analyses import warning
-from ..concepts.variables import VARIABLES
 from ..scores.blood_cover import blood_isolates
 from ..scores.checks import Finding, cannot_run, finding
-from ..scores.critical import CriticalValue, Limits
+from ..scores.critical import CriticalValue, Limits, worsening_step
 from ..scores.hourly import Hourly
 from ..scores.recent import begun_supports
-
-_STEPS_A_NORMAL_RANGE = 4
-"""So a critical MAP is a step worse for each 10 mmHg, and a potassium for each 0.4 mmol/L."""
 
 
 @dataclass(frozen=True)
@@ -91,8 +87,7 @@ def _critical_marks(names: Sequence[str], values: Sequence[CriticalValue]) -> di
     marks = {"unrousable": 0.0} if "acvpu" in names else {}
     for one in values:
         if one.variable in names:
-            low, high = VARIABLES[one.variable].normal or (0, 0)
-            steps = one.value / ((high - low) / _STEPS_A_NORMAL_RANGE or 1)
+            steps = one.value / worsening_step(one.variable)
             side, level = ("low", -steps) if one.low else ("high", steps)
             marks[f"{side} {one.variable}"] = level
     return marks

@@ -16,6 +16,7 @@ from ..concepts.variables import VARIABLES
 from ..fed_row import Row
 from ..records import Cohort
 from ..scores.readings import HOUR, clock_hour
+from ..scores.recent import QUARTER
 from ..sources.cells import Cells
 from ..sources.plain.live import cohort_of
 from ..sources.plain.revisions import standing
@@ -27,7 +28,6 @@ from .present import without_planned_hours
 MONITORED = tuple(
     name for name, one in VARIABLES.items() if one.group == "vital" and one.holds <= 12
 )
-_QUARTER = HOUR // 4
 _THIN_EVERY = 400
 _SHORTCUT_EVERY = 5000
 
@@ -129,7 +129,7 @@ def needed_rows(rows: Rows) -> np.ndarray:
     keys = [some[name].codes for name in ("stay_id", "variable", "clock")]
     keys += [clock_hour(time), clock_hour(np.maximum(time, some["known_at"]))]
     hour = pd.Series(time).groupby(keys).ngroup().to_numpy()
-    last = pd.Series(time).groupby([hour, -(-time // _QUARTER)]).transform("max").to_numpy()
+    last = pd.Series(time).groupby([hour, -(-time // QUARTER)]).transform("max").to_numpy()
     kept = time == last
     for extreme in (value, -value):
         order = np.lexsort([time, extreme, hour])

@@ -13,6 +13,7 @@ from tests.charts import chart
 
 SEPTIC = "1 heart_rate 138; 1 map 58; 1 temperature 39.6; 1 lactate 5.8"
 AUREUS = "0 blood_culture Staph.aureus"
+CEFAZOLIN = f"{AUREUS}; 1 antibiotic cefazolin"
 SKIN = "blood_culture Staphylococcus-epidermidis"
 
 
@@ -83,6 +84,16 @@ def at_the_end(table):
             f"0 blood_culture Gram-positive; 0 {SKIN} known=5; 5 map 80",
             False,
         ),
+        ("culture_not_covered", f"0 {SKIN}/E.coli", True),
+        ("culture_not_covered", f"0 {SKIN}; 1 blood_culture CoNS", True),
+        ("culture_not_covered", f"0 blood_culture GPC; 0 {SKIN} known=5; 5 map 80", False),
+        ("culture_not_covered", f"0 blood_culture GNR; 0 {SKIN} known=5; 5 map 80", True),
+        ("culture_not_covered", f"{CEFAZOLIN}; 0 resistant_to methicillin", True),
+        ("culture_not_covered", f"{CEFAZOLIN}; 0 resistant_to oxacillin detail=S._aureus", True),
+        ("culture_not_covered", f"{CEFAZOLIN}; 0 resistant_to oxacillin detail=CoNS", False),
+        ("culture_not_covered", f"{AUREUS}; 1 antibiotic cefazolin end=1.5; 7 map 80", False),
+        ("culture_not_covered", f"{AUREUS}; 1 antibiotic_order cefazolin end=2; 7 map 80", True),
+        ("culture_not_covered", "0 blood_culture incubating", False),
         ("culture_not_covered", "0 blood_culture Roseomonas", True),
         ("cover_unknown", "0 blood_culture Roseomonas; 1 antibiotic meropenem", True),
         ("cover_unknown", f"{AUREUS}; 0 intermediate_to cefazolin; 1 antibiotic cefazolin", True),
@@ -142,6 +153,19 @@ def test_a_check_cannot_run_where_the_source_lacks_its_record():
         ("MRSA", "ceftaroline", Activity.EXPECTED),
         ("VRE", "vancomycin", Activity.RESISTANT),
         ("ESBL E. coli", "cefotaxime", Activity.RESISTANT),
+        ("E. coli ESBL", "cefepime", Activity.RESISTANT),
+        ("E. coli, non-ESBL", "ceftriaxone", Activity.EXPECTED),
+        ("S. aureus (MRSA not detected)", "cefazolin", Activity.EXPECTED),
+        ("Staph aureus, mecA detected", "cefazolin", Activity.RESISTANT),
+        ("MSSA", "ampicillin", Activity.INTRINSIC),
+        ("Enterococcus faecium, vanA detected", "vancomycin", Activity.RESISTANT),
+        ("Klebsiella pneumoniae KPC", "cefepime", Activity.RESISTANT),
+        ("Klebsiella pneumoniae KPC", "ceftazidime-avibactam", Activity.EXPECTED),
+        ("Carbapenem-resistant Acinetobacter", "imipenem", Activity.RESISTANT),
+        ("Ps. aeruginosa", "ertapenem", Activity.INTRINSIC),
+        ("Gram -ve bacilli", "vancomycin", Activity.INTRINSIC),
+        ("Gram (+) cocci", "vancomycin", Activity.EXPECTED),
+        ("Gram - positive cocci", "vancomycin", Activity.EXPECTED),
         ("Escherichia coli", "nitrofurantoin", Activity.INTRINSIC),
         ("Escherichia coli", "unnamed antibiotic", Activity.UNKNOWN),
         ("Mycobacterium avium complex", "meropenem", Activity.UNKNOWN),
@@ -156,9 +180,12 @@ def test_the_table_of_organisms_knows_every_antibiotic_and_no_other():
 
 
 def test_a_result_may_name_two_organisms():
-    assert organisms_in("Gram-negative rods, yeast") == ["Gram-negative rods", "yeast"]
+    assert organisms_in("Gram-negative rods, yeast") == ["Gram-negative rods", "Yeast"]
     assert organisms_in("E. coli and Klebsiella") == ["E. coli", "Klebsiella"]
     assert organisms_in("E. coli; Roseomonas") == ["E. coli", "Roseomonas"]
+    assert organisms_in("Mrsa+e. coli") == ["MRSA", "E. coli"]
+    assert organisms_in("E. coli, esbl, enterococcus") == ["E. coli, ESBL", "Enterococcus"]
+    assert organisms_in("Mrsa not detected") == []
     for one in ("Staphylococcus, coagulase negative", "Gram-positive cocci in pairs and chains"):
         assert organisms_in(one) == [one]
 
@@ -182,6 +209,14 @@ def test_a_result_may_name_two_organisms():
         ("0 platelets 10; 11 map 80", ["platelets"]),
         ("0 platelets 10; 12 platelets 9", []),
         ("0 lactate 5; 1 lactate 1; 14 lactate 5", ["lactate"]),
+        ("0 lactate 4.5; 10 lactate 4.5; 20 lactate 4.6", []),
+        ("0 lactate 4.5; 10 lactate 4.5; 20 lactate 9", ["lactate"]),
+        ("0 lactate 4.5; 10 lactate 4.5; 20 lactate 9; 23 lactate 6", ["lactate"]),
+        ("0 lactate 9; 10 lactate 7; 20 lactate 5", []),
+        ("0 potassium 7; 6 potassium 4; 14 potassium 2.7", ["potassium"]),
+        ("; ".join(f"{hour} map 57" for hour in range(16)), []),
+        ("; ".join(f"{hour} map {57 if hour < 15 else 35}" for hour in range(16)), ["map"]),
+        ("0 hemoglobin 6.9; 20 spo2 87", []),
         ("0 gcs 6", ["gcs"]),
         ("0 gcs 6; 0 ventilation invasive", []),
         ("0 acvpu unresponsive", ["acvpu"]),
