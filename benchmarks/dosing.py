@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from core.analyses import dosing
-from core.analyses.dosing import metrics
 from core.analyses.dosing.choice import choose, papers_choice
 from core.analyses.dosing.evaluation import evaluate_elsewhere
 from core.analyses.dosing.forecast_report import ForecastReport, forecast_report
@@ -16,6 +15,7 @@ from core.analyses.dosing.settings import RISE, SAFE_MAP
 from core.analyses.dosing.steps import Steps, steps_of
 from core.simulation import simulate
 from core.sources.reading import read
+from core.stats.estimate import mean_estimate
 from core.stats.splits import each_fold
 
 from .harness import Measurement, data_folder, seconds
@@ -145,7 +145,7 @@ def _true_outcomes(dose_effect: float) -> Iterator[Measurement]:
     for rival, theirs in zip(
         ("the simulated clinicians", "the same dose again"), others, strict=True
     ):
-        gain = metrics.mean(theirs - ours, steps.patient[chose])
+        gain = mean_estimate(theirs - ours, steps.patient[chose])
         beside = (
             f"95% CI {gain.low:.3f} to {gain.high:.3f}; it chose in {chose.mean():.0%} of steps"
         )

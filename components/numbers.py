@@ -1,4 +1,4 @@
-"""The one way to write a number, a measurement and an estimate."""
+"""The one way to write a measurement and an estimate. Pages take plain numbers from here too."""
 
 import math
 
@@ -7,28 +7,8 @@ from dash import html
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 from core.features.catalogue import FEATURES
+from core.number_text import MISSING, number, percent
 from core.stats.estimate import Estimate
-
-MISSING = "–"
-_FLOAT_ERROR = 1e-7
-
-
-def number(value: float | None, decimals: int = 0, signed: bool = False) -> str:
-    if value is None or not math.isfinite(value):
-        return MISSING
-    return f"{value:{'+' if signed else ''}z,.{decimals}f}".replace("-", "−")
-
-
-def percent(share: float | None, decimals: int = 0) -> str:
-    """`23%`. Rounding never makes it none or all: those read `<1%` and `>99%`."""
-    if share is None or not math.isfinite(share):
-        return MISSING
-    value, step = 100 * share, 10.0**-decimals
-    if _FLOAT_ERROR < value <= step / 2:
-        return f"<{number(step, decimals)}%"
-    if _FLOAT_ERROR < 100 - value <= step / 2:
-        return f">{number(100 - step, decimals)}%"
-    return f"{number(value, decimals)}%"
 
 
 def shown_unit(name: str, si: bool = False) -> tuple[str, float]:

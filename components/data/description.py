@@ -16,6 +16,8 @@ from core.cohorts.groups import EVERYONE
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 
+from ..numbers import percent
+
 _DERIVED = {"sofa": ("SOFA", "points"), PRESSORS: ("Norepinephrine equivalent", "µg/kg/min")}
 _HOVER = "%{y:.3~r} (%{customdata[0]:.3~r} to %{customdata[1]:.3~r}), n = %{customdata[2]:,}"
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
@@ -131,6 +133,6 @@ def _cell(cell: Cell, factor: float, decimals: int) -> str:
     if not cell.known:
         return MISSING
     if not cell.quartiles:
-        return f"{cell.count:,} ({cell.count / cell.known:.1%})"
+        return f"{cell.count:,} ({percent(cell.count / cell.known, 1)})"
     low, median, high = (number(value * factor, decimals) for value in cell.quartiles)
     return f"{median} [{low}–{high}]"

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from ..documents import Documents
@@ -14,6 +15,7 @@ from ..features.batches import stay_batches
 from ..progress import Progress, quiet
 from ..records import Cohort, Dataset
 from ..stats.estimate import Estimate
+from ..stats.ranking import FEWEST_OF_EACH, auroc_estimate, enough_of_each
 from ..stats.verdict import Verdict
 from .settings import BaseSettings
 
@@ -66,8 +68,29 @@ class HeldOutFigure:
     baseline: Estimate
     group: str = "all"
     """A key of `stats.splits.subgroups`."""
-    key: str = field(default="", kw_only=True)
+    key: str = field(kw_only=True)
     """In snake case, such as `death_auroc_48h`, and distinct within its group."""
+
+
+def auroc_figures(
+    name: str,
+    baseline_name: str,
+    columns: tuple[np.ndarray | pd.Series, ...],
+    groups: Mapping[str, np.ndarray],
+    *,
+    key: str,
+    fewest: int = FEWEST_OF_EACH,
+) -> Iterator[HeldOutFigure]:
+    """The AUROC beside its baseline's, in each group with `fewest` cases and as many controls.
+
+    `columns` are the outcome, the score, the baseline's score and the patient. `groups` are masks
+    over their rows.
+    """
+    for group, inside in groups.items():
+        outcome, score, baseline, patients = (np.asarray(column)[inside] for column in columns)
+        if enough_of_each(outcome, fewest):
+            ours, theirs = (auroc_estimate(outcome, one, patients) for one in (score, baseline))
+            yield HeldOutFigure(name, ours, baseline_name, theirs, group, key=key)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..concepts.variables import INTAKES, OUTPUTS
 from ..scores.hourly import Hourly, cached_on_cohort
-from ..scores.treatment import INTAKES, OUTPUTS, fluid_balance
+from ..scores.treatment import fluid_balance
 from .record import runs
 
 _DAY = 24

@@ -10,6 +10,7 @@ import pyarrow.parquet
 
 from ..concepts.variables import VARIABLES
 from ..export import csv_bytes
+from ..features.batches import stay_batches
 from ..records import Cohort
 from ..scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
 from ..scores.antibiotics import antibiotic_days
@@ -18,7 +19,8 @@ from ..scores.table import score_table
 from ..scores.treatment import drug_rate
 from ..store.workspace import Workspace
 
-_STAYS_AT_ONCE = 500
+_HOURS_AT_ONCE = 40_000
+"""Few, since each part is turned into text."""
 _DECIMALS = 6  # conversions leave noise in the last digits
 
 
@@ -38,9 +40,8 @@ def hourly_tables(workspace: Workspace, name: str) -> Iterator[pd.DataFrame]:
     """With the same columns in every part."""
     variables = workspace.cohorts.manifest(name).coverage
     for batch in workspace.cohorts.batches(name):
-        for first in range(0, len(batch), _STAYS_AT_ONCE):
-            ids = batch.stays.stay_id[first : first + _STAYS_AT_ONCE]
-            yield hourly_table(batch.select(ids), variables)
+        for part in stay_batches(batch, _HOURS_AT_ONCE):
+            yield hourly_table(part, variables)
 
 
 def as_csv(tables: Iterator[pd.DataFrame]) -> Iterator[bytes]:

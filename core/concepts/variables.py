@@ -96,6 +96,8 @@ VARIABLES = {
     name: _variable(name, entry | {"loinc": _LOINC.get(name, [])})
     for name, entry in read_data_file(Path(__file__).with_name("variables.toml")).items()
 }
+INTAKES = ("iv_fluid", "other_intake")
+OUTPUTS = ("urine", "other_output", "fluid_removed")
 _BY_SPELLING = {
     spelling_key(word): variable
     for variable in VARIABLES.values()

@@ -7,16 +7,17 @@ import numpy as np
 from ..records import Cohort
 
 HOURS_AT_ONCE = 100_000
+"""Scoring takes memory by the hour, however few the rows."""
 
 
-def stay_batches(cohort: Cohort) -> Iterator[Cohort]:
-    """Whole stays in their order, about `HOURS_AT_ONCE` hours at a time.
+def stay_batches(cohort: Cohort, hours_at_once: int | None = None) -> Iterator[Cohort]:
+    """Whole stays in their order, about so many hours at a time (by default `HOURS_AT_ONCE`).
 
     A cohort that fits in one batch is given as it is, with what it has cached.
     """
     stays = cohort.stays
     hours = (cohort.last_moments() - stays.admitted.to_numpy()) / np.timedelta64(1, "h") + 1
-    batch = np.cumsum(hours) // HOURS_AT_ONCE
+    batch = np.cumsum(hours) // (hours_at_once or HOURS_AT_ONCE)
     if not batch.any():
         yield cohort
         return

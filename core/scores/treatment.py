@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..concepts.bands import sum_assessed
+from ..concepts.variables import INTAKES, OUTPUTS
 from .hourly import Hourly, cached_on_cohort
 from .infusions import infusions, ran_within, rate_at
 
@@ -19,8 +20,6 @@ NOREPINEPHRINE_PER_UNIT = {
 VASOPRESSOR_TREND_HOURS = 2
 _STEADY_SHARE, _STEADY_RATE = 0.2, 0.02
 """A nurse's titration about one dose stays within these, in mcg/kg/min of norepinephrine."""
-INTAKES = ("iv_fluid", "other_intake")
-OUTPUTS = ("urine", "other_output", "fluid_removed")
 
 
 @cached_on_cohort
@@ -30,9 +29,19 @@ def drug_rate(hourly: Hourly, drug: str) -> np.ndarray:
 
 
 def norepinephrine_equivalent(hourly: Hourly) -> np.ndarray:
-    """All vasopressors as one rate in mcg/kg/min, as each hour ends."""
-    rates = [drug_rate(hourly, drug) * worth for drug, worth in NOREPINEPHRINE_PER_UNIT.items()]
-    return np.sum(rates, axis=0)
+    """All vasopressors as one rate in mcg/kg/min as each hour ends; NaN if any rate is unknown."""
+    return _equivalents(hourly).sum(axis=0)
+
+
+def least_norepinephrine_equivalent(hourly: Hourly) -> np.ndarray:
+    """The same, but a further drug at an unknown rate does not hide the rates that are known."""
+    rates = _equivalents(hourly)
+    known = np.nansum(rates, axis=0)
+    return np.where(known > 0, known, rates.sum(axis=0))
+
+
+def _equivalents(hourly: Hourly) -> np.ndarray:
+    return np.array([drug_rate(hourly, d) * worth for d, worth in NOREPINEPHRINE_PER_UNIT.items()])
 
 
 def vasopressor_trend(hourly: Hourly) -> np.ndarray:

@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ..concepts.units import DAILY, HOURLY, HOURLY_PER_KG
-from ..concepts.variables import of_kind
+from ..concepts.variables import INTAKES, of_kind
 from ..records import TIME, spans, stay_time_key, text_column
 
 _VOLUMES = of_kind("volume")
-_INTAKE = ("iv_fluid", "other_intake")
 _HOURS = {HOURLY: 1, HOURLY_PER_KG: 1, DAILY: 24}
 _HOUR = pd.Timedelta(hours=1)
 
@@ -35,7 +34,7 @@ def flows_as_volumes(events: pd.DataFrame, usable: np.ndarray, stays: pd.DataFra
     before = before.fillna(admitted.astype(TIME).where(lambda start: start < rows.time))
 
     period = rows.detail.astype("str").map(_HOURS).astype("float64")
-    pumped = rows.variable.isin(_INTAKE) & (period == 1)
+    pumped = rows.variable.isin(INTAKES) & (period == 1)
     end = rows.end.fillna(after.fillna(rows.time).where(pumped))
     hours = ((end - rows.time).fillna(rows.time - before) / _HOUR).fillna(period)
     kilograms = _weights(rows, events[usable]).where(rows.detail == HOURLY_PER_KG, 1)

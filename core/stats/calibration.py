@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from .estimate import patient_bootstrap
+from .estimate import mean_estimate
 from .logistic import logit, ridge_logistic
 
 
@@ -51,7 +51,7 @@ def calibration_bins(
     rows = []
     for number in np.unique(bins):
         inside = bins == number
-        observed = patient_bootstrap(_mean_of(outcome[inside]), patients[inside], repeats)
+        observed = mean_estimate(outcome[inside], patients[inside], repeats)
         rows.append(
             (
                 *edges[number : number + 2],
@@ -65,10 +65,6 @@ def calibration_bins(
         )
     columns = ["start", "stop", "predicted", "observed", "low", "high", "events", "n"]
     return pd.DataFrame(rows, columns=columns)
-
-
-def _mean_of(values: np.ndarray) -> Callable[[np.ndarray], float]:
-    return lambda rows: values[rows].mean()
 
 
 def _line(score: np.ndarray, target: np.ndarray) -> tuple[float, float]:

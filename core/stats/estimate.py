@@ -22,6 +22,11 @@ class Estimate:
     high: float
     n: int
 
+    @classmethod
+    def bare(cls, value: float = np.nan, n: int = 0) -> Estimate:
+        """With no interval: a fixed baseline such as chance or, by default, no estimate at all."""
+        return cls(value, np.nan, np.nan, n)
+
 
 def wilson_bounds(count: np.ndarray, total: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Wilson's 95% interval for a share, which stays honest near 0 and for small totals."""
@@ -33,7 +38,7 @@ def wilson_bounds(count: np.ndarray, total: np.ndarray) -> tuple[np.ndarray, np.
 
 def proportion(count: float, total: int) -> Estimate:
     if total == 0:
-        return Estimate(np.nan, np.nan, np.nan, 0)
+        return Estimate.bare()
     low, high = wilson_bounds(np.asarray(count), np.asarray(total))
     return Estimate(float(count / total), float(low), float(high), int(total))
 
@@ -47,7 +52,7 @@ def patient_bootstrap(
     """`statistic` of the given row numbers, with an interval from resampling whole patients."""
     codes, distinct = pd.factorize(np.asarray(patients))
     if not len(distinct):
-        return Estimate(np.nan, np.nan, np.nan, 0)
+        return Estimate.bare()
     rows, counts = np.argsort(codes, kind="stable"), np.bincount(codes)
     first = np.cumsum(counts) - counts
     generator = np.random.default_rng(seed)
@@ -59,3 +64,27 @@ def patient_bootstrap(
     low, high = np.percentile(draws, [2.5, 97.5]) if len(draws) else (np.nan, np.nan)
     value = statistic(np.arange(len(codes)))
     return Estimate(float(value), float(low), float(high), len(distinct))
+
+
+def of_means(
+    formula: Callable[..., float],
+    patients: np.ndarray | pd.Series,
+    *columns: np.ndarray | pd.Series,
+    repeats: int = 200,
+) -> Estimate:
+    """A formula of the columns' means. Summing by patient first keeps each resample cheap."""
+    patient, distinct = pd.factorize(np.asarray(patients))
+    sums = np.array([np.bincount(patient, column, len(distinct)) for column in columns])
+    counts = np.bincount(patient)
+    return patient_bootstrap(
+        lambda drawn: formula(*sums[:, drawn].sum(axis=1) / counts[drawn].sum()), distinct, repeats
+    )
+
+
+def mean_estimate(
+    values: np.ndarray | pd.Series, patients: np.ndarray | pd.Series, repeats: int = 200
+) -> Estimate:
+    """The mean of the values that are not missing."""
+    values = np.asarray(values, float)
+    known = ~np.isnan(values)
+    return of_means(float, np.asarray(patients)[known], values[known], repeats=repeats)

@@ -7,6 +7,14 @@ import pandas as pd
 
 from .estimate import Estimate, patient_bootstrap
 
+FEWEST_OF_EACH = 5
+"""Cases, and controls. A bootstrap of fewer draws the same few patients again and again."""
+
+
+def enough_of_each(outcome: np.ndarray | pd.Series, fewest: int = FEWEST_OF_EACH) -> bool:
+    """Whether so many rows have the outcome and so many have not. NaN is neither."""
+    return min((outcome == 1).sum(), (outcome == 0).sum()) >= fewest
+
 
 def auroc(outcome: np.ndarray, score: np.ndarray) -> float:
     """The area under the ROC curve, ties counting half; NaN with only one class."""

@@ -21,7 +21,7 @@ class SurvivalCurve:
         """The share alive on that day; NaN past the end of follow-up, unless all had died."""
         steps = self.steps
         if not self.n or (day > steps.day.iloc[-1] and steps.survival.iloc[-1] > 0):
-            return Estimate(np.nan, np.nan, np.nan, self.n)
+            return Estimate.bare(n=self.n)
         step = steps.iloc[np.searchsorted(steps.day, day, side="right") - 1]
         return Estimate(float(step.survival), float(step.low), float(step.high), self.n)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from ..access.roles import NO_WARD, ward_key
 from ..analyses.registry import ANALYSES
 from ..faults import log_fault
+from ..features.batches import stay_batches
 from ..store.journal import Journal
 from .acknowledgements import Acknowledgement
 from .beds import Bed, TileModels, read_beds
@@ -17,13 +18,15 @@ from .board import Board, bed_key, with_shared_beds
 from .carried import Carried
 from .follower import Follower
 from .models import ON_TILES, Models
-from .present import dated_ahead, in_parts, on_own_clock, up_to_now, ward_of
+from .present import dated_ahead, on_own_clock, up_to_now, ward_of
 from .record import LiveRecord
 from .setup import Setup, Setups
 from .unread import still_unread
 
 _STAYS_A_BATCH = 64
 _RESCORE_SECONDS = 60
+_HOURS_AT_ONCE = 50_000
+"""Fewer than a job takes, since beds are scored in the process that serves the pages."""
 
 
 @dataclass
@@ -159,7 +162,8 @@ class FedWards:
         for served in alike.values():
             ward = wards[served[0]]
             models, limits = self._tile_models(ward), self._setup(ward).limits
-            for part in in_parts(cohort if len(served) == len(cohort) else cohort.select(served)):
+            together = cohort if len(served) == len(cohort) else cohort.select(served)
+            for part in stay_batches(together, _HOURS_AT_ONCE):
                 beds += read_beds(part, models, limits, self.carried.variables)
         for bed in beds:
             stay_id = bed.stay_id

@@ -1,6 +1,5 @@
 """Where a fed stay is, and what time it is there."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,8 +11,6 @@ from ..records import TIME, Cohort
 from ..sources.plain.live import wall_seconds
 from ..sources.plain.moments import CLOCK_SKEW
 from .setup import Setups
-
-_HOURS_A_PART = 50_000
 
 
 def ward_of(stays: pd.DataFrame) -> pd.Series:
@@ -48,15 +45,6 @@ def without_planned_hours(cohort: Cohort, now: float) -> Cohort:
     reach = cohort.last_moments().view("int64")
     present = on_own_clock(cohort.stays, now)
     return _watched_until(cohort, np.minimum(reach, present)) if (reach > present).any() else cohort
-
-
-def in_parts(cohort: Cohort) -> Iterator[Cohort]:
-    """Of stays that are up to now. Scoring takes memory by the hour, however few the rows."""
-    stays = cohort.stays
-    hours = (stays.watched_until.to_numpy() - stays.admitted.to_numpy()) / np.timedelta64(1, "h")
-    part = np.nancumsum(hours) // _HOURS_A_PART
-    for number in np.unique(part):
-        yield cohort.select(stays.stay_id[part == number]) if part.any() else cohort
 
 
 def _watched_until(cohort: Cohort, seconds: np.ndarray) -> Cohort:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
+from ...number_text import percent
 from ...progress import Progress, part_of
 from ...records import Cohort
 from ...stats.splits import FOLDS, each_fold
@@ -143,7 +144,7 @@ def _verdict(details: Details) -> str:
         f"{ours.rmse.value:.2f} against {details.forecast.baseline.rmse.value:.2f})"
     )
     if ours.rises_foreseen.n:
-        forecast += f", and foresees {ours.rises_foreseen.value:.0%} of rises of {RISE} points"
+        forecast += f", and foresees {percent(ours.rises_foreseen.value)} of rises of {RISE} points"
     explorer = details.explorer
     if explorer is None:
         return f"{forecast}; there are too few doses for the explorer."

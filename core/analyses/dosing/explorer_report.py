@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...stats.estimate import Estimate
+from ...stats.estimate import Estimate, mean_estimate
 from . import metrics
 from .choice import choose, papers_choice
 from .explorer import Explorer
@@ -122,7 +122,7 @@ def explorer_report(tried: pd.DataFrame, folds_allowing_gain: int) -> ExplorerRe
         ),
         tuple(_conduct(tried[tried["at low MAP"]], rule) for rule in ("chosen", "paper", "given")),
         {str(reason): count for reason, count in tried.reason.value_counts().items()},
-        metrics.mean(chose.gain.to_numpy(), chose.patient.to_numpy()),
+        mean_estimate(chose.gain, chose.patient),
     )
 
 
@@ -137,7 +137,7 @@ def _skill(tried: pd.DataFrame, outcome: str) -> OutcomeSkill:
         metrics.rmse(blind, patients),
         metrics.rmse(unchanged, patients),
         metrics.error_cut(error, blind, patients),
-        metrics.mean(covered, patients),
+        mean_estimate(covered, patients),
     )
 
 
@@ -153,7 +153,7 @@ def _agreement(tried: pd.DataFrame, rule: str) -> Agreement:
         for who in (rule, "given")
     )
     same = ours == theirs
-    shares = (metrics.mean(hit, tried.patient.to_numpy()) for hit in (*same.T, same.all(axis=1)))
+    shares = (mean_estimate(hit, tried.patient) for hit in (*same.T, same.all(axis=1)))
     return Agreement(RULES[rule], *shares)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...stats.estimate import Estimate
+from ...stats.estimate import Estimate, mean_estimate
 from ...stats.splits import subgroups
 from ...stats.verdict import Verdict, verdict_on_gain
 from ..interface import HeldOutFigure
@@ -111,7 +111,7 @@ def forecast_report(
         len(steps),
         float(changed.mean()),
         scores,
-        metrics.mean((low <= observed) & (observed <= high), patients),
+        mean_estimate((low <= observed) & (observed <= high), patients),
         float(np.mean(high - low)),
         pairs.reset_index(name="steps"),
         pd.DataFrame(bins).fillna(0).astype(int).sort_index().reset_index(names="error"),
@@ -123,7 +123,7 @@ def forecast_figures(
 ) -> list[HeldOutFigure]:
     (ours, unchanged, expiry), fair = report.scores[:3], report.baseline
     name, against = "RMSE of SOFA 4 h on (points)", PERSISTING.lower()
-    stated = Estimate(COVERAGE, np.nan, np.nan, report.coverage.n)
+    stated = Estimate.bare(COVERAGE, report.coverage.n)
     rises = f"Share of rises of {RISE} foreseen"
     changed = ours.rmse_on_changes, against, fair.rmse_on_changes
     figures = [

@@ -13,8 +13,7 @@ from ...scores.critical import on_life_support
 from ...scores.hourly import Hourly, as_known, cached_on_cohort, final
 from ...scores.sofa import sofa
 from ...scores.treatment import comfort_care, norepinephrine_equivalent
-from ...stats.estimate import Estimate
-from . import metrics
+from ...stats.estimate import Estimate, mean_estimate
 from .settings import RISE, STEP_HOURS
 from .state import (
     CREDIBLE_MAP,
@@ -84,7 +83,7 @@ class Steps:
         """Of the steps in which SOFA rose by `RISE`, the share whose forecast did too."""
         rose = self.next_sofa - self.starts.sofa >= RISE
         foreseen = predicted - self.starts.sofa >= RISE
-        return metrics.mean(foreseen[rose], self.patient[rose])
+        return mean_estimate(foreseen[rose], self.patient[rose])
 
     @property
     def dosed(self) -> Steps:

@@ -10,12 +10,12 @@ import pandas as pd
 from ...progress import Progress, part_of
 from ...records import Dataset
 from ...stats.calibration import calibration_bins
-from ...stats.ranking import auroc_gain
+from ...stats.ranking import auroc_gain, enough_of_each
 from ...stats.splits import FOLDS, each_fold
 from ...stats.verdict import Verdict, verdict_on_gain
-from ..interface import Evaluation
+from ..interface import Evaluation, HeldOutFigure
 from .database import Peers
-from .figures import axis_figures, death_aurocs, has_both_outcomes, outcome_figures
+from .figures import axis_figures, outcome_figures
 from .fitting import fit_profiles, learning_profiles, training_on
 from .model import REFERENCE_HOUR, Model
 from .outcomes import Horizon, settled_deaths
@@ -62,7 +62,7 @@ def evaluate(data: Dataset, settings: Settings, progress: Progress) -> Evaluatio
     figures += axis_figures(model, at_hour[main])
     standing = _standing(at_hour[main])
     return Evaluation(
-        _verdict(at_hour[main], standing, horizon, None if samples else main),
+        _verdict(figures, standing, horizon, None if samples else main),
         f"{count}-fold cross-validation by patient. Scaling, panels, axes and the database are "
         "made anew without each fold."
         + ("" if samples else " Each hour counts only the stays still in the unit then."),
@@ -140,18 +140,18 @@ def _bins(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _standing(rows: pd.DataFrame) -> Verdict | None:
     """Against SOFA. Samples have none, which makes the baseline a constant."""
-    if not has_both_outcomes(rows[rows.died.notna()]):
+    if not enough_of_each(rows.died):
         return None
     died, mortality, sofa = rows[["died", "mortality", "sofa"]].to_numpy(float).T
     return verdict_on_gain(auroc_gain(died, mortality, sofa, rows.patient_id))
 
 
 def _verdict(
-    rows: pd.DataFrame, standing: Verdict | None, horizon: Horizon, hour: int | None
+    figures: list[HeldOutFigure], standing: Verdict | None, horizon: Horizon, hour: int | None
 ) -> str:
     if standing is None:
         return "Too few deaths are recorded to judge the families' mortality."
-    model, naive = death_aurocs(rows[rows.died.notna()])
+    model, naive = figures[0].model, figures[0].baseline  # the AUROC for everyone comes first
     opening, rival = "A", "chance"
     if hour is not None:
         opening, rival = f"Among those still in the unit at hour {hour}, a", "SOFA"

@@ -9,16 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ...stats.calibration import calibration_slope
-from ...stats.estimate import Estimate, patient_bootstrap
-from ...stats.ranking import auroc_estimate
+from ...stats.estimate import Estimate, mean_estimate, patient_bootstrap
+from ...stats.ranking import auroc_estimate, enough_of_each
 from ...stats.splits import subgroups
-from ..interface import HeldOutFigure
+from ..interface import HeldOutFigure, auroc_figures
 from .model import Model
 from .outcomes import Horizon
 
-_FEWEST_DEATHS = 5
 _RISKLESS = "Family without the risk axis"
-_NO_FIGURE = Estimate(np.nan, np.nan, np.nan, 0)
 
 
 def break_even_point(died: np.ndarray, score: np.ndarray) -> float:
@@ -47,15 +45,14 @@ def outcome_figures(
 def _mortality_figures(
     rows: pd.DataFrame, horizon: Horizon, rival: str, full: bool
 ) -> Iterator[HeldOutFigure]:
-    if not has_both_outcomes(rows):
+    if not enough_of_each(rows.died):
         return
-    for group, inside in subgroups(rows).items():
-        if (group == "all" or full) and has_both_outcomes(rows[inside]):
-            model, naive = death_aurocs(rows[inside])
-            name = f"AUROC for death {horizon.words}"
-            yield HeldOutFigure(name, model, rival, naive, group, key="death_auroc")
+    columns = rows.died, rows.mortality, rows.sofa, rows.patient_id
+    groups = {group: inside for group, inside in subgroups(rows).items() if full or group == "all"}
+    name = f"AUROC for death {horizon.words}"
+    yield from auroc_figures(name, rival, columns, groups, key="death_auroc")
     slope = _resampled(calibration_slope, rows, "mortality")
-    ideal = replace(_NO_FIGURE, value=1.0, n=slope.n)
+    ideal = Estimate.bare(1.0, slope.n)
     yield HeldOutFigure(
         "Calibration slope", slope, "Perfect calibration", ideal, key="calibration_slope"
     )
@@ -64,7 +61,8 @@ def _mortality_figures(
     if not full:
         return
     model, naive = (
-        _mean((rows[name] - rows.died) ** 2, rows) for name in ("mortality", "base_rate")
+        mean_estimate((rows[name] - rows.died) ** 2, rows.patient_id)
+        for name in ("mortality", "base_rate")
     )
     yield HeldOutFigure("Brier score", model, "The cohort's death rate", naive, key="brier")
     model, naive = (_auroc(rows, name) for name in ("observed_mortality", "mortality_without_risk"))
@@ -77,7 +75,7 @@ def _change_figures(rows: pd.DataFrame) -> Iterator[HeldOutFigure]:
     rows = rows.dropna(subset=["true_change", "sofa_change", "usual_change"])
     if len(rows):
         model, constant = (
-            _mean((rows[name] - rows.true_change).abs(), rows)
+            mean_estimate((rows[name] - rows.true_change).abs(), rows.patient_id)
             for name in ("sofa_change", "usual_change")
         )
         name = "Mean error of the SOFA change (points)"
@@ -86,9 +84,10 @@ def _change_figures(rows: pd.DataFrame) -> Iterator[HeldOutFigure]:
 
 def _likeness_figures(rows: pd.DataFrame) -> Iterator[HeldOutFigure]:
     if rows.gap.notna().any():
-        name, gap = "Organ SOFA gap between patient and family (points)", _mean(rows.gap, rows)
+        name = "Organ SOFA gap between patient and family (points)"
         for rival, column in (("Any patient", "gap_to_anyone"), (_RISKLESS, "gap_without_risk")):
-            yield HeldOutFigure(name, gap, rival, _mean(rows[column], rows), key=f"organ_{column}")
+            gap, naive = (mean_estimate(rows[one], rows.patient_id) for one in ("gap", column))
+            yield HeldOutFigure(name, gap, rival, naive, key=f"organ_{column}")
 
 
 def axis_figures(model: Model, rows: pd.DataFrame) -> Iterator[HeldOutFigure]:
@@ -96,26 +95,12 @@ def axis_figures(model: Model, rows: pd.DataFrame) -> Iterator[HeldOutFigure]:
         name, title = panel.contrast.name, f"AUROC of the axis: {panel.contrast.title}"
         found = _auroc(rows, f"axis_{name}", f"side_{name}")
         if np.isfinite(found.value):
-            chance = replace(_NO_FIGURE, value=0.5, n=found.n)
+            chance = Estimate.bare(0.5, found.n)
             yield HeldOutFigure(title, found, "A constant", chance, key=f"axis_auroc_{name}")
-
-
-def death_aurocs(rows: pd.DataFrame) -> tuple[Estimate, Estimate]:
-    """Of the family's mortality, and of SOFA."""
-    return _auroc(rows, "mortality"), _auroc(rows, "sofa")
-
-
-def has_both_outcomes(rows: pd.DataFrame) -> bool:
-    return min(rows.died.sum(), (1 - rows.died).sum()) >= _FEWEST_DEATHS
 
 
 def _auroc(rows: pd.DataFrame, column: str, outcome: str = "died") -> Estimate:
     return auroc_estimate(rows[outcome].to_numpy(), rows[column].to_numpy(), rows.patient_id)
-
-
-def _mean(values: pd.Series, rows: pd.DataFrame) -> Estimate:
-    known = values.dropna().to_numpy()
-    return patient_bootstrap(lambda drawn: known[drawn].mean(), rows.patient_id[values.notna()])
 
 
 def _resampled(

@@ -14,10 +14,10 @@ from ...records import Cohort
 from ...scores.hourly import as_known
 from ...scores.sofa import sofa
 from ...stats.estimate import Estimate, patient_bootstrap, proportion
-from ...stats.ranking import auroc, auroc_estimate, auroc_gain
+from ...stats.ranking import FEWEST_OF_EACH, auroc, auroc_estimate, auroc_gain, enough_of_each
 from ...stats.splits import FOLDS, each_fold, still_in_unit, subgroups
 from ...stats.verdict import Verdict, verdict_against, verdict_on_gain
-from ..interface import Evaluation, HeldOutFigure, Training
+from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
 from .fitting import ZONE_SHARE, fit, sample_patients
 from .model import Model
 from .prediction import place
@@ -26,7 +26,6 @@ from .settings import Settings
 HOUR = 48
 EARLIER_HOURS = (24, 12, 6, 0)
 """For a cohort in which under a quarter of the stays reach `HOUR`."""
-FEWEST_DEATHS = 5
 MOST_PATIENTS = 10_000
 HIGH_SOFA = 6
 
@@ -132,26 +131,13 @@ def _summarise(cohort: Cohort, stays: pd.DataFrame, hour: int) -> Evaluation[Det
 def _death_figures(
     stays: pd.DataFrame, died: np.ndarray, outcome: str, hour: int
 ) -> list[HeldOutFigure]:
-    def enough(deaths: np.ndarray) -> bool:
-        return min(deaths.sum(), (1 - deaths).sum()) >= FEWEST_DEATHS
-
-    if not enough(died):
+    if not enough_of_each(died):
         return []
-    figures = [
-        HeldOutFigure(
-            f"AUROC for {outcome} at hour {hour}",
-            auroc_estimate(
-                died[inside], stays.distance.to_numpy()[inside], stays.patient_id[inside]
-            ),
-            "Hourly SOFA",
-            auroc_estimate(died[inside], stays.sofa.to_numpy()[inside], stays.patient_id[inside]),
-            group,
-            key="death_auroc",
-        )
-        for group, inside in subgroups(stays).items()
-        if enough(died[inside])
-    ]
-    name, found = f"AUROC for {outcome} among equal SOFA", auroc_at_equal_sofa(stays, died)
+    name, columns = f"AUROC for {outcome}", (died, stays.distance, stays.sofa, stays.patient_id)
+    figures = auroc_figures(
+        f"{name} at hour {hour}", "Hourly SOFA", columns, subgroups(stays), key="death_auroc"
+    )
+    name, found = f"{name} among equal SOFA", auroc_at_equal_sofa(stays, died)
     equal = HeldOutFigure(name, found, "Hourly SOFA", _fixed(0.5, stays), key="equal_sofa_auroc")
     return [*figures, equal]
 
@@ -159,7 +145,7 @@ def _death_figures(
 def _verdict(figures: list[HeldOutFigure], standing: Verdict, outcome: str, hour: int) -> str:
     if not figures:
         return (
-            f"Among those still in the unit at hour {hour} there are fewer than {FEWEST_DEATHS} "
+            f"Among those still in the unit at hour {hour} there are fewer than {FEWEST_OF_EACH} "
             "deaths or survivors, so the distance is checked only against SOFA."
         )
     overall, equal = figures[0], figures[-1].model
@@ -189,4 +175,4 @@ def _halves(stays: pd.DataFrame, died: np.ndarray) -> pd.DataFrame:
 
 
 def _fixed(value: float, stays: pd.DataFrame) -> Estimate:
-    return Estimate(value, np.nan, np.nan, stays.patient_id.nunique())
+    return Estimate.bare(value, stays.patient_id.nunique())

@@ -11,7 +11,7 @@ import numpy as np
 from ...errors import AtlasError
 from ...features.catalogue import FEATURES, MEASUREMENTS, OTHER, Feature, yes_or_no
 from ...scores.hourly import Hourly
-from ...scores.treatment import NOREPINEPHRINE_PER_UNIT, drug_rate
+from ...scores.treatment import least_norepinephrine_equivalent
 from .pathogens import FLAGS, pathogen_flag
 
 SYSTEMS = ("cns", "respiration", "cardiovascular", "renal", "liver", "coagulation", OTHER)
@@ -104,18 +104,11 @@ def _extreme(base: Feature, end: str) -> Feature:
     )
 
 
-def _known_vasopressors(hourly: Hourly) -> np.ndarray:
-    """As norepinephrine. A further drug of unknown dose must not hide the doses that are known."""
-    rates = np.array([drug_rate(hourly, d) * worth for d, worth in NOREPINEPHRINE_PER_UNIT.items()])
-    known = np.nansum(rates, axis=0)
-    return np.where(known > 0, known, rates.sum(axis=0))
-
-
 MAP_FEATURES = {
     one.name: one
     for one in (
         *(FEATURES[name] for name in (*MEASUREMENTS, *_DERIVED) if name != "gas_fio2"),
-        replace(FEATURES["vasopressor"], values=_known_vasopressors),
+        replace(FEATURES["vasopressor"], values=least_norepinephrine_equivalent),
         *(_extreme(FEATURES[n], end) for n in _DAILY_EXTREMES for end in ("lowest", "highest")),
     )
 }

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...number_text import percent
 from ...records import Cohort
 from ...scores.hourly import Hourly, final
 from ...scores.readings import HOUR, Readings
@@ -42,8 +43,8 @@ class MonitoredDrug:
             return "No target is set for this drug."
         return (
             f"The target applies during a continuous infusion only: a free level of {TIMES_MIC} × "
-            f"MIC ±{MARGIN:.0%}, with {self.settings.free_fraction:.0%} of the total taken as "
-            f"free, and an MIC of {ASSUMED_MIC:g} mg/L until one is reported."
+            f"MIC ±{percent(MARGIN)}, with {percent(self.settings.free_fraction)} of the total "
+            f"taken as free, and an MIC of {ASSUMED_MIC:g} mg/L until one is reported."
         )
 
     def levels(self) -> pd.DataFrame:

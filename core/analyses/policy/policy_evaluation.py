@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...number_text import percent
 from ...progress import Progress, part_of
 from ...stats.splits import each_fold, patient_folds
 from .beliefs import beliefs_along
@@ -122,7 +123,7 @@ def _with_less_data(
     test, patients = steps[testing], steps.patient[~testing].unique()
     generator, results, maps = np.random.default_rng(settings.seed), [], []
     for number, share in enumerate(TRAINING_SHARES):
-        progress(number / len(TRAINING_SHARES), f"Policy: {share:.0%} of the training data")
+        progress(number / len(TRAINING_SHARES), f"Policy: {percent(share)} of the training data")
         for _ in range(REPEATS if share < 1 else 1):
             drawn = generator.permutation(patients)[: max(1, round(share * len(patients)))]
             policy = _learned(steps[steps.patient.isin(drawn)], framing, settings)

@@ -71,7 +71,7 @@ def stability(learned: Learned, patient_of_hour: np.ndarray, seed: int) -> Stabi
     levels, own = learned.levels[records], learned.clusters[records] - 1
     patients, patient = np.unique(patient_of_hour[records], return_inverse=True)
     if len(patients) < 2:
-        return Stability(Estimate(np.nan, np.nan, np.nan, len(patients)), np.full(k, np.nan))
+        return Stability(Estimate.bare(n=len(patients)), np.full(k, np.nan))
     agreements, overlaps, judged = [], [], packed(levels)
     for repeat in range(RESAMPLES):
         drawn = np.isin(patient, generator.integers(len(patients), size=len(patients)))

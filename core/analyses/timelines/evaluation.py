@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
+from ...number_text import percent
 from ...outcomes import counted_deaths, recorded_places
 from ...progress import Progress, part_of
 from ...records import Cohort
 from ...scores.hourly import Hourly, as_known
 from ...scores.sofa import sofa
-from ...stats.estimate import Estimate, patient_bootstrap
-from ...stats.ranking import auroc_estimate
+from ...stats.estimate import of_means
 from ...stats.splits import each_fold, still_in_unit, subgroups
 from ...stats.verdict import Verdict, verdict_against
-from ..interface import Evaluation, HeldOutFigure, Training
+from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
 from .fitting import RULE
 from .kinds import NO_CLUSTER, Kind
 from .learning import Learned, learn_monitoring, learn_therapy
@@ -36,7 +36,6 @@ _RATIOS = {
     "shifts_a_day": ("Marked shifts a day", "Every change of cluster"),
 }
 """By key, the name of each figure that is a ratio of two sums over stays, and its baseline's."""
-_LEAST_DEATHS = 5
 _PRIOR_STAYS = 5
 """Added to each cluster at the overall death rate, which shrinks the rate of a small one."""
 _LIMITS = (
@@ -74,11 +73,7 @@ def evaluate(data: Cohort, settings: Settings, progress: Progress) -> Evaluation
     by_stay = by_stay.assign(
         patient=stays.patient_id, death=counted_deaths(stays).died, sofa=_sofa_then(hourly)
     )
-    figures = tuple(
-        figure
-        for group, members in subgroups(stays).items()
-        for figure in _figures(by_stay[members], group, counted_deaths(stays).where)
-    )
+    figures = tuple(_figures(by_stay, subgroups(stays), counted_deaths(stays).where))
     method = f"{FOLDS} folds of patients; limits, elbow and modes were fitted anew within each."
     training = Training.on(data, RULE)
     verdict, standing = _verdict(figures)
@@ -137,30 +132,25 @@ def _sofa_then(hourly: Hourly) -> np.ndarray:
     return sofa(hourly).sofa.to_numpy("float64")[_outcome_rows(hourly)[0]]
 
 
-def _figures(stays: pd.DataFrame, group: str, outcome: str) -> Iterator[HeldOutFigure]:
+def _figures(
+    stays: pd.DataFrame, groups: dict[str, np.ndarray], outcome: str
+) -> Iterator[HeldOutFigure]:
     for key, (name, baseline_name) in _RATIOS.items():
-        if len(some := stays[stays[f"{key} of"] > 0]):
-            model, baseline = (
-                _ratio(some, f"{key} {whose}", f"{key} of") for whose in ("model", "baseline")
-            )
-            yield HeldOutFigure(name, model, baseline_name, baseline, group, key=key)
-    known = stays.dropna(subset=["risk", "death", "sofa"])
-    if min(known.death.sum(), (1 - known.death).sum()) >= _LEAST_DEATHS:
-        by_cluster, by_sofa = (
-            auroc_estimate(
-                known.death.to_numpy(), known[score].to_numpy(), known.patient.to_numpy()
-            )
-            for score in ("risk", "sofa")
-        )
-        name = f"AUROC for death {outcome}, by the cluster at hour {OUTCOME_HOUR}"
-        yield HeldOutFigure(
-            name, by_cluster, f"SOFA at hour {OUTCOME_HOUR}", by_sofa, group, key="death_auroc"
-        )
-
-
-def _ratio(stays: pd.DataFrame, top: str, bottom: str) -> Estimate:
-    above, below = stays[top].to_numpy(), stays[bottom].to_numpy()
-    return patient_bootstrap(lambda rows: above[rows].sum() / below[rows].sum(), stays.patient)
+        for group, members in groups.items():
+            if len(some := stays[members & (stays[f"{key} of"] > 0)]):
+                model, baseline = (
+                    of_means(np.divide, some.patient, some[f"{key} {whose}"], some[f"{key} of"])
+                    for whose in ("model", "baseline")
+                )
+                yield HeldOutFigure(name, model, baseline_name, baseline, group, key=key)
+    known = stays[["risk", "death", "sofa"]].notna().all(axis=1).to_numpy()
+    yield from auroc_figures(
+        f"AUROC for death {outcome}, by the cluster at hour {OUTCOME_HOUR}",
+        f"SOFA at hour {OUTCOME_HOUR}",
+        (stays.death, stays.risk, stays.sofa, stays.patient),
+        {group: members & known for group, members in groups.items()},
+        key="death_auroc",
+    )
 
 
 def _verdict(figures: tuple[HeldOutFigure, ...]) -> tuple[str, Verdict | None]:
@@ -169,9 +159,9 @@ def _verdict(figures: tuple[HeldOutFigure, ...]) -> tuple[str, Verdict | None]:
         return "The patients held out had none of the parameters that the others had.", None
     standing = verdict_against(match.model, match.baseline)
     verdict = (
-        f"In patients held out, the cluster's mode matches {match.model.value:.0%} of an hour's "
-        f"levels, which is {standing} one pattern for all "
-        f"({match.baseline.value:.0%})"
+        f"In patients held out, the cluster's mode matches {percent(match.model.value)} of an "
+        f"hour's levels, which is {standing} one pattern for all "
+        f"({percent(match.baseline.value)})"
     )
     if death := overall.get("death_auroc"):
         verdict += (

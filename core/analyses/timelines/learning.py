@@ -8,6 +8,7 @@ import numpy as np
 
 from ...concepts.variables import VARIABLES
 from ...errors import MissingDataError
+from ...number_text import percent
 from ...progress import Progress, part_of, quiet
 from ...scores.hourly import Hourly
 from ...scores.treatment import comfort_care
@@ -122,7 +123,7 @@ def _monitoring_sets(values: Values, allowed: np.ndarray) -> tuple[dict[str, Fuz
         else:
             sets[name] = central
     reasons = {
-        f"Left out, as present in under {LEAST_SHARE_OF_HOURS:.0%} of hours": rare,
+        f"Left out, as present in under {percent(LEAST_SHARE_OF_HOURS)} of hours": rare,
         "Left out, as constant" if sets else "Constant, so always medium": list(constant),
         "Sets span the whole range, as 95% of values are the same": widened,
     }

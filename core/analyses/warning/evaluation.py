@@ -10,6 +10,7 @@ import pandas as pd
 
 from ...errors import MissingDataError
 from ...features.batches import stay_batches
+from ...number_text import percent
 from ...progress import Progress, part_of
 from ...records import Cohort
 from ...scores.hourly import as_known
@@ -157,7 +158,7 @@ def _judged(
     figures = tuple(_figures(cohort, scorer, scores, marked))
     standing, ours = verdict_on_gain(gain), scorer.summary(warnings)
     verdict = (
-        f"At {burden:.2f} warnings for each bed and day, {ours['caught']:.0%} of "
+        f"At {burden:.2f} warnings for each bed and day, {percent(ours['caught'])} of "
         f"{hours.events.any(axis=1).sum():,} events had one in the 12 h before; in ranking hours "
         f"it is {standing} NEWS2."
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...stats.estimate import Estimate, patient_bootstrap
+from ...stats.estimate import Estimate, mean_estimate, patient_bootstrap
 from .burden import episodes, trial_thresholds, warned
 from .hours import Hours
 from .settings import HORIZON_HOURS
@@ -37,8 +37,7 @@ class Scorer:
         """The share of events, in the rows `among`, with a mark at least `lead` hours before."""
         rows, leads = self.leads(marked)
         kept = slice(None) if among is None else among[rows]
-        hit = leads[kept] >= lead
-        return patient_bootstrap(lambda at: hit[at].mean(), self.patients[rows[kept]])
+        return mean_estimate(leads[kept] >= lead, self.patients[rows[kept]])
 
     def burden(self, marked: np.ndarray) -> Estimate:
         """Episodes for each bed and day."""

@@ -16,7 +16,7 @@ from ...features.catalogue import FEATURES
 from ...scores.consciousness import holding_acvpu
 from ...scores.covering import cover_sum, pick
 from ...scores.hourly import Hourly, cached_on_cohort
-from ...scores.treatment import NOREPINEPHRINE_PER_UNIT, drug_rate, on_vasopressor
+from ...scores.treatment import least_norepinephrine_equivalent, on_vasopressor
 
 FEWEST_VITALS = 2
 CORE_VITALS = ("heart_rate", "map", "resp_rate", "spo2")
@@ -182,12 +182,6 @@ def _breathing_support(hourly: Hourly) -> np.ndarray:
     return np.maximum(level, (hourly.last("oxygen_flow") > 0) | (hourly.last("fio2") > 0.22))
 
 
-def _known_vasopressor_dose(hourly: Hourly) -> np.ndarray:
-    """A further drug at an unknown rate must not hide those whose rates are known."""
-    given = NOREPINEPHRINE_PER_UNIT.items()
-    return np.nansum([drug_rate(hourly, drug) * worth for drug, worth in given], axis=0)
-
-
 def _shock_index(hourly: Hourly) -> np.ndarray:
     """A pulse that fails along with the pressure must not lower it."""
     systolic, (other, factor) = hourly.last("sbp"), _STAND_INS["sbp"]
@@ -198,7 +192,7 @@ def _shock_index(hourly: Hourly) -> np.ndarray:
 _DERIVED: dict[str, Callable[[Hourly], np.ndarray]] = {
     "gcs": _consciousness,
     "breathing_support": _breathing_support,
-    "vasopressor": _known_vasopressor_dose,
+    "vasopressor": lambda hourly: np.nan_to_num(least_norepinephrine_equivalent(hourly)),
     "on_vasopressor": on_vasopressor,
     "shock_index": _shock_index,
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from ...errors import AtlasError
+from ...number_text import percent
 from ...records import SampleTable
 from ...report import ImportReport
 from ..files import Member, Source
@@ -61,7 +62,7 @@ def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator
     report.keep("measurements", count)
     report.note(
         f"{len(values):,} samples by {values.shape[1]:,} measurements; "
-        f"{1 - count / values.size:.0%} of the values are missing."
+        f"{percent(1 - count / values.size)} of the values are missing."
     )
     yield SampleTable(
         values.rename_axis(index="sample_id", columns=None), own.rename_axis("sample_id")

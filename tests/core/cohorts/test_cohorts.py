@@ -95,7 +95,7 @@ def test_alignment_puts_every_rise_at_hour_zero(workspace):
 
 
 def test_both_exports_hold_every_hour_and_no_formula(workspace, monkeypatch):
-    monkeypatch.setattr(hourly_export, "_STAYS_AT_ONCE", 1)
+    monkeypatch.setattr(hourly_export, "_HOURS_AT_ONCE", 1)
 
     def exported(write):
         return io.BytesIO(b"".join(write(hourly_export.hourly_tables(workspace, "all"))))

@@ -107,7 +107,7 @@ def percentile_interval(values: np.ndarray, n: int) -> Estimate:
     """From a statistic of each row of `bootstrap_weights`."""
     drawn = values[1:][~np.isnan(values[1:])]
     if not len(drawn):
-        return Estimate(float(values[0]), np.nan, np.nan, n)
+        return Estimate.bare(float(values[0]), n)
     low, high = np.quantile(drawn, [0.025, 0.975], method="inverted_cdf")
     return Estimate(float(values[0]), float(low), float(high), n)
 
@@ -154,7 +154,7 @@ def win_probability_by_day(
 def _median(values: np.ndarray, weights: np.ndarray) -> Estimate:
     order = np.argsort(values)[: int((~np.isnan(values)).sum())]
     if not len(order):
-        return Estimate(np.nan, np.nan, np.nan, 0)
+        return Estimate.bare()
     up_to = weights[:, order].cumsum(axis=1)
     middle = (up_to >= up_to[:, -1:] / 2).argmax(axis=1)
     return percentile_interval(values[order][middle], len(order))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....errors import MissingDataError
+from ....number_text import percent
 from ....stats.estimate import Estimate, proportion
 from ....stats.verdict import p_text
 from .design import FEWEST_PATIENTS, Design
@@ -67,8 +68,8 @@ def verdict(found: Outcome, design: Design) -> str:
     else:
         claim = f"Patients in {names[ahead]} fared better than those in {names[1 - ahead]} {span}"
     sentence = (
-        f"{claim}: with death ranked worst, {names[ahead]} is ahead in {value:.0%} of pairs of "
-        f"patients (95% CI {low:.0%} to {high:.0%}, {p_text(found.p_value)})"
+        f"{claim}: with death ranked worst, {names[ahead]} is ahead in {percent(value)} of "
+        f"pairs of patients (95% CI {percent(low)} to {percent(high)}, {p_text(found.p_value)})"
     )
     if found.more_deaths is not None and found.better != 1 - found.more_deaths:
         sentence += f", yet clearly more died in {names[found.more_deaths]}"

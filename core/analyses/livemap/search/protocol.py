@@ -10,7 +10,7 @@ import pandas as pd
 from ....errors import MissingDataError
 from ....parallel import in_order
 from ....progress import Progress, part_of, quiet
-from ....stats.estimate import Estimate, patient_bootstrap
+from ....stats.estimate import Estimate, mean_estimate
 from .candidates import Candidates
 from .genetic import Run
 from .problem import SearchProblem
@@ -158,11 +158,8 @@ def _held_out_errors(problem: SearchProblem, chosen: np.ndarray) -> dict[str, di
         "median": problem.absolute_errors("forest", chosen[:0]),
     }
 
-    def mean(errors: np.ndarray, rows: np.ndarray) -> Estimate:
-        patients = problem.candidates.patients[rows]
-        return patient_bootstrap(lambda drawn: errors[rows[drawn]].mean(), patients)
-
+    patients = problem.candidates.patients
     return {
-        held: {predictor: mean(errors, rows) for predictor, errors in predictors.items()}
+        held: {name: mean_estimate(by[rows], patients[rows]) for name, by in predictors.items()}
         for held, rows in problem.held.items()
     }

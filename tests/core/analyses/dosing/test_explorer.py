@@ -15,6 +15,7 @@ from core.analyses.dosing.moment import Moment
 from core.analyses.dosing.steps import MAP, OUTCOMES, steps_of
 from core.errors import AtlasError
 from core.simulation import simulate
+from core.stats.estimate import mean_estimate
 from core.stats.verdict import Verdict
 from tests.charts import chart, random_cohort
 
@@ -51,7 +52,7 @@ def test_chosen_doses_truly_beat_the_clinicians_and_the_same_dose_again(new, ste
     assert chose[~steps.starts.critical].mean() > 0.85
     for other in (clinicians, same):
         gain = (other - ours).sofa_without_circulation.to_numpy()
-        assert metrics.mean(gain, steps.patient[chose]).low > 0.02
+        assert mean_estimate(gain, steps.patient[chose]).low > 0.02
         assert (ours["map"] < 65).mean() < (other["map"] < 65).mean()
     assert 0 < np.nanmean(choices.gain) < 1.5 * (same - ours).sofa_without_circulation.mean()
 
