@@ -9,10 +9,12 @@ import pandas as pd
 from dash import dcc, html
 
 from .downloads import ComponentId, download_button, image_button, packed
-from .theme import ACCENT, TEMPLATE, translucent
+from .theme import ACCENT, MUTED, TEMPLATE, translucent
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
+CI_LOW, CI_HIGH = "95% CI low", "95% CI high"
+"""The headers of an interval in a figure's table."""
 
 CONFIG: Any = {
     "showSendToCloud": False,  # the button would upload patients' data to Plotly Cloud
@@ -80,6 +82,41 @@ def graph(
     described: dict[str, Any] = {"aria-label": label, "data-window": window}
     parts = [plot, image_button(label) if tools else None, download_button(label)]
     return html.Figure(parts, className="graph", **described)
+
+
+def axis(title: str, **more: object) -> dict[str, object]:
+    """`more` takes any of plotly's axis options."""
+    return {"title": {"text": title}, **more}
+
+
+def segment(
+    x: tuple[float, float],
+    y: tuple[float, float],
+    colour: str = MUTED,
+    dash: str = "solid",
+    width: float = 1,
+) -> dict[str, object]:
+    """A straight line among a figure's `shapes`."""
+    ends = {"x0": x[0], "x1": x[1], "y0": y[0], "y1": y[1]}
+    return {"type": "line", **ends, "line": {"color": colour, "dash": dash, "width": width}}
+
+
+def vertical(
+    x: float, colour: str = MUTED, dash: str = "solid", width: float = 1, on: str = "x"
+) -> dict[str, object]:
+    """A line over the figure's whole height, at that value of the axis `on`."""
+    return segment((x, x), (0, 1), colour, dash, width) | {"xref": on, "yref": "paper"}
+
+
+def horizontal(y: float, colour: str, dash: str, on: str = "y") -> dict[str, object]:
+    """A line across the figure's whole width, at that value of the axis `on`."""
+    return segment((0, 1), (y, y), colour, dash) | {"xref": "paper", "yref": on}
+
+
+def percent_columns(title: str, value: Any, low: Any, high: Any) -> dict[str, Any]:
+    """A share and its interval, as columns of a figure's table."""
+    shares = {title: value, CI_LOW: low, CI_HIGH: high}
+    return {f"{header} (%)": 100 * share for header, share in shares.items()}
 
 
 def band(x: Any, low: Any, high: Any, colour: str = ACCENT, name: str = "", **more: Any) -> list:

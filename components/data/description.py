@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from components.graph import Figure, band, figure, plain
+from components.graph import Figure, axis, band, figure, plain, vertical
 from components.numbers import MISSING, number, shown_decimals, unit_text
 from components.table import column, table
-from components.theme import CATEGORIES, MUTED
+from components.theme import CATEGORIES
 from core.cohorts.alignment import PRESSORS
 from core.cohorts.baseline import Cell, Line
 from core.cohorts.groups import EVERYONE
@@ -107,7 +107,6 @@ def onset_figure(measure: str, courses: dict[str, pd.DataFrame], si: bool) -> Fi
                 "hoverinfo": "skip",
             },
         ]
-    onset = {"type": "line", "x0": 0, "x1": 0, "yref": "paper", "y0": 0, "y1": 1}
     headers = {"median": "Median", "low": "Lower quartile", "high": "Upper quartile"}
     title = f"{measure_label(measure)} ({unit})"
     rows = pd.concat(courses, names=["Group"]).reset_index("Group").query("n > 0")
@@ -120,10 +119,10 @@ def onset_figure(measure: str, courses: dict[str, pd.DataFrame], si: bool) -> Fi
     return figure(
         bands + lines,
         table=pd.DataFrame({header: column.to_numpy() for header, column in numbers.items()}),
-        xaxis={"title": {"text": "Hours from the onset of sepsis"}, "dtick": 12, "anchor": "y2"},
-        yaxis={"title": {"text": title}, "domain": [0.27, 1]},
-        yaxis2={"title": {"text": "Stays"}, "domain": [0, 0.2], "rangemode": "tozero", "nticks": 3},
-        shapes=[{**onset, "line": {"color": MUTED, "width": 1}}],
+        xaxis=axis("Hours from the onset of sepsis", dtick=12, anchor="y2"),
+        yaxis=axis(title, domain=[0.27, 1]),
+        yaxis2=axis("Stays", domain=[0, 0.2], rangemode="tozero", nticks=3),
+        shapes=[vertical(0)],
         hovermode="x unified",
         showlegend=True,
     )

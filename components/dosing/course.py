@@ -7,10 +7,11 @@ import pandas as pd
 
 from core.analyses.dosing import SAFE_MAP, STEP_HOURS
 
-from ..graph import Figure, Trace, band, figure
+from ..graph import Figure, Trace, axis, band, figure, horizontal
 from ..theme import ACCENT, FAINT, INK, WORSE, translucent
 from .words import DOSE_AXES
 
+_MAP = "MAP<br>(mmHg)"
 _GAP = 0.05
 
 
@@ -21,7 +22,7 @@ def course_figure(hours: pd.DataFrame, hour: int, with_doses: bool, about: str) 
     if with_doses:
         pressure = _series("MAP", hours.hour, hours["map"], 0) | {"showlegend": False}
         rows |= {
-            "MAP<br>(mmHg)": [pressure],
+            _MAP: [pressure],
             "Fluid<br>(mL in 4 h)": _doses(steps, "fluid", 0),
             "Vasopressor<br>(µg/kg/min)": _doses(steps, "vasopressor", 2),
         }
@@ -31,27 +32,23 @@ def course_figure(hours: pd.DataFrame, hour: int, with_doses: bool, about: str) 
     for number, (title, drawn) in enumerate(rows.items()):
         suffix, top = str(number + 1) if number else "", 1 - number * height
         traces += [trace | {"yaxis": f"y{suffix}"} for trace in drawn]
-        layout[f"yaxis{suffix}"] = {
-            "title": {"text": title},
-            "domain": [max(top - height + _GAP, 0), top],
-            "rangemode": "normal" if title.startswith("MAP") else "nonnegative",
-            "fixedrange": True,
-        }
+        layout[f"yaxis{suffix}"] = axis(
+            title,
+            domain=[max(top - height + _GAP, 0), top],
+            rangemode="normal" if title == _MAP else "nonnegative",
+            fixedrange=True,
+        )
     step = {"type": "rect", "x0": hour, "x1": hour + STEP_HOURS, "yref": "paper", "y0": 0, "y1": 1}
     shapes: list[dict[str, Any]] = [
         step | {"fillcolor": translucent(ACCENT, 0.14), "line": {"width": 0}}
     ]
     if with_doses:
-        limit = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "yref": "y2"}
-        shapes.append(
-            limit
-            | {"y0": SAFE_MAP, "y1": SAFE_MAP, "line": {"color": WORSE, "width": 1, "dash": "dash"}}
-        )
+        shapes.append(horizontal(SAFE_MAP, WORSE, "dash", on="y2"))
     return figure(
         traces,
         table=_table(hours, steps if with_doses else None),
         about=about,
-        xaxis={"title": {"text": "Hours since admission"}, "anchor": f"y{suffix}"},
+        xaxis=axis("Hours since admission", anchor=f"y{suffix}"),
         shapes=shapes,
         hovermode="x",
         legend={"traceorder": "normal"},

@@ -12,7 +12,7 @@ from core.analyses.interface import Evaluation
 from core.stats.verdict import verdict_on_gain
 
 from ..frame import card, columns, stat, training_note
-from ..graph import Figure, figure, graph
+from ..graph import Figure, axis, figure, graph, segment
 from ..numbers import estimate, estimate_text, number, percent
 from ..table import column, table
 from ..theme import ACCENT, FAINT, INK, SEQUENTIAL
@@ -100,10 +100,9 @@ def pairs_figure(report: ForecastReport) -> Figure:
         "hoverongaps": False,
         "hovertemplate": "Observed %{x}, predicted %{y}: %{text:,} steps<extra></extra>",
     }
-    line = {"color": INK, "width": 1, "dash": "dash"}
-    diagonal = {"type": "line", "x0": 0, "y0": 0, "x1": top, "y1": top, "line": line}
+    diagonal = segment((0, top), (0, top), INK, "dash")
     titles = {name: f"{name.title()} SOFA 4 h on (points)" for name in ("observed", "predicted")}
-    x, y = ({"title": {"text": title}} for title in titles.values())
+    x, y = map(axis, titles.values())
     numbers = report.pairs[[*titles, "steps"]].rename(columns=titles | {"steps": "Steps"})
     return figure([cells], table=numbers, xaxis=x, yaxis=y, shapes=[diagonal])
 
@@ -127,8 +126,8 @@ def errors_figure(report: ForecastReport) -> Figure:
     return figure(
         bars,
         table=pd.DataFrame({title: x, **{f"Steps: {bar['name']}": bar["y"] for bar in bars}}),
-        xaxis={"title": {"text": title}},
-        yaxis={"title": {"text": "Steps"}, "type": "log", "dtick": 1},
+        xaxis=axis(title),
+        yaxis=axis("Steps", type="log", dtick=1),
     )
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from core.analyses.dosing import FLUID, SAFE_MAP, VASOPRESSOR, Doses, Moment, Surface
 
-from ..graph import Figure, Trace, band, figure
+from ..graph import Figure, Trace, axis, band, figure, horizontal, vertical
 from ..theme import ACCENT, FAINT, INK, MUTED, SURFACE, WORSE, translucent
 from .words import DOSE_AXES, DOSE_NAMES, OUTCOME_NAMES, OUTCOME_UNITS
 
@@ -103,9 +103,7 @@ def surface_figure(
             {**grid, **named, "type": "contour", "z": pressure, "contours": edge, "line": line}
         )
     traces += [_mark(name, doses) for name, doses in marks.items()]
-    x, y = (
-        {"title": {"text": DOSE_AXES[d]}, "range": ranges[d], "showgrid": False} for d in DOSE_AXES
-    )
+    x, y = (axis(DOSE_AXES[d], range=ranges[d], showgrid=False) for d in DOSE_AXES)
     return figure(
         traces,
         table=_surface_table(surface, outcome, marks, ranges),
@@ -147,14 +145,15 @@ def slices_figure(
     outcomes = ("sofa_without_circulation" if outcome == "map" else outcome, "map")
     slices = {dose: cut[cut[dose] <= ranges[dose][1]] for dose, cut in slices.items()}
     traces: list[Trace] = []
-    shapes = [_line("paper", [0, 1], "y2", [SAFE_MAP] * 2, WORSE)]
+    shapes = [horizontal(SAFE_MAP, WORSE, "dash", on="y2")]
     layout: dict[str, Any] = {}
     for (dose, cut), suffix, domain, at in zip(
         slices.items(), ("", "2"), ([0, 0.48], [0.52, 1]), yours, strict=True
     ):
-        axis = {"title": {"text": DOSE_AXES[dose]}, "range": ranges[dose], "anchor": "y2"}
-        layout[f"xaxis{suffix}"] = axis | {"domain": domain}
-        shapes.append(_line(f"x{suffix}", [at, at], "paper", [0, 1], ACCENT))
+        layout[f"xaxis{suffix}"] = axis(
+            DOSE_AXES[dose], range=ranges[dose], anchor="y2", domain=domain
+        )
+        shapes.append(vertical(at, ACCENT, "dash", on=f"x{suffix}"))
         for name, row in zip(outcomes, ("y", "y2"), strict=True):
             drawn = _slice(cut, dose, name, not traces)
             traces += [trace | {"xaxis": f"x{suffix}", "yaxis": row} for trace in drawn]
@@ -162,7 +161,7 @@ def slices_figure(
         outcomes, ("yaxis", "yaxis2"), ([0.54, 1], [0, 0.46]), strict=True
     ):
         title = _title(name).replace(" without ", " without<br>")
-        layout[key] = {"title": {"text": title}, "domain": domain}
+        layout[key] = axis(title, domain=domain)
     table = _slices_table(slices, outcomes)
     legend = {"traceorder": "normal"}
     return figure(traces, table=table, about=about, shapes=shapes, legend=legend, **layout)
@@ -231,8 +230,3 @@ def _mark(name: str, doses: Doses) -> Trace:
         "cliponaxis": False,
         "hovertemplate": f"{DOSE_NAMES[name]}: %{{x:.0f}} mL, %{{y:.2f}} µg/kg/min<extra></extra>",
     }
-
-
-def _line(xref: str, x: list[float], yref: str, y: list[float], colour: str) -> dict[str, Any]:
-    ends = {"xref": xref, "x0": x[0], "x1": x[1], "yref": yref, "y0": y[0], "y1": y[1]}
-    return {"type": "line", "line": {"color": colour, "width": 1, "dash": "dash"}, **ends}

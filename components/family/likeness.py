@@ -6,7 +6,7 @@ from dash import html
 
 from core.analyses.family import Family
 
-from ..graph import Figure, error_bars, figure, plain
+from ..graph import Figure, axis, error_bars, figure, plain
 from ..table import column, patient_column, table
 from ..theme import ACCENT, INK, MUTED, ORGAN_LABELS
 from .words import digits, quartiles, shown_as, whose
@@ -56,11 +56,7 @@ def axes_figure(family: Family) -> Figure:
         traces,
         table=(100 * axes[list(_AXIS_HEADERS)]).rename(columns=_AXIS_HEADERS).rename_axis("Axis"),
         about=whose(family),
-        xaxis={
-            "title": {"text": "Probability on the axis"},
-            "tickformat": ".0%",
-            "range": [-0.04, 1.04],
-        },
+        xaxis=axis("Probability on the axis", tickformat=".0%", range=[-0.04, 1.04]),
         yaxis={"autorange": "reversed", "type": "category"},
     )
 

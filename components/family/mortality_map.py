@@ -6,7 +6,7 @@ import pandas as pd
 from core.analyses.family import Family, Mapped, Model
 from core.stats.embedding import Embedding, Projection
 
-from ..graph import Figure, Trace, figure, plain
+from ..graph import Figure, Trace, axis, figure, plain
 from ..theme import ACCENT, CATEGORIES, INK, SURFACE
 from .words import id_header, whose
 
@@ -89,16 +89,8 @@ def timing_figure(model: Model, drawn: pd.DataFrame) -> Figure:
     return figure(
         _patients(model, timed, places, "subphenotype" if model.subphenotypes else "", new=False),
         table=numbers,
-        xaxis={
-            "title": {"text": f"Family mortality {model.horizon.words}"},
-            "tickformat": ".0%",
-            "rangemode": "tozero",
-        },
-        yaxis={
-            "title": {"text": _EARLY_SHARE},
-            "tickformat": ".0%",
-            "range": [-0.04, 1.04],
-        },
+        xaxis=axis(f"Family mortality {model.horizon.words}", tickformat=".0%", rangemode="tozero"),
+        yaxis=axis(_EARLY_SHARE, tickformat=".0%", range=[-0.04, 1.04]),
     )
 
 

@@ -7,7 +7,7 @@ from core.analyses.family import HORIZON_WORDS, Details, Model, timing_groups
 from core.analyses.interface import Evaluation
 
 from ..frame import Child, card
-from ..graph import Figure, error_bars, figure, graph
+from ..graph import Figure, axis, error_bars, figure, graph, percent_columns, segment
 from ..numbers import percent
 from ..theme import CATEGORIES, FAINT
 from ..validation import evidence_card
@@ -87,27 +87,16 @@ def _calibration(details: Details, stays: bool) -> Figure:
     numbers = {
         **({"Hour": every.hour} if stays else {}),
         f"{predicted} (%)": 100 * every.predicted,
-        "Observed mortality (%)": 100 * every.observed,
-        "95% CI low (%)": 100 * every.low,
-        "95% CI high (%)": 100 * every.high,
+        **percent_columns("Observed mortality", every.observed, every.low, every.high),
         "Deaths": every.events,
         "Patients": every.n,
     }
     top = max(every.high.max(), every.predicted.max()) + 0.02
-    axis = {"tickformat": ".0%", "range": [-0.01, top], "constrain": "domain"}
+    scale = {"tickformat": ".0%", "range": [-0.01, top], "constrain": "domain"}
     return figure(
         traces,
         table=pd.DataFrame(numbers),
-        xaxis={**axis, "title": {"text": predicted}},
-        yaxis={**axis, "title": {"text": "Observed mortality"}},
-        shapes=[
-            {
-                "type": "line",
-                "x0": 0,
-                "y0": 0,
-                "x1": top,
-                "y1": top,
-                "line": {"color": FAINT, "dash": "dash"},
-            }
-        ],
+        xaxis=axis(predicted, **scale),
+        yaxis=axis("Observed mortality", **scale),
+        shapes=[segment((0, top), (0, top), FAINT, "dash", 2)],
     )

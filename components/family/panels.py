@@ -10,7 +10,7 @@ from core.sources.samples.names import made_distinct
 from core.stats.verdict import Verdict
 
 from ..frame import Child, card, columns
-from ..graph import Figure, Trace, error_bars, figure, graph, plain
+from ..graph import Figure, Trace, axis, error_bars, figure, graph, plain, segment
 from ..numbers import estimate_text
 from ..states import empty
 from ..table import column, table
@@ -124,7 +124,7 @@ def _importance(model: Model, panel: Panel) -> Figure:
     return figure(
         traces,
         table=pd.DataFrame(numbers),
-        xaxis={"title": {"text": _IMPORTANCE}},
+        xaxis=axis(_IMPORTANCE),
         yaxis=order,
         barmode="overlay",
         showlegend=True,
@@ -154,14 +154,6 @@ def _roc(panels: dict[str, Panel], chosen: str) -> Figure:
         }
         for number, (title, panel) in enumerate(panels.items())
     ]
-    chance = {
-        "type": "line",
-        "x0": 0,
-        "y0": 0,
-        "x1": 1,
-        "y1": 1,
-        "line": {"color": FAINT, "width": 1},
-    }
     curves = pd.concat(
         [p.roc.assign(title=title, area=p.auroc.value) for title, p in panels.items()]
     )
@@ -174,8 +166,8 @@ def _roc(panels: dict[str, Panel], chosen: str) -> Figure:
     return figure(
         traces,
         table=pd.DataFrame(numbers),
-        xaxis={"title": {"text": "False positive rate"}, "tickformat": ".0%"},
-        yaxis={"title": {"text": "Sensitivity"}, "tickformat": ".0%"},
+        xaxis=axis("False positive rate", tickformat=".0%"),
+        yaxis=axis("Sensitivity", tickformat=".0%"),
         legend={
             "orientation": "v",
             "x": 1.02,
@@ -183,7 +175,7 @@ def _roc(panels: dict[str, Panel], chosen: str) -> Figure:
             "yanchor": "bottom",
             "title": {"text": "AUROC"},
         },
-        shapes=[chance],
+        shapes=[segment((0, 1), (0, 1), FAINT)],
     )
 
 

@@ -9,11 +9,11 @@ from dash import html
 from core.analyses.family import Group, Model, subphenotype_groups
 
 from ..frame import Child, card, columns
-from ..graph import Figure, figure, graph, plain
+from ..graph import Figure, axis, figure, graph, plain, vertical
 from ..numbers import estimate_text
 from ..states import empty
 from ..table import column, table
-from ..theme import CATEGORIES, MUTED, SEQUENTIAL
+from ..theme import CATEGORIES, SEQUENTIAL
 from .survival import DASHES, group_survival, survival_note
 from .words import at_hour, id_header, quartiles, shown_as
 
@@ -138,7 +138,7 @@ def _radar(groups: Sequence[Group]) -> Figure:
         },
         "angularaxis": {"type": "category", "direction": "clockwise"},
     }
-    cases = [(g.name, axis, 100 * share) for g in groups for axis, share in g.failing.items()]
+    cases = [(g.name, title, 100 * share) for g in groups for title, share in g.failing.items()]
     numbers = pd.DataFrame(cases, columns=["Group", "Axis", "Cases (%)"])
     return figure(traces, table=numbers, polar=polar, legend={"y": 1.07}, margin={"t": 70, "b": 28})
 
@@ -157,19 +157,9 @@ def _heat_map(model: Model, within: int | None) -> Figure:
     named = minor if within else major
     middles = pd.Series(np.arange(len(named))).groupby(named).mean()
     lines = [
-        {
-            "type": "line",
-            "x0": at - 0.5,
-            "x1": at - 0.5,
-            "yref": "paper",
-            "y0": 0,
-            "y1": 1,
-            "line": {
-                "color": MUTED,
-                "width": 2 if named[at] != named[at - 1] else 1,
-                "dash": "solid" if named[at] != named[at - 1] else "dot",
-            },
-        }
+        vertical(at - 0.5, width=2)
+        if named[at] != named[at - 1]
+        else vertical(at - 0.5, dash="dot")
         for at in range(1, len(minor))
         if minor[at] != minor[at - 1]
     ]
@@ -188,12 +178,12 @@ def _heat_map(model: Model, within: int | None) -> Figure:
         },
         "hovertemplate": "%{y}: %{z:.0%}<extra></extra>",
     }
-    axis = {
-        "tickvals": middles.to_numpy(),
-        "ticktext": list(middles.index),
-        "showgrid": False,
-        "title": {"text": "Subcluster" if within else "Subphenotype"},
-    }
+    groups = axis(
+        "Subcluster" if within else "Subphenotype",
+        tickvals=middles.to_numpy(),
+        ticktext=list(middles.index),
+        showgrid=False,
+    )
     numbers = {
         id_header(model): peers.members.id.iloc[rows],
         "Subphenotype": patients.subphenotype.map(model.subphenotypes.names).to_numpy(),
@@ -203,7 +193,7 @@ def _heat_map(model: Model, within: int | None) -> Figure:
     return figure(
         [cells],
         table=pd.DataFrame(numbers),
-        xaxis=axis,
+        xaxis=groups,
         yaxis={"autorange": "reversed", "type": "category", "showgrid": False},
         shapes=lines,
         margin={"t": 8},

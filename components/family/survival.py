@@ -8,7 +8,7 @@ import pandas as pd
 from core.analyses.family import Family, Group, Model
 from core.stats.survival import SurvivalCurve
 
-from ..graph import BLANK, Figure, Trace, band, figure, plain
+from ..graph import BLANK, Figure, Trace, axis, band, figure, percent_columns, plain
 from ..theme import ACCENT, CATEGORIES, MUTED
 from .words import whose
 
@@ -67,16 +67,14 @@ def _survival_figure(
     numbers = {
         "Group": steps.group,
         "Days since admission": steps.day,
-        f"{title} (%)": 100 * steps.survival,
-        "95% CI low (%)": 100 * steps.low,
-        "95% CI high (%)": 100 * steps.high,
+        **percent_columns(title, steps.survival, steps.low, steps.high),
         "Patients at risk": steps.at_risk,
     }
     return figure(
         traces,
         table=pd.DataFrame(numbers),
         about=about,
-        xaxis={"title": {"text": "Days since admission"}, "rangemode": "tozero"},
-        yaxis={"title": {"text": title}, "tickformat": ".0%", "range": [0, 1.02]},
+        xaxis=axis("Days since admission", rangemode="tozero"),
+        yaxis=axis(title, tickformat=".0%", range=[0, 1.02]),
         legend={"traceorder": "normal"},
     )

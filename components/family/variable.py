@@ -5,7 +5,7 @@ import pandas as pd
 
 from core.analyses.family import Family, Model
 
-from ..graph import Figure, Trace, band, figure, plain
+from ..graph import Figure, Trace, axis, band, figure, plain, vertical
 from ..theme import ACCENT, FAINT, INK, MUTED, translucent
 from .words import id_header, quartiles, shown_as, whose
 
@@ -71,7 +71,7 @@ def spread_view(family: Family, variable: str, si: bool) -> tuple[Figure, str]:
             "range": [-0.5, len(names) - 0.5],
             "showgrid": False,
         },
-        yaxis={"title": {"text": plain(title)}},
+        yaxis=axis(plain(title)),
         showlegend=False,
     )
     middle = f"Median {quartiles(*boxes['Family'].iloc[1:4])}. " if len(members) else ""
@@ -122,15 +122,14 @@ def trajectory_figure(family: Family, variable: str, si: bool) -> Figure:
             "line": {"color": INK, "width": 3},
         },
     ]
-    now = {"type": "line", "x0": family.hour, "x1": family.hour, "yref": "paper", "y0": 0, "y1": 1}
     rows = [(*who, *point) for *who, values in lines for point in values.dropna().items()]
     return figure(
         traces,
         table=pd.DataFrame(rows, columns=["Series", id_header(family.model), _HOURS, title]),
         about=whose(family),
-        xaxis={"title": {"text": _HOURS}},
-        yaxis={"title": {"text": plain(title)}},
-        shapes=[{**now, "line": {"color": MUTED, "width": 1, "dash": "dash"}}],
+        xaxis=axis(_HOURS),
+        yaxis=axis(plain(title)),
+        shapes=[vertical(family.hour, dash="dash")],
         legend={"traceorder": "normal"},
     )
 
@@ -183,6 +182,6 @@ def _shares(members: pd.Series, everyone: pd.Series, title: str, about: str) -> 
         traces,
         table=pd.DataFrame(100 * np.column_stack(shares), rows, _SHARE_HEADERS),
         about=about,
-        xaxis={"title": {"text": plain(title)}, "type": "category"},
-        yaxis={"title": {"text": "Share"}, "tickformat": ".0%"},
+        xaxis=axis(plain(title), type="category"),
+        yaxis=axis("Share", tickformat=".0%"),
     )

@@ -10,7 +10,7 @@ import pandas as pd
 from core.analyses.livemap import Positions, feature
 from core.stats.embedding import Embedding, Projection
 
-from ..graph import Figure, Trace, figure
+from ..graph import Figure, Trace, axis, figure
 from ..numbers import percent
 from ..theme import ACCENT, FAINT, INK, translucent
 from .radial import (
@@ -103,8 +103,8 @@ class CohortMap:
         )
         # The few beyond the rim must stay in view.
         limit = max(1.14 * reach, 1.04 * rows.distance.to_numpy().max(initial=0))
-        for axis in ("xaxis", "yaxis"):
-            shown["layout"][axis]["range"] = [-limit, limit]
+        for name in ("xaxis", "yaxis"):
+            shown["layout"][name]["range"] = [-limit, limit]
         return shown
 
     def _projected(self, flat: Projection | Embedding) -> Figure:
@@ -127,7 +127,7 @@ class CohortMap:
             for name, colour in (key | {zone_name(placed.model): FAINT}).items()
         ]
         xaxis, yaxis = (
-            {"title": {"text": title}, "range": [values.min() - 1, values.max() + 1]}
+            axis(title, range=[values.min() - 1, values.max() + 1])
             for title, values in zip(titles, everyone.T.astype(float), strict=True)
         )
         return figure(

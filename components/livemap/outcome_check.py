@@ -8,7 +8,7 @@ from core.analyses.interface import Evaluation
 from core.analyses.livemap import Details
 from core.stats.estimate import wilson_bounds
 
-from ..graph import Figure, error_bars, figure, graph
+from ..graph import Figure, axis, error_bars, figure, graph, percent_columns
 from ..theme import ACCENT, WORSE
 
 _FEWEST_STAYS = 5
@@ -47,11 +47,10 @@ def _deaths(details: Details, halves: pd.DataFrame) -> Figure:
             }
         )
         counts = {"Distance": name, total: halves.sofa, "Stays": stays, "Deaths": deaths}
-        shares = {share: deaths / stays, "95% CI low": low, "95% CI high": high}
-        tables.append(pd.DataFrame({**counts, **{f"{n} (%)": 100 * v for n, v in shares.items()}}))
+        tables.append(pd.DataFrame(counts | percent_columns(share, deaths / stays, low, high)))
     return figure(
         traces,
         table=pd.concat(tables),
-        xaxis={"title": {"text": total}, "dtick": 1},
-        yaxis={"title": {"text": share}, "tickformat": ".0%"},
+        xaxis=axis(total, dtick=1),
+        yaxis=axis(share, tickformat=".0%"),
     )

@@ -8,10 +8,10 @@ from dash import html
 from core.analyses.livemap import SearchResult, feature
 
 from ..frame import card, columns
-from ..graph import Figure, Trace, band, figure, graph, plain
+from ..graph import Figure, Trace, axis, band, figure, graph, plain, vertical
 from ..numbers import estimate_text, percent
 from ..table import table
-from ..theme import ACCENT, CATEGORIES, FAINT, INK, MUTED
+from ..theme import ACCENT, CATEGORIES, FAINT, INK
 
 _MOST_BARS = 60
 _HELD_OUT = {"test": "Test", "left_out": "Left out"}
@@ -21,7 +21,7 @@ _PREDICTORS = {
     "forest_all": "Forest, all features",
     "median": "Median SOFA, no features",
 }
-_ERROR = {"title": {"text": "Error (SOFA points)"}}
+_ERROR = axis("Error (SOFA points)")
 
 
 def _answer(result: SearchResult) -> str:
@@ -103,7 +103,6 @@ def _frequency(picks: pd.DataFrame, threshold: float) -> Figure:
         "marker": {"color": [ACCENT if chosen else FAINT for chosen in picks.chosen]},
         "hovertemplate": "%{y}: %{x:.0%}<extra></extra>",
     }
-    rule = {"type": "line", "x0": threshold, "x1": threshold, "y0": 0, "y1": 1, "yref": "paper"}
     words = {True: "yes", False: "no"}
     numbers = {
         "Feature": [feature(name).label for name in picks.feature],
@@ -114,9 +113,9 @@ def _frequency(picks: pd.DataFrame, threshold: float) -> Figure:
     return figure(
         [bars],
         table=pd.DataFrame(numbers),
-        xaxis={"title": {"text": "Share of repeats"}, "tickformat": ".0%", "range": [0, 1.05]},
+        xaxis=axis("Share of repeats", tickformat=".0%", range=[0, 1.05]),
         yaxis={"autorange": "reversed", "dtick": 1},
-        shapes=[{**rule, "line": {"color": MUTED, "width": 1, "dash": "dot"}}],
+        shapes=[vertical(threshold, dash="dot")],
     )
 
 
@@ -149,7 +148,7 @@ def _sweep(result: SearchResult) -> Figure:
     headers |= {column: f"{name}: error (SOFA points)" for column, (name, _) in lines.items()}
     numbers = result.sweep[list(headers)].rename(columns=headers)
     numbers["Chosen size"] = result.sweep.chosen.map({True: "yes", False: "no"})
-    return figure(traces, table=numbers, xaxis={"title": {"text": headers["size"]}}, yaxis=_ERROR)
+    return figure(traces, table=numbers, xaxis=axis(headers["size"]), yaxis=_ERROR)
 
 
 def _convergence(result: SearchResult) -> Figure:
@@ -179,6 +178,6 @@ def _convergence(result: SearchResult) -> Figure:
     return figure(
         traces,
         table=result.convergence[list(headers)].rename(columns=headers),
-        xaxis={"title": {"text": "Generation"}},
+        xaxis=axis("Generation"),
         yaxis=_ERROR,
     )

@@ -10,7 +10,7 @@ from core.analyses.policy import Candidate, Estimator, Outcome, PolicyEvidence, 
 from core.stats.verdict import verdict_against
 
 from ..frame import Child, card, columns, training_note
-from ..graph import Figure, error_bars, figure, graph, plain
+from ..graph import CI_HIGH, CI_LOW, Figure, axis, error_bars, figure, graph, plain
 from ..numbers import estimate_text, percent
 from ..table import column, table
 from ..theme import ACCENT, MUTED
@@ -201,7 +201,7 @@ def _gains(found: _Found, names: dict[Candidate, str], outcome: Outcome) -> Figu
         numbers.append(
             pd.DataFrame(
                 {"Who picks": [names[p] for p in policies], "Estimator": estimator}
-            ).assign(**{title: gains.value, "95% CI, low": gains.low, "95% CI, high": gains.high})
+            ).assign(**{title: gains.value, CI_LOW: gains.low, CI_HIGH: gains.high})
         )
         traces.append(
             {"name": estimator, "x": gains.value.to_numpy(), "y": gains.index.to_numpy() + shift}
@@ -215,7 +215,7 @@ def _gains(found: _Found, names: dict[Candidate, str], outcome: Outcome) -> Figu
     return figure(
         traces,
         table=pd.concat(numbers),
-        xaxis={"title": {"text": title}, "zeroline": True, "rangemode": "tozero"},
+        xaxis=axis(title, zeroline=True, rangemode="tozero"),
         yaxis={**ticks, "range": [len(policies) - 0.5, -0.5], "showgrid": False},
     )
 
@@ -238,8 +238,8 @@ def _less_data(evidence: PolicyEvidence) -> Figure:
     return figure(
         traces,
         table=pd.DataFrame(numbers),
-        xaxis={"title": {"text": "Training patients"}},
-        yaxis={"title": {"text": "Better steps"}, "tickformat": ".0%"},
+        xaxis=axis("Training patients"),
+        yaxis=axis("Better steps", tickformat=".0%"),
     )
 
 

@@ -11,7 +11,7 @@ from core.scores.antibiotics import antibiotic_days
 
 from ..downloads import STAY
 from ..frame import Child
-from ..graph import Figure, Trace, figure, plain
+from ..graph import Figure, Trace, axis, figure, plain, vertical
 from ..numbers import shown_decimals, shown_unit, titled
 from ..patient.threats import critical_sentence
 from ..patient_links import patient_link
@@ -99,20 +99,19 @@ def _stacked(lanes: list[_Lane], hour: int, numbers: pd.DataFrame, about: str) -
     """With a cursor at the hour."""
     tops = 1 - np.cumsum([0, *(height for height, *_ in lanes)]) / sum(lane[0] for lane in lanes)
     traces, axes, titles = [], {}, []
-    for at, (_, axis, drawn) in enumerate(lanes):
+    for at, (_, scale, drawn) in enumerate(lanes):
         suffix = str(at + 1) if at else ""
         domain = [max(0, tops[at + 1] + 0.015), tops[at]]
         if title := axis.pop("name", None):
             titles.append({**_TITLE, "text": title, "y": sum(domain) / 2})
-        axes[f"yaxis{suffix}"] = {**axis, "domain": domain, "fixedrange": True}
+        axes[f"yaxis{suffix}"] = {**scale, "domain": domain, "fixedrange": True}
         traces += [trace | {"yaxis": f"y{suffix}"} for trace in drawn]
-    cursor = {"type": "line", "x0": hour, "x1": hour, "yref": "paper", "y0": 0, "y1": 1}
     return figure(
         traces,
         table=numbers,
         about=about,
-        xaxis={"title": {"text": "Hours from admission"}, "anchor": f"y{len(lanes)}"},
-        shapes=[{**cursor, "line": {"color": INK, "width": 1.5, "dash": "dot"}}],
+        xaxis=axis("Hours from admission", anchor=f"y{len(lanes)}"),
+        shapes=[vertical(hour, INK, "dot", 1.5)],
         annotations=titles,
         margin={"l": 130},
         hovermode="x",
@@ -162,7 +161,7 @@ def similar_figure(track: StayTrack, similar: pd.DataFrame, hour: int, about: st
         traces,
         table=pd.DataFrame(numbers),
         about=about,
-        xaxis={"title": {"text": "Days from admission"}},
+        xaxis=axis("Days from admission"),
         legend={"font": {"size": 11}, "itemwidth": 30},
         yaxis={"type": "category", "dtick": 1, **order},
     )

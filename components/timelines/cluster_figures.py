@@ -8,7 +8,7 @@ import pandas as pd
 from core.analyses.timelines import NO_CLUSTER, Clustering, Kind, SetOverview
 
 from ..downloads import STAY
-from ..graph import Figure, figure, plain
+from ..graph import Figure, axis, figure, plain
 from ..numbers import number, percent
 from ..theme import CLEAR, INK, translucent
 from .colours import LEVEL_COLOURS, PICKED_OUT, cluster_colour, stepped
@@ -122,21 +122,19 @@ def stacked_figure(
         [ribbons],
         table=pd.DataFrame(rows, columns=[STAY, "Hour", f"{kind.capitalize()} cluster"]),
         about=kind.capitalize() + f", {codes[picked]} picked out" * bool(picked),
-        xaxis={
-            "title": {"text": "Hours since admission"},
-            "dtick": 24 if stacked.shape[1] > 60 else 6,
-            "showgrid": False,
-        },
-        yaxis={
-            "type": "category",
-            "tickvals": (first + (sizes - 1) / 2)[roomy].tolist(),
-            "ticktext": np.roll(codes, -1)[groups[roomy]].tolist(),
-            "tickfont": {"size": 11},
-            "showgrid": False,
-            "fixedrange": True,
-            "autorange": "reversed",
-            "title": {"text": f"{len(order)} stays, by main cluster"},
-        },
+        xaxis=axis(
+            "Hours since admission", dtick=24 if stacked.shape[1] > 60 else 6, showgrid=False
+        ),
+        yaxis=axis(
+            f"{len(order)} stays, by main cluster",
+            type="category",
+            tickvals=(first + (sizes - 1) / 2)[roomy].tolist(),
+            ticktext=np.roll(codes, -1)[groups[roomy]].tolist(),
+            tickfont={"size": 11},
+            showgrid=False,
+            fixedrange=True,
+            autorange="reversed",
+        ),
     )
 
 
@@ -160,7 +158,7 @@ def flow_figure(clustering: Clustering, overview: SetOverview) -> Figure:
         table=pd.DataFrame(shifts),
         about=clustering.kind.capitalize(),
         height=_ROW * clustering.k + _MARGINS + 20,
-        xaxis={**_CATEGORIES, "side": "top", "tickangle": 0, "title": {"text": "To"}},
-        yaxis={**_CATEGORIES, "autorange": "reversed", "title": {"text": "From"}},
+        xaxis=axis("To", **_CATEGORIES, side="top", tickangle=0),
+        yaxis=axis("From", **_CATEGORIES, autorange="reversed"),
         margin={"t": 50, "b": 26, "r": 4},
     )

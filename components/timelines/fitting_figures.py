@@ -6,7 +6,7 @@ import pandas as pd
 from core.analyses.timelines import Clustering, Kind, SetOverview
 from core.concepts.variables import VARIABLES
 
-from ..graph import Figure, figure, plain
+from ..graph import Figure, axis, figure, plain
 from ..numbers import number
 from ..theme import ACCENT, BETTER, CAUTION, FAINT, INK, MUTED, translucent
 from .colours import LEVEL_COLOURS
@@ -50,8 +50,8 @@ def elbow_figure(clustering: Clustering) -> Figure:
             {_COUNT: k, _COST: cost, "Elbow": k == clustering.elbow, "In use": k == clustering.k}
         ),
         about=clustering.kind.capitalize(),
-        xaxis={"title": {"text": _COUNT}, "tickformat": "d"},
-        yaxis={"title": {"text": _COST}},
+        xaxis=axis(_COUNT, tickformat="d"),
+        yaxis=axis(_COST),
     )
 
 
@@ -135,19 +135,15 @@ def sets_figure(clustering: Clustering, overview: SetOverview, name: str, si: bo
         about=clustering.label(name),
         shapes=shapes,
         bargap=0.05,
-        xaxis={"title": {"text": plain(title)}, "showgrid": False},
-        yaxis={
-            "title": {"text": records},
-            "showgrid": False,
-            "range": [0, counts.max() * 1.22],
-        },
-        yaxis2={
-            "title": {"text": "Degree of membership"},
-            "overlaying": "y",
-            "side": "right",
-            "range": [0, 1.22],
-            "showgrid": False,
-            "tickmode": "linear",
-            "dtick": 0.5,
-        },
+        xaxis=axis(plain(title), showgrid=False),
+        yaxis=axis(records, showgrid=False, range=[0, counts.max() * 1.22]),
+        yaxis2=axis(
+            "Degree of membership",
+            overlaying="y",
+            side="right",
+            range=[0, 1.22],
+            showgrid=False,
+            tickmode="linear",
+            dtick=0.5,
+        ),
     )

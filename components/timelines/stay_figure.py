@@ -8,7 +8,7 @@ from core.analyses.timelines import ANY_DRUG, NO_CLUSTER, Kind, Ribbon, Timeline
 from core.bedside.antibiotics import systemic_courses
 from core.scores.hourly import Hourly, cached_on_cohort
 
-from ..graph import Figure, Trace, figure, plain
+from ..graph import Figure, Trace, axis, figure, plain
 from ..numbers import number, shown_decimals, shown_unit
 from ..theme import FAINT, INK, MUTED, translucent
 from .colours import LABEL_INK, LEVEL_COLOURS, PICKED_OUT, cluster_colour, stepped
@@ -95,14 +95,14 @@ def _part(_stay: Hourly, timeline: Timeline, part: int, si: bool) -> Figure:
         showlegend=False,
         margin={"l": 150, "r": 12, "t": 24, "b": _MARGINS - 24},
         shapes=lines,
-        xaxis={
-            "title": {"text": "Hours since admission"},
-            "range": [hours[0] - 0.5, hours[-1] + 0.5],
-            "tickformat": "d",
-            **({"dtick": 1} if len(hours) <= _CODES_ACROSS else {}),
-            "showgrid": False,
-            "ticks": "outside",
-        },
+        xaxis=axis(
+            "Hours since admission",
+            range=[hours[0] - 0.5, hours[-1] + 0.5],
+            tickformat="d",
+            **{"dtick": 1} if len(hours) <= _CODES_ACROSS else {},
+            showgrid=False,
+            ticks="outside",
+        ),
         yaxis={
             "range": [rows.bottom + 2, 0],
             "tickvals": list(rows.ticks),

@@ -7,7 +7,7 @@ from core.analyses.warning import EVENTS, HORIZON_HOURS, RULES, Details
 from core.scores.checks import CHECKS
 
 from ..frame import Child, columns
-from ..graph import Figure, Trace, error_bars, figure, graph
+from ..graph import CI_HIGH, CI_LOW, Figure, Trace, axis, error_bars, figure, graph
 from ..numbers import number, percent
 from ..table import column, table
 from ..theme import ACCENT, CAUTION, FAINT, INK, MUTED
@@ -67,7 +67,7 @@ def caught_against_burden(details: Details) -> Figure:
     return figure(
         [*_by_rule(rows, _BURDEN), point],
         table=rows,
-        xaxis={"title": {"text": _BURDEN}, "rangemode": "tozero", "hoverformat": ".2f"},
+        xaxis=axis(_BURDEN, rangemode="tozero", hoverformat=".2f"),
         yaxis=_share_axis(),
     )
 
@@ -77,9 +77,7 @@ def lead_times(details: Details) -> Figure:
     rows = pd.DataFrame(
         {"Rule": found.rule.map(RULES), _LEAD: found.hours_before, _CAUGHT: 100 * found.caught}
     )
-    return figure(
-        _by_rule(rows, _LEAD), table=rows, xaxis={"title": {"text": _LEAD}}, yaxis=_share_axis()
-    )
+    return figure(_by_rule(rows, _LEAD), table=rows, xaxis=axis(_LEAD), yaxis=_share_axis())
 
 
 def calibration(details: Details) -> Figure:
@@ -104,13 +102,13 @@ def calibration(details: Details) -> Figure:
             "marker": {"color": ACCENT, "size": 8},
         },
     ]
-    rows = {x: given, y: seen, "95% CI from (%)": low, "95% CI to (%)": high, "Patients": bins.n}
+    rows = {x: given, y: seen, f"{CI_LOW} (%)": low, f"{CI_HIGH} (%)": high, "Patients": bins.n}
     axes = {"range": [0, top], "hoverformat": ".1f"}
     return figure(
         traces,
         table=pd.DataFrame(rows),
-        xaxis={"title": {"text": x}, **axes},
-        yaxis={"title": {"text": y}, **axes},
+        xaxis=axis(x, **axes),
+        yaxis=axis(y, **axes),
     )
 
 
@@ -146,4 +144,4 @@ def _by_rule(rows: pd.DataFrame, x: str) -> list[Trace]:
 
 
 def _share_axis() -> dict[str, object]:
-    return {"title": {"text": _CAUGHT}, "range": [0, 100], "hoverformat": ".0f"}
+    return axis(_CAUGHT, range=[0, 100], hoverformat=".0f")

@@ -9,11 +9,21 @@ import pandas as pd
 from core.analyses.livemap import Comparison, DrugTarget, Exits
 
 from ...downloads import STAY
-from ...graph import Figure, Trace, band, error_bars, figure, plain
+from ...graph import (
+    CI_HIGH,
+    CI_LOW,
+    Figure,
+    Trace,
+    axis,
+    band,
+    error_bars,
+    figure,
+    horizontal,
+    plain,
+)
 from ...theme import ACCENT, BETTER, CAUTION, INK, MUTED, translucent
 
 _LOOKS = ((CAUTION, "square", "dash"), (ACCENT, "circle", "solid"))
-_LOW, _HIGH = "95% CI low", "95% CI high"
 
 
 def labelled(found: Comparison, rows: pd.DataFrame, **headers: str) -> pd.DataFrame:
@@ -28,23 +38,22 @@ def labelled(found: Comparison, rows: pd.DataFrame, **headers: str) -> pd.DataFr
 def win_probability(found: Comparison) -> Figure:
     days = found.win_probability_by_day
     title = f"Pairs in which {found.design.groups[1].name} is ahead"
-    headers = {"value": f"{title} (%)", "low": f"{_LOW} (%)", "high": f"{_HIGH} (%)"}
+    headers = {"value": f"{title} (%)", "low": f"{CI_LOW} (%)", "high": f"{CI_HIGH} (%)"}
     in_percent = days.assign(**100 * days[list(headers)])
     line = {"x": days.day.to_numpy(), "y": days.value.to_numpy(), "line": {"color": INK}}
-    level = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
     return _by_day(
         [*band(days.day, days.low, days.high, MUTED, "Share"), {"name": "Share", **line}],
         labelled(found, in_percent, day="Day", **headers, n="Patients"),
         plain(title),
         {"tickformat": ".0%", "range": [0, 1]},
-        shapes=[{**level, "line": {"color": MUTED, "width": 1, "dash": "dot"}}],
+        shapes=[horizontal(0.5, MUTED, "dot")],
         showlegend=False,
     )
 
 
 def median_distance(found: Comparison) -> Figure:
     """An estimate that falls among the dead is drawn on a top line named for them."""
-    headers = {"median": "Median distance", "median_low": _LOW, "median_high": _HIGH}
+    headers = {"median": "Median distance", "median_low": CI_LOW, "median_high": CI_HIGH}
     values = found.by_day[list(headers)]
     finite = values.to_numpy()[np.isfinite(values.to_numpy())]
     top = 1.15 * max(found.healthy_edge, finite.max(initial=0))
@@ -61,7 +70,7 @@ def median_distance(found: Comparison) -> Figure:
 
 def summed_distance(found: Comparison) -> Figure:
     title, days = "Sum of distances", found.by_day
-    headers = {"total": title, "total_low": _LOW, "total_high": _HIGH, "summed": "Patients"}
+    headers = {"total": title, "total_low": CI_LOW, "total_high": CI_HIGH, "summed": "Patients"}
     table = labelled(found, days, day="Day", **headers)
     return _by_day(_with_intervals(found, days, "total"), table, title, {"rangemode": "tozero"})
 
@@ -108,7 +117,7 @@ def scatter(found: Comparison, view: str, titles: tuple[str, str]) -> Figure:
     ]
     axes = {f"{view}_x": titles[0], f"{view}_y": titles[1]}
     table = labelled(found, found.balance.points, stay_id=STAY, **axes)
-    return figure(traces, table=table, xaxis=_axis(titles[0]), yaxis=_axis(titles[1]))
+    return figure(traces, table=table, xaxis=axis(titles[0]), yaxis=axis(titles[1]))
 
 
 def pairwise(found: Comparison) -> Figure:
@@ -126,7 +135,7 @@ def pairwise(found: Comparison) -> Figure:
         traces,
         table=labelled(found, found.balance.points, stay_id=STAY, mean_distance=title),
         xaxis={"type": "category"},
-        yaxis=_axis(title),
+        yaxis=axis(title),
         showlegend=False,
     )
 
@@ -212,25 +221,13 @@ def _with_intervals(found: Comparison, days: pd.DataFrame, column: str) -> list[
 
 
 def _healthy_edge(found: Comparison) -> dict[str, object]:
-    return {
-        "type": "line",
-        "xref": "paper",
-        "x0": 0,
-        "x1": 1,
-        "y0": found.healthy_edge,
-        "y1": found.healthy_edge,
-        "line": {"color": translucent(BETTER, 0.8), "width": 1, "dash": "dot"},
-    }
-
-
-def _axis(title: str) -> dict[str, object]:
-    return {"title": {"text": title}}
+    return horizontal(found.healthy_edge, translucent(BETTER, 0.8), "dot")
 
 
 def _by_day(
     traces: list[Trace], table: pd.DataFrame, title: str, yaxis: Trace | None = None, **layout: Any
 ) -> Figure:
     days = max((np.max(trace["x"], initial=0) for trace in traces), default=0)
-    xaxis = _axis("Days from admission") | {"dtick": 1 if days < 15 else 2}
+    xaxis = axis("Days from admission", dtick=1 if days < 15 else 2)
     layout.setdefault("legend", {"traceorder": "normal"})
-    return figure(traces, table=table, xaxis=xaxis, yaxis=_axis(title) | (yaxis or {}), **layout)
+    return figure(traces, table=table, xaxis=xaxis, yaxis=axis(title) | (yaxis or {}), **layout)

@@ -1,4 +1,4 @@
-"""The paper's support vector svms and the boosted models, for death and length of stay."""
+"""The paper's support vector machines and the boosted models, for death and length of stay."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import numpy as np
 from ...features.scaling import Scaler, varying_columns
 from ...stats.calibration import Calibration
 from ...stats.logistic import sigmoid
+from ...stats.ranking import enough_of_each
 
 if TYPE_CHECKING:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
@@ -39,7 +40,7 @@ _TREES = {
 
 
 def learnable(outcome: np.ndarray) -> bool:
-    return min((outcome == 1).sum(), (outcome == 0).sum()) >= FEWEST_OF_A_CLASS
+    return enough_of_each(outcome, FEWEST_OF_A_CLASS)
 
 
 def _kernel_inputs(scaler: Scaler, values: np.ndarray) -> np.ndarray:

@@ -10,12 +10,11 @@ import pandas as pd
 from ...outcomes import counted_deaths
 from ...progress import Progress, part_of
 from ...records import Cohort
-from ...stats.ranking import auroc_estimate
 from ...stats.splits import FOLDS, subgroups
 from ...stats.verdict import Verdict, verdict_on_gain
-from ..interface import Evaluation, HeldOutFigure
+from ..interface import Evaluation, HeldOutFigure, auroc_figures
 from .beliefs import BELIEF_CAUTION
-from .classifiers import learnable
+from .classifiers import FEWEST_OF_A_CLASS
 from .comparison import MOSTLY, moves
 from .fitting import framed, training_of, why_no_policy
 from .forecast_evaluation import forecast_figures
@@ -94,9 +93,8 @@ def _verdict(evidence: PolicyEvidence) -> tuple[str, Verdict | None]:
 def _policy_figures(
     cohort: Cohort, steps: pd.DataFrame, held_out: pd.DataFrame, actions: int, settings: Settings
 ) -> Iterator[HeldOutFigure]:
-    infected = INFECTED[steps.state.to_numpy()]
-    for group, mask in subgroups(cohort.stays).items():
-        rows = mask[steps.stay.to_numpy()]
+    groups = {group: mask[steps.stay] for group, mask in subgroups(cohort.stays).items()}
+    for group, rows in groups.items():
         picks = {Candidate.LEARNED: held_out.antibiotic.to_numpy()[rows]}
         values = off_policy_values(
             steps[rows], picks, actions, settings.scenario, settings.followed_reviews
@@ -116,15 +114,14 @@ def _policy_figures(
                     group,
                     key=f"policy_{outcome}",
                 )
-        if learnable(infected[rows]):
-            belief, culture = (
-                auroc_estimate(infected[rows], score.to_numpy()[rows], steps.patient[rows])
-                for score in (held_out.infection, steps.workup == PROVEN)
-            )
-            name = "Infection, by the belief (AUROC)"
-            yield HeldOutFigure(
-                name, belief, "A reported positive culture", culture, group, key="infection_auroc"
-            )
+    yield from auroc_figures(
+        "Infection, by the belief (AUROC)",
+        "A reported positive culture",
+        (INFECTED[steps.state], held_out.infection, steps.workup == PROVEN, steps.patient),
+        groups,
+        key="infection_auroc",
+        fewest=FEWEST_OF_A_CLASS,
+    )
 
 
 def _stays(cohort: Cohort, numbers: pd.Series | pd.Index) -> np.ndarray:

@@ -8,11 +8,10 @@ import pandas as pd
 from ...progress import Progress
 from ...records import Cohort
 from ...stats.logistic import sigmoid
-from ...stats.ranking import auroc_estimate
 from ...stats.splits import each_fold, subgroups
 from ...stats.verdict import Verdict, verdict_against
-from ..interface import Evaluation, HeldOutFigure
-from .classifiers import CalibratedSvm, learnable
+from ..interface import Evaluation, HeldOutFigure, auroc_figures
+from .classifiers import FEWEST_OF_A_CLASS, CalibratedSvm
 from .forecasts import COLUMNS, TARGETS, Cases, Forecast, target_title
 
 _SHORTEST = "stay_of_0_to_3_days"
@@ -58,18 +57,17 @@ def forecast_figures(
     everyone = subgroups(cohort.stays)
     for target, outcome in outcomes.items():
         groups = {"all": everyone["all"]} if target in classes else everyone
-        for group, mask in (groups | (death_groups if target == "death" else {})).items():
-            for suffix, model in MODELS.items():
-                score = scores[target + suffix].to_numpy()
-                rows = mask[cases.stay] & np.isfinite(score)
-                if learnable(outcome[rows]):
-                    found, naive = (
-                        auroc_estimate(outcome[rows], ranking[rows], patients[rows])
-                        for ranking in (score, -sofa if target == _SHORTEST else sofa)
-                    )
-                    name = f"{target_title(target)}, from {cases.hour} h, {model} (AUROC)"
-                    key = _key(target + suffix, cases.hour)
-                    yield HeldOutFigure(name, found, "SOFA at that hour", naive, group, key=key)
+        groups = groups | (death_groups if target == "death" else {})
+        for suffix, model in MODELS.items():
+            score = scores[target + suffix].to_numpy()
+            yield from auroc_figures(
+                f"{target_title(target)}, from {cases.hour} h, {model} (AUROC)",
+                "SOFA at that hour",
+                (outcome, score, -sofa if target == _SHORTEST else sofa, patients),
+                {group: mask[cases.stay] & np.isfinite(score) for group, mask in groups.items()},
+                key=_key(target + suffix, cases.hour),
+                fewest=FEWEST_OF_A_CLASS,
+            )
 
 
 def worse_than_sofa(evaluation: Evaluation[object], hour: int) -> list[str]:
