@@ -7,8 +7,8 @@ from dash import html
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 from core.features.catalogue import FEATURES
-from core.number_text import MISSING, number, percent
 from core.stats.estimate import Estimate
+from core.wording import MISSING, number, percent
 
 
 def shown_unit(name: str, si: bool = False) -> tuple[str, float]:

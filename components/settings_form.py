@@ -7,6 +7,7 @@ import orjson
 from dash import dcc, html
 
 from core.analyses.settings import BaseSettings, Setting
+from core.wording import capital
 
 from .controls import menu, switch
 from .frame import field
@@ -139,7 +140,7 @@ def _field(id: str, one: Setting, value: Any, choices: Mapping[str, str] | None)
     else:
         blank = "Automatic" if one.optional else None
         control = dcc.Input(value, id=id, placeholder=blank, debounce=True)
-        hint = f"{one.allowed[0].upper()}{one.allowed[1:]}. {hint}".rstrip()
+        hint = f"{capital(one.allowed)}. {hint}".rstrip()
     label = f"{one.label} ({one.unit})" if one.unit else one.label
     wide = (one.many and one.kind is str) or sum(
         map(len, (choices or {}).values())

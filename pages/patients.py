@@ -12,6 +12,7 @@ from components.table import grid, rows
 from components.url import COHORT, View, href, keep_in_url
 from core.bedside.listing import GROUPS, group_labels, list_rows, listed
 from core.export import csv_text
+from core.wording import counted
 from server import data
 from server.registry import callback, page
 
@@ -88,7 +89,7 @@ def send_rows(asked: dict[str, Any], search: str | None, group: str, cohort: str
     sort = "".join("-" * (by["sort"] == "desc") + by["colId"] for by in asked["sortModel"][:1])
     found = _found(cohort, search, group, sort)
     block = list_rows(data.summary(cohort), found[asked["startRow"] :][:BLOCK])
-    count = f"{len(found):,} stay{'s' * (len(found) != 1)}"
+    count = counted(len(found), "stay")
     words = count if len(found) else "No stay matches. Shorten the search, or show all stays."
     return {"rowData": rows(block), "rowCount": len(found)}, words, sort
 

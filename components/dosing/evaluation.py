@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 from core.analyses.dosing import FLUID, RISE, VASOPRESSOR, Details, ExplorerReport, ForecastReport
 from core.analyses.interface import Evaluation
 from core.stats.verdict import verdict_on_gain
+from core.wording import capital
 
 from ..frame import card, columns, stat, training_note
 from ..graph import Figure, axis, figure, graph, segment
@@ -199,8 +200,7 @@ def _explorer_cards(report: ExplorerReport) -> list[html.Section]:
         {name.title(): value for name, value in asdict(one).items()} for one in report.low_pressure
     ]
     reasons: Rows = [
-        {"Reason": why[0].upper() + why[1:], "Steps": count}
-        for why, count in report.reasons.items()
+        {"Reason": capital(why), "Steps": count} for why, count in report.reasons.items()
     ]
     fluid_bins, rate_bins = (", ".join(map(str, bins)) for bins in (FLUID.bins, VASOPRESSOR.bins))
     return [

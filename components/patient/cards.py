@@ -13,11 +13,12 @@ from core.bedside.scores import Organ, gas_at, organs_at, other_scores
 from core.concepts.variables import VARIABLES
 from core.scores.hourly import Hourly
 from core.scores.sofa import sofa
+from core.wording import capital
 
 from ..frame import card, stat
 from ..numbers import duration, measurement, number
 from ..theme import ORGAN_LABELS
-from .words import ago, capital, deciding_value, gas_words, range_mark, score_text, sofa_words, when
+from .words import ago, deciding_value, gas_words, range_mark, score_text, sofa_words, when
 
 _LISTED_GROUPS = ("neuro", "gas", "support", "lab", "body")
 

@@ -11,12 +11,13 @@ from core.scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
 from core.scores.blood_cover import blood_isolates
 from core.scores.hourly import Hourly
 from core.scores.sepsis3 import can_judge_sepsis
+from core.wording import capital, counted
 
 from ..frame import card
 from ..numbers import duration
 from .bedside import Bedside, Item
 from .check_words import cover_text
-from .words import ago, capital, listed, when, when_dated
+from .words import ago, listed, when, when_dated
 
 _STARTED = {"dose": "given", "infusion": "started", "order": "ordered", "period": "recorded"}
 _BASES = {
@@ -129,7 +130,7 @@ def _growth(bedside: Bedside) -> list[Item]:
     if found or ("pending" in results and "negative" not in results):
         return found
     if negative := results.count("negative"):
-        return [Item("No growth", f"in {negative} culture{'s' * (negative > 1)}")]
+        return [Item("No growth", f"in {counted(negative, 'culture')}")]
     return [Item("No diagnostic culture is on record", tone="absent")]
 
 

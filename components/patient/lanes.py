@@ -24,6 +24,7 @@ from core.scores.antibiotics import resistant_organism
 from core.scores.hourly import Hourly, cached_on_cohort
 from core.scores.sofa import ORGANS, sofa
 from core.scores.treatment import norepinephrine_equivalent, on_vasopressor
+from core.wording import capital
 
 from ..numbers import MISSING, number, shown_decimals, unit_text
 from ..theme import (
@@ -38,7 +39,7 @@ from ..theme import (
 )
 from .panel import Line, Strip, Track
 from .vitals import VITALS
-from .words import VENTILATION, ago, capital, digits, range_mark, rate_words
+from .words import VENTILATION, ago, digits, range_mark, rate_words
 
 CHARTED = [*VITALS, "lactate", "creatinine", "platelets", "bilirubin", "wbc"]
 _VENTILATION_DEPTH = {"invasive": 0.6, "noninvasive": 0.42, "high_flow": 0.28, "oxygen": 0.14}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from core.analyses.warning import MARKING_CHECKS
 from core.bedside.record import latest
 from core.bedside.urine import URINE_HOURS
 from core.concepts.variables import label_of
@@ -14,7 +15,6 @@ from .check_words import cannot_run_text, finding_text
 from .vitals import VITALS
 from .words import ago, in_sentence, listed
 
-_GRAVE = ("untreated_sepsis", "culture_not_covered")
 _ROUTINE = ("urine", "creatinine", "potassium", "hemoglobin", "platelets")
 """Most patients in an ICU have these every day."""
 
@@ -34,7 +34,7 @@ def _checks(bedside: Bedside) -> list[Item]:
         Item(
             f"{CHECKS[one.check]}.",
             finding_text(one, bedside.si, bedside.present.lag),
-            "worse" if one.check in _GRAVE else "caution",
+            "worse" if one.check in MARKING_CHECKS else "caution",
         )
         for one in findings(bedside.hourly, bedside.hour, bedside.recorded)
     ]

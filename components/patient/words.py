@@ -27,10 +27,6 @@ VENTILATION = {
 _HIGH_DOSE = 0.1  # pumps set to it are charted a hair above, which scores a point more
 
 
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def in_sentence(label: str) -> str:
     """`heart rate`, but `MAP` and `SpO2`."""
     return label if any(map(str.isupper, label[1:])) else label.lower()

@@ -102,7 +102,7 @@ def _stacked(lanes: list[_Lane], hour: int, numbers: pd.DataFrame, about: str) -
     for at, (_, scale, drawn) in enumerate(lanes):
         suffix = str(at + 1) if at else ""
         domain = [max(0, tops[at + 1] + 0.015), tops[at]]
-        if title := axis.pop("name", None):
+        if title := scale.pop("name", None):
             titles.append({**_TITLE, "text": title, "y": sum(domain) / 2})
         axes[f"yaxis{suffix}"] = {**scale, "domain": domain, "fixedrange": True}
         traces += [trace | {"yaxis": f"y{suffix}"} for trace in drawn]

@@ -7,6 +7,7 @@ import pandas as pd
 from dash import dcc, html
 
 from core.analyses.timelines import LONGEST_GIVEN_NAME, NO_CLUSTER, Clustering, Kind, Model
+from core.wording import counted
 
 from ..controls import menu
 from ..frame import Child, button, card, field
@@ -28,7 +29,7 @@ def cohort_answer(model: Model, kind: Kind) -> str:
     clustering, overview = model.clusters_of(kind)
     count, kind, unit = int(overview.records.sum()), clustering.kind, clustering.kind.record
     records = f"1 {unit} of {kind} falls" if count == 1 else f"{count:,} {unit}s of {kind} fall"
-    words = f"{records} into {clustering.k} cluster{'s' * (clustering.k > 1)}."
+    words = f"{records} into {counted(clustering.k, 'cluster')}."
     agreement = overview.stability.agreement.value
     if math.isnan(agreement) or clustering.k == 1:
         return words

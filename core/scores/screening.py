@@ -8,7 +8,7 @@ from .covering import pick
 from .hourly import Hourly, cached_on_cohort
 from .readings import HOUR
 
-_SIRS_CRITERIA = (("temperature",), ("heart_rate",), ("resp_rate", "paco2"), ("wbc", "bands"))
+SIRS_CRITERIA = (("temperature",), ("heart_rate",), ("resp_rate", "paco2"), ("wbc", "bands"))
 _ROOM_AIR = 0.215
 
 
@@ -16,7 +16,7 @@ _ROOM_AIR = 0.215
 def sirs(hourly: Hourly) -> np.ndarray:
     return sum_assessed(
         np.fmax.reduce([_points(hourly, "sirs", name) for name in either])
-        for either in _SIRS_CRITERIA
+        for either in SIRS_CRITERIA
     )
 
 

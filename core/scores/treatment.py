@@ -17,6 +17,7 @@ NOREPINEPHRINE_PER_UNIT = {
     "unnamed_vasopressor": 1.0,
 }
 """Goradia et al., J Crit Care 2021, for rates in standard units."""
+INOTROPES = ("dobutamine", "milrinone")
 VASOPRESSOR_TREND_HOURS = 2
 _STEADY_SHARE, _STEADY_RATE = 0.2, 0.02
 """A nurse's titration about one dose stays within these, in mcg/kg/min of norepinephrine."""

@@ -8,6 +8,7 @@ import pandas as pd
 from ..scores.antibiotics import antibiotic_days, resistant_to_all
 from ..scores.hourly import Hourly
 from ..scores.treatment import (
+    INOTROPES,
     NOREPINEPHRINE_PER_UNIT,
     comfort_care,
     drug_rate,
@@ -15,8 +16,6 @@ from ..scores.treatment import (
     on_vasopressor,
     vasopressor_trend,
 )
-
-_INOTROPES = ("dobutamine", "milrinone")
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def read_care(hourly: Hourly) -> list[Care]:
             Vasopressors(running((*NOREPINEPHRINE_PER_UNIT,), row), dose[row], trend[row])
             if pressed[row]
             else None,
-            running(_INOTROPES, row),
+            running(INOTROPES, row),
             bool(dialysis[row]),
             bool(ecmo[row]),
             bool(pump[row]),

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
-from ...number_text import percent
 from ...progress import Progress, part_of
 from ...records import Cohort
 from ...stats.splits import FOLDS, each_fold
 from ...stats.verdict import Verdict, verdict_on_gain
+from ...wording import percent
 from ..interface import Evaluation, HeldOutFigure
 from .explorer_report import ExplorerReport, explorer_report, try_explorer
 from .fitting import EXPLORER_NEEDS, fit_steps, sampled, training_steps

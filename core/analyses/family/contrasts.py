@@ -9,6 +9,8 @@ import pandas as pd
 from ...errors import MissingDataError
 from ...records import HINDSIGHT_COLUMNS
 from ...scores.sofa import ORGANS
+from ...stats.ranking import enough_of_each
+from ...wording import capital
 from .profiles import ORGAN_COLUMNS
 
 FEWEST_ON_A_SIDE = 8
@@ -35,7 +37,7 @@ class Contrast:
 
     @property
     def title(self) -> str:
-        return _TITLES.get(self.name, self.name[:1].upper() + self.name[1:].replace("_", " "))
+        return _TITLES.get(self.name, capital(self.name.replace("_", " ")))
 
     @property
     def rule(self) -> str:
@@ -78,7 +80,7 @@ def possible_contrasts(labels: pd.DataFrame) -> dict[str, Contrast]:
         values = sorted(labels[column].dropna().unique().tolist())
         if len(values) == 2:
             tried.append(Contrast(column, column, values[1], values[0]))
-    return {contrast.name: contrast for contrast in tried if _has_both_sides(contrast, labels)}
+    return {one.name: one for one in tried if enough_of_each(one.sides(labels), FEWEST_ON_A_SIDE)}
 
 
 def chosen_axes(possible: dict[str, Contrast], wanted: Sequence[str]) -> list[Contrast]:
@@ -91,8 +93,3 @@ def chosen_axes(possible: dict[str, Contrast], wanted: Sequence[str]) -> list[Co
             )
     names = names or [name for name in possible if name != "shock"] or list(possible)
     return [possible[name] for name in dict.fromkeys(names)][:MOST_AXES]
-
-
-def _has_both_sides(contrast: Contrast, labels: pd.DataFrame) -> bool:
-    sides = contrast.sides(labels)
-    return min((sides == 1).sum(), (sides == 0).sum()) >= FEWEST_ON_A_SIDE

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...number_text import percent
 from ...records import Cohort
 from ...scores.hourly import Hourly, final
 from ...scores.readings import HOUR, Readings
+from ...wording import percent
 from .pathogens import is_piperacillin
 from .settings import Settings
 

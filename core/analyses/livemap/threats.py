@@ -11,7 +11,7 @@ from ...concepts.variables import VARIABLES
 from ...scores.consciousness import unrousable
 from ...scores.critical import Limits, critical_sides
 from ...scores.hourly import Hourly
-from ...scores.treatment import on_vasopressor
+from ...scores.treatment import INOTROPES, on_vasopressor
 from .features import feature
 
 _PAST_THE_EDGE = 0.02
@@ -22,7 +22,6 @@ _QUICKER_THAN_SHOCK = {
     "low": {"map", "sbp", "heart_rate", "resp_rate", "spo2", "glucose", "ph"},
     "high": {"heart_rate", "potassium"},
 }
-_INOTROPES = ("dobutamine", "milrinone")
 _ORGAN_SIGNS = ("pf_ratio", "gcs", "urine_24h", "creatinine", "platelets", "bilirubin")
 
 
@@ -70,7 +69,7 @@ def threats(hourly: Hourly, limits: Limits) -> list[Threat]:
         _of_feature("vasopressor", on_vasopressor(hourly)),
         *_failing_organs(hourly),
         Threat("Ventilated", "respiration", invasive, ("ventilated", "ventilation")),
-        Threat("Inotrope", "cardiovascular", on_vasopressor(hourly, _INOTROPES)),
+        Threat("Inotrope", "cardiovascular", on_vasopressor(hourly, INOTROPES)),
         _of_feature("dialysis", hourly.was("dialysis", "yes")),
     ]
 

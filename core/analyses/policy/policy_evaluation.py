@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...number_text import percent
 from ...progress import Progress, part_of
 from ...stats.splits import each_fold, patient_folds
+from ...wording import percent
 from .beliefs import beliefs_along
 from .comparison import better_shares, by_trajectory, by_transition, moves
 from .dynamics import Dynamics, learn_dynamics

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...scores.critical import endangered
 from ...scores.hourly import Hourly, cached_on_cohort
-from ...scores.screening import sirs
+from ...scores.screening import SIRS_CRITERIA, sirs
 from ...scores.treatment import on_vasopressor
 
 PAPER_REWARDS = {
@@ -38,7 +38,6 @@ STATE_OF = np.array(
 )
 """By `presentation`, without and with infection."""
 
-_CRITERIA = (("temperature",), ("heart_rate",), ("resp_rate", "paco2"), ("wbc", "bands"))
 _LOW_PRESSURE = {"sbp": 90, "map": 70}
 _LASTING_HOURS = (2, 6)
 
@@ -55,7 +54,8 @@ def presentation(hourly: Hourly) -> np.ndarray:
     """0 without SIRS, 1 with too few vitals to tell, 2 with SIRS; 3 more in lasting hypotension."""
     met = np.nan_to_num(sirs(hourly))
     unmeasured = sum(
-        np.all([np.isnan(hourly.last(name)) for name in either], axis=0) * 1 for either in _CRITERIA
+        np.all([np.isnan(hourly.last(name)) for name in either], axis=0) * 1
+        for either in SIRS_CRITERIA
     )
     level = np.where(met >= 2, 2, met + unmeasured >= 2)
     return (level + 3 * _lasting_hypotension(hourly)).astype("int8")

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
-from ...number_text import percent
 from ...outcomes import counted_deaths, recorded_places
 from ...progress import Progress, part_of
 from ...records import Cohort
@@ -18,6 +17,7 @@ from ...scores.sofa import sofa
 from ...stats.estimate import of_means
 from ...stats.splits import each_fold, still_in_unit, subgroups
 from ...stats.verdict import Verdict, verdict_against
+from ...wording import percent
 from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
 from .fitting import RULE
 from .kinds import NO_CLUSTER, Kind

@@ -8,10 +8,10 @@ import numpy as np
 
 from ...concepts.variables import VARIABLES
 from ...errors import MissingDataError
-from ...number_text import percent
 from ...progress import Progress, part_of, quiet
 from ...scores.hourly import Hourly
 from ...scores.treatment import comfort_care
+from ...wording import percent
 from .bedside_names import with_supports
 from .clustering import Clustering, cluster, levels_of
 from .fuzzy import FuzzySets

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...scores.hourly import Hourly
+from ...wording import counted
 from .association import PERMUTATIONS, chi_square, crossed, p_between_groups, p_between_sequences
 from .kinds import NO_CLUSTER, Kind
 from .learning import Learned
@@ -123,7 +124,7 @@ def _stays_by_therapy_clusters(
         for name, (level, rows) in parts.items()
     }
     visited, group = np.unique((hours["Therapy cluster"] > 0).sum(axis=1), return_inverse=True)
-    headers = [f"{count} cluster{'s' * (count > 1)}" for count in visited.tolist()]
+    headers = [counted(count, "cluster") for count in visited.tolist()]
     sizes = pd.DataFrame([np.bincount(group), np.bincount(group[stay])], columns=headers)
     sizes.insert(0, "Count", ["Stays", "Hours"])
     tables = [PaperTable(5, "Stays by their number of therapy clusters", sizes)]

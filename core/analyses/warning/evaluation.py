@@ -10,7 +10,6 @@ import pandas as pd
 
 from ...errors import MissingDataError
 from ...features.batches import stay_batches
-from ...number_text import percent
 from ...progress import Progress, part_of
 from ...records import Cohort
 from ...scores.hourly import as_known
@@ -21,6 +20,7 @@ from ...stats.logistic import sigmoid
 from ...stats.ranking import auroc_estimate, auroc_gain, average_precision_estimate
 from ...stats.splits import FOLDS, each_fold, subgroups
 from ...stats.verdict import verdict_on_gain
+from ...wording import percent
 from ..interface import Evaluation, HeldOutFigure, Training
 from .burden import warned
 from .events import EVENTS

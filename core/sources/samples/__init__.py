@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from ...errors import AtlasError
-from ...number_text import percent
 from ...records import SampleTable
 from ...report import ImportReport
+from ...wording import percent
 from ..files import Member, Source
 from ..grid import Grid, peek, read_grid
 from ..options import ReadOptions

@@ -20,9 +20,12 @@ from core.report import ImportReport
 from core.simulation import simulate
 from core.stats import splits
 from core.store.workspace import Workspace
+from tests.charts import random_cohort
 
 PATIENTS = 150
 TWINS = 90
+QUICKER = {"dosing": {"most_steps": 600}}
+"""Its nine rivals then learn from fewer steps. Every patient is still dealt out and judged."""
 SAMPLES = SampleTable(pd.DataFrame({"il_6": [1.0, 2.0]}), pd.DataFrame(index=[0, 1]))
 
 
@@ -121,12 +124,17 @@ def test_a_model_says_what_it_rests_on(analysis, model, cohort, others):
 
 @pytest.mark.parametrize("hour", [0, 7, 30])
 def test_an_hour_rests_only_on_what_was_known_by_then(analysis, model, others, hour):
-    whole = analysis.predict(model, others)
-    wanted = whole[whole.hour == hour].reset_index(drop=True)
-    some = others.select(wanted.stay_id)
-    then = some.known_by(some.stays.admitted.dt.ceil("h") + pd.Timedelta(hours=hour))
-    assert len(wanted) > 3
-    assert_frame_equal(analysis.predict(model, then, last_only=True), wanted)
+    for cohort in (others, random_cohort(hour)):
+        whole = analysis.predict(model, cohort)
+        wanted = whole[whole.hour == hour].reset_index(drop=True)
+        some = cohort.select(wanted.stay_id)
+        then = some.known_by(some.stays.admitted.dt.ceil("h") + pd.Timedelta(hours=hour))
+        assert len(wanted) > 3 * (cohort is others)
+        assert_frame_equal(analysis.predict(model, then, last_only=True), wanted)
+
+
+def test_no_stays_give_no_rows(analysis, model, others):
+    assert analysis.predict(model, others.select([])).empty
 
 
 def test_no_prediction_reads_an_outcome(analysis, model, others):
@@ -158,7 +166,7 @@ def test_the_largest_seed_fits(analysis, cohort):
 def test_an_evaluation_keeps_each_patient_on_one_side(analysis, twins, monkeypatch):
     split, dealt = splits.patient_folds, []
     monkeypatch.setattr(splits, "patient_folds", lambda *a: dealt.append(a[0]) or split(*a))
-    found = analysis.evaluate(twins)
+    found = analysis.evaluate(twins, analysis.Settings(**QUICKER.get(analysis.name, {})))
     assert 0 < max(len(set(patients)) for patients in dealt) <= TWINS
     overall = [figure for figure in found.figures if figure.group == "all"]
     assert all(figure.model.n <= TWINS for figure in overall)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....errors import MissingDataError
-from ....number_text import percent
 from ....stats.estimate import Estimate, proportion
 from ....stats.verdict import p_text
+from ....wording import counted, percent
 from .design import FEWEST_PATIENTS, Design
 from .follow_up import FollowUp, win_probability
 
@@ -62,7 +62,7 @@ def verdict(found: Outcome, design: Design) -> str:
     value, low, high = chance.value, chance.low, chance.high
     if ahead == 0:
         value, low, high = 1 - value, 1 - high, 1 - low
-    span = f"over {found.days} day{'s' * (found.days > 1)}"
+    span = f"over {counted(found.days, 'day')}"
     if found.better is None:
         claim = f"The data show no clear difference between {names[0]} and {names[1]} {span}"
     else:

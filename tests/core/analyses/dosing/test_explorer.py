@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from components.dosing.patient_panel import panel
@@ -13,11 +12,10 @@ from core.analyses.dosing.choice import Reason, choose, papers_choice
 from core.analyses.dosing.grid import FLUID, VASOPRESSOR
 from core.analyses.dosing.moment import Moment
 from core.analyses.dosing.steps import MAP, OUTCOMES, steps_of
-from core.errors import AtlasError
 from core.simulation import simulate
 from core.stats.estimate import mean_estimate
 from core.stats.verdict import Verdict
-from tests.charts import chart, random_cohort
+from tests.charts import chart
 
 pytestmark = pytest.mark.xdist_group("dosing")
 
@@ -131,16 +129,6 @@ def test_the_forecast_beats_persistence_for_new_patients(model, new):
     assert 0.87 < np.mean((low <= observed) & (observed <= high)) < 0.93
 
 
-@pytest.mark.parametrize("hour", [0, 3, 22, 41])
-def test_nothing_later_and_no_other_stay_changes_a_prediction(model, new, hour):
-    for cohort in (new.cohort.select(new.cohort.stays.stay_id[:6]), random_cohort(hour)):
-        whole = dosing.predict(model, cohort)
-        wanted = whole[whole.hour == hour].reset_index(drop=True)
-        then = cohort.known_by(cohort.stays.admitted.dt.ceil("h") + pd.Timedelta(hours=hour))
-        alone = [dosing.predict(model, then.select([stay]), True) for stay in wanted.stay_id]
-        pd.testing.assert_frame_equal(pd.concat(alone, ignore_index=True), wanted)
-
-
 @pytest.mark.parametrize(
     ("notes", "reason"),
     [
@@ -207,10 +195,6 @@ def test_a_forecast_fall_is_not_called_recovery(model):
     assert "cannot rule out worsening" in panel(model, stay, 22).summary
 
 
-def test_no_stays_give_no_rows(model, new):
-    assert dosing.predict(model, new.cohort.select([])).empty
-
-
 def test_the_patient_panel_draws_the_forecast_and_names_no_dose(model, new):
     stay = new.cohort.select(["S00002"])
     shown, row = panel(model, stay, 12), dosing.predict(model, stay).iloc[12]
@@ -220,16 +204,3 @@ def test_the_patient_panel_draws_the_forecast_and_names_no_dose(model, new):
     assert f"{row.next_sofa:.1f} in 4 hours" in shown.summary
     assert "fluid" not in shown.summary
     assert panel(model, chart("0 heart_rate 80"), 0).sofa_overlay == ()
-
-
-@pytest.mark.parametrize(
-    ("wrong", "message"),
-    [
-        ({"fluid_step": -1}, "Largest change in fluid must be a number from 100 to 2,500 mL"),
-        ({"clear_gain": np.nan}, "Gain that counts as clear must be"),
-        ({"support_patients": 2.5}, "Similar patients .* a whole number"),
-    ],
-)
-def test_bad_settings_are_refused_in_the_forms_words(wrong, message):
-    with pytest.raises(AtlasError, match=message):
-        dosing.Settings(**wrong)

@@ -158,8 +158,6 @@ def test_pathogen_flags_rise_when_the_result_arrives(one_stay):
     [
         {"features": ("map", "charm")},
         {"features": ("map", "map")},
-        {"reference": "best"},
-        {"free_fraction": 0},
         {"drug_targets": (("vancomycin", 20, 15),)},
     ],
 )

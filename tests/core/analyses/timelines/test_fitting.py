@@ -123,12 +123,6 @@ def test_what_is_lacking_is_named(cohort_of):
         timelines.fit(cohort_of([("A", 0, "antibiotic", "meropenem")]))
 
 
-@pytest.mark.parametrize("clusters", [0, 26, 2.5, "3"])
-def test_a_number_of_clusters_out_of_range_is_refused(clusters):
-    with pytest.raises(AtlasError, match="from 1 to 25"):
-        timelines.Settings(monitoring_clusters=clusters)
-
-
 def test_held_out_patients_fit_planted_clusters_but_not_noise(planted):
     cohort, _ = planted
     figures = {f.key: f for f in timelines.evaluate(cohort).figures if f.group == "all"}

@@ -1,4 +1,4 @@
-"""The one way to write a number and a share, in a sentence of the core or on a page."""
+"""The one way to write a number, a share and a count, in a sentence of the core or on a page."""
 
 import math
 
@@ -22,3 +22,13 @@ def percent(share: float | None, decimals: int = 0) -> str:
     if _FLOAT_ERROR < 100 - value <= step / 2:
         return f">{number(100 - step, decimals)}%"
     return f"{number(value, decimals)}%"
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 stay` or `1,200 stays`."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves "MAP" or "SpO2" further on as they are."""
+    return text[:1].upper() + text[1:]
