@@ -19,6 +19,7 @@ _AXIS_HEADERS = {
     "upper": "Family upper quartile (%)",
     "others": "Median of all patients (%)",
 }
+_TRAIT_WIDTHS = {"In common": 110, "Patient": 64, "Family (quartiles)": 90, "All": 48}
 _ORGAN_HEADERS = {f"sofa_{organ}": label for organ, label in ORGAN_LABELS.items()}
 
 
@@ -61,7 +62,7 @@ def axes_figure(family: Family) -> Figure:
     )
 
 
-def traits_table(family: Family, si: bool) -> html.Table | html.P:
+def traits_table(family: Family, si: bool) -> html.Div | html.P:
     traits = family.shared_traits()
     if traits.empty:
         return html.P(
@@ -71,24 +72,24 @@ def traits_table(family: Family, si: bool) -> html.Table | html.P:
     for name, trait in traits.iterrows():
         title, factor = shown_as(family.model, str(name), si)
         own, others, *spread = trait[["patient", "others", "lower", "median", "upper"]] * factor
-        cells = (digits(own), quartiles(*spread), digits(others))
-        rows.append(
-            html.Tr(
-                [
-                    html.Th(f"{'↑' if trait.high else '↓'}\N{NO-BREAK SPACE}{title}", scope="row"),
-                    *map(html.Td, cells),
-                ]
-            )
-        )
-    headers = ("In common", "Patient", "Family (quartiles)", "All")
-    head = html.Thead(html.Tr([html.Th(name, scope="col") for name in headers]))
-    return html.Table([head, html.Tbody(rows)], className="family-table")
+        arrow = "↑" if trait.high else "↓"
+        cells = digits(own), quartiles(*spread), digits(others)
+        rows.append((f"{arrow}\N{NO-BREAK SPACE}{title}", *cells))
+    # The cells are text, which would sort 10 before 2.
+    shown = [
+        column(name, name, sortable=False, wrapText=True, autoHeight=True, minWidth=wide, flex=wide)
+        for name, wide in _TRAIT_WIDTHS.items()
+    ]
+    frame = pd.DataFrame(rows, columns=list(_TRAIT_WIDTHS))
+    label = f"What the family has in common. {whose(family)}"
+    return table("families-in-common", frame, shown, label=label, visible_rows=len(rows))
 
 
 def members_table(family: Family, cohort: str) -> html.Div:
     members, horizon = family.members(), family.model.horizon
+    members["stay_id"] = members["id"]  # the name by which a download's audit finds stays
     shown = [
-        patient_column(cohort, "id", hour=family.peers.hour)
+        patient_column(cohort, hour=family.peers.hour)
         if family.model.of_stays
         else column("id", "Sample"),
         column("distance", "Distance", 2),
@@ -112,7 +113,8 @@ def members_table(family: Family, cohort: str) -> html.Div:
         members = members.join(labels.add_prefix("label "))
         shown += [column(f"label {name}", name) for name in labels.columns]
     fields = [made["field"] for made in shown]
-    return table("families-members", members[fields], shown, label="Family members", visible_rows=8)
+    label = f"Family members. {whose(family)}"
+    return table("families-members", members[fields], shown, label=label, visible_rows=8)
 
 
 def fates(members: pd.DataFrame) -> np.ndarray:
