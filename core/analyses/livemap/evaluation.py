@@ -36,6 +36,10 @@ class Details:
 
     hour: int
     outcome: str
+    stays_placed: Estimate
+    """The share of stays with enough features for a distance."""
+    feature_shares: pd.DataFrame
+    """feature, share: its mean share of the squared distance."""
     by_sofa: pd.DataFrame
     """sofa, then the stays and deaths in the nearer and the farther half at that total."""
 
@@ -110,6 +114,8 @@ def _summarise(cohort: Cohort, stays: pd.DataFrame, hour: int) -> Evaluation[Det
             key="zone_coverage",
         ),
     ]
+    shares = placed.filter(regex="^share_").fillna(0).mean().sort_values(ascending=False)
+    features = shares.index.str.removeprefix("share_")
     return Evaluation(
         verdict=verdict,
         method=(
@@ -123,7 +129,13 @@ def _summarise(cohort: Cohort, stays: pd.DataFrame, hour: int) -> Evaluation[Det
             f"Stays that ended by hour {hour} are left out, since a last hour gives away the end.",
             "Features adopted from a search of this cohort were chosen outside these folds.",
         ),
-        details=Details(hour, outcome, _halves(known, died)),
+        details=Details(
+            hour,
+            outcome,
+            stays_placed=proportion(stays.distance.notna().sum(), len(stays)),
+            feature_shares=pd.DataFrame({"feature": features, "share": shares.array}),
+            by_sofa=_halves(known, died),
+        ),
         standing=standing if judged else None,
     )
 

@@ -192,7 +192,9 @@ def test_the_figure_at_hour_48_counts_only_those_still_in_the_unit(cohort):
     stays = cohort.stays
     staying = stays.stay_id[stays.ended > stays.admitted + pd.Timedelta(hours=48)]
     assert 0 < len(staying) < len(stays)
-    assert f"Each of the {len(staying)} stays" in livemap.evaluate(cohort).method
+    details = livemap.evaluate(cohort).details
+    assert details.stays_placed.n == len(staying)
+    assert details.feature_shares.share.sum() == pytest.approx(1, abs=0.01)
 
 
 def test_with_icu_outcomes_only_the_survivors_are_evaluated_too(cohort):
