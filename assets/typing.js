@@ -73,7 +73,7 @@
     const button = event.target.closest(".btn, .download");
     if (!button) return;
     edited?.blur(); // a tap leaves the focus where it was
-    const { confirm: question } = button.dataset;
+    const question = button.name === "confirm" && button.value;
     if (!refused && !settling && (!question || confirm(question))) return;
     event.stopImmediatePropagation();
     event.preventDefault();

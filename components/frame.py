@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import dash_bootstrap_components as dbc
 from dash import html
 from dash.development.base_component import Component
 
@@ -64,10 +65,11 @@ def field(label: str, control: Component, hint: str | None = None) -> html.Div:
 
 def button(
     label: str, id: ComponentId, primary: bool = False, confirm: str | None = None, **more: Any
-) -> html.Button:
-    """With `confirm`, it asks that question first."""
-    look = f"btn btn-sm {'btn-primary' if primary else 'btn-quiet'}"
-    return html.Button(label, id=id, className=look, **{"data-confirm": confirm, **more})
+) -> dbc.Button:
+    """With `confirm`, it asks that question first. A callback can change it, as its `value`."""
+    look = {"color": "primary"} if primary else {"color": "light", "class_name": "btn-quiet"}
+    asks = {"name": "confirm", "value": confirm} if confirm else {}
+    return dbc.Button(label, id=id, size="sm", **look, **asks, **more)
 
 
 def stat(label: str, value: Content, note: Content = None) -> html.Div:

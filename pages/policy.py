@@ -105,7 +105,7 @@ clientside_callback(
 clientside_callback("answer => { atlasPolicy.answered(answer); }", Input(Id.ANSWERED, "data"))
 clientside_callback(
     "(name, [paper]) => [`Delete “${name}” for everyone?`, name === paper.value]",
-    Output(Id.DELETE, "data-confirm"),
+    Output(Id.DELETE, "value"),
     Output(Id.DELETE, "disabled"),
     Input(Id.REFERENCE, "value"),
     State(Id.REFERENCE, "options"),

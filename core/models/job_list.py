@@ -4,6 +4,7 @@ Whoever runs a job, and each worker, holds a file lock. The system frees a lock 
 is killed, and that is how a death is noticed.
 """
 
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -48,6 +49,7 @@ class Job(msgspec.Struct):
 class JobList:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self.folder = workspace, workspace.path / "cache" / "jobs"
+        self.work_folder = self.folder / "work"
 
     @contextmanager
     def opened(self, required: bool = False) -> Iterator[dict[str, Job]]:
@@ -68,6 +70,8 @@ class JobList:
                 self.clear_up(job.id)
             recent = time.time() - _KEPT_SECONDS
             jobs = {id: job for id, job in jobs.items() if not job.ended or job.ended > recent}
+            if all(job.ended for job in jobs.values()):  # with what was never taken, or is damaged
+                shutil.rmtree(self.work_folder, ignore_errors=True)
             yield jobs
             if (after := msgspec.json.encode(jobs)) != before:
                 with suppress(*[] if required else [OSError]):
@@ -75,9 +79,6 @@ class JobList:
                     draft.replace(path)
         if dead:
             self._workspace.tidy()
-
-    def work_file(self, id: str) -> Path:
-        return self.folder / f"{id}.work"
 
     def hold(self, name: str) -> FileLock:
         """The sign of life of a job, by its id, or of a worker. The list must be open."""
@@ -90,8 +91,7 @@ class JobList:
         return any(map(_is_held, self.folder.glob("worker-*.lock")))
 
     def clear_up(self, id: str) -> None:
-        for path in self.folder.glob(f"{id}.*"):
-            path.unlink(missing_ok=True)
+        (self.folder / f"{id}.lock").unlink(missing_ok=True)
 
     def _is_alive(self, job: Job) -> bool:
         return self.has_workers() if job.unclaimed else _is_held(self.folder / f"{job.id}.lock")

@@ -4,13 +4,13 @@ import copyreg
 import json
 import logging
 import os
-import pickle
 import subprocess
 import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
 
+import diskcache
 import psutil
 
 from ..errors import AtlasError
@@ -22,15 +22,22 @@ from .tasks import Work
 copyreg.pickle(Workspace, lambda workspace: (Workspace, (workspace.path,)))
 
 
+def work_cache(folder: Path) -> diskcache.Cache:
+    """Each job's `Work` by its id, until its process takes it."""
+    # A write-ahead log keeps what was deleted, and needs memory that machines cannot share.
+    sqlite = {"sqlite_journal_mode": "truncate", "sqlite_mmap_size": 0, "sqlite_secure_delete": 1}
+    return diskcache.Cache(folder, eviction_policy="none", **sqlite)
+
+
 class JobProcess:
     """Started afresh, because a fork hangs once its parent has used OpenMP."""
 
-    def __init__(self, work_file: Path, answers: bool) -> None:
+    def __init__(self, work_folder: Path, id: str, answers: bool) -> None:
         """With `answers`, what the work returns is JSON, and is sent back."""
         self.progress: tuple[float, str] = 0, "Working"
         self.ending: tuple[str | None, object] | None = None
         """The failure and the value, once the work has come to its own end."""
-        start = f"from {__name__} import main; main({str(work_file)!r}, {answers})"
+        start = f"from {__name__} import main; main({str(work_folder)!r}, {id!r}, {answers})"
         self._process = psutil.Popen(
             [sys.executable, "-P", "-c", start],
             stdin=subprocess.PIPE,
@@ -63,7 +70,7 @@ class JobProcess:
                 self.progress = first, second
 
 
-def main(work_file: str, answers: bool) -> None:
+def main(work_folder: str, id: str, answers: bool) -> None:
     """The process itself. It ends when its input closes, as it does when its server dies."""
     report, log = (os.fdopen(os.dup(stream), "w", buffering=1) for stream in (1, 2))
     logging.getLogger("sepsis_atlas").addHandler(logging.StreamHandler(log))
@@ -75,7 +82,8 @@ def main(work_file: str, answers: bool) -> None:
         report.write(f"{json.dumps(message)}\n")
 
     try:
-        work: Work = pickle.loads(Path(work_file).read_bytes())
+        with work_cache(Path(work_folder)) as waiting:
+            work: Work = waiting.pop(id)
         value = work.run(lambda share, step: say("progress", float(share), step))
         say("ending", None, value if answers else None)
     except Exception as error:

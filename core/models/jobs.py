@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import pickle
 import socket
 import threading
 import uuid
@@ -15,7 +14,7 @@ from filelock import FileLock, Timeout
 from ..errors import AtlasError
 from ..store.workspace import Workspace
 from .job_list import CANCELLED, DIED, WAITING, Job, JobList
-from .job_process import JobProcess, failure_of
+from .job_process import JobProcess, failure_of, work_cache
 from .tasks import Work
 
 MOST_AT_ONCE = 2
@@ -75,7 +74,8 @@ class Jobs:
                 raise AtlasError(NO_WORKER)
             job = Job(uuid.uuid4().hex, list(work.keys), role, owner, followers)
             job.unclaimed, job.waiting, jobs[job.id] = bool(self._send), not at_once, job
-            self.list.work_file(job.id).write_bytes(pickle.dumps(work))
+            with work_cache(self.list.work_folder) as waiting:
+                waiting[job.id] = work
             alive = None if self._send else self.list.hold(job.id)
         if alive:
             threading.Thread(target=self._look_after, args=(job, alive), daemon=True).start()
@@ -138,7 +138,7 @@ class Jobs:
                 if self._report(job.id, 0, WAITING, waiting=True):
                     return CANCELLED, None
                 sleep(_LOOK_SECONDS)
-            process = JobProcess(self.list.work_file(job.id), answers=job.owner is not None)
+            process = JobProcess(self.list.work_folder, job.id, answers=job.owner is not None)
             held.callback(process.stop)
             while not (cancelled := self._report(job.id, *process.progress, waiting=False)):
                 if not process.runs_after(_LOOK_SECONDS):
