@@ -16,7 +16,9 @@
   // The warning comes later, and may take a second line.
   const above = new ResizeObserver(() => requestAnimationFrame(fitBrief));
   atlas.showBrief = (html) => {
-    byId("patient-brief").innerHTML = html;
+    const brief = byId("patient-brief");
+    if (brief.drawn === html) return; // a live page must not drop a selection at every tick
+    brief.innerHTML = brief.drawn = html;
     fitBrief();
     above.disconnect();
     above.observe(byId("patient-headline").parentElement);

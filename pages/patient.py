@@ -31,7 +31,7 @@ from server.jobs import task_job
 from server.registry import callback, page
 
 FIT = JobWidget("patient-fit")
-PLACES = ("marks", "description", "headline", "view", "ticks", "total", "lanes", "steps")
+PLACES = ("marks", "description", "headline", "view", "ticks", "total", "lanes")
 LATER_PLACES = ("scores", "cultures", "results", "story", "derived", "warning")
 RECORD_COOKIE = "atlas-record"
 CONTROLS = {
@@ -71,9 +71,7 @@ def layout(view: View) -> Any:
         [
             banner(NOT_REAL_TIME[subject.origin]) if subject.origin in NOT_REAL_TIME else None,
             html.Div(_watchdog(live), id="patient-watchdog"),
-            patient_page(
-                sight, _steps(shown, sight), offer, shown["span"], live, subject.stay.variables
-            ),
+            patient_page(sight, offer, shown["span"], live, subject.stay.variables),
             dcc.Store("patient-shown", data=_as_drawn(shown, sight)),
             html.Div(id="patient-paper"),
             dcc.Store("patient-brief-html", data=brief(sight.bedside)),
@@ -165,7 +163,6 @@ def show_record(asked: dict, _jumps: list, _tick: int, before: dict, si: bool) -
     shown = _as_drawn(shown, sight)
     changed, jumps = live or shown["key"] != before["key"], sight.landmarks()
     return sight.parts() | {
-        "patient-steps": _steps(shown, sight),
         "brief": brief(sight.bedside),
         "tracks": sight.figure(sight.record_lanes()) if changed else no_update,
         "cursor": sight.cursor(),
@@ -220,6 +217,33 @@ def show_analyses(shown: dict, _fitted: Any, key: str | None, si: bool) -> dict[
     }
 
 
+@callback(
+    output=Output("patient-steps", "children"),
+    inputs={
+        "asked": {name: CONTROLS[name] for name in ("span", "record", "charted")},
+        "_tick": Input("patient-tick", "n_intervals"),
+        "who": State("patient-shown", "data"),
+        "si": SI,
+    },
+    role="clinician",
+)
+def show_steps(asked: dict, _tick: int, who: dict, si: bool) -> list[html.A]:
+    """Apart from the record, which must not wait for a large cohort's list of stays."""
+    charted = None if asked["charted"] == CHARTED else json.dumps(asked["charted"])
+    units, here = "si" if si else "conventional", who["stay"]
+    kept = {"units": units, "span": asked["span"] or None, "charted": charted}
+    if who["ward"]:
+        board = data.wards().board(who["ward"])
+        data.open_ward(board.ward, board.origin == "fed")
+        # By name, since an order of urgency would change in the middle of a round.
+        beds = {bed.stay_id: bed.label or "" for bed in board.in_order("bed")}
+        return steps(beds, here, "bed", ward=board.ward, **kept)
+    stays = same_patient(data.summary(who["cohort"]), here)
+    if asked["record"] == "known":  # a later stay would tell that the patient lived
+        stays = stays[: stays.index(here) + 1]
+    return steps(dict.fromkeys(stays, ""), here, "stay", cohort=who["cohort"], **kept)
+
+
 def panels_for(
     subject: Subject, sight: Sight, analyses: Iterable[str] = CHAPTERS
 ) -> tuple[dict[str, PatientPanel], dict[str, str]]:
@@ -240,25 +264,6 @@ def _subject(who: dict[str, Any]) -> Subject:
     if who["ward"]:
         return Subject.on_ward(data.live_stay(who["ward"], who["stay"]))
     return Subject.stored(data.workspace(), who["cohort"], data.stay(who["cohort"], who["stay"]))
-
-
-def _steps(shown: dict[str, Any], sight: Sight) -> list[html.A]:
-    """Beds go by their names, since an order of urgency would change in the middle of a round."""
-    here, kept = (
-        shown["stay"],
-        {
-            "units": "si" if sight.bedside.si else "conventional",
-            "span": shown["span"] or None,
-            "charted": None if shown["charted"] == CHARTED else json.dumps(sight.charted),
-        },
-    )
-    if ward := shown["ward"]:
-        beds = {bed.stay_id: bed.label or "" for bed in data.wards().board(ward).in_order("bed")}
-        return steps(beds, here, "bed", ward=ward, **kept)
-    stays = same_patient(data.summary(shown["cohort"]), here)
-    if sight.bedside.blinded:  # a later stay would tell that the patient lived
-        stays = stays[: stays.index(here) + 1]
-    return steps(dict.fromkeys(stays, ""), here, "stay", cohort=shown["cohort"], **kept)
 
 
 def _after_answering(work: Callable[[], object]) -> None:

@@ -23,8 +23,8 @@ _STARTED = {"dose": "given", "infusion": "started", "order": "ordered", "period"
 _BASES = {
     "dose": "",
     "infusion": "by infusion",
-    "order": "from an order, with no dose charted",
-    "period": "from a period, which may be an order",
+    "order": "ordered; no dose charted",
+    "period": "may be an order",
 }
 _RECENT_DOSE = 12  # hours
 _CULTURES_IN_VIEW = 6

@@ -141,9 +141,9 @@ class Sight:
 
 
 def patient_page(
-    sight: Sight, steps: Content, offer: Content, span: int, live: bool, held: Iterable[str]
+    sight: Sight, offer: Content, span: int, live: bool, held: Iterable[str]
 ) -> html.Div:
-    """The record. `steps` lead to the next bed or stay, and `offer` fits the missing models.
+    """The record. `offer` fits the missing models.
 
     `held` names the variables of the whole record.
     """
@@ -158,7 +158,7 @@ def patient_page(
     body = [_time_axis(sight, place, span), side, place("results")]
     frame = page_frame(
         f"Stay {stay_id}",
-        _scrubber(sight, steps),
+        _scrubber(sight),
         html.Div([place("headline"), place("warning")], className="answer"),
         place("brief", "panel"),
         html.Div(body, className="patient-body"),
@@ -194,7 +194,7 @@ def _time_axis(sight: Sight, place: Callable[..., html.Div], span: int) -> html.
     )
 
 
-def _scrubber(sight: Sight, steps: Content) -> html.Div:
+def _scrubber(sight: Sight) -> html.Div:
     found = sight.landmarks()
     jumps = [
         button(label, f"patient-to-{name}", disabled=name not in found)
@@ -204,7 +204,7 @@ def _scrubber(sight: Sight, steps: Content) -> html.Div:
         [
             html.Div(jumps, className="switch"),
             hour_control("patient-hour", sight.hour, sight.slider_end()),
-            html.Div(steps, id="patient-steps"),
+            html.Div(id="patient-steps"),
         ],
         className="scrubber",
     )

@@ -116,9 +116,9 @@ def _spark(
         np.interp([*usual, *values], [low, high], [94, 6]).round().astype(int).tolist()
     )
     xs, breaks = 98 + hours * 96 / DAY, np.diff(hours, prepend=-np.inf) > holds
-    # A line of no length draws a lone value as a dot.
+    # Each line begins with a dash, so that a lone value shows.
     steps = (
-        f"M{x:.1f} {y}h0" if new else f"L{x:.1f} {y}"
+        f"M{x - 2:.1f} {y}h2" if new else f"L{x:.1f} {y}"
         for x, y, new in zip(xs, ys, breaks, strict=True)
     )
     return Spark("".join(steps), (top, bottom - top))

@@ -86,9 +86,8 @@ def known_columns(summary: pd.DataFrame) -> list[str]:
 
 def same_patient(summary: pd.DataFrame, stay_id: str) -> list[str]:
     """That patient's stays in order. Without a clock there is no order, and so only this one."""
-    patient = summary.patient_id[summary.stay_id == stay_id].iloc[0]
-    stays = summary[summary.patient_id == patient]
-    dated = (stays.clock != "none").all()
+    stays = summary[summary.patient_id.isin(summary.patient_id[summary.stay_id == stay_id])]
+    dated = len(stays) and (stays.clock != "none").all()
     return stays.sort_values("admitted").stay_id.tolist() if dated else [stay_id]
 
 

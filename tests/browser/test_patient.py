@@ -144,6 +144,9 @@ def test_one_story_and_one_cursor(visit, site, mimic, violations):
         fit_task(site.workspace, analysis_named(analysis), mimic).run()
     page = visit(f"/patient?cohort={mimic}&stay=32128372")
     expect(page.locator("details.chapter")).to_have_count(len(CHAPTERS))
+    for label in ("Monitoring cluster", "Therapy cluster", "Risk within 12 h"):
+        expect(page.locator("#patient-derived")).to_contain_text(label)
+    expect(page.locator("details.chapter", has_text="most alike")).to_contain_text("died")
     scores = score_table(site.workspace.cohorts.load_stay(mimic, "32128372")).set_index("hour")
     gridline = page.locator('#patient-ticks [title="Hour 96"]').bounding_box()
     page.locator("#patient-tracks").evaluate("plot => plot.scrollIntoView({behavior: 'instant'})")

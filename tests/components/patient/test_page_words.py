@@ -83,9 +83,7 @@ def test_a_level_keeps_a_course_running_but_starts_none():
 def test_orders_are_named_as_orders():
     stay = chart("1 platelets 40", "2 blood_culture pending", "3 antibiotic_order cefepime end=40")
     page = read(stay, 4)
-    assert (
-        "ordered 1 h after | Cefepime day 1 from an order, with no dose charted" in page[INFECTION]
-    )
+    assert "ordered 1 h after | Cefepime day 1 ordered; no dose charted" in page[INFECTION]
 
 
 def test_a_suspicion_from_before_the_stay_does_not_deny_a_rise():
