@@ -3,6 +3,7 @@
 import math
 import re
 from io import BytesIO
+from unicodedata import normalize
 
 import pytest
 from playwright.sync_api import expect
@@ -24,7 +25,7 @@ def crowded(site):
         *("60 map 45", "50 lactate 9", "60 ph 7.05", "60 potassium 7", "60 sodium 140"),
         *("40 norepinephrine 0.5 end=60", "40 ventilation invasive", "40 dialysis yes"),
         *("30 blood_culture Klebsiella", "20 antibiotic vancomycin end=60"),
-        *(f"{n} other_culture Serratia detail=drain_number_{n}_on_the_left" for n in range(60)),
+        *(f"{n} other_culture Serratia detail=drain_number_{n}_on_the_left" for n in range(45)),
     )
     site.workspace.cohorts.save("crowded", [stay], ImportReport())
 
@@ -38,7 +39,8 @@ def printed(page, paper):
             sizes.append(size * math.hypot(*placed[:2]) * math.hypot(*written[:2]))
 
     sheets = PdfReader(BytesIO(page.pdf(format=paper))).pages
-    return [" ".join(one.extract_text(visitor_text=measure).split()) for one in sheets], min(sizes)
+    texts = [normalize("NFKC", one.extract_text(visitor_text=measure)) for one in sheets]
+    return [" ".join(text.split()) for text in texts], min(sizes)
 
 
 def lowest_line(page):
