@@ -55,12 +55,17 @@ def columns(*content: Child, widths: Sequence[float] | None = None) -> html.Div:
     return html.Div(list(content), className="columns", style={"--shares": shares})
 
 
+def group(label: str, *content: Child, look: str | None = None) -> html.Div:
+    """Parts that a screen reader announces under one name. `look` is their CSS class."""
+    named: dict[str, Any] = {"role": "group", "aria-label": label}
+    return html.Div(list(content), className=look, **named)
+
+
 def field(label: str, control: Component, hint: str | None = None) -> html.Div:
     """A control with its name. Radio buttons and sliders take theirs from the group."""
     target = getattr(control, "id", None)
     name = html.Label(label, htmlFor=target if isinstance(target, str) else None)
-    named: dict[str, Any] = {"role": "group", "aria-label": label}
-    return html.Div([name, control, hint and html.Small(hint)], className="field", **named)
+    return group(label, name, control, hint and html.Small(hint), look="field")
 
 
 def button(

@@ -5,6 +5,7 @@ from typing import Any
 
 from dash import html
 
+from .frame import group
 from .url import View, href
 
 MENU = {
@@ -77,8 +78,7 @@ def _units_switch(si: bool) -> html.Div:
         }
         look = "btn btn-sm btn-quiet"
         buttons.append(html.Button(label, className=look, title=f"{example} units", **state))
-    named: dict[str, Any] = {"role": "group", "aria-label": "Units"}
-    return html.Div(buttons, className="switch", **named)
+    return group("Units", *buttons, look="switch")
 
 
 def _sign_out(person: str) -> html.Form:

@@ -60,11 +60,9 @@ def estimate_text(found: Estimate, decimals: int = 2, percent: bool = False, uni
     return " ".join(filter(None, _estimate_parts(found, decimals, percent, unit)))
 
 
-def estimate(
-    found: Estimate, decimals: int = 2, percent: bool = False, unit: str = ""
-) -> html.Span:
+def estimate(found: Estimate, percent: bool = False) -> html.Span:
     """The value in bold, then its 95% interval and its n."""
-    value, interval = _estimate_parts(found, decimals, percent, unit)
+    value, interval = _estimate_parts(found, 2, percent, "")
     basis = f"95% CI {interval[1:-1]}, " if interval else ""
     return html.Span(
         [html.Strong(value), " ", html.Span(f"({basis}n = {found.n:,})", className="interval")],

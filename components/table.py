@@ -9,6 +9,7 @@ import pandas as pd
 from dash import html
 
 from .downloads import ComponentId, download_button
+from .frame import group
 
 Column = dict[str, Any]
 _ROW_HEIGHT = 32
@@ -29,12 +30,10 @@ def column(
     return made | more
 
 
-def patient_column(
-    cohort: str, field: str = "stay_id", header: str = "Stay", hour: int | None = None
-) -> Column:
+def patient_column(cohort: str, hour: int | None = None) -> Column:
     """Stay ids that link to their patient pages, at that hour."""
     link = {"cohort": cohort, "hour": hour}
-    return column(field, header, cellRenderer="PatientLink", cellRendererParams=link)
+    return column("stay_id", "Stay", cellRenderer="PatientLink", cellRendererParams=link)
 
 
 def rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
@@ -86,9 +85,5 @@ def table(
     # Always named, since a grid that is drawn again keeps any option that is not.
     layout = {"domLayout": "autoHeight" if short else "normal"}
     more["dashGridOptions"] = layout | more.get("dashGridOptions", {})
-    described: dict[str, Any] = {"role": "group", "aria-label": label}
-    return html.Div(
-        [grid(id, columns, height, rowData=rows(frame), **more), download_button(label, id)],
-        className="data-table",
-        **described,
-    )
+    cells = grid(id, columns, height, rowData=rows(frame), **more)
+    return group(label, cells, download_button(label, id), look="data-table")

@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import dcc, html
 
-from components.frame import field, page_frame
+from components.frame import field, group, page_frame
 from components.url import href
 
 TABS = {"/data": "Import and reports", "/data/describe": "Describe", "/data/filter": "Filter"}
@@ -30,8 +30,7 @@ def name_fields(prefix: str, given: str = "") -> list[Any]:
     """A new cohort's name, and the question that shows when the name is taken."""
     name = dcc.Input(given, id=f"{prefix}-name", autoComplete="off", maxLength=60)
     replace = dcc.Checklist([], [], id=f"{prefix}-replace", labelClassName="asks-first")
-    asking: dict[str, Any] = {"role": "group", "aria-label": "Replace"}
-    return [field("Name of the new cohort", name), html.Div(replace, **asking)]
+    return [field("Name of the new cohort", name), group("Replace", replace)]
 
 
 def replace_question(name: str | None, taken: list[str]) -> list[dict[str, str]]:

@@ -32,9 +32,7 @@ SYSTEM_COLOURS = {**ORGAN_COLOURS, OTHER: "#8c8f3a"}
 _ZONE_FILL, _ZONE_EDGE = translucent(BETTER, 0.12), translucent(BETTER, 0.7)
 
 
-def radial_map(
-    rows: pd.DataFrame, healthy_edge: float, wall: bool = False, reach: float | None = None
-) -> Figure:
+def radial_map(rows: pd.DataFrame, healthy_edge: float, wall: bool = False) -> Figure:
     """A mark for each stay at its last row, and a trail through the rows before it.
 
     `rows` come from `place`, in order of stay and hour. Optional columns: `label` is written by
@@ -45,7 +43,7 @@ def radial_map(
     distance, angle = rows.distance.to_numpy(float), rows.angle.to_numpy(float)
     last = np.flatnonzero((np.diff(owner, append=-1) != 0) & np.isfinite(distance))
     drawn = np.isin(owner, owner[last]) & np.isfinite(distance)
-    reach = reach or reach_for(distance[drawn], healthy_edge)
+    reach = reach_for(distance[drawn], healthy_edge)
     trails = trail(distance[drawn], angle[drawn], owner[drawn], translucent(FAINT, 0.55))
     traces = [trails, marks(rows.iloc[last], 17 if wall else 11, 18 if wall else 12)]
     table = marks_table(rows.iloc[last])

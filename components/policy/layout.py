@@ -1,7 +1,6 @@
 """The Policy page's parts, before any result is drawn in them."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from dash import dcc, html
 
@@ -17,7 +16,7 @@ from core.analyses.policy import (
 
 from ..controls import menu
 from ..downloads import download_button
-from ..frame import Child, button, card, columns, field, training_note
+from ..frame import Child, button, card, columns, field, group, training_note
 from ..graph import graph
 from ..table import Column, grid
 from .answer import Menus
@@ -150,12 +149,8 @@ def _slider(
     )
     # Text, so that what is not a number reaches the server and gets its message.
     box = dcc.Input(f"{value:.12g}", "text", id={BOX: at}, debounce=True, autoComplete="off")
-    named: dict[str, Any] = {"role": "group", "aria-label": label}
-    return html.Div(
-        [html.Label([html.Span(name, title=label), box]), slider],
-        className="policy-slider",
-        **named,
-    )
+    named = html.Label([html.Span(name, title=label), box])
+    return group(label, named, slider, look="policy-slider")
 
 
 def _scenarios(names: list[str], reference: str) -> html.Section:
@@ -185,9 +180,5 @@ def _menu(id: Id, options: Collection[str], asked: str) -> dcc.Dropdown:
 
 def _table(id: Id, shown: list[Column], label: str, height: int) -> html.Div:
     options = {"rowHeight": 29, "tooltipShowDelay": 400}
-    named: dict[str, Any] = {"role": "group", "aria-label": label}
-    parts = [
-        grid(id, shown, height, rowData=[], dashGridOptions=options, getRowId="params.data.id"),
-        download_button(label, id),
-    ]
-    return html.Div(parts, className="data-table", **named)
+    cells = grid(id, shown, height, rowData=[], dashGridOptions=options, getRowId="params.data.id")
+    return group(label, cells, download_button(label, id), look="data-table")

@@ -161,7 +161,7 @@ class BaseSettings:
 
         Earlier releases could also store null for any setting, true for 1, and a longer seed.
         """
-        values = {
+        values: dict[str, Any] = {
             name: int(value) if isinstance(value, bool) and one.kind is not bool else value
             for name, one in cls.declared().items()
             if (value := stored.get(name)) is not None or (one.optional and name in stored)

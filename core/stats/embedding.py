@@ -12,6 +12,7 @@ FEWEST_POINTS = 10
 MOST_POINTS = 4000
 """UMAP compares all pairs below 4,096 points; above that it must compile a second search."""
 PLACING_NEIGHBOURS = 5
+_UMAP_NEIGHBOURS, _UMAP_MIN_DISTANCE = 15, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +63,7 @@ def fit_pca(points: np.ndarray) -> Projection:
     return Projection(found.mean_, axes, (float(first), float(second)))
 
 
-def fit_umap(
-    points: np.ndarray, neighbours: int = 15, min_distance: float = 0.3, seed: int = 0
-) -> Embedding:
+def fit_umap(points: np.ndarray, seed: int = 0) -> Embedding:
     """Fit on the rows of `points`, or on a sample of them. Slow: call it in a background job."""
     if len(points) < FEWEST_POINTS:
         raise AtlasError(f"A UMAP needs at least {FEWEST_POINTS} patients. Use the PCA view.")
@@ -73,8 +72,8 @@ def fit_umap(
     chosen = np.sort(np.random.default_rng(seed).permutation(len(points))[:MOST_POINTS])
     fitted = np.asarray(points[chosen], float)
     reducer = UMAP(
-        n_neighbors=min(neighbours, len(fitted) - 1),
-        min_dist=min_distance,
+        n_neighbors=min(_UMAP_NEIGHBOURS, len(fitted) - 1),
+        min_dist=_UMAP_MIN_DISTANCE,
         random_state=seed,
         n_jobs=1,
         compatibility_layout=True,

@@ -47,7 +47,6 @@ def patient_bootstrap(
     statistic: Callable[[np.ndarray], float],
     patients: np.ndarray | pd.Series,
     repeats: int = 200,
-    seed: int = 0,
 ) -> Estimate:
     """`statistic` of the given row numbers, with an interval from resampling whole patients."""
     codes, distinct = pd.factorize(np.asarray(patients))
@@ -55,7 +54,7 @@ def patient_bootstrap(
         return Estimate.bare()
     rows, counts = np.argsort(codes, kind="stable"), np.bincount(codes)
     first = np.cumsum(counts) - counts
-    generator = np.random.default_rng(seed)
+    generator = np.random.default_rng(0)  # the same resamples for a model and its baseline
     draws = np.empty(repeats)
     for repeat in range(repeats):
         drawn = generator.integers(len(distinct), size=len(distinct))
