@@ -116,6 +116,15 @@ class WardScreen {
     });
     while (beds.children.length > tiles.length) beds.lastElementChild.remove();
     if (tiles.length !== present.size) this.arrange();
+    else this.fit();
+  }
+
+  // A crowded tile takes smaller type, so that nothing on it is cut off.
+  fit() {
+    const faces = [...this.root.querySelectorAll(".bed-face")];
+    for (const face of faces) face.style.removeProperty("--fit");
+    const shares = faces.map((face) => face.clientHeight / face.scrollHeight);
+    faces.forEach((face, at) => shares[at] < 1 && face.style.setProperty("--fit", shares[at] * 0.97));
   }
 
   refocus(former, key) {
@@ -134,6 +143,7 @@ class WardScreen {
     best = Math.max(1, Math.min(best, Math.floor(beds.clientWidth / 140)));
     beds.style.setProperty("--columns", best);
     beds.style.setProperty("--rows", Math.ceil(count / best));
+    this.fit();
   }
 
   async press(target) {

@@ -25,8 +25,8 @@ def marks(bed: Bed) -> list[Phrase]:
     attention = bed.attention
     found = [_check(one) for one in attention.findings if one.check in attention.marks]
     if attention.new_critical:
-        new = ", ".join(one.text for one in words.critical(bed, attention.new_critical))
-        found.append(Phrase("Newly critical", f"Newly critical: {new}."))
+        new = [one.text for one in words.critical(bed, attention.new_critical)]
+        found.append(Phrase("Newly critical", f"Newly critical: {', '.join(new + _eased(bed))}."))
     if early := attention.warning:
         # With no percentage: from across the room, 5% would read as "probably well".
         raised = ", ".join(map(reason_text, early.explanation.reasons))
@@ -35,13 +35,15 @@ def marks(bed: Bed) -> list[Phrase]:
 
 
 def notes(bed: Bed) -> list[Phrase]:
-    """The lines under the mark, the weightiest first. A tile has room for two or three."""
+    """The lines under the mark, the weightiest first."""
     attention, found = bed.attention, _doubts(bed)
+    found += [Phrase(text, f"Critical: {text}", "bed-detail") for text in _eased(bed)]
     for one in attention.findings:
         if one.check in attention.marks and one.isolates:
             organisms = ", ".join(isolate.organism for isolate in one.isolates)
             found.append(Phrase(organisms, finding_text(one), "bed-detail"))
-    if (early := attention.warning) and early.explanation.reasons:
+    shown = {one.variable for one in bed.critical}
+    if (early := attention.warning) and {r.subject for r in early.explanation.reasons} - shown:
         raised = ", ".join(map(_briefly, early.explanation.reasons))
         meaning = risk_sentence(early.risk, early.explanation)
         found.append(Phrase(raised, meaning, "bed-detail"))
@@ -70,6 +72,13 @@ def unchecked(beds: Sequence[Bed]) -> str:
     return f"Not checked, since their hospitals lack the records: {each} of {len(sources)} beds."
 
 
+def _eased(bed: Bed) -> list[str]:
+    """The vital signs whose mark lingers, though the latest reading is not critical."""
+    critical = {"acvpu", *(one.variable for one in bed.critical)}
+    eased = (name for name in bed.attention.new_critical if name not in critical)
+    return [f"{words.SHORT_LABELS[name]} minutes ago" for name in eased]
+
+
 def _briefly(reason: Reason) -> str:
     if reason.subject not in words.SHORT_LABELS:
         return reason_value(reason)
@@ -84,7 +93,8 @@ def _check(finding: Finding) -> Phrase:
 def _doubts(bed: Bed) -> list[Phrase]:
     """Why the tile may be wrong."""
     age = words.age(bed)
-    found = [Phrase(f"Old data: {age.text}", age.meaning, "bed-stale")] if bed.old else []
+    said = "No data" if bed.age_seconds is None else f"Old data: {age.text}"
+    found = [Phrase(said, age.meaning, "bed-stale")] if bed.old else []
     if bed.unread:
         found.append(Phrase(f"Rejected: {words.unread(bed)}", notices.unread(bed), "bed-stale"))
     if bed.dated_ahead:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -143,9 +144,7 @@ def _holding(hourly: Hourly) -> dict[str, np.ndarray]:
     lactates = hourly.numbers("lactate")
     raised = meets(nudged(lactates.value, lactates.comparator), *FAILING["lactate"])
     overdue = hourly.age("lactate") > _REPEAT_WITHIN
-    held["lactate_not_repeated"] = overdue & pick(
-        raised, hourly.largest(lactates, None, None), False
-    )
+    held["lactate_not_repeated"] = overdue & pick(raised, hourly.latest_number("lactate"), False)
     for row, isolates in blood_isolates(hourly).items():
         for check in filter(None, map(_isolate_check, isolates)):
             held[check][row] = True
@@ -222,12 +221,13 @@ def _signs_of_infection(hourly: Hourly, row: int) -> list[Sign]:
 
 
 def _failing(hourly: Hourly, row: int) -> list[Sign]:
-    signs = failing_organs(hourly).iloc[row]
-    return [_latest(hourly, row, n) if n in FAILING else Sign(n) for n in signs.index[signs]]
+    signs = failing_organs(hourly)
+    names = compress(signs.columns.tolist(), signs.to_numpy()[row])
+    return [_latest(hourly, row, name) if name in FAILING else Sign(name) for name in names]
 
 
 def _latest(hourly: Hourly, row: int, name: str) -> Sign:
-    return _reading(hourly, row, name, hourly.largest(hourly.numbers(name), None, None)[row])
+    return _reading(hourly, row, name, hourly.latest_number(name)[row])
 
 
 def _reading(hourly: Hourly, row: int, name: str, at: int) -> Sign:

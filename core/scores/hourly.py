@@ -89,18 +89,18 @@ class Hourly:
     @cached_on_cohort
     def last(self, name: str) -> np.ndarray:
         """The latest value, for as long as its concept lets it hold."""
-        value = pick(self.numbers(name).value, self._latest_number(name))
+        value = pick(self.numbers(name).value, self.latest_number(name))
         value[self.age(name) > VARIABLES[name].holds] = np.nan
         return value
 
     def for_banding(self, name: str) -> np.ndarray:
         """`last`, moved just past itself where it was given as `<x` or `>x`."""
-        comparator = pick(self.numbers(name).comparator, self._latest_number(name), 0)
+        comparator = pick(self.numbers(name).comparator, self.latest_number(name), 0)
         return nudged(self.last(name), comparator)
 
     def age(self, name: str) -> np.ndarray:
         """Hours since the latest value, whether or not that still holds."""
-        return (self.now - pick(self.numbers(name).time * 1.0, self._latest_number(name))) / HOUR
+        return (self.now - pick(self.numbers(name).time * 1.0, self.latest_number(name))) / HOUR
 
     def highest(self, name: str, hours: int | None) -> np.ndarray:
         """Over this hour and those before it, `hours` in all; None means the stay so far."""
@@ -207,7 +207,8 @@ class Hourly:
         return cover_sum(len(self), *self._window(readings, hours), readings.value**power)
 
     @cached_on_cohort
-    def _latest_number(self, name: str) -> np.ndarray:
+    def latest_number(self, name: str) -> np.ndarray:
+        """The position in `numbers` of the latest value, or -1."""
         readings = self.numbers(name)
         first, last = self._window(readings, None)
         usable = np.flatnonzero(first <= last)

@@ -26,7 +26,6 @@ NEW_FOR_HOURS = 12
 """A shift, so that whoever is on duty sees it. After that it is still shown as a critical value."""
 SUPPORT_NEW_FOR_HOURS = 6
 QUARTER = HOUR // 4
-"""Only each quarter-hour's last reading says whether a value persists, as a live ward has it."""
 _REPEATED_AFTER = HOUR // 6
 """A flushed line or a slipped probe is put right sooner, however often the monitor reports."""
 _FAR = 0.1
@@ -101,18 +100,24 @@ def _lately_worse(hourly: Hourly, limit: Limit, held: np.ndarray) -> np.ndarray:
     return held & (hours_since(begun, hourly.hour) < NEW_FOR_HOURS)
 
 
-def _quarterly(readings: Readings) -> Readings:
-    """Each quarter-hour's last, and any that was its last until a later one arrived."""
+@cached_on_cohort
+def quarterly(hourly: Hourly, name: str) -> Readings:
+    """Each quarter-hour's last value, and any that was its last until a later one arrived.
+
+    So a monitor weighs no more than a chart, and a live ward, which keeps these, agrees with files.
+    """
+    readings = hourly.numbers(name)
     moment = np.searchsorted(readings.key, readings.key, side="right")
     after = np.minimum(moment, len(readings) - 1)
     quarter = stay_time_key(readings.stay, -(-readings.time // QUARTER))
     followed = (moment == after) & (quarter[after] == quarter)
-    return readings[~(followed & (readings.seen[after] <= readings.seen))]
+    followed &= readings.seen[after] <= readings.seen
+    return readings[~followed] if followed.any() else readings
 
 
 def _persists(hourly: Hourly, limit: Limit) -> np.ndarray:
     """For the rows in which the variable is critical."""
-    readings = _quarterly(hourly.numbers(limit.variable))
+    readings = quarterly(hourly, limit.variable)
     critical = sides_of(nudged(readings.value, readings.comparator), limit) != 0
     bad = readings[critical]
     # Of a cuff and a line at one moment the worse counts, so the better one ends no spell.

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
 from ..analyses import warning
+from ..concepts.variables import VARIABLES
 from ..scores.blood_cover import blood_isolates
 from ..scores.checks import Finding, cannot_run, finding
 from ..scores.critical import CriticalValue, Limits, worsening_step
 from ..scores.hourly import Hourly
 from ..scores.recent import begun_supports
+
+_LINGERS_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,32 @@ class Attention:
     """What has grown in blood, where the source has no antibiotics to set beside it."""
     begun: tuple[str, ...] = ()
     """The supports that have just begun."""
+    last_held: Mapping[str, float] = field(default_factory=dict)
+    """For each mark that only lingers, when it was last seen to hold."""
+
+    def after(self, former: Attention, then: float, now: float) -> Attention:
+        """With the marks of a monitor that held in the last minutes.
+
+        Readings that hover about a limit would else turn a tile on and off every few seconds.
+        """
+        gone = (kind for kind in former.marks if kind not in self.marks and _is_monitored(kind))
+        times = {kind: former.last_held.get(kind, then) for kind in gone}
+        times = {kind: at for kind, at in times.items() if 0 <= now - at < _LINGERS_SECONDS}
+        if not times:
+            return self
+        vitals = (kind.split()[-1] for kind in times if kind != "warning")
+        return replace(
+            self,
+            marks={**self.marks, **{kind: former.marks[kind] for kind in times}},
+            warning=former.warning if "warning" in times else self.warning,
+            new_critical=tuple(dict.fromkeys([*self.new_critical, *vitals])),
+            last_held=times,
+        )
+
+
+def _is_monitored(mark: str) -> bool:
+    variable = VARIABLES.get(mark.split()[-1])
+    return mark == "warning" or (variable is not None and variable.group == "vital")
 
 
 def read_attention(
@@ -53,8 +83,9 @@ def read_attention(
     """For each stay at its last hour, where `critical` holds its critical values."""
     last, found = hourly.last_rows, warning.marks(hourly, model, limits, recorded)
     causes, new, held, begun = (
-        [list(table.columns[row]) for row in table.to_numpy()[last]]
+        [list(compress(names, row)) for row in table.to_numpy()[last].tolist()]
         for table in (found.causes, found.critical, found.checks, begun_supports(hourly))
+        for names in [table.columns.tolist()]
     )
     warned = last[found.causes.warning.to_numpy()[last]]
     why = warning.explain(model, hourly, warned) if model and len(warned) else []
@@ -63,7 +94,7 @@ def read_attention(
     for at, (row, site) in enumerate(zip(last, sites, strict=True)):
         findings = tuple(finding(hourly, row, check) for check in held[at])
         names = tuple(new[at]) if "critical" in causes[at] else ()
-        marks = {one.check: float(len(one.isolates)) for one in findings if one.check in causes[at]}
+        marks = _check_marks([one for one in findings if one.check in causes[at]])
         marks |= _critical_marks(names, critical[at])
         if row in warnings:
             marks["warning"] = float(np.log2(found.risk[row] / max(1 - found.risk[row], 1e-6)))
@@ -80,6 +111,12 @@ def read_attention(
             tuple(one.organism for one in grown),
             tuple(begun[at]),
         )
+
+
+def _check_marks(findings: Sequence[Finding]) -> dict[str, float]:
+    """Each organism is a mark of its own, so that having seen one does not quiet the next."""
+    grown = (f"grown: {one.organism}" for found in findings for one in found.isolates)
+    return dict.fromkeys([*(one.check for one in findings), *grown], 0.0)
 
 
 def _critical_marks(names: Sequence[str], values: Sequence[CriticalValue]) -> dict[str, float]:

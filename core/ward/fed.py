@@ -170,6 +170,9 @@ class FedWards:
             bed = bed.aged(present[stay_id], self._setup(wards[stay_id]).old_minutes)
             unread = still_unread(self._follower.records[stay_id].rows, now)
             bed = replace(bed, label=labels[stay_id], dated_ahead=stay_id in ahead, unread=unread)
+            if (former := self._scored.get(stay_id)) and not bed.care.comfort:
+                attention = bed.attention.after(former.bed.attention, former.at, now)
+                bed = replace(bed, attention=attention)
             self._place(stay_id, _Scored(wards[stay_id], bed, now, patients[stay_id]))
         for stay_id in stay_ids:
             self._follower.settle(stay_id, ended=stay_id not in wards)

@@ -92,6 +92,20 @@ def test_real_patients_are_replayed_on_the_map(replaying, visit):
     expect(visit().locator(".state-failed")).to_have_count(0)
 
 
+def test_nothing_on_a_crowded_tile_is_cut_off(hospital, visit):
+    values = {"map": 42, "sbp": 60, "heart_rate": 165, "spo2": 78, "potassium": 7.2, "ph": 6.95}
+    values |= {"lactate": 14, "resp_rate": 41, "temperature": 40.6, "sodium": 165, "platelets": 5}
+    values |= {"ventilation": "invasive", "antibiotic": "meropenem", "blood_culture": "Candida"}
+    values |= dict.fromkeys(("dialysis", "ecmo", "mechanical_support", "norepinephrine"), "yes")
+    rows = (row(name, value, 12, "MRN-1") for name, value in values.items())
+    assert len(hospital.offer(*rows, row("creatinine", 9999, 12, "MRN-1", unit="mg/dL"))) == 1
+    page = visit(hospital.url)
+    for width, height in ((1366, 768), (768, 1024), (390, 844)):
+        page.set_viewport_size({"width": width, "height": height})
+        expect(page.get_by_text("Rejected: Creatinine")).to_be_visible()
+        page.wait_for_function(f"() => !({OVERFLOWING})().includes('bed-face')")
+
+
 def test_a_clinician_sorts_acknowledges_and_changes_ward(hospital, visit, violations):
     page = visit(hospital.url)
     expect(page.locator(".bed-name")).to_have_text(["1", "2"])

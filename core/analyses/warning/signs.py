@@ -16,6 +16,7 @@ from ...features.catalogue import FEATURES
 from ...scores.consciousness import holding_acvpu
 from ...scores.covering import cover_sum, pick
 from ...scores.hourly import Hourly, cached_on_cohort
+from ...scores.recent import quarterly
 from ...scores.treatment import least_norepinephrine_equivalent, on_vasopressor
 
 FEWEST_VITALS = 2
@@ -136,8 +137,9 @@ def present_value(hourly: Hourly, subject: str) -> np.ndarray:
 @cached_on_cohort
 def worst_value(hourly: Hourly, sign: Sign) -> np.ndarray:
     """Within the sign's hours."""
-    worst = hourly.highest if sign.extreme > sign.usual else hourly.lowest
-    return worst(sign.subject, sign.hours)
+    readings = quarterly(hourly, sign.subject)
+    badness = readings.value * np.sign(sign.extreme - sign.usual)
+    return pick(readings.value, hourly.largest(readings, badness, sign.hours))
 
 
 def _severity(hourly: Hourly, sign: Sign) -> np.ndarray:
@@ -161,7 +163,7 @@ def _measured(hourly: Hourly, sign: Sign) -> np.ndarray:
     if sign.summary == "worst":
         return sign.severity(worst_value(hourly, sign))
     # Of the severities and not the values, or a pulse of 30 would offset one of 150.
-    readings = hourly.numbers(sign.subject)
+    readings = quarterly(hourly, sign.subject)
     window = hourly.reach(readings, readings.hour + sign.hours - 1)
     total = cover_sum(len(hourly), *window, sign.severity(readings.value))
     count = cover_sum(len(hourly), *window, np.ones(len(readings)))

@@ -128,6 +128,15 @@ def test_neither_suspicion_nor_the_clock_moves_the_risk(model):
     assert risk(model, WELL.replace("0 ", "90 ", 1).replace("; 0", "; 90"))[-1] == risk(model, WELL)
 
 
+def test_a_monitors_passing_artefact_leaves_no_trace_in_the_risk(model):
+    steady = "1 heart_rate 80", "1 map 80", "1.25 map 80", "2 map 80"
+    risks = [
+        warning.marks(as_known(chart(*steady, *more)), model).risk[-1]
+        for more in ((), ["1.2 map 20"])
+    ]
+    assert risks[0] == risks[1]
+
+
 def test_a_mean_pressure_alone_weighs_as_much_as_with_its_systolic(model):
     alone = "0 heart_rate 125; 0 map 46"
     assert risk(model, alone) == pytest.approx(

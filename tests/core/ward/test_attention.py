@@ -4,6 +4,8 @@ import pytest
 
 from components.ward import reasons, screen, words
 from core.errors import AtlasError
+from core.ward.beds import TileModels, read_beds
+from core.ward.record import final_record
 from core.ward.setup import set_limits
 from tests.feeding import admission, at, row
 
@@ -51,11 +53,31 @@ def test_growth_in_blood_marks_once_the_feed_is_known_to_carry_drugs(server):
     assert "no antibiotics" not in screen.blind_spots(later.wards.board("North"))
 
 
+def test_having_seen_one_uncovered_organism_does_not_quiet_the_next(server):
+    server.send(*treated_neighbour(), *admission(), row("map", 80, 12))
+    server.send(row("blood_culture", "MRSA", 1))
+    assert acknowledge(server)
+    server.send(row("antibiotic", "vancomycin", 12), row("blood_culture", "Gram -ve rods", 2))
+    assert server.beds()["A"].marks and not server.beds()["A"].acknowledged
+
+
 def test_a_crash_in_the_first_hour_is_marked_and_one_odd_reading_is_only_shown(server):
     server.send(*admission(hours=11.5), row("map", 45, 11.9), row("spo2", 80, 11.9))
     server.send(*admission("B", "2"), row("map", 80, 11.8, "B"), row("map", 45, 11.9, "B"))
     assert set(server.beds()["A"].marks) == {"low map", "low spo2"}
     assert (server.beds()["B"].marks, texts(words.critical(server.beds()["B"]))) == ({}, ["MAP 45"])
+
+
+def test_a_monitor_marks_as_its_whole_record_does_and_the_mark_does_not_flicker(server):
+    readings = (row("map", 62 if n % 10 == 3 else 56, 10.5 + n / 240) for n in range(361))
+    server.send(*admission(hours=10.5), *readings)
+    whole = read_beds(final_record(server.wards.journal, "A", server.now), TileModels())[0]
+    assert server.beds()["A"].marks == whole.marks != {}
+    for minutes, said in ((1, ["MAP minutes ago"]), (3, ["MAP minutes ago"]), (2, [])):
+        server.hours += minutes / 60
+        server.send(row("map", 70, server.hours))
+        bed = server.beds()["A"]
+        assert (texts(reasons.notes(bed)), bool(bed.marks)) == (said, bool(said))
 
 
 def test_a_wards_own_limit_marks(server):
