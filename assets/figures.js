@@ -5,16 +5,18 @@
   const figureIn = (holder) => atlas.propsOf(holder.querySelector(".dash-graph")).figure;
   const plain = (text) => new Option(text).innerHTML;
 
-  function subject(figure) {
+  // A figure says whom it is about. A table is of the page's stay if it lies within `.of-stay`.
+  function subject(button, figure) {
     const here = new URLSearchParams(location.search);
-    return [here.get("ward") ?? here.get("cohort"), figure?.about].filter(Boolean);
+    const stay = button.closest(".of-stay") && `Stay ${here.get("stay")}, hour ${here.get("hour")}`;
+    return [here.get("ward") ?? here.get("cohort"), figure?.about ?? stay].filter(Boolean);
   }
 
   // The server records the export, and answers with the file.
   function download(button) {
     const label = button.dataset.download;
     const figure = button.dataset.grid ? null : figureIn(button.parentElement);
-    const data = { label, name: [label, ...subject(figure)].join(" "), page: location.search, at: Date.now() };
+    const data = { label, name: [label, ...subject(button, figure)].join(" "), page: location.search, at: Date.now() };
     if (figure) data.table = figure.table;
     else {
       const grid = dash_ag_grid.getApi(button.dataset.grid);
@@ -32,7 +34,7 @@
     const plot = plotIn(button.parentElement);
     if (!plot?.data?.length) return atlas.say("This figure has nothing to save yet.");
     const figure = figureIn(button.parentElement);
-    const words = [button.dataset.image, ...subject(figure)];
+    const words = [button.dataset.image, ...subject(button, figure)];
     const subtitle = [...words.slice(1), document.querySelector(".banner")?.textContent].filter(Boolean);
     const { width, height, margin, _size: room } = plot._fullLayout;
     const title = { text: plain(words[0]), subtitle: { text: plain(subtitle.join(" · ")) }, font: { size: 15 } };

@@ -65,12 +65,12 @@ window.atlasPolicy = (() => {
     // The diagram is painted first; the tables and the address follow in the next frame.
     answered(answer) {
       if (!answer) return;
-      if (answer.figure) set("policy-diagram", { figure: answer.figure });
+      set("policy-diagram", { figure: answer.figure });
       askNext();
       const rest = () => {
         if (!document.getElementById("policy-diagram")) return;
         Object.entries(answer.props).forEach(([id, props]) => set(id, props));
-        if (answer.figure) atlas.remember(["scenario"], [answer.scenario]);
+        if ("scenario" in answer) atlas.remember(["scenario"], [answer.scenario]);
       };
       clearTimeout(later);
       later = setTimeout(() => requestAnimationFrame(() => setTimeout(rest)));

@@ -158,7 +158,7 @@ def show_policy(look: PolicyLook) -> Answer:
         scenarios = look.scenario, look.saved.load(look.compare)
     except AtlasError as error:
         return refusal(error)
-    own = PAGE.form.address(look.settings, look.adopted)
+    own = PAGE.own_settings(look)
     link = href(PAGE.path, cohort=look.cohort, **own, scenario=look.scenario.document())
     worse = look.found_worse()
     return answer(look.track, look.hour, *scenarios, look.menus, worse, link, look.about)
@@ -189,7 +189,10 @@ def open_scenario(look: PolicyLook) -> dict[str, object]:
 def change_saved(look: PolicyLook) -> tuple[object, object, str]:
     saved, name = look.saved, look.name.strip()
     if look.fired(Id.SAVE):
-        saved.save(name, look.scenario)
+        try:
+            saved.save(name, look.scenario)
+        except AtlasError as error:
+            return no_update, no_update, f"Not saved. {error}"
         data.record(f"saved the scenario {name}")
         return listed(saved.names()), no_update, f"Saved “{name}”."
     if not look.fired(Id.DELETE):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from core.analyses.policy import Scenario, StayTrack
 from core.errors import AtlasError
 
+from ..graph import BLANK
 from ..table import rows
 from .diagram import state_diagram
 from .ids import Id
@@ -54,8 +55,16 @@ def answer(
 
 
 def refusal(error: AtlasError) -> Answer:
-    stale = f"{error} The figures still show the last values that made sense."
-    return _stamped({Id.BAD_NUMBER: {"children": stale}})
+    """The last answer goes, since it may be of another patient or hour."""
+    props: dict[Id, dict[str, object]] = {
+        Id.BAD_NUMBER: {"children": str(error)},
+        Id.RANKING: {"rowData": []},
+        Id.MAP: {"rowData": []},
+        Id.CHOICE_WORDS: {"children": None},
+        Id.DIFFERENCES: {"children": None},
+        Id.SHARE: {"href": None},
+    }
+    return _stamped(props) | {"figure": BLANK}
 
 
 def _stamped(props: dict[Id, dict[str, object]]) -> Answer:

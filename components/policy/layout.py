@@ -81,7 +81,9 @@ def board(model: Model, scenario: Scenario, menus: Menus, saved_names: list[str]
     tables = [
         card(
             "Ranked actions for this patient",
-            _table(Id.RANKING, RANKING_COLUMNS, "Ranked actions", 246),
+            html.Div(
+                _table(Id.RANKING, RANKING_COLUMNS, "Ranked actions", 246), className="of-stay"
+            ),
             note=None if dynamics.can_rank else f"{CANNOT_RANK}: read this order as noise.",
         ),
         card(
@@ -108,7 +110,7 @@ def _patient() -> html.Div:
     )
     similar = graph(Id.SIMILAR, label="Similar patients' trajectories", height=370)
     beside = [
-        card("Predicted death and length of stay", html.Div(id=Id.FORECAST)),
+        card("Predicted death and length of stay", html.Div(id=Id.FORECAST, className="of-stay")),
         card("Similar patients", similar, note=html.Span(id=Id.SIMILAR_WORDS)),
     ]
     return columns(

@@ -85,6 +85,8 @@ def test_bad_numbers_saved_scenarios_and_the_export(open_policy, visit):
     problem = page.locator("#policy-bad-number")
     type_in(page, "Death", "awful")
     expect(problem).to_contain_text("The reward for Death is not a number")
+    expect(page.locator("#policy-ranking .ag-row")).to_have_count(0)
+    expect(page.locator("#policy-diagram")).not_to_contain_text("Rank 1")
     type_in(page, "Death", "-123456")
     type_in(page, "Discount", "1")
     expect(problem).to_contain_text("It must lie between 0 and 1")
@@ -94,6 +96,13 @@ def test_bad_numbers_saved_scenarios_and_the_export(open_policy, visit):
     page.fill("#policy-name", "<b>Harsh</b>")
     page.click("#policy-save")
     expect(page.locator("#policy-saved-words")).to_have_text("Saved “<b>Harsh</b>”.")
+    type_in(page, "Discount", "0.8")
+    page.click("#policy-save")
+    expect(page.locator("#policy-saved-words")).to_contain_text("Not saved. '<b>Harsh</b>' already")
+    expect(page.locator("#policy-ranking")).to_contain_text("vancomycin")
+    with page.expect_download() as sent:
+        page.get_by_role("button", name="Download as CSV: Ranked actions").click()
+    assert re.search(r"-stay-.+-hour-24\.csv", sent.value.suggested_filename)
 
     visit("/policy?cohort=simulated&compare=<b>Harsh</b>")
     expect(page.locator("#policy-differences")).to_contain_text("Death −100,000 (was −123,456)")
