@@ -164,6 +164,7 @@ def slices_figure(
         layout[key] = axis(title, domain=domain)
     table = _slices_table(slices, outcomes)
     legend = {"traceorder": "normal"}
+    layout["margin"] = {"b": 64}  # on a tablet the buttons would hide the right-hand unit
     return figure(traces, table=table, about=about, shapes=shapes, legend=legend, **layout)
 
 

@@ -58,6 +58,10 @@ class AnalysisPage(Page[LookT]):
             clientside_callback(redraw, done, prevent_initial_call=True)
         self._apply_form()
 
+    def own_settings(self, look: LookT) -> dict[str, object]:
+        """What a link must say for its page to open the model of this look."""
+        return self.form.address(look.settings, self._adopted(look.cohort))
+
     def _adopted(self, cohort: str) -> Any:
         return adopted_settings(data.workspace(), self.analysis, cohort)
 
@@ -80,6 +84,7 @@ class AnalysisPage(Page[LookT]):
         look = super()._look_at(values)
         if self._adopted(look.cohort) not in (look.adopted, look.settings):
             set_props(self.id("newer"), {"hidden": False})
+            set_props(self.id("address"), {"data": self.own_settings(look)})
         return look
 
     def _adoption(self, look: LookT) -> Work:
@@ -118,7 +123,8 @@ class AnalysisPage(Page[LookT]):
         """What stands in for the page until its model is ready."""
         if not (awaited.refusal() or look.quick()):
             waiting = "The fit goes on if you leave this page."
-            fitting = self._fit.layout("Fit", start_now=True)
+            # A full disk keeps no model, so each fit's end would start the next.
+            fitting = self._fit.layout("Fit", start_now=not data.workspace().trouble())
             return empty("This model is not fitted yet", html.P(waiting), fitting)
         try:
             awaited.run()

@@ -18,6 +18,7 @@ from tests.services import every_turn_taken
 
 FITTED_IN_A_JOB = ("dosing", "families", "policy", "timelines")
 MODULES = (*FITTED_IN_A_JOB, "live_map")
+QUICK = {"dosing": {"most_steps": 400}, "policy": {"forecast_hours": [12]}}
 COHORT = "simulated"
 DRAWING_NAMES = {"x", "y", "z", "r", "theta", "series", "text", "colour"}
 
@@ -25,6 +26,7 @@ DRAWING_NAMES = {"x", "y", "z", "r", "theta", "series", "text", "colour"}
 @pytest.fixture(params=MODULES)
 def frame(request, site):
     found = importlib.import_module(f"pages.{request.param}").PAGE
+    adopt_elsewhere(site, found.analysis, **QUICK.get(request.param, {}))
     fit_task(site.workspace, found.analysis, COHORT).run()
     return found
 
@@ -85,14 +87,17 @@ def test_a_page_keeps_its_view_and_its_model(frame, site, stay, visit):
     adopt_elsewhere(site, frame.analysis, seed=1)
     assert type_hour(page, "20") == at_20
     expect(page.get_by_text("This cohort has a newer model")).to_be_visible()
+    if "seed" in frame.form.ids:  # the link must still open the model on screen
+        expect(page).to_have_url(re.compile("seed=0"))
 
     page.evaluate("address => atlas.go(address)", f"{frame.path}?cohort={COHORT}&stay=nobody")
     expect(page.get_by_role("alert").filter(has_text="no stay 'nobody'")).to_be_visible()
     expect(onward).not_to_have_attribute("href", re.compile("nobody"))
 
 
-@pytest.mark.parametrize("frame", FITTED_IN_A_JOB, indirect=True)
-def test_a_reload_rejoins_the_fit(frame, site, stay, page):
+@pytest.mark.parametrize("module", FITTED_IN_A_JOB)
+def test_a_reload_rejoins_the_fit(module, site, stay, page):
+    frame = importlib.import_module(f"pages.{module}").PAGE
     adopt_elsewhere(site, frame.analysis, seed=2)
     running = page.locator(f"#{frame.name}-fit-running")
     with every_turn_taken(site.workspace):
@@ -109,9 +114,8 @@ def test_a_reload_rejoins_the_fit(frame, site, stay, page):
 
 @pytest.mark.parametrize("frame", ["dosing"], indirect=True)
 def test_settings_are_checked_linked_and_adopted(frame, site, visit, violations):
-    wanted = adopt_elsewhere(site, frame.analysis, most_steps=400).changed({"fluid_step": 1000})
-    for settings in (None, wanted):
-        fit_task(site.workspace, frame.analysis, COHORT, settings).run()
+    wanted = adopted_settings(site.workspace, frame.analysis, COHORT).changed({"fluid_step": 1000})
+    fit_task(site.workspace, frame.analysis, COHORT, wanted).run()
     page = visit(f"/dosing?cohort={COHORT}&fluid_step=9")
     expect(page.get_by_text("The link's settings are not used")).to_be_visible()
     assert query(page).keys() >= {"stay", "hour", "units"}
