@@ -85,8 +85,9 @@ def choose_patient(look: Families) -> tuple[object, ...]:
 )
 def show_family(look: Families) -> tuple[Content, Content, Figure, str, Figure, Content, Content]:
     family, worse, timed = look.family, look.found_worse(), bool(look.model.horizon.name)
+    origin = headline.mixed_origin(look.model.training, look.record.simulated)
     return (
-        headline.answer(family, look.home, worse),
+        [origin, *headline.answer(family, look.home, worse)],
         headline.outcome_stats(family, worse),
         family_survival(family) if timed else BLANK,
         survival_note(look.model) if timed else "The labels hold no survival.",

@@ -4,6 +4,7 @@ import pandas as pd
 from dash import html
 
 from core.analyses.family import Family, Mapped
+from core.analyses.interface import Training
 
 from ..frame import Child, stat, tag, training_note
 from ..numbers import MISSING, percent
@@ -28,6 +29,16 @@ def answer(family: Family, source: str, found_worse: str | None = None) -> list[
     )
     warning = html.Span(row.note, className="family-caution") if row.note else None
     return [html.Strong([*who, outcome_sentence(row)]), f" {change_sentence(row, stays)} ", warning]
+
+
+def mixed_origin(model: Training, simulated: bool) -> html.Span | None:
+    """The page's banner speaks of the model's cohort, and the patient may be from another."""
+    if simulated == model.simulated:
+        return None
+    real = "This patient is real, and a model of simulated patients says nothing of them. "
+    return html.Span(
+        "This patient is simulated. " if simulated else real, className="family-caution"
+    )
 
 
 def outcome_stats(family: Family, found_worse: str | None = None) -> list[Child]:

@@ -16,6 +16,7 @@ from components.family.variable import spread_view, trajectory_figure
 from components.family.words import change_sentence, outcome_sentence
 from core.analyses import family
 from core.analyses.family import find_family, one_sample
+from core.analyses.interface import Training
 from core.records import SampleTable
 from core.simulation import simulate
 from core.simulation.proteomes import simulate_proteomes
@@ -165,3 +166,11 @@ def test_no_low_risk_is_shown_at_a_critical_value_and_one_on_life_support_is_cau
     model = replace(model, subphenotypes=groups)
     stats = [headline.outcome_stats(find_family(model, s, 12)) for s in (calm, critical, supported)]
     assert ["subphenotype" in str(one) for one in stats] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("model", "patient", "said"),
+    [(True, False, "is real"), (False, True, "is simulated"), (True, True, "None")],
+)
+def test_a_patient_of_another_origin_than_the_model_is_said_to_be(model, patient, said):
+    assert said in str(headline.mixed_origin(Training(9, 9, "", model), patient))
