@@ -43,23 +43,29 @@ def side_by_side(
         )
         for letter, row in zip("AB", rows, strict=True)
     ]
-    or_more = " or more" if first.sofa_at_least or second.sofa_at_least else ""
-    totals = f"Both have SOFA {number(first.sofa)}{or_more}"
+    totals = f"Both have SOFA {_total(first if first.sofa_at_least else second)}"
     if np.isnan(first.sofa + second.sofa):
         totals = "They do not both have a SOFA total"
     elif first.sofa != second.sofa:
-        totals = f"Their SOFA totals differ ({number(first.sofa)} and {number(second.sofa)})"
+        totals = f"A has SOFA {_total(first)} and B has {_total(second)}"
     sentence = f"{totals} at hour {hour}. A {_where(first)}; B {_where(second)}."
     features = [
         explain(model, stay, hour).assign(stay_id=row.stay_id).set_index("feature", drop=False)
         for stay, row in zip(stays, rows, strict=True)
     ]
     about = f"A is stay {first.stay_id} and B is {second.stay_id}, at hour {hour}"
-    return sentence, plain_table(header, table), _deviations(features, si, about)
+    measure = "Deviation from the reference (SD)"
+    if model.settings.reference == "own":
+        measure = f"Change since their own hour {model.settings.baseline_hour} (SD)"
+    return sentence, plain_table(header, table), _deviations(features, si, about, measure)
 
 
 def _at(model: Model, stay: Cohort, hour: int) -> pd.Series:
     return pd.concat([place(model, stay).iloc[hour], sofa(as_known(stay)).iloc[hour]])
+
+
+def _total(row: pd.Series) -> str:
+    return number(row.sofa) + (" or more" if row.sofa_at_least else "")
 
 
 def _where(row: pd.Series) -> str:
@@ -68,7 +74,7 @@ def _where(row: pd.Series) -> str:
     return f"is at {row.distance:.2f}" + (f" ({row.driver})" if pd.notna(row.driver) else "")
 
 
-def _deviations(features: Sequence[pd.DataFrame], si: bool, about: str) -> Figure:
+def _deviations(features: Sequence[pd.DataFrame], si: bool, about: str, measure: str) -> Figure:
     first, second = (table.deviation.fillna(0) for table in features)
     names = (first - second).abs().nlargest(_FEATURES).index
     traces, tables = [], []
@@ -76,7 +82,7 @@ def _deviations(features: Sequence[pd.DataFrame], si: bool, about: str) -> Figur
         shown = table.loc[names]
         values = [feature_value(*one, si) for one in zip(shown.feature, shown.value, strict=True)]
         columns = {"Patient": letter, STAY: shown.stay_id, "Feature": shown.label, "Value": values}
-        tables.append(pd.DataFrame({**columns, "Deviation (SD)": shown.deviation.round(2)}))
+        tables.append(pd.DataFrame({**columns, measure: shown.deviation.round(2)}))
         traces.append(
             {
                 "type": "bar",
@@ -94,7 +100,7 @@ def _deviations(features: Sequence[pd.DataFrame], si: bool, about: str) -> Figur
             }
         )
     reach = 1.6 * max(1, first[names].abs().max(), second[names].abs().max())
-    title = {"text": "Deviation from the reference (SD)"}
+    title = {"text": measure}
     return figure(
         traces,
         table=pd.concat(tables, ignore_index=True),

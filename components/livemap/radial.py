@@ -212,7 +212,14 @@ def _system_name(at: int, reach: float, font: int) -> Shape:
 
 def _zone_key(zone: str, size: int) -> Shape:
     """In the zone's colours, but in a corner, since the zone itself is where most marks lie."""
-    corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 1, "xanchor": "left", "yanchor": "top"}
+    corner = {
+        "xref": "paper",
+        "yref": "paper",
+        "x": 0,
+        "y": 0,
+        "xanchor": "left",
+        "yanchor": "bottom",
+    }
     colours = {"bgcolor": _ZONE_FILL, "bordercolor": _ZONE_EDGE, "borderpad": 3}
     return _note(zone.replace(" ", "<br>"), 0, 0, size, INK) | corner | colours
 

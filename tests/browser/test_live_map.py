@@ -3,8 +3,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from core.access.roles import LOCAL_USER
 from core.analyses import livemap
-from core.models import adopted_settings, fit_task
+from core.models import adopt, adopted_settings, fit_task
 from core.report import ImportReport
 from core.simulation import Trial, simulate
 
@@ -65,7 +66,9 @@ def test_a_large_cohort_is_placed_in_the_background(visit, site):
     site.workspace.cohorts.delete("large")
 
 
-def test_the_arms_are_compared_and_the_report_opens_with_no_server(visit, trial, browser, tmp_path):
+def test_the_arms_are_compared_and_the_report_opens_with_no_server(
+    visit, site, trial, browser, tmp_path
+):
     page = visit(f"/compare?cohort={trial}&days=5")
     expect(page.locator("#compare-answer")).to_contain_text(
         "“monitored” fared better", timeout=90_000
@@ -85,11 +88,15 @@ def test_the_arms_are_compared_and_the_report_opens_with_no_server(visit, trial,
             page.locator(".js-plotly-plot").count()
         )
         assert errors == []
+    newer = page.get_by_text("This cohort has a newer model")
+    expect(newer).to_be_hidden()
+    adopt(site.workspace, livemap.ANALYSIS, trial, livemap.Settings(seed=1), LOCAL_USER, "")
     page.locator(".compare-form > summary").click()
     page.get_by_role("textbox", name="Days").fill("2")
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Compare", exact=True)).to_be_visible()
     expect(page.locator("#compare-answer")).to_have_count(0)
+    expect(newer).to_be_visible()
 
 
 def test_overlapping_and_empty_groups_are_explained(visit):

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import orjson
@@ -124,7 +125,17 @@ def test_in_a_pairs_download_what_was_not_measured_has_no_deviation(model, trial
     table = table_of(side_by_side(model, "trial", stays, 1, False)[2])
     assert set(table.Stay) == set(trial.stays.stay_id[:2])
     assert (table.Value == "not measured").any()
-    assert table["Deviation (SD)"].isna().equals(table.Value == "not measured")
+    assert table["Deviation from the reference (SD)"].isna().equals(table.Value == "not measured")
+
+
+def test_a_pair_says_what_it_is_measured_from_and_that_a_total_may_be_higher(model, trial):
+    own = replace(model, settings=livemap.Settings(reference="own", baseline_hour=0))
+    early = sofa(as_known(trial)).groupby(as_known(trial).stay).nth(1).reset_index(drop=True)
+    pair = early[early.sofa_at_least].dropna(subset="sofa").drop_duplicates("sofa")[:2]
+    stays = [trial.select([stay_id]) for stay_id in trial.stays.stay_id[pair.index]]
+    sentence, _, shown = side_by_side(own, "trial", stays, 1, False)
+    assert sentence.startswith("A has SOFA {:g} or more and B has {:g} or more".format(*pair.sofa))
+    assert "Change since their own hour 0 (SD)" in table_of(shown)
 
 
 def test_each_figure_of_a_comparison_downloads_its_numbers_by_group_name(found):
