@@ -220,7 +220,7 @@ def _zone_key(zone: str, size: int) -> Shape:
         "xanchor": "left",
         "yanchor": "bottom",
     }
-    colours = {"bgcolor": _ZONE_FILL, "bordercolor": _ZONE_EDGE, "borderpad": 3}
+    colours = {"bgcolor": _ZONE_FILL, "bordercolor": _ZONE_EDGE, "borderpad": 3, "yshift": 2}
     return _note(zone.replace(" ", "<br>"), 0, 0, size, INK) | corner | colours
 
 
