@@ -64,7 +64,7 @@ def notes(bed: Bed) -> list[Phrase]:
 def unchecked(beds: Sequence[Bed]) -> str:
     """The checks that cannot run. Replayed beds may come from hospitals that differ."""
     sources = [bed.attention.recorded for bed in beds if not bed.failed]
-    if len(said := set(map(cannot_run_text, sources))) <= 1:
+    if len(said := set(map(cannot_run_text, set(map(frozenset, sources))))) <= 1:
         return "".join(said)
     counts = Counter(check for recorded in sources for check in cannot_run(recorded))
     del counts["cover_unknown"]

@@ -15,7 +15,8 @@ _BETWEEN_ORGANISMS = re.compile(
     r"(?i)(\s*(?:[;&/\n]|,(?!\s*(?:coag|not|presum))|\b(?:and|with)\b"
     r"|(?<!gram)(?<!gram )\+(?!ve|\)))\s*)"
 )
-_GENUS = re.compile(r"[A-Z][a-z]+(?:ia|us|um|as|la|er)\b")
+_GENUS = re.compile(r"(?:[A-Z][a-z]+|[a-z]{6,})(?:ia|(?<!o)us|um|as|la|er)\b")
+"""Importing leaves only a result's first word with a capital."""
 _ACRONYMS = r"m[rs]s[ae]|[ov]rsa|vre|esbl|ctx.?m|cre|cpe|kpc|ndm|vim|oxa.?48|gn[rb]|gpc"
 _MARKER = rf"\b(?:{_ACRONYMS}|mec[ac]|van[ab]|carbapenemase|aureus)\b"
 _DENIED = re.compile(
@@ -90,11 +91,15 @@ def _untested(organism: str, drug: str, failed: frozenset[str]) -> Activity:
     return Activity.EXPECTED if lineage and drug in KNOWN_DRUGS else Activity.UNKNOWN
 
 
+@lru_cache(maxsize=4096)
 def is_skin_flora(organism: str) -> bool:
     """Whether it is a likely contaminant, when only one set of blood has grown it."""
-    return any(entry.get("skin") for entry in _lineage(organism))
+    lineage = _lineage(organism)
+    alone = (_ORGANISMS[name] in lineage for name in _fitting(organism))
+    return any(entry.get("skin") for entry in lineage) and all(alone)
 
 
+@lru_cache(maxsize=4096)
 def same_kind(one: str, other: str) -> bool:
     """Whether the table takes them for one organism, as it does `S. aureus` and `Staph aureus`."""
     return one.casefold() == other.casefold() or _lineage(one)[:1] == _lineage(other)[:1] != ()
@@ -106,6 +111,7 @@ def exactness(organism: str) -> int:
     return 0 if _BARE_GROWTH.match(words) else 1 if _STAIN.match(words) else 2
 
 
+@lru_cache(maxsize=4096)
 def explains(organism: str, earlier: str) -> bool:
     """Whether it says more exactly what that was. No staphylococcus explains a stained yeast."""
     broad = [_ORGANISMS[name] for name in ("gram_positive", "gram_negative", "fungus")]
@@ -135,8 +141,11 @@ def _as_written(organism: str) -> str:
 @lru_cache(maxsize=4096)
 def _lineage(organism: str) -> tuple[dict[str, Any], ...]:
     """Its entry and those of its broader kinds; empty for an organism that is not known."""
-    fitting = (n for n, e in _ORGANISMS.items() if "named" in e and _fits(e["named"], organism))
-    return tuple(_and_broader(next(fitting, None)))
+    return tuple(_and_broader(next(_fitting(organism), None)))
+
+
+def _fitting(organism: str) -> Iterator[str]:
+    return (n for n, e in _ORGANISMS.items() if "named" in e and _fits(e["named"], organism))
 
 
 def _and_broader(name: str | None) -> Iterator[dict[str, Any]]:

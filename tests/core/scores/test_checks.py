@@ -85,6 +85,8 @@ def at_the_end(table):
             False,
         ),
         ("culture_not_covered", f"0 {SKIN}/E.coli", True),
+        ("culture_not_covered", f"0 {SKIN}-E.coli", True),
+        ("culture_not_covered", f"0 {SKIN},Roseomonas", True),
         ("culture_not_covered", f"0 {SKIN}; 1 blood_culture CoNS", True),
         ("culture_not_covered", f"0 blood_culture GPC; 0 {SKIN} known=5; 5 map 80", False),
         ("culture_not_covered", f"0 blood_culture GNR; 0 {SKIN} known=5; 5 map 80", True),
