@@ -9,7 +9,9 @@
   function subject(button, figure) {
     const here = new URLSearchParams(location.search);
     const stay = button.closest(".of-stay") && `Stay ${here.get("stay")}, hour ${here.get("hour")}`;
-    return [here.get("ward") ?? here.get("cohort"), figure?.about ?? stay].filter(Boolean);
+    const cohort = here.get("cohort");
+    const visitor = (here.get("from") ?? cohort) !== cohort && `patient from ${here.get("from")}`;
+    return [here.get("ward") ?? cohort, figure?.about ?? stay, visitor].filter(Boolean);
   }
 
   // The server records the export, and answers with the file.

@@ -129,9 +129,15 @@ def download(shown: dict[str, Any], cohort: str) -> dict[str, str]:
         text = unpacked(shown.get("table") or "")
         stay_ids = [row[STAY] for row in csv.DictReader(StringIO(text)) if row.get(STAY)]
     address = dict(parse_qsl(shown["page"].lstrip("?")))
-    stay_ids += [address["stay"]] if "stay" in address else []
-    source = address.get("ward", cohort) if "stay" in address else cohort
-    data.exported(source, _slug(shown["label"])[:60] or "numbers", sorted(set(stay_ids)))
+    what, source = _slug(shown["label"])[:60] or "numbers", cohort
+    if stay := address.get("stay"):
+        source = address.get("ward", cohort)
+        if (origin := address.get("from", cohort)) == cohort:
+            stay_ids.append(stay)
+        else:  # Families can show a patient of one cohort among those of another
+            data.exported(origin, what, [stay])
+            stay_ids = [other for other in stay_ids if other != stay]
+    data.exported(source, what, sorted(set(stay_ids)))
     name = _slug(shown.get("name", ""))[:120] or "numbers"
     return {"content": text, "filename": f"{name}.csv", "type": "text/csv"}
 

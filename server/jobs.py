@@ -10,7 +10,7 @@ from flask import Response, jsonify
 
 from core.analyses.interface import Analysis, DetailsT, ModelT, SettingsT
 from core.errors import AtlasError
-from core.models import Adoption, Task, Work, adopted_settings, fit_task
+from core.models import Adoption, Source, Task, Work, adopted_settings, fit_task
 from core.models.job_list import DIED, Job
 from core.models.tasks import key_of
 from core.models.workers import jobs_of
@@ -65,10 +65,11 @@ def job(widget: Widget, *states: State, role: str) -> Callable[[Function], Funct
     """
 
     def declare(action: Function) -> Function:
-        def name_work(*values: object) -> Work:
-            return _Action(action, values, replace(VISIT.get(), wards=None))
+        def name_work(cohort: list[str], *values: object) -> Work:
+            sources = [Source.of(data.workspace(), name) for name in cohort]
+            return _Action(action, values, replace(VISIT.get(), wards=None), sources)
 
-        _declare(widget, role, states, name_work, shared=False)
+        _declare(widget, role, [widget.cohort, *states], name_work, shared=False)
         return action
 
     return declare
@@ -97,6 +98,8 @@ class _Action:
     action: Callable[..., object]
     values: tuple[object, ...]
     visit: Visit
+    sources: Sequence[Source]
+    """The page's cohort, which may be replaced while the job waits."""
 
     @property
     def keys(self) -> Sequence[str]:
@@ -107,6 +110,8 @@ class _Action:
 
     def run(self, progress: Progress = quiet) -> object:
         VISIT.set(self.visit)
+        for source in self.sources:
+            source.require()
         return self.action(progress, *self.values)
 
 

@@ -58,7 +58,8 @@ def trial(monkeypatch):
     people = {role: bearer(workspace, role) for role in ("clinician", "researcher", "admin")}
 
     def ask(widget, store, trigger, values, who):
-        states = [("view-cohort.data", "unit"), *(("given.value", value) for value in values)]
+        cohorts = [("view-cohort.data", "unit")] * (2 if (widget, store) == ("own", "begun") else 1)
+        states = [*cohorts, *(("given.value", value) for value in values)]
         asked = (f"{widget}-{trigger}", 1)
         answer = call(client, f"{widget}-{store}.data", asked, states=states, headers=people[who])
         if answer.status_code != 200:
@@ -111,6 +112,13 @@ def test_whoever_comes_back_is_told_once_why_a_job_gave_nothing(trial):
     assert trial.look("own", who="admin") == {"failure": None}
     assert trial.look("own")["failure"] == "Too few stays."
     assert trial.look("own") == {"failure": None}
+
+
+def test_an_action_refuses_a_cohort_that_was_replaced_while_it_waited(trial):
+    with every_turn_taken(trial.workspace):
+        news = trial.start("own", "returns")
+        trial.workspace.cohorts.save("unit", [chart("0 heart_rate 90")], ImportReport(), True)
+    assert trial.ending(news)["failure"] == "The cohort 'unit' was deleted or replaced."
 
 
 def test_a_death_and_a_crash_are_reported_without_the_errors_text(trial, capfd):
