@@ -116,8 +116,8 @@ def _accuracy(id: str, label: str, figures: Sequence[HeldOutFigure]) -> html.Div
         for f in figures
     )
     shown = [
-        column("name", "Predicted", flex=3, minWidth=350),
-        column("group", "Among", minWidth=190),
+        column("name", "Predicted", flex=3, minWidth=400),
+        column("group", "Among", minWidth=160),
         column("model", "AUROC (95% CI)", minWidth=150),
         column("baseline", "Baseline", flex=3, minWidth=350),
         column("verdict", "Against the baseline", minWidth=150),

@@ -85,7 +85,7 @@ def test_bad_numbers_saved_scenarios_and_the_export(open_policy, visit):
     problem = page.locator("#policy-bad-number")
     type_in(page, "Death", "awful")
     expect(problem).to_contain_text("The reward for Death is not a number")
-    expect(page.locator("#policy-ranking .ag-row")).to_have_count(0)
+    expect(page.locator("#policy-ranking")).to_contain_text("Not solved")
     expect(page.locator("#policy-diagram")).not_to_contain_text("Rank 1")
     type_in(page, "Death", "-123456")
     type_in(page, "Discount", "1")

@@ -229,6 +229,9 @@ def test_a_look_is_recorded_once_and_each_export_names_its_patients(tmp_path):
         ["clinician of None", "exported family", "unit"],
         ["clinician of None", "saw a patient", "unit"],
     ]
+    visiting = ("download-request.data", shown | {"page": "?stay=GUEST-1&from=other"})
+    call(client, "download.data", visiting, states=[("view-cohort.data", "unit")], headers=headers)
+    assert audit.trail(workspace.database, search="GUEST-1").source.tolist() == ["other"]
 
 
 def test_an_unexpected_error_logs_its_place_but_no_patient(tmp_path, monkeypatch, caplog):
