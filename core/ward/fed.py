@@ -36,6 +36,8 @@ class _Scored:
     bed: Bed
     at: float
     patient_id: str | None = None
+    setup: Setup | None = None
+    """By which it was scored."""
 
     @property
     def ward(self) -> str:
@@ -167,13 +169,14 @@ class FedWards:
                 beds += read_beds(part, models, limits, self.carried.variables)
         for bed in beds:
             stay_id = bed.stay_id
-            bed = bed.aged(present[stay_id], self._setup(wards[stay_id]).old_minutes)
+            setup, former = self._setup(wards[stay_id]), self._scored.get(stay_id)
+            bed = bed.aged(present[stay_id], setup.old_minutes)
             unread = still_unread(self._follower.records[stay_id].rows, now)
             bed = replace(bed, label=labels[stay_id], dated_ahead=stay_id in ahead, unread=unread)
-            if (former := self._scored.get(stay_id)) and not bed.care.comfort:
+            if former and former.setup == setup and not bed.care.comfort:
                 attention = bed.attention.after(former.bed.attention, former.at, now)
                 bed = replace(bed, attention=attention)
-            self._place(stay_id, _Scored(wards[stay_id], bed, now, patients[stay_id]))
+            self._place(stay_id, _Scored(wards[stay_id], bed, now, patients[stay_id], setup))
         for stay_id in stay_ids:
             self._follower.settle(stay_id, ended=stay_id not in wards)
             if stay_id not in wards:
