@@ -81,7 +81,8 @@ def test_a_fit_that_was_stopped_is_reported_and_the_next_begins(server, simulate
 
 def test_the_warning_marks_at_the_wards_burden_and_leaves_with_its_model(server):
     store(server.workspace, "unit", [replace(simulate(400, 3).cohort, simulated=False)])
-    server.send(*admission(), *(row(name, value, 11) for name, value in VALUES.items()))
+    unwell = {"heart_rate": 115, "map": 66, "resp_rate": 26, "lactate": 3}  # but not the sickest
+    server.send(*admission(), *(row(name, value, 11) for name, value in unwell.items()))
     assert "No models serve" in server.wards.board("North").no_warning
     choose_models(server.workspace, "North", "unit")
     set_burden(server.workspace.saved, "North", 1)
@@ -95,7 +96,7 @@ def test_the_warning_marks_at_the_wards_burden_and_leaves_with_its_model(server)
     server.wards.refresh()
     sparing = server.wards.stay("North", "A").models["warning"]
     assert sparing.threshold > found.models["warning"].threshold
-    assert set(server.beds()["A"].marks) == {"low map", "high lactate"}
+    assert not server.beds()["A"].marks
     with pytest.raises(AtlasError, match="for each bed and day must be a number from"):
         set_burden(server.workspace.saved, "North", 0)
     choose_models(server.workspace, "North", None)
