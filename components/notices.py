@@ -50,7 +50,9 @@ def _silence(status: Status) -> str:
 
 def _bed_notice(bed: Bed) -> str:
     old = ""
-    if bed.old and bed.age_seconds is not None:
+    if bed.age_seconds is None:
+        old = "No data: nothing has been measured yet."
+    elif bed.old:
         old = f"Old data: nothing has been measured for {_span(bed.age_seconds)}."
     elif age := bed.overdue(*MONITOR_VITALS):
         old = f"Old vital signs: the last were measured {_span(age)} ago."

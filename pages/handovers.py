@@ -2,6 +2,7 @@
 
 from flask import abort, request
 
+from components.notices import notice
 from components.patient.brief import document
 from components.patient.story import warning_line
 from components.patient.subject import Subject, present_sight
@@ -26,12 +27,14 @@ def handovers() -> str:
         try:
             subject = Subject.on_ward(data.live_stay(board.ward, bed.stay_id))
             sight = present_sight(subject, si)
-            warning = warning_line(sight.bedside, *panels_for(subject, sight, ["warning"]))
+            warning = warning_line(*panels_for(subject, sight, ["warning"]))
             sheets[bed.stay_id] = sight.sheet(warning)
         except Exception as error:  # the others still print, and the first sheet names this one
             absent[f"Bed {bed.label or 'unknown'}, stay {bed.stay_id}"] = explain(error)
     if (more := len(board.beds) - MOST_SHOWN) > 0:
         absent[f"{more} more"] = f"Only the {MOST_SHOWN} with the newest data are printed."
+    if not board.beds:  # a dead feed or a misspelt name must not pass for an empty ward
+        absent[board.ward] = notice(data.wards().status(board.ward))[1] or "It has no patients."
     if sheets:
         data.exported(board.ward, "handovers", list(sheets))
     return document(f"Handovers of {board.ward}", sheets.values(), absent)

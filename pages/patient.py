@@ -198,10 +198,7 @@ def show_analyses(shown: dict, _fitted: Any, key: str | None, si: bool) -> dict[
     subject = _subject(shown)
     sight = sight_of(subject, shown, si)
     panels, absent = panels_for(subject, sight)
-    lanes, warning = (
-        sight.derived_lanes(panels.values()),
-        warning_line(sight.bedside, panels, absent),
-    )
+    lanes, warning = sight.derived_lanes(panels.values()), warning_line(panels, absent)
     stay = sight.hourly.cohort
     return sight.cards() | {
         "patient-story": story(stay, sight.hour, panels, subject.models, absent, subject.cohort),
@@ -252,9 +249,7 @@ def panels_for(
     for analysis in filter(subject.models.__contains__, analyses):
         try:
             model, stay = subject.models[analysis], sight.hourly.cohort
-            panels[analysis] = panel_of(
-                analysis, model, stay, sight.hour, bedside.si, bedside.limits
-            )
+            panels[analysis] = panel_of(analysis, model, stay, bedside)
         except Exception as error:  # one analysis's failure must not hide the others
             absent[analysis] = explain(error)
     return panels, absent

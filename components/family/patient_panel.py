@@ -4,6 +4,8 @@ from dash import html
 
 from core.analyses.family import Model, find_family
 from core.records import Cohort
+from core.scores.critical import DEFAULT_LIMITS, Limits, critical_count
+from core.scores.hourly import as_known
 
 from ..patient.panel import Line, PatientPanel, Track
 from ..theme import ACCENT
@@ -11,9 +13,17 @@ from .likeness import traits_table
 from .words import change_sentence, outcome_sentence
 
 
-def panel(model: Model, stay: Cohort, hour: int, si: bool = False) -> PatientPanel:
+def panel(
+    model: Model, stay: Cohort, hour: int, si: bool = False, limits: Limits = DEFAULT_LIMITS
+) -> PatientPanel:
     family = find_family(model, stay, hour)
-    now, rows = family.summary, family.placement.rows
+    now, rows = family.summary.copy(), family.placement.rows
+    # The model has judged by the default limits, and a ward's own may be stricter.
+    critical = critical_count(as_known(stay), limits) > 0
+    usual = family.peers.members.died.mean()
+    rows = rows.assign(doubted=rows.doubted | (critical[rows.hour] & (rows.mortality < usual)))
+    if critical[hour] and now.mortality < usual and not now.doubted:
+        now["doubted"], now["note"] = True, f"A value is critical on this ward. {now.note}"
     shown = rows[["mortality", "mortality_low", "mortality_high"]].mask(rows.doubted, axis=0)
     middle, low, high = 100 * shown.to_numpy().T
     line = Line(

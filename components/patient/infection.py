@@ -6,9 +6,10 @@ from core.bedside.antibiotics import Running
 from core.bedside.cultures import Culture, cultures
 from core.bedside.first_look import Onset, Suspicion
 from core.bedside.record import is_bare_date
-from core.concepts.organisms import organisms_in
 from core.scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
+from core.scores.antibiotics import DOSE_MAY_BE_LATE, antibiotic_days
 from core.scores.blood_cover import blood_isolates
+from core.scores.checks import cannot_run
 from core.scores.hourly import Hourly
 from core.scores.sepsis3 import can_judge_sepsis
 from core.wording import capital, counted
@@ -95,6 +96,13 @@ def _antibiotics(bedside: Bedside) -> list[Item]:
         for one in look.antibiotics
         if not one.local_route
     ]
+    # The checks still count these, so the list must not say that nothing runs.
+    days = antibiotic_days(bedside.hourly, DOSE_MAY_BE_LATE).iloc[bedside.hour]
+    late = set(days.index[days > 0]) - {one.drug for one in look.antibiotics if not one.local_route}
+    found += [
+        Item(capital(drug), "has had no dose on record for over a day: late, or stopped", "caution")
+        for drug in sorted(late)
+    ]
     if not found and ANTIBIOTIC_VARIABLES & bedside.recorded:
         found.append(Item("No systemic antibiotic is on record as running"))
     elif not found:
@@ -118,8 +126,11 @@ def _growth(bedside: Bedside) -> list[Item]:
         last = max(samples, key=lambda one: one.hour)
         said = [f"in {specimen}, taken {when_dated(hourly, last.hour)}"]
         said[0] += f" (last of {len(samples)})" * (len(samples) > 1)
-        judged = [isolates[n] for n in organisms_in(organism) if last.blood and n in isolates]
-        said += [f"{one.organism}: " * (len(judged) > 1) + cover_text(one) for one in judged]
+        judged = [isolates[n] for n in last.organisms if last.blood and n in isolates]
+        if judged and "culture_not_covered" in cannot_run(bedside.recorded):
+            said.append("Its cover is not known")
+        else:
+            said += [f"{one.organism}: " * (len(judged) > 1) + cover_text(one) for one in judged]
         if resisted := sorted({drug for one in samples for drug in one.resists}):
             said.append(f"Resists {', '.join(resisted)}")
         if last.reported is None and not last.stain:

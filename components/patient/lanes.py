@@ -20,7 +20,7 @@ from core.bedside.scores import organ_evidence
 from core.bedside.urine import URINE_HOURS, hourly_urine
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
-from core.scores.antibiotics import resistant_organism
+from core.scores.blood_cover import resistant_organism
 from core.scores.hourly import Hourly, cached_on_cohort
 from core.scores.sofa import ORGANS, sofa
 from core.scores.treatment import norepinephrine_equivalent, on_vasopressor

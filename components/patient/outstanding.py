@@ -41,6 +41,8 @@ def _checks(bedside: Bedside) -> list[Item]:
     unable = cannot_run(bedside.recorded)
     if held or len(unable) == len(CHECKS):
         return held
+    if bedside.present.lag:
+        return [Item("The checks have no recent data to judge", tone="absent")]
     return [Item(f"The checks {'that can run ' * bool(unable)}find nothing", tone="absent")]
 
 

@@ -1,6 +1,7 @@
 """One story across the analyses."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -8,7 +9,6 @@ from dash import html
 
 from core.analyses.interface import FittedModel
 from core.records import Cohort
-from core.scores.critical import Limits, endangered
 
 from ..frame import training_note
 from ..navigation import page_link
@@ -23,27 +23,25 @@ CHAPTERS = {
     "family": ("Patients most alike", "/families"),
     "dosing": ("The next hours", "/dosing"),
 }
+_JUDGED_BY = {"warning": ("limits", "recorded"), "livemap": ("limits",), "family": ("limits",)}
+"""What a panel needs of the ward, or the source, to agree with the rest of the page."""
 
 
-def panel_of(
-    analysis: str, model: FittedModel, stay: Cohort, hour: int, si: bool, limits: Limits
-) -> PatientPanel:
+def panel_of(analysis: str, model: FittedModel, stay: Cohort, bedside: Bedside) -> PatientPanel:
     panel = import_module(f"components.{analysis}.patient_panel").panel
-    judged = {"limits": limits} if analysis == "livemap" else {}
-    return panel(model, stay, hour, si=si, **judged)
+    judged = {name: getattr(bedside, name) for name in _JUDGED_BY.get(analysis, ())}
+    found: PatientPanel = panel(model, stay, bedside.hour, si=bedside.si, **judged)
+    if analysis == "warning" and bedside.present.lag and not found.alert:
+        return replace(found, summary="No risk is given without recent data.")
+    return found
 
 
-def warning_line(
-    bedside: Bedside, panels: Mapping[str, PatientPanel], absent: Mapping[str, str]
-) -> Item:
-    """The early warning, or why there is none. A low risk must not pass for all being well."""
+def warning_line(panels: Mapping[str, PatientPanel], absent: Mapping[str, str]) -> Item:
+    """The early warning, or why there is none."""
     if not (panel := panels.get("warning")):
         return Item("", f"Early-warning model: {absent.get('warning', _NOT_READY)}", "absent")
     if panel.alert:
         return Item(panel.summary, tone="worse")
-    if endangered(bedside.hourly, bedside.limits)[bedside.hour]:
-        caveat = "which does not outweigh a critical value or life support"
-        return Item("", f"Early-warning model, {caveat}: {panel.summary}")
     return Item("", f"Early-warning model: {panel.summary}")
 
 

@@ -39,7 +39,7 @@ def _vasopressors(bedside: Bedside) -> list[Item]:
     if NOREPINEPHRINE_PER_UNIT.keys().isdisjoint(bedside.look.infusions):
         return []
     trend = vasopressor_trend(bedside.hourly)[bedside.hour]
-    if math.isnan(trend):
+    if math.isnan(trend) or bedside.present.lag:  # an old rate is carried forward, as if steady
         return [Item("The vasopressors' direction is not known", tone="absent")]
     hours = min(VASOPRESSOR_TREND_HOURS, bedside.hour)
     return [Item(_TRENDS[int(trend)], f"over {hours} h", "worse" if trend > 0 else "")]
@@ -49,7 +49,7 @@ def _drug(bedside: Bedside, drug: str, rate: Rate) -> Item:
     back, rest = min(_EARLIER, bedside.hour), rate_words(rate)
     before = rate_at(bedside.hourly, drug, bedside.hour - back)
     if back and before is None:
-        rest += f"; none {ago(back + bedside.present.lag)}"
+        rest += f"; none on record {ago(back + bedside.present.lag)}"
     elif back and before and not math.isnan(before.value):
         was = rate_words(before, unit=before.unit != rate.unit or math.isnan(rate.value))
         rest += "; as" if rate_words(before) == rest else f"; was {was},"
@@ -82,9 +82,9 @@ def _setting(bedside: Bedside, name: str) -> str:
         notes.append(f"{'▲ up' if now.value > others[-1] else '▼ down'} from {words(others[-1])}")
     elif len(day) > 1:
         notes.append("unchanged")
-    return f"{in_sentence(label_of(name))} {words(now.value)}" + f" ({', '.join(notes)})" * bool(
-        notes
-    )
+    label = "" if name == "oxygen_flow" and bedside.look.ventilation else label_of(name)
+    said = f"{label and in_sentence(label)} {words(now.value)}".strip()
+    return said + f" ({', '.join(notes)})" * bool(notes)
 
 
 def _state(bedside: Bedside, state: str) -> Item:

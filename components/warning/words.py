@@ -22,6 +22,11 @@ _NOT_VARIABLES = {
     "on_vasopressor": "on a vasopressor",
 }
 _BREATHING_SUPPORTS = ("on oxygen", "high-flow oxygen", "non-invasive ventilation", "ventilated")
+LEAST_ALARMING_RISK = 0.2
+"""Anything less reads as "probably well", so it is never shown beside a reason for concern.
+
+The model leaves out the supports that already run, and can miss what one deadly value means.
+"""
 
 
 def reason_value(reason: Reason, si: bool = False) -> str:
@@ -47,15 +52,21 @@ def reason_text(reason: Reason, si: bool = False) -> str:
     return f"{reason.words} ({rest if reason.words.endswith(label) else value})"
 
 
-def risk_sentence(risk: float, explanation: Explanation, si: bool = False) -> str:
+def reasons_text(explanation: Explanation, si: bool = False) -> str:
+    return _series([reason_text(one, si) for one in explanation.reasons], "and")
+
+
+def risk_sentence(
+    risk: float, explanation: Explanation, si: bool = False, warned: bool = True
+) -> str:
     """The risk, what it is of, what raises it and what it could not read."""
     if math.isnan(risk):
         return "No risk can be given: too few vital signs are recent."
     events = _series([EVENTS[kind] for kind in explanation.events], "or")
-    parts = [f"{percent(risk)} risk of {events} within {HORIZON_HOURS} h"]
-    if explanation.reasons:
-        parts += ["raised by " + _series([reason_text(r, si) for r in explanation.reasons], "and")]
-    sentences = [", ".join(parts)]
+    of, reasons = f"risk of {events} within {HORIZON_HOURS} h", reasons_text(explanation, si)
+    if warned and risk < LEAST_ALARMING_RISK:
+        return f"Raised {of}" + f", from {reasons}" * bool(reasons) + "."
+    sentences = [f"{percent(risk)} {of}" + f", raised by {reasons}" * bool(reasons)]
     if len(explanation.events) < len(EVENTS):
         sentences += ["A support that runs, or has only just stopped, is not counted as a risk"]
     if explanation.scarce:
@@ -73,4 +84,4 @@ def _label(name: str) -> str:
 
 
 def _series(words: list[str], last: str) -> str:
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -1,12 +1,13 @@
 """A stay's cultures, each with what grew and what that resists, the most important first."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
-from ..concepts.organisms import is_skin_flora
+from ..concepts.organisms import exactness, is_skin_flora, organisms_in, replaces
 from ..concepts.variables import VARIABLES
 from ..scores.hourly import Hourly, cached_on_cohort
 from ..scores.sepsis3 import ROUTINE_SPECIMEN
@@ -16,7 +17,6 @@ _NO_GROWTH = frozenset(VARIABLES["blood_culture"].states)
 _STERILE_SITE = re.compile(
     r"abscess|ascit|bile|bone|csf|fluid|joint|pericard|periton|pleura|spinal|synovi|tissue", re.I
 )
-_UNDESCRIBED = "Gram stain of"  # a bottle with growth, where the source withholds what was seen
 _COLONISER = re.compile(r"yeast|candida|mixed|flora|commensal|lactobacill", re.I)
 
 
@@ -36,6 +36,10 @@ class Culture:
     @property
     def grew(self) -> bool:
         return self.result not in _NO_GROWTH
+
+    @property
+    def organisms(self) -> list[str]:
+        return organisms_in(self.result) or [self.result]
 
     @property
     def stain(self) -> bool:
@@ -61,19 +65,28 @@ def _sample(culture: Culture) -> tuple[float, str]:
 
 
 def _standing(results: list[Culture]) -> list[Culture]:
-    """Of one sample's rows: an organism replaces a stain, and either replaces any other word."""
+    """Of one sample's rows: growth replaces any other word, and stands until it is explained."""
     results = sorted(results, key=lambda one: -np.inf if one.reported is None else -one.reported)
     results = list({one.result: one for one in results}.values())
-    named = [one for one in results if one.grew and not one.stain]
-    # A shape reported along with the named organisms is a further isolate.
-    along = {one.reported for one in named} - {None}
-    isolates = [one for one in results if one in named or (one.stain and one.reported in along)]
-    stains = [one for one in results if one.stain and one not in isolates]
-    described = [one for one in stains if not one.result.startswith(_UNDESCRIBED)]
-    if isolates:
-        return [replace(one, stains=tuple(s.result for s in described)) for one in isolates]
-    words = ["negative", "cancelled", "pending"]
-    return described or stains or [min(results, key=lambda one: words.index(one.result))]
+    if not (grown := [one for one in results if one.grew]):
+        words = ["negative", "cancelled", "pending"]
+        return [min(results, key=lambda one: words.index(one.result))]
+    explained = [one for one in grown if _is_explained(one, grown)]
+    stains = tuple(one.result for one in explained if exactness(one.result))
+    return [replace(one, stains=stains) for one in grown if one not in explained]
+
+
+def _is_explained(culture: Culture, others: list[Culture]) -> bool:
+    def along(other: Culture) -> bool:
+        if culture.reported is None or other.reported is None:
+            return False
+        return math.ceil(other.reported) == math.ceil(culture.reported) > math.ceil(culture.hour)
+
+    names = [(name, along(one)) for one in others if one != culture for name in one.organisms]
+    return all(
+        any(replaces(name, vague, together) for name, together in names)
+        for vague in culture.organisms
+    )
 
 
 def _rank(culture: Culture) -> int:
@@ -81,7 +94,7 @@ def _rank(culture: Culture) -> int:
     if not culture.grew:
         return 4 + ["pending", "negative", "cancelled"].index(culture.result)
     if culture.blood:
-        return 2 if is_skin_flora(culture.result) else 0
+        return 2 if all(map(is_skin_flora, culture.organisms)) else 0
     if _STERILE_SITE.search(culture.specimen):
         return 1
     return 3 if culture.routine or _COLONISER.search(culture.result) else 2

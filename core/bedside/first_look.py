@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..scores.antibiotics import resistant_organism
+from ..scores.blood_cover import resistant_organism
 from ..scores.hourly import Hourly, cached_on_cohort, final
 from ..scores.readings import clock_hour
 from ..scores.sepsis3 import (

@@ -119,6 +119,11 @@ def explains(organism: str, earlier: str) -> bool:
     return exactness(organism) > exactness(earlier) and (kinds[0] == kinds[1] or not all(kinds))
 
 
+def replaces(organism: str, earlier: str, reported_along: bool) -> bool:
+    """Of two results of one sample. A shape reported along with a name is a further isolate."""
+    return explains(organism, earlier) and not (reported_along and exactness(earlier) == 1)
+
+
 def organisms_in(result: str) -> list[str]:
     """One result may name several: "Gram-negative rods, Gram-positive cocci in chains"."""
     if not re.search(r"\w", _plainly(result)):

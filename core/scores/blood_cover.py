@@ -1,4 +1,4 @@
-"""What has grown in a patient's blood, and whether the antibiotics that run act on it."""
+"""What has grown, in blood above all, and whether the antibiotics that run act on it."""
 
 from __future__ import annotations
 
@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from ..concepts.organisms import (
     Activity,
     activity,
-    exactness,
     explains,
     is_skin_flora,
     organisms_in,
+    replaces,
     same_kind,
 )
 from ..concepts.variables import VARIABLES
@@ -81,6 +82,48 @@ def blood_isolates(hourly: Hourly) -> dict[int, list[Isolate]]:
     return found
 
 
+def resistant_to_all(hourly: Hourly) -> np.ndarray:
+    return ~resistant_organism(hourly).isna()
+
+
+@cached_on_cohort
+def resistant_organism(hourly: Hourly) -> pd.Categorical:
+    """An organism, of any specimen, that was found to resist a running drug and that none covers.
+
+    For one that is in the blood, the verdict is that of `blood_isolates`.
+    """
+    found = np.full(len(hourly), None, object)
+    resisted = hourly.readings("resistant_to")
+    if not len(resisted):
+        return pd.Categorical(found)
+    days, names = antibiotic_days(hourly, DOSE_MAY_BE_LATE), [*hourly.words("detail"), ""]
+    drugs, running = days.columns.to_numpy(), days.to_numpy() > 0
+    resisted = resisted[hourly.says(resisted.text, days.columns)]
+    first, last = hourly.reach(resisted, resisted.hour + ISOLATE_MATTERS_FOR)
+    tests = {stay: _tests(hourly, stay) for stay in np.unique(resisted.stay)}
+    for at, stay in enumerate(resisted.stay):
+        organism, rows = names[resisted.detail[at]], np.arange(first[at], last[at] + 1)
+        own = [test for test in tests[stay] if test.organism == organism.casefold()]
+        for row in rows[running[rows, days.columns.get_loc(hourly.words()[resisted.text[at]])]]:
+            seen = [test for test in own if test.seen <= hourly.clock[row]]
+            in_blood = blood_isolates(hourly).get(row, [])
+            if _escapes(organism, seen, drugs[running[row]].tolist(), in_blood):
+                found[row] = organism or "The organism grown"
+    return pd.Categorical(found)
+
+
+def _escapes(organism: str, tests: list[_Test], drugs: list[str], in_blood: list[Isolate]) -> bool:
+    elsewhere = any(test.of_other_specimen for test in tests)
+    unnamed = not organism and not elsewhere
+    if alike := [one for one in in_blood if unnamed or same_kind(one.organism, organism)]:
+        return any(one.uncovered for one in alike)
+    if is_skin_flora(organism) and not elsewhere:
+        return False
+    tested = {test.drug: test.result for test in tests}
+    # A test comes first here, since a drug that does not reach the blood may still treat urine.
+    return not any((tested.get(drug) or activity(organism, drug, tested)).covers for drug in drugs)
+
+
 def _isolated(
     samples: list[tuple[str, int, int]], tests: list[_Test]
 ) -> Iterator[tuple[str, int, dict[str, Activity]]]:
@@ -114,11 +157,9 @@ def _growth(hourly: Hourly) -> tuple[Readings, list[str]]:
     rows = rows[np.repeat(np.arange(len(rows)), [len(found) for found in each])]
     names, until = [name for found in each for name in found], rows.until.copy()
     for vague, exact in zip(*rows.between(rows.stay, rows.time, rows.time), strict=True):
-        # A shape that is reported along with a named organism is a further isolate.
         along = rows.seen[exact] == rows.seen[vague] > rows.hour[vague]
-        further = along and exactness(names[vague]) == 1
         same_sample = rows.detail[exact] == rows.detail[vague]
-        if same_sample and not further and explains(names[exact], names[vague]):
+        if same_sample and replaces(names[exact], names[vague], along):
             until[vague] = min(until[vague], rows.seen[exact] - 1)
     return replace(rows, until=until), names
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from ..scores.antibiotics import antibiotic_days, resistant_to_all
+from ..scores.antibiotics import antibiotic_days
+from ..scores.blood_cover import resistant_to_all
 from ..scores.hourly import Hourly
 from ..scores.treatment import (
     INOTROPES,

@@ -149,7 +149,7 @@ def figures_in(tree):
             yield from figures_in(branch)
 
 
-def test_no_low_risk_is_shown_at_a_critical_value_and_one_on_life_support_is_cautioned(fitted):
+def test_no_low_risk_is_shown_at_a_critical_value_or_on_life_support(fitted):
     model = fitted[0]
     well = [f"12 {name} {value}" for name, value in WELL.items()]
     calm, critical, supported = (
@@ -157,7 +157,7 @@ def test_no_low_risk_is_shown_at_a_critical_value_and_one_on_life_support_is_cau
         for more in ("12 potassium 4", "12 potassium 9", "12 ventilation invasive")
     )
     assert panel(model, calm, 12).summary.endswith("most alike died.")
-    assert "may be too low" in panel(model, supported, 12).summary
+    assert "%" not in panel(model, supported, 12).summary
     shown = panel(model, critical, 12)
     assert "%" not in shown.summary
     assert "A value is critical" in shown.summary

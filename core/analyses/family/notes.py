@@ -17,7 +17,7 @@ _OFTEN_OUT_OF_RANGE = 0.25
 _NAMES_LISTED = 10
 _NO_SURVIVAL = "Mortality is empty: the labels follow too few samples toward day 30."
 _CRITICAL = "A value is critical, and the model can miss what that means."
-_SUPPORTED = "This patient is on life support, so a low estimate may be too low."
+_SUPPORTED = "This patient is on life support, and the model can miss what that means."
 _BEYOND = "This patient is sicker than nearly all in the database, so the risk may be far higher."
 
 

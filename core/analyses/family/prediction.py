@@ -57,7 +57,8 @@ def family_rows(model: Model, profiles: Profiles, latent: pd.DataFrame) -> pd.Da
     found["mortality_high"][found["beyond_database"] & np.isfinite(found["mortality"])] = 1
     # One deadly value among many normal ones hardly moves a patient away from those who did well.
     favourable = found.pop("favourable")
-    found["doubted"] = bool(model.doubt) | (favourable & profiles.rows.critical.to_numpy())
+    endangered = (profiles.rows.critical | profiles.rows.life_support).to_numpy()
+    found["doubted"] = bool(model.doubt) | (favourable & endangered)
     withheld = _withheld(model, profiles)
     blank = np.any(list(withheld.values()), axis=0)
     columns = {"id": profiles.rows.id.array, "hour": hours}

@@ -7,7 +7,6 @@ from components.patient.story import CHAPTERS, panel_of
 from core.analyses import livemap, timelines
 from core.bedside.antibiotics import running
 from core.scores.antibiotics import antibiotic_days
-from core.scores.critical import DEFAULT_LIMITS
 from core.scores.hourly import final
 from tests.components.patient.sights import INFECTION, look_at, read
 
@@ -76,7 +75,7 @@ def test_white_cells_within_their_range_are_not_low(real_cohort, stay, analysis)
     hours = np.flatnonzero(np.abs(final(patient).last("wbc") - 5.3) < 0.3)[::12]
     assert name in CHAPTERS and len(hours)
     for hour in hours.tolist():
-        said = panel_of(name, model, patient, hour, False, DEFAULT_LIMITS).summary.lower()
+        said = panel_of(name, model, patient, look_at(patient, hour).bedside).summary.lower()
         assert "white cells low" not in said and "health" not in said
 
 

@@ -4,13 +4,12 @@ import pytest
 
 from components.patient.bedside import Item
 from components.patient.brief import brief, sections
-from components.patient.panel import PatientPanel
 from components.patient.steps import steps
-from components.patient.story import warning_line
 from components.patient.subject import Subject
 from components.patient.ticks import ticks
 from components.patient.vitals import vitals
 from core.bedside.listing import same_patient
+from core.bedside.record import Present
 from core.concepts.variables import VARIABLES
 from core.records import Cohort
 from core.report import ImportReport
@@ -117,11 +116,54 @@ def test_urine_is_a_rate_for_the_weight():
     assert read(stay, 30)["Urine, 6 h"] == "20 ↓ mL/h now 0.25 mL/kg/h; 24 h: 480 mL"
 
 
-def test_a_low_risk_does_not_pass_for_reassurance():
-    panels = {"warning": PatientPanel("1% risk.")}
-    well, shocked = (look_at(chart(f"1 map {value}"), 1).bedside for value in (80, 40))
-    assert warning_line(well, panels, {}).rest == "Early-warning model: 1% risk."
-    assert "does not outweigh a critical value" in warning_line(shocked, panels, {}).rest
+def test_old_data_give_no_direction_and_no_all_clear():
+    stay = chart("0 norepinephrine 0.4 end=6", "0 lactate 1", "6 map 80")
+    live, old = (read(Subject(stay, {}, {}, present=Present(lag)), 6) for lag in (0, 7))
+    assert "steady" in live["Support"] and "find nothing" in live["Outstanding"]
+    assert "direction is not known" in old["Support"] and "no recent data" in old["Outstanding"]
+
+
+GROWN = "0 blood_culture {0} known=3; 0 resistant_to {1} detail={0} known=3; 0 antibiotic {1} end=9"
+KLEBSIELLA = GROWN.format("Klebsiella", "ceftriaxone")
+IN_URINE = KLEBSIELLA.replace("blood_culture Klebsiella", "other_culture Klebsiella detail=urine")
+
+
+@pytest.mark.parametrize(
+    ("notes", "checked", "resists"),
+    [
+        (KLEBSIELLA, True, True),
+        (f"{KLEBSIELLA}; 4 antibiotic meropenem", False, False),
+        (f"{KLEBSIELLA}; 4 antibiotic vancomycin", True, True),
+        (GROWN.format("Staphylococcus_epidermidis", "oxacillin"), False, False),
+        (IN_URINE, False, True),
+        (f"{IN_URINE}; 4 antibiotic meropenem", False, False),
+        (f"{IN_URINE}; 4 antibiotic vancomycin", False, True),
+    ],
+)
+def test_the_resistance_mark_agrees_with_the_check(notes, checked, resists):
+    page = read(chart(*notes.split(";")), 8)
+    assert ("Blood culture not covered." in page["Outstanding"]) == checked
+    assert ("resists the present" in page["marks"]) == resists
+
+
+def test_a_stain_that_no_organism_explains_is_still_listed():
+    stained = ("0 blood_culture Yeast known=2", "0 antibiotic vancomycin end=9")
+    page = read(chart(*stained, "0 blood_culture Staphylococcus_aureus known=5"), 8)
+    assert "not covered. Yeast" in page["Outstanding"]
+    assert "Yeast in blood" in page[INFECTION]
+    named = read(chart(*stained, "0 blood_culture Candida known=5"), 8)
+    assert "Yeast" not in named[INFECTION] + named["Outstanding"]
+
+
+def test_a_source_with_no_antibiotics_does_not_say_that_none_runs():
+    said = read(chart("0 blood_culture Klebsiella", "2 map 80"), 2)[INFECTION]
+    assert "Its cover is not known" in said and "No antibiotic is running" not in said
+
+
+def test_a_late_dose_that_still_counts_as_cover_is_listed():
+    stay = chart("0 blood_culture Klebsiella", "0 antibiotic meropenem", "30 map 80")
+    assert "Meropenem has had no dose" in read(stay, 26)[INFECTION]
+    assert "No systemic antibiotic" in read(stay, 30)[INFECTION]
 
 
 def test_the_source_s_words_stay_text():

@@ -4,15 +4,18 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
+from components.patient.story import panel_of
+from components.patient.subject import Subject
 from components.warning.evidence import evidence
 from components.warning.patient_panel import panel
-from components.warning.words import reason_text
+from components.warning.words import reason_text, risk_sentence
 from core.analyses import warning
 from core.analyses.warning.burden import episodes, warned
 from core.analyses.warning.events import events
 from core.analyses.warning.hours import Hours
 from core.analyses.warning.scoring import Scorer
 from core.analyses.warning.signs import SIGNS
+from core.bedside.record import Present
 from core.concepts.variables import VARIABLES
 from core.errors import MissingDataError
 from core.records import Cohort
@@ -21,8 +24,10 @@ from core.scores.hourly import as_known
 from core.simulation import simulate
 from core.stats.ranking import average_precision_estimate
 from tests.charts import at, chart
+from tests.components.patient.sights import look_at
 
 WELL = "0 heart_rate 70; 0 map 90; 0 resp_rate 14; 0 spo2 98"
+SPARSE = "0 heart_rate 70; 0 map 90"
 SEPTIC = "0 heart_rate 138; 0 map 58; 0 temperature 39.6; 0 lactate 5.8"
 # Each from its usual value to a grave one, written apart from the model's own signs.
 COURSES = [
@@ -148,12 +153,31 @@ def test_a_mean_pressure_alone_weighs_as_much_as_with_its_systolic(model):
 def test_without_vital_signs_there_is_no_risk_and_no_reassurance(model):
     assert np.isnan(risk(model, f"{WELL}; 7 sodium 140")[-1])
     assert panel(model, stay("0 heart_rate 70"), 0).summary.startswith("No risk can be given")
-    assert "no recent breathing or SpO2" in panel(model, stay(SEPTIC), 0).summary
+    assert "no recent breathing or SpO2" in panel(model, stay(SPARSE), 0).summary
 
 
 def test_a_model_that_saw_few_deaths_says_so(model):
     thin = replace(model, events={"death": 9, "vasopressor": 90, "ventilation": 90})
-    assert "few cases of death, so" in panel(thin, stay(SEPTIC), 0).summary
+    assert "few cases of death, so" in panel(thin, stay(WELL), 0).summary
+
+
+@pytest.mark.parametrize("grave", ["0 potassium 7.2", "0 ventilation invasive", "0 sodium 131"])
+def test_no_low_risk_stands_beside_a_critical_value_or_life_support(model, grave):
+    strict = {"limits": (Limit("sodium", 135, 150),)} if "sodium" in grave else {}
+    assert "% risk" in panel(model, stay(WELL), 0, **strict).summary
+    shown = panel(model, stay(f"{WELL}; {grave}"), 0, **strict)
+    assert "%" not in shown.summary and np.isnan(shown.tracks[0].lines[0].values[0])
+
+
+def test_no_risk_is_given_from_old_data(model):
+    old = look_at(Subject(stay(WELL), {}, {}, present=Present(lag=3)), 0).bedside
+    assert "%" not in panel_of("warning", model, stay(WELL), old).summary
+
+
+def test_a_warning_gives_its_risk_only_when_that_is_high():
+    why = warning.Explanation((), ("death",), ())
+    assert risk_sentence(0.02, why) == "Raised risk of death within 12 h."
+    assert risk_sentence(0.4, why).startswith("40% risk of death")
 
 
 def test_the_reasons_are_the_values_that_are_abnormal(model):

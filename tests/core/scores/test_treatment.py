@@ -1,7 +1,8 @@
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
-from core.scores.antibiotics import antibiotic_days, resistant_organism
+from core.scores.antibiotics import antibiotic_days
+from core.scores.blood_cover import resistant_organism
 from core.scores.hourly import as_known, final
 from core.scores.treatment import drug_rate, fluid_balance, norepinephrine_equivalent
 from tests.charts import chart

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from core.errors import AtlasError
-from core.scores.antibiotics import resistant_to_all
+from core.scores.blood_cover import resistant_to_all
 from core.scores.hourly import as_known, final
 from core.scores.table import score_table
 from core.scores.treatment import drug_rate
