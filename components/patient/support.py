@@ -39,10 +39,11 @@ def _vasopressors(bedside: Bedside) -> list[Item]:
     if NOREPINEPHRINE_PER_UNIT.keys().isdisjoint(bedside.look.infusions):
         return []
     trend = vasopressor_trend(bedside.hourly)[bedside.hour]
-    if math.isnan(trend) or bedside.present.lag:  # an old rate is carried forward, as if steady
+    lag = bedside.present.lag
+    if math.isnan(trend) or (lag and not trend):  # an old rate is carried forward, as if steady
         return [Item("The vasopressors' direction is not known", tone="absent")]
-    hours = min(VASOPRESSOR_TREND_HOURS, bedside.hour)
-    return [Item(_TRENDS[int(trend)], f"over {hours} h", "worse" if trend > 0 else "")]
+    span = f"over {min(VASOPRESSOR_TREND_HOURS, bedside.hour)} h" + f", {ago(lag)}" * bool(lag)
+    return [Item(_TRENDS[int(trend)], span, "worse" if trend > 0 else "")]
 
 
 def _drug(bedside: Bedside, drug: str, rate: Rate) -> Item:

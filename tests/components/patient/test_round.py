@@ -117,7 +117,7 @@ def test_urine_is_a_rate_for_the_weight():
 
 
 def test_old_data_give_no_direction_and_no_all_clear():
-    stay = chart("0 norepinephrine 0.4 end=6", "0 lactate 1", "6 map 80")
+    stay = chart(*(f"{hour} norepinephrine 0.4" for hour in range(7)), "0 lactate 1", "6 map 80")
     live, old = (read(Subject(stay, {}, {}, present=Present(lag)), 6) for lag in (0, 7))
     assert "steady" in live["Support"] and "find nothing" in live["Outstanding"]
     assert "direction is not known" in old["Support"] and "no recent data" in old["Outstanding"]
