@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..concepts.bands import meets, nudged
+from ..concepts.organisms import drugs_of
 from ..records import stay_time_key
 from .antibiotic_courses import cover_by_drug
 from .antibiotic_readings import ANTIBIOTIC_VARIABLES, antibiotic_readings
@@ -40,6 +41,7 @@ _NEEDS: dict[str, tuple[Collection[str], tuple[str, ...]]] = {
 }
 """Each kind of record: the variables that show a source has it, and the checks that need it."""
 _FEVER, _HYPOTHERMIA, _TEMPERATURE_WITHIN = 38.3, 35.5, 6
+_ANTIFUNGALS = drugs_of(["antifungals"])
 _SHOCK_LACTATE = 4
 _REPEAT_WITHIN = 6
 _DAY = 24 * HOUR
@@ -137,7 +139,7 @@ def finding(hourly: Hourly, row: int, check: str) -> Finding:
 def _holding(hourly: Hourly) -> dict[str, np.ndarray]:
     held = {name: np.zeros(len(hourly), bool) for name in CHECKS}
     failing = organ_failing(hourly)
-    treated = antibiotic_days(hourly, DOSE_MAY_BE_LATE).to_numpy().any(axis=1)
+    treated = _treated(hourly)
     infected = (_feverish(hourly) >= 0) | (_cultured_in_shock(hourly) >= 0)
     held["untreated_sepsis"] = failing & infected & ~treated
     held["no_culture"] = failing & (_uncultured_start(hourly) >= 0)
@@ -149,6 +151,15 @@ def _holding(hourly: Hourly) -> dict[str, np.ndarray]:
         for check in filter(None, map(_isolate_check, isolates)):
             held[check][row] = True
     return held
+
+
+def _treated(hourly: Hourly) -> np.ndarray:
+    """An antifungal is often prophylaxis, so it counts only against what has grown in blood."""
+    days = antibiotic_days(hourly, DOSE_MAY_BE_LATE)
+    treated = days.to_numpy()[:, ~days.columns.isin(_ANTIFUNGALS)].any(axis=1)
+    for row, isolates in blood_isolates(hourly).items():
+        treated[row] |= any(one.covered for one in isolates)
+    return treated
 
 
 def _isolate_check(isolate: Isolate) -> str | None:

@@ -32,6 +32,8 @@ def at_the_end(table):
         ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic meropenem", False),
         ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic vancomycin detail=oral", True),
         ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic meropenem known=3", True),
+        ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic fluconazole", True),
+        ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic micafungin; 0 blood_culture Candida", False),
         ("untreated_sepsis", f"{SEPTIC}; 0 comfort_care yes", False),
         ("untreated_sepsis", "0 heart_rate 120; 0 temperature 39; 0 map 80", False),
         ("untreated_sepsis", "0 heart_rate 120; 0 temperature 38.2; 0 map 60", False),
