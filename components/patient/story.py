@@ -32,7 +32,7 @@ def panel_of(analysis: str, model: FittedModel, stay: Cohort, bedside: Bedside) 
     judged = {name: getattr(bedside, name) for name in _JUDGED_BY.get(analysis, ())}
     found: PatientPanel = panel(model, stay, bedside.hour, si=bedside.si, **judged)
     if analysis == "warning" and bedside.present.lag and not found.alert:
-        return replace(found, summary="No risk is given without recent data.")
+        return replace(found, summary="The risk is not known without recent data.")
     return found
 
 

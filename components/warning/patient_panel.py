@@ -16,7 +16,7 @@ from ..patient.panel import Line, PatientPanel, Strip, Track
 from ..theme import ACCENT, WORSE
 from .words import LEAST_ALARMING_RISK, reasons_text, risk_sentence
 
-_WITHHELD = "No risk is given, since the model can miss what {} means."
+_WITHHELD = "The risk is withheld, since the model can miss what {} means."
 
 
 def panel(

@@ -61,7 +61,7 @@ def risk_sentence(
 ) -> str:
     """The risk, what it is of, what raises it and what it could not read."""
     if math.isnan(risk):
-        return "No risk can be given: too few vital signs are recent."
+        return "The risk is not known: too few vital signs are recent."
     events = _series([EVENTS[kind] for kind in explanation.events], "or")
     of, reasons = f"risk of {events} within {HORIZON_HOURS} h", reasons_text(explanation, si)
     if warned and risk < LEAST_ALARMING_RISK:

@@ -18,6 +18,7 @@ from core.analyses import family
 from core.analyses.family import find_family, one_sample
 from core.analyses.interface import Training
 from core.records import SampleTable
+from core.scores.critical import Limit
 from core.simulation import simulate
 from core.simulation.proteomes import simulate_proteomes
 from core.stats.embedding import fit_pca
@@ -158,6 +159,7 @@ def test_no_low_risk_is_shown_at_a_critical_value_or_on_life_support(fitted):
     )
     assert panel(model, calm, 12).summary.endswith("most alike died.")
     assert "%" not in panel(model, supported, 12).summary
+    assert "%" not in panel(model, calm, 12, limits=(Limit("potassium", 4.5, 6),)).summary
     shown = panel(model, critical, 12)
     assert "%" not in shown.summary
     assert "A value is critical" in shown.summary

@@ -152,7 +152,7 @@ def test_a_mean_pressure_alone_weighs_as_much_as_with_its_systolic(model):
 
 def test_without_vital_signs_there_is_no_risk_and_no_reassurance(model):
     assert np.isnan(risk(model, f"{WELL}; 7 sodium 140")[-1])
-    assert panel(model, stay("0 heart_rate 70"), 0).summary.startswith("No risk can be given")
+    assert panel(model, stay("0 heart_rate 70"), 0).summary.startswith("The risk is not known")
     assert "no recent breathing or SpO2" in panel(model, stay(SPARSE), 0).summary
 
 
