@@ -56,7 +56,8 @@ def notes(bed: Bed) -> list[Phrase]:
         if one.check not in attention.marks
     ]
     running = {"vasopressor": bed.care.vasopressors, "ventilation": bed.care.ventilated}
-    if begun := " and ".join(name for name in attention.begun if running[name]).capitalize():
+    begun = " and ".join(name for name in attention.begun if running[name]).capitalize()
+    if begun and not bed.old:
         found.append(Phrase(f"{begun} begun", f"{begun} began in the last few hours"))
     return found
 

@@ -93,6 +93,8 @@ def test_a_rise_in_sofa_and_a_new_support_are_shown_and_mark_nothing(server):
     bed = server.beds()["A"]
     assert (bed.sofa, bed.sofa_change, bed.marks) == (7, 3, {})  # a first result is no change
     assert texts(reasons.notes(bed)) == ["Ventilation begun"]
+    server.hours += 9
+    assert texts(reasons.notes(server.beds()["A"])) == ["Old data: 10 h ago"]
 
 
 def test_under_comfort_care_a_critical_value_is_shown_and_marks_nothing(server):
