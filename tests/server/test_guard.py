@@ -30,6 +30,7 @@ ALLOWED = {
 }
 BROWSER = {"Accept": "text/html"}
 PATIENT = "/patient?cohort=unit&stay=SECRET-7"
+LOW_PLATELETS = "coagulation (3)"
 
 
 def stocked(path):
@@ -129,10 +130,10 @@ def test_a_browser_is_sent_to_sign_in_and_back(guarded):
 
 
 def test_a_token_for_one_ward_sees_no_cohort(guarded):
-    assert "Platelets 40" in draw(guarded.client, PATIENT, headers=guarded.tokens["clinician"]).text
+    assert LOW_PLATELETS in draw(guarded.client, PATIENT, headers=guarded.tokens["clinician"]).text
     drawn = draw(guarded.client, PATIENT, headers=bearer(guarded.workspace, "clinician", "North"))
     assert "and nothing else" in drawn.text
-    assert "Platelets" not in drawn.text
+    assert LOW_PLATELETS not in drawn.text and "Platelets" not in drawn.text
 
 
 def test_live_patients_are_for_their_own_ward_and_not_for_researchers(tmp_path):
@@ -142,7 +143,7 @@ def test_live_patients_are_for_their_own_ward_and_not_for_researchers(tmp_path):
 
     def sees(role, ward=None):
         headers = bearer(workspace, role, ward)
-        return "Platelets 40" in draw(client, "/patient?ward=North&stay=A", headers=headers).text
+        return LOW_PLATELETS in draw(client, "/patient?ward=North&stay=A", headers=headers).text
 
     assert sees("clinician") and sees("clinician", "North")
     assert not (sees("clinician", "South") or sees("researcher") or sees("screen", "North"))
