@@ -20,7 +20,7 @@ from .serving import AT_REST, chromium, serving, settle
 
 COHORTS = {
     "challenge-2019": "Challenge 2019, 20,336 stays, no models",
-    "mimic-iv-demo": "MIMIC-IV demo, 140 stays, five models",
+    "mimic-iv-demo": "MIMIC-IV demo, 140 stays, six models",
 }
 _SCREEN = {"width": 1920, "height": 1080}
 _PATIENTS = 6

@@ -33,7 +33,7 @@ BLANK: Figure = {
 def figure(
     traces: Iterable[Trace] = (),
     *,
-    table: pd.DataFrame,
+    table: pd.DataFrame | None,
     about: str = "",
     **layout: Any,
 ) -> Figure:
@@ -45,7 +45,7 @@ def figure(
         Give arrays as NumPy arrays: lists are walked item by item when they are sent.
     table
         What its download holds: one row an observation, in words and not codes, under headers
-        that name their units. Stay ids go under "Stay".
+        that name their units. Stay ids go under "Stay". None is for a kiosk, which has no downloads.
     about
         Whom or when it shows, such as "Stay 12, hour 8", for a saved image and the file names.
     **layout
@@ -55,7 +55,7 @@ def figure(
     if any(trace.get("type", "").endswith("gl") for trace in data):
         raise ValueError("WebGL traces need `unsafe-eval`, which the content policy forbids")
     # Beside the layout and not in it, which plotly would copy at every drawing.
-    ours = {"table": packed(table), "about": about}
+    ours = {"table": "" if table is None else packed(table), "about": about}
     return {"data": data, "layout": {"template": TEMPLATE, **layout}, **ours}
 
 

@@ -32,7 +32,9 @@ SYSTEM_COLOURS = {**ORGAN_COLOURS, OTHER: "#8c8f3a"}
 _ZONE_FILL, _ZONE_EDGE = translucent(BETTER, 0.12), translucent(BETTER, 0.7)
 
 
-def radial_map(rows: pd.DataFrame, healthy_edge: float, wall: bool = False) -> Figure:
+def radial_map(
+    rows: pd.DataFrame, healthy_edge: float, wall: bool = False, download: bool = True
+) -> Figure:
     """A mark for each stay at its last row, and a trail through the rows before it.
 
     `rows` come from `place`, in order of stay and hour. Optional columns: `label` is written by
@@ -46,7 +48,7 @@ def radial_map(rows: pd.DataFrame, healthy_edge: float, wall: bool = False) -> F
     reach = reach_for(distance[drawn], healthy_edge)
     trails = trail(distance[drawn], angle[drawn], owner[drawn], translucent(FAINT, 0.55))
     traces = [trails, marks(rows.iloc[last], 17 if wall else 11, 18 if wall else 12)]
-    table = marks_table(rows.iloc[last])
+    table = marks_table(rows.iloc[last]) if download else None
     return radial_figure(traces, table, healthy_edge, reach, font=17 if wall else 12)
 
 
@@ -145,7 +147,7 @@ def trail(
 
 def radial_figure(
     traces: list[Trace],
-    table: pd.DataFrame,
+    table: pd.DataFrame | None,
     healthy_edge: float,
     reach: float,
     font: int = 12,

@@ -94,7 +94,7 @@ def ward_map(board: Board, audience: Audience) -> Figure | None:
             rows[name] += values
         for name, value in zip(_MAP_EXTRAS, extras, strict=True):
             rows[name] += [value] * len(trail["hour"])
-    return radial_map(pd.DataFrame(rows), board.healthy_edge, wall=audience.wall)
+    return radial_map(pd.DataFrame(rows), board.healthy_edge, audience.wall, download=not kiosk)
 
 
 def _tile(bed: Bed, ward: str, kiosk: bool) -> str:

@@ -82,15 +82,12 @@ def blood_isolates(hourly: Hourly) -> dict[int, list[Isolate]]:
     return found
 
 
-def resistant_to_all(hourly: Hourly) -> np.ndarray:
-    return ~resistant_organism(hourly).isna()
-
-
 @cached_on_cohort
-def resistant_organism(hourly: Hourly) -> pd.Categorical:
+def resistant_organism(hourly: Hourly, last_only: bool = False) -> pd.Categorical:
     """An organism, of any specimen, that was found to resist a running drug and that none covers.
 
-    For one that is in the blood, the verdict is that of `blood_isolates`.
+    For one that is in the blood, the verdict is that of `blood_isolates`. With `last_only`, each
+    stay's earlier hours are left empty.
     """
     found = np.full(len(hourly), None, object)
     resisted = hourly.readings("resistant_to")
@@ -103,6 +100,7 @@ def resistant_organism(hourly: Hourly) -> pd.Categorical:
     tests = {stay: _tests(hourly, stay) for stay in np.unique(resisted.stay)}
     for at, stay in enumerate(resisted.stay):
         organism, rows = names[resisted.detail[at]], np.arange(first[at], last[at] + 1)
+        rows = rows[rows == hourly.last_rows[stay]] if last_only else rows
         own = [test for test in tests[stay] if test.organism == organism.casefold()]
         for row in rows[running[rows, days.columns.get_loc(hourly.words()[resisted.text[at]])]]:
             seen = [test for test in own if test.seen <= hourly.clock[row]]

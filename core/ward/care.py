@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from ..scores.antibiotics import antibiotic_days
-from ..scores.blood_cover import resistant_to_all
+from ..scores.blood_cover import resistant_organism
 from ..scores.hourly import Hourly
 from ..scores.treatment import (
     INOTROPES,
@@ -53,7 +53,7 @@ def read_care(hourly: Hourly) -> list[Care]:
     machines = ("dialysis", "ecmo", "mechanical_support")
     dialysis, ecmo, pump = (hourly.state(name) == "yes" for name in machines)
     days = {str(drug): day.to_numpy() for drug, day in antibiotic_days(hourly).items()}
-    resistant, comfort = resistant_to_all(hourly), comfort_care(hourly)
+    resistant, comfort = ~resistant_organism(hourly, last_only=True).isna(), comfort_care(hourly)
 
     def running(drugs: tuple[str, ...], row: int) -> tuple[str, ...]:
         given = (drug for drug in drugs if drug in hourly.cohort.variables)

@@ -23,7 +23,7 @@ from .record import LiveRecord
 from .setup import Setup, Setups
 from .unread import still_unread
 
-_STAYS_A_BATCH = 64
+_STAYS_A_BATCH = 128
 _RESCORE_SECONDS = 60
 _HOURS_AT_ONCE = 50_000
 """Fewer than a job takes, since beds are scored in the process that serves the pages."""
@@ -56,7 +56,7 @@ class FedWards:
         self._due: set[str] = set()
         self._stale_wards: set[str] = set()
         self.setups = Setups()
-        self._basis: dict[str, tuple[Setup, dict[str, str]]] = {}
+        self._basis: dict[str, tuple[Setup, tuple[str | None, ...]]] = {}
         self._given: Mapping[str, Acknowledgement] = {}
         self.boards: dict[str, Board] = {}
 
@@ -125,13 +125,14 @@ class FedWards:
         self._stale_wards.add(scored.ward)
 
     def _follow_models(self) -> None:
-        """A ward is scored afresh when its setup changes or one of its models arrives."""
+        """A ward is scored afresh when its setup changes or a model of its tiles arrives."""
         basis = {}
         for ward in {*map(ward_key, self.setups), *self.boards}:
             serving = self._setup(ward).serving
             # The patient page's models wait for the first boards, which loading them would delay.
             self._models.ready(serving, [*ON_TILES, *(ANALYSES if self.boards else ())])
-            basis[ward] = self._setup(ward), self._models.absent(serving)
+            absent = self._models.absent(serving)
+            basis[ward] = self._setup(ward), tuple(map(absent.get, ON_TILES))
         changed = {ward for ward in basis if basis[ward] != self._basis.get(ward)}
         self._basis = basis
         self._stale_wards |= changed

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from core.errors import AtlasError
-from core.scores.blood_cover import resistant_to_all
+from core.scores.blood_cover import resistant_organism
 from core.scores.hourly import as_known, final
 from core.scores.table import score_table
 from core.scores.treatment import drug_rate
@@ -89,7 +89,7 @@ def test_one_orders_stop_leaves_another_running_and_a_fluid_counts_once(cohort):
 def test_results_arrive_when_they_were_reported(cohort):
     hourly = as_known(cohort.select(["007"]))
     assert hourly.last("troponin_t")[[1, 2]].tolist() == pytest.approx([np.nan, 0.01], nan_ok=True)
-    assert np.flatnonzero(resistant_to_all(hourly))[0] == 12
+    assert np.flatnonzero(~resistant_organism(hourly).isna())[0] == 12
 
 
 def test_only_this_admissions_code_status_counts(cohort):

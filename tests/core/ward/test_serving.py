@@ -149,3 +149,14 @@ def test_a_tiny_cohort_is_replayed_without_a_map(server, simulated):
     server.wards.play(replay_of(server.workspace, "two"))
     board = server.wards.board("replay")
     assert len(board.beds) == 2 and "none is left" in board.no_map
+
+
+def test_a_model_that_no_tile_uses_scores_no_bed_again(server, simulated):
+    store(server.workspace, "unit", [replace(simulated, simulated=False)])
+    choose_models(server.workspace, "North", "unit")
+    server.send(*admission(), row("map", 80, 12))
+    before, serving = server.beds()["A"], setups(server.workspace.saved)["North"].serving
+    server.wards.models.make_now(serving, "timelines")
+    assert server.beds()["A"] is before
+    server.wards.models.make_now(serving, "livemap")
+    assert server.beds()["A"] is not before
