@@ -45,7 +45,7 @@ def figure(
         Give arrays as NumPy arrays: lists are walked item by item when they are sent.
     table
         What its download holds: one row an observation, in words and not codes, under headers
-        that name their units. Stay ids go under "Stay". None is for a kiosk, which has no downloads.
+        that name their units. Stay ids go under "Stay". None where nothing is downloaded.
     about
         Whom or when it shows, such as "Stay 12, hour 8", for a saved image and the file names.
     **layout

@@ -29,6 +29,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def listed(words: list[str], last: str = "and") -> str:
+    """`a, b and c`."""
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def capital(text: str) -> str:
     """Unlike `str.capitalize`, it leaves "MAP" or "SpO2" further on as they are."""
     return text[:1].upper() + text[1:]

@@ -14,12 +14,12 @@ from core.bedside.changes import (
 from core.bedside.rates import VASOACTIVE
 from core.bedside.record import DAY, moment
 from core.concepts.variables import label_of
-from core.wording import capital
+from core.wording import capital, listed
 
 from ..numbers import measurement
 from ..theme import ORGAN_LABELS
 from .bedside import Bedside, Item
-from .words import VENTILATION, digits, in_sentence, listed, time_of_day
+from .words import VENTILATION, digits, in_sentence, time_of_day
 
 _STATES = {"sedated": "Sedation", **{way: capital(words) for way, words in VENTILATION.items()}}
 

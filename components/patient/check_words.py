@@ -5,10 +5,10 @@ from collections.abc import Collection
 from core.concepts.variables import label_of
 from core.scores.blood_cover import Isolate
 from core.scores.checks import CHECKS, Finding, Sign, cannot_run
-from core.wording import capital
+from core.wording import capital, listed
 
 from ..numbers import measurement
-from .words import ago, in_sentence, listed
+from .words import ago, in_sentence
 
 WORTH_AN_AGE = 1
 """Hours, from which a value is given with its age."""

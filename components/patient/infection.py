@@ -12,13 +12,13 @@ from core.scores.blood_cover import blood_isolates
 from core.scores.checks import cannot_run
 from core.scores.hourly import Hourly
 from core.scores.sepsis3 import can_judge_sepsis
-from core.wording import capital, counted
+from core.wording import capital, counted, listed
 
 from ..frame import card
 from ..numbers import duration
 from .bedside import Bedside, Item
 from .check_words import cover_text
-from .words import ago, listed, when, when_dated
+from .words import ago, when, when_dated
 
 _STARTED = {"dose": "given", "infusion": "started", "order": "ordered", "period": "recorded"}
 _BASES = {

@@ -8,12 +8,13 @@ from core.bedside.urine import URINE_HOURS
 from core.concepts.variables import label_of
 from core.scores.checks import CHECKS, cannot_run, findings
 from core.scores.treatment import comfort_care
+from core.wording import listed
 
 from ..numbers import duration
 from .bedside import Bedside, Item
 from .check_words import cannot_run_text, finding_text
 from .vitals import VITALS
-from .words import ago, in_sentence, listed
+from .words import ago, in_sentence
 
 _ROUTINE = ("urine", "creatinine", "potassium", "hemoglobin", "platelets")
 """Most patients in an ICU have these every day."""

@@ -14,11 +14,11 @@ from core.scores.treatment import (
     VASOPRESSOR_TREND_HOURS,
     vasopressor_trend,
 )
-from core.wording import capital
+from core.wording import capital, listed
 
 from ..numbers import measurement, number, percent
 from .bedside import Bedside, Item
-from .words import VENTILATION, ago, drug_words, in_sentence, listed, rate_words
+from .words import VENTILATION, ago, drug_words, in_sentence, rate_words
 
 _EARLIER = 6
 """Hours back, for the setting beside the present one."""

@@ -11,12 +11,13 @@ from core.concepts.variables import VARIABLES
 from core.scores.critical import DEFAULT_LIMITS, Limits
 from core.scores.hourly import Hourly
 from core.scores.sofa import sofa
+from core.wording import listed
 
 from ..numbers import measurement
 from ..theme import ORGAN_LABELS
 from .bedside import Bedside
 from .check_words import WORTH_AN_AGE
-from .words import ago, in_sentence, life_support, listed, sofa_words
+from .words import ago, in_sentence, life_support, sofa_words
 
 _ACVPU = {"pain": "responds only to pain", "unresponsive": "unresponsive"}
 

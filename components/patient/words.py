@@ -32,10 +32,6 @@ def in_sentence(label: str) -> str:
     return label if any(map(str.isupper, label[1:])) else label.lower()
 
 
-def listed(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
 def when(hourly: Hourly, hour: float) -> str:
     """`3 Mar 14:20`, or `hour 12` where the source has no clock."""
     time = clock_time(hourly, hour)

@@ -4,6 +4,7 @@ import math
 
 from core.analyses.warning import EVENTS, HORIZON_HOURS, Explanation, Reason
 from core.concepts.variables import label_of
+from core.wording import listed
 
 from ..numbers import measurement, number, percent
 
@@ -53,7 +54,7 @@ def reason_text(reason: Reason, si: bool = False) -> str:
 
 
 def reasons_text(explanation: Explanation, si: bool = False) -> str:
-    return _series([reason_text(one, si) for one in explanation.reasons], "and")
+    return listed([reason_text(one, si) for one in explanation.reasons])
 
 
 def risk_sentence(
@@ -62,7 +63,7 @@ def risk_sentence(
     """The risk, what it is of, what raises it and what it could not read."""
     if math.isnan(risk):
         return "The risk is not known: too few vital signs are recent."
-    events = _series([EVENTS[kind] for kind in explanation.events], "or")
+    events = listed([EVENTS[kind] for kind in explanation.events], "or")
     of, reasons = f"risk of {events} within {HORIZON_HOURS} h", reasons_text(explanation, si)
     if warned and risk < LEAST_ALARMING_RISK:
         return f"Raised {of}" + f", from {reasons}" * bool(reasons) + "."
@@ -70,10 +71,10 @@ def risk_sentence(
     if len(explanation.events) < len(EVENTS):
         sentences += ["A support that runs, or has only just stopped, is not counted as a risk"]
     if explanation.scarce:
-        kinds = _series([EVENTS[kind] for kind in explanation.scarce], "and")
+        kinds = listed([EVENTS[kind] for kind in explanation.scarce])
         sentences += [f"The model saw few cases of {kinds}, so it may be far too low"]
     if explanation.unmeasured:
-        lacked = _series([_label(name) for name in explanation.unmeasured], "or")
+        lacked = listed([_label(name) for name in explanation.unmeasured], "or")
         sentences += [f"With no recent {lacked}, it may be too low"]
     return ". ".join(sentences) + "."
 
@@ -81,7 +82,3 @@ def risk_sentence(
 def _label(name: str) -> str:
     label = _OWN_LABELS.get(name) or label_of(name)
     return label.lower() if label[1:].islower() and not label[-1].isdigit() else label
-
-
-def _series(words: list[str], last: str) -> str:
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
