@@ -156,7 +156,7 @@ def _holding(hourly: Hourly) -> dict[str, np.ndarray]:
 def _treated(hourly: Hourly) -> np.ndarray:
     """An antifungal is often prophylaxis, so it counts only against what has grown in blood."""
     days = antibiotic_days(hourly, DOSE_MAY_BE_LATE)
-    treated = days.to_numpy()[:, ~days.columns.isin(_ANTIFUNGALS)].any(axis=1)
+    treated = np.asarray(days.to_numpy()[:, ~days.columns.isin(_ANTIFUNGALS)].any(axis=1))
     for row, isolates in blood_isolates(hourly).items():
         treated[row] |= any(one.covered for one in isolates)
     return treated
