@@ -17,10 +17,11 @@ window.atlasJobs = {
   async follow(name, news, asked) {
     const { watches, show } = atlasJobs;
     // A look that was overtaken by a start has only old news.
-    if (!asked && !news?.id && watches[name]?.goesOn()) return;
+    const last = watches[name];
+    if (!asked && !news?.id && (last?.goesOn() || news?.asked < last?.ended)) return;
     const page = document.querySelector("main");
     const drawn = () => page.isConnected && document.getElementById(`${name}-running`);
-    const watch = (watches[name] = { goesOn: () => watches[name] === watch && news?.id && drawn() });
+    const watch = (watches[name] = { ended: news?.ended, goesOn: () => watches[name] === watch && news?.id && drawn() });
     if (news && drawn()) show(name, news);
     while (news?.id) {
       await new Promise((resume) => setTimeout(resume, 400));

@@ -135,6 +135,7 @@ def _declare(
         return _news(found)
 
     def look(_drawn: str, cohort: list[str], given: list[object]) -> News:
+        began = time.time()
         try:
             work = name_work(*given) if shared else None
         except AtlasError:  # such as a form that is half filled in
@@ -143,7 +144,7 @@ def _declare(
             same = work and not found.ended and work.keys[0] in found.keys
             if same or (place_of(cohort) in found.followers and not _is_old_success(found)):
                 return _news(found)
-        return {"failure": work.refusal() if isinstance(work, Task) else None}
+        return {"failure": work.refusal() if isinstance(work, Task) else None, "asked": began}
 
     def cancel(_clicks: int, watched: News | None, *cohort: str) -> str:
         if found := _visible(str((watched or {}).get("id"))):

@@ -1,5 +1,8 @@
+import time
+
 from playwright.sync_api import expect
 
+from benchmarks.serving import settle
 from core.models.job_list import CANCELLED, WAITING
 from core.models.jobs import Jobs
 from core.report import ImportReport
@@ -37,3 +40,18 @@ def test_reloads_and_other_tabs_rejoin_one_job_and_all_see_it_cancelled(site, pa
         expect(start).to_be_enabled()
         assert going() == []
     site.workspace.cohorts.delete("rejoined")
+
+
+def test_a_slow_first_look_does_not_wipe_why_a_start_failed(site, page):
+    site.workspace.cohorts.save("rejoined", [simulate(30, 7).cohort], ImportReport())
+    page.goto(ADDRESS)
+    settle(page)
+    asked = time.time()
+    site.workspace.cohorts.delete("rejoined")
+    page.get_by_role("button", name="Evaluate").click()
+    expect(page.locator(".job-status")).to_contain_text("rejoined")
+    for when, shown in ((asked, True), (time.time(), False)):
+        look = {"data": {"failure": None, "asked": when}}
+        page.evaluate("look => dash_clientside.set_props('validation-evaluate-looked', look)", look)
+        page.wait_for_timeout(400)
+        assert ("rejoined" in page.locator(".job-status").text_content()) is shown

@@ -97,7 +97,7 @@ def no_free_turn(trial):
 
 def test_an_action_runs_as_the_person_who_started_it(trial):
     assert trial.ending(trial.start("own", "returns"))["value"] == ["researcher", False]
-    assert trial.look("own") == {"failure": None}  # it is announced once
+    assert trial.look("own")["failure"] is None  # it is announced once
     entry = trail(trial.workspace.database).iloc[0]
     assert (entry.role, entry.action, entry.source) == (
         "researcher",
@@ -109,9 +109,9 @@ def test_an_action_runs_as_the_person_who_started_it(trial):
 def test_whoever_comes_back_is_told_once_why_a_job_gave_nothing(trial):
     news = trial.start("own", "refuses")
     wait_for(lambda: core_jobs.Jobs(trial.workspace).get(news["id"]).ended)
-    assert trial.look("own", who="admin") == {"failure": None}
+    assert trial.look("own", who="admin")["failure"] is None
     assert trial.look("own")["failure"] == "Too few stays."
-    assert trial.look("own") == {"failure": None}
+    assert trial.look("own")["failure"] is None
 
 
 def test_an_action_refuses_a_cohort_that_was_replaced_while_it_waited(trial):
