@@ -1,14 +1,15 @@
 """The one way to write a measurement and an estimate. Pages take plain numbers from here too."""
 
-import math
-
 from dash import html
 
+from core.concepts.printing import shown_decimals, unit_text
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 from core.features.catalogue import FEATURES
-from core.stats.estimate import Estimate
-from core.wording import MISSING, number, percent
+from core.stats.estimate import Estimate, estimate_parts
+from core.stats.estimate import estimate_text as estimate_text
+from core.wording import MISSING, number
+from core.wording import percent as percent
 
 
 def shown_unit(name: str, si: bool = False) -> tuple[str, float]:
@@ -24,12 +25,6 @@ def titled(name: str, si: bool = False, label: str = "") -> str:
     return f"{label} ({unit})" if unit else label
 
 
-def shown_decimals(variable: str, si: bool) -> int:
-    """As many digits as the standard unit shows: 1.2 mg/dL is 106 µmol/L."""
-    _, factor = display_unit(variable, si)
-    return max(0, VARIABLES[variable].decimals - round(math.log10(factor)))
-
-
 def measurement(variable: str, value: float, si: bool, comparator: int = 0) -> str:
     """A stored value in the chosen units, such as `106 µmol/L`."""
     unit, factor = shown_unit(variable, si)
@@ -37,13 +32,6 @@ def measurement(variable: str, value: float, si: bool, comparator: int = 0) -> s
     if digits == MISSING:
         return "not measured"
     return f"{('', '>', '<')[comparator]}{digits} {unit}".strip()
-
-
-def unit_text(unit: str) -> str:
-    """A unit as it is printed; empty for a pure number."""
-    if unit in ("points", "ratio", "fraction", "pH"):
-        return ""
-    return unit.replace("10^3", "×10³").replace("10^9", "×10⁹").replace("mcg", "µg")
 
 
 def duration(hours: float) -> str:
@@ -55,28 +43,11 @@ def duration(hours: float) -> str:
     return f"{round(hours / 24, 1):g} days"
 
 
-def estimate_text(found: Estimate, decimals: int = 2, percent: bool = False, unit: str = "") -> str:
-    """`0.81 (0.78 to 0.84)` or `23% (18 to 29%)`. A percentage has two decimals fewer."""
-    return " ".join(filter(None, _estimate_parts(found, decimals, percent, unit)))
-
-
 def estimate(found: Estimate, percent: bool = False) -> html.Span:
     """The value in bold, then its 95% interval and its n."""
-    value, interval = _estimate_parts(found, 2, percent, "")
+    value, interval = estimate_parts(found, 2, percent, "")
     basis = f"95% CI {interval[1:-1]}, " if interval else ""
     return html.Span(
         [html.Strong(value), " ", html.Span(f"({basis}n = {found.n:,})", className="interval")],
         className="estimate",
     )
-
-
-def _estimate_parts(found: Estimate, decimals: int, share: bool, unit: str) -> tuple[str, str]:
-    if not math.isfinite(found.value):
-        return "not estimable", ""
-    numbers = (found.value, found.low, found.high)
-    if share:
-        value, low, high = (percent(x, max(0, decimals - 2)) for x in numbers)
-    else:
-        value, low, high = (number(x, decimals) for x in numbers)
-    interval = "" if MISSING in (low, high) else f"({low.removesuffix('%')} to {high})"
-    return f"{value} {unit}".strip(), interval

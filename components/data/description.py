@@ -7,16 +7,14 @@ import pandas as pd
 from dash import html
 
 from components.graph import Figure, axis, band, figure, plain, vertical
-from components.numbers import MISSING, number, shown_decimals, unit_text
+from components.numbers import unit_text
 from components.table import column, table
 from components.theme import CATEGORIES
 from core.cohorts.alignment import PRESSORS
-from core.cohorts.baseline import Cell, Line
+from core.cohorts.baseline import Line, printed
 from core.cohorts.groups import EVERYONE
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
-
-from ..numbers import percent
 
 _DERIVED = {"sofa": ("SOFA", "points"), PRESSORS: ("Norepinephrine equivalent", "µg/kg/min")}
 _HOVER = "%{y:.3~r} (%{customdata[0]:.3~r} to %{customdata[1]:.3~r}), n = %{customdata[2]:,}"
@@ -29,21 +27,6 @@ def measure_label(measure: str) -> str:
 
 def table_one(lines: list[Line], sizes: dict[str, int], si: bool) -> html.Div:
     """`sizes` has the number of stays in all, and then in each group."""
-    rows, section = [], ""
-    for line in lines:
-        unit, factor = display_unit(line.variable, si) if line.variable else ("", 1.0)
-        decimals = shown_decimals(line.variable, si) if line.variable else int("days" in line.label)
-        unit = unit_text(unit)
-        rows.append(
-            {
-                "section": line.section if line.section != section else "",
-                "label": f"{line.label} ({unit})" if unit else line.label,
-                **{f"group{n}": _cell(cell, factor, decimals) for n, cell in enumerate(line.cells)},
-                "difference": line.difference,
-                "missing": sizes[EVERYONE] - line.cells[0].known,
-            }
-        )
-        section = line.section
     fixed: dict[str, Any] = {"sortable": False}
     columns = [
         column("section", "Section", flex=0.7, minWidth=80, **fixed),
@@ -68,7 +51,7 @@ def table_one(lines: list[Line], sizes: dict[str, int], si: bool) -> html.Div:
     ]
     return table(
         "describe-grid",
-        pd.DataFrame(rows),
+        printed(lines, sizes[EVERYONE], si),
         columns,
         label="Table 1",
         visible_rows=40,
@@ -126,12 +109,3 @@ def onset_figure(measure: str, courses: dict[str, pd.DataFrame], si: bool) -> Fi
         hovermode="x unified",
         showlegend=True,
     )
-
-
-def _cell(cell: Cell, factor: float, decimals: int) -> str:
-    if not cell.known:
-        return MISSING
-    if not cell.quartiles:
-        return f"{cell.count:,} ({percent(cell.count / cell.known, 1)})"
-    low, median, high = (number(value * factor, decimals) for value in cell.quartiles)
-    return f"{median} [{low}–{high}]"

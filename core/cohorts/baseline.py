@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..concepts.printing import shown_decimals, unit_text
+from ..concepts.units import display_unit
 from ..concepts.variables import VARIABLES
 from ..outcomes import counted_deaths, deaths_in, recorded_places
 from ..records import Cohort
 from ..scores.hourly import final
 from ..scores.sofa import WINDOW_HOURS
 from ..scores.treatment import NOREPINEPHRINE_PER_UNIT, on_vasopressor
+from ..wording import MISSING, number, percent
 from .filters import stay_length
 
 WORST = {
@@ -91,6 +94,26 @@ def baseline_table(
     return lines
 
 
+def printed(lines: list[Line], stays: int, si: bool = False) -> pd.DataFrame:
+    """`section`, `label`, the cells as text in `group0` and on, `difference` and `missing`."""
+    rows, section = [], ""
+    for line in lines:
+        unit, factor = display_unit(line.variable, si) if line.variable else ("", 1.0)
+        decimals = shown_decimals(line.variable, si) if line.variable else int("days" in line.label)
+        unit = unit_text(unit)
+        rows.append(
+            {
+                "section": line.section if line.section != section else "",
+                "label": f"{line.label} ({unit})" if unit else line.label,
+                **{f"group{n}": _text(cell, factor, decimals) for n, cell in enumerate(line.cells)},
+                "difference": line.difference,
+                "missing": stays - line.cells[0].known,
+            }
+        )
+        section = line.section
+    return pd.DataFrame(rows)
+
+
 def standardised_difference(first: np.ndarray, second: np.ndarray, is_flag: bool) -> float:
     """The second mean less the first, over the root of their mean variance."""
     if min(len(first), len(second)) < 2:
@@ -103,6 +126,15 @@ def _cell(values: np.ndarray, is_flag: bool) -> Cell:
     if is_flag or not len(values):
         return Cell(len(values), count=int(values.sum()))
     return Cell(len(values), tuple(np.percentile(values, [25, 50, 75]).tolist()))
+
+
+def _text(cell: Cell, factor: float, decimals: int) -> str:
+    if not cell.known:
+        return MISSING
+    if not cell.quartiles:
+        return f"{cell.count:,} ({percent(cell.count / cell.known, 1)})"
+    low, median, high = (number(value * factor, decimals) for value in cell.quartiles)
+    return f"{median} [{low}–{high}]"
 
 
 def _rows(

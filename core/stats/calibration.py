@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .estimate import mean_estimate
-from .logistic import logit, ridge_logistic
+from .estimate import Z_95, Estimate, mean_estimate, of_means
+from .logistic import logit, ridge_logistic, sigmoid
+from .splits import each_fold
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,46 @@ def calibration_slope(outcome: np.ndarray, probability: np.ndarray) -> float:
     if not len(outcome) or np.ptp(outcome * 1.0) == 0 or np.ptp(probability) < 1e-9:
         return np.nan
     return _line(logit(probability), outcome)[0]
+
+
+def slope_estimate(outcome: np.ndarray, probability: np.ndarray, patients: np.ndarray) -> Estimate:
+    """The calibration slope, with the sandwich interval for rows that cluster in patients."""
+    patient, distinct = pd.factorize(patients)
+    score = logit(probability)
+    cases, controls = score[outcome == 1], score[outcome == 0]
+    # Where the score parts the groups fully, no finite slope fits best.
+    if cases.min(initial=np.inf) >= controls.max(initial=-np.inf) or cases.max() <= controls.min():
+        return Estimate.bare(n=len(distinct))
+    slope, intercept = _line(score, outcome)
+    design, fitted = np.array([score, np.ones(len(score))]), sigmoid(slope * score + intercept)
+    pulls = np.array([np.bincount(patient, column * (outcome - fitted)) for column in design])
+    influence = np.linalg.pinv(design * fitted * (1 - fitted) @ design.T)[0] @ pulls
+    margin = Z_95 * float(np.linalg.norm(influence))
+    return Estimate(slope, slope - margin, slope + margin, len(distinct))
+
+
+def observed_over_expected(
+    outcome: np.ndarray, probability: np.ndarray, patients: np.ndarray
+) -> Estimate:
+    """Above 1 when more happened than was predicted."""
+    return of_means(lambda seen, due: seen / due if due else np.nan, patients, outcome, probability)
+
+
+def net_benefit(
+    outcome: np.ndarray, probability: np.ndarray, patients: np.ndarray, threshold: float
+) -> Estimate:
+    """Of acting at that risk or more: true alarms less false ones weighed by its odds, per row."""
+    worth = np.where(outcome == 1, 1, -threshold / (1 - threshold))
+    return mean_estimate(worth * (probability >= threshold), patients)
+
+
+def cross_fitted(outcome: np.ndarray, score: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """A score as probabilities, each from a line that was fitted on other patients."""
+    log_odds = np.empty(len(score))
+    for fold in each_fold(patients, seed=0):
+        line = Calibration.fit(score[fold.train], outcome[fold.train])
+        log_odds[fold.test] = line.log_odds(score[fold.test])
+    return sigmoid(log_odds)
 
 
 def calibration_bins(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..records import spans
+from ..wording import MISSING, number, percent
 
 Z_95 = 1.959963984540054
 
@@ -26,6 +27,24 @@ class Estimate:
     def bare(cls, value: float = np.nan, n: int = 0) -> Estimate:
         """With no interval: a fixed baseline such as chance or, by default, no estimate at all."""
         return cls(value, np.nan, np.nan, n)
+
+
+def estimate_text(found: Estimate, decimals: int = 2, percent: bool = False, unit: str = "") -> str:
+    """`0.81 (0.78 to 0.84)` or `23% (18 to 29%)`. A percentage has two decimals fewer."""
+    return " ".join(filter(None, estimate_parts(found, decimals, percent, unit)))
+
+
+def estimate_parts(found: Estimate, decimals: int, share: bool, unit: str) -> tuple[str, str]:
+    """The value, and its interval in brackets if it has one."""
+    if not np.isfinite(found.value):
+        return "not estimable", ""
+    numbers = (found.value, found.low, found.high)
+    if share:
+        value, low, high = (percent(x, max(0, decimals - 2)) for x in numbers)
+    else:
+        value, low, high = (number(x, decimals) for x in numbers)
+    interval = "" if MISSING in (low, high) else f"({low.removesuffix('%')} to {high})"
+    return f"{value} {unit}".strip(), interval
 
 
 def wilson_bounds(count: np.ndarray, total: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,28 +1,16 @@
 """The comparison's content, which the page and the report each lay out in their own way."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from core.analyses.livemap import Comparison, DrugTarget, Exits
+from core.exhibits import Exhibit
 from core.stats.verdict import p_text
 
 from ...frame import training_note
-from ...graph import Figure
 from ...numbers import estimate_text, number, percent
 from ..words import feature_list
 from . import figures
-
-
-@dataclass(frozen=True, eq=False)
-class Exhibit:
-    key: str
-    title: str
-    content: Figure | pd.DataFrame | None
-    """A table holds text and whole numbers, ready to show."""
-    note: str
-
 
 Section = tuple[str, list[list[Exhibit]]]
 """A heading, and rows of exhibits."""

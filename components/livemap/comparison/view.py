@@ -5,12 +5,13 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from core.analyses.livemap import Comparison
+from core.exhibits import Exhibit
 
 from ...frame import button, card, columns
 from ...graph import graph
 from ...table import column, table
 from .form import Id
-from .sections import Exhibit, basis, group_lines, sections
+from .sections import basis, group_lines, sections
 
 METHOD = (
     "Each patient's distance from the reference is followed for the chosen days, on a map that "
@@ -47,7 +48,7 @@ def _exhibit(exhibit: Exhibit, about: str) -> html.Section:
             for letters in [int(content[name].astype(str).str.len().max())]
         ]
         body = table(id, content, headers, label=exhibit.title, visible_rows=10)
-    elif content:
+    elif isinstance(content, dict):
         long = exhibit.key == "trajectories"
         body = graph(
             id,
