@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -12,11 +12,13 @@ import pandas as pd
 from ..documents import Documents
 from ..errors import MissingDataError
 from ..features.batches import stay_batches
+from ..features.case_mix import FEWEST_PATIENTS, Trait
 from ..progress import Progress, quiet
 from ..records import Cohort, Dataset
 from ..stats.estimate import Estimate
 from ..stats.ranking import FEWEST_OF_EACH, auroc_estimate, enough_of_each
 from ..stats.verdict import Verdict
+from .claims import Claims
 from .settings import BaseSettings
 
 _NEEDS_STAYS = "ICU stays followed over time, which a table of samples does not hold"
@@ -32,6 +34,9 @@ class Training:
     """Which stays and hours were used, in a sentence."""
     simulated: bool
     patient_ids: frozenset[str] = field(default=frozenset(), repr=False)
+    """Empty once the model has a card."""
+    card: Card | None = None
+    """Of a model that holds no patient, and so can be a file. None for one as it was fitted."""
 
     @classmethod
     def on(cls, cohort: Cohort, rule: str, used: pd.DataFrame | None = None) -> Training:
@@ -70,6 +75,31 @@ class HeldOutFigure:
     """A key of `stats.splits.subgroups`."""
     key: str = field(kw_only=True)
     """In snake case, such as `death_auroc_48h`, and distinct within its group."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """What a model says of itself when its records are not there to ask."""
+
+    title: str
+    """What it was fitted on, as in "fitted on the eICU demo"."""
+    rosters: tuple[str, ...]
+    """The `features.case_mix.roster` of each cohort that it was fitted or recalibrated on."""
+    case_mix: tuple[Trait, ...]
+    verdict: str
+    """Of its held-out evaluation, or why it has none."""
+    method: str = ""
+    figures: tuple[HeldOutFigure, ...] = ()
+    limits: tuple[str, ...] = ()
+    notice: str = ""
+    """The credit and licence of its data."""
+    recalibrated_on: tuple[str, ...] = ()
+    """The title of each cohort, in turn. The figures are of the model before that."""
+
+    @property
+    def origin(self) -> str:
+        """As in "fitted on the eICU demo, recalibrated on North"."""
+        return ", recalibrated on ".join((self.title, *self.recalibrated_on[-1:]))
 
 
 def auroc_figures(
@@ -130,6 +160,8 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         What to call it in a refusal, in the singular: "The live map" needs...
     notes
         What a reader of its predictions should know about the model and the records.
+    shareable
+        Gives the model without whatever in it is of a single patient.
     with_saved_work
         Gives the model with what people have added to it, such as the names of its clusters.
     """
@@ -145,6 +177,10 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         fit: Callable[[DataT, SettingsT, Progress], ModelT],
         predict: Callable[[ModelT, DataT, bool], pd.DataFrame],
         evaluate: Callable[[DataT, SettingsT, Progress], Evaluation[DetailsT]],
+        inputs: Callable[[ModelT], Collection[str]] = lambda _model: (),
+        claims: Callable[[ModelT, DataT], list[Claims]] = lambda _model, _data: [],
+        recalibrate: Callable[[ModelT, DataT], ModelT] = lambda model, _data: model,
+        shareable: Callable[[ModelT], ModelT] = lambda model: model,
         notes: Callable[[ModelT, DataT], list[str]] | None = None,
         with_saved_work: Callable[[Documents, ModelT], ModelT] = lambda _saved, model: model,
         reads_samples: bool = False,
@@ -153,11 +189,16 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         self.Settings: type[SettingsT] = settings
         self.Model: type[ModelT] = model
         self.with_saved_work: Callable[[Documents, ModelT], ModelT] = with_saved_work
+        self.inputs: Callable[[ModelT], Collection[str]] = inputs
+        """The variables that a model reads or, for a model of samples, the measurements."""
+        self._shareable: Callable[[ModelT], ModelT] = shareable
         # Each takes the kinds of data that `_reads` lets through, which a type cannot say.
         self._lacks: Callable[[Any], list[str]] = lacks
         self._fit: Callable[[Any, SettingsT, Progress], ModelT] = fit
         self._predict: Callable[[ModelT, Any, bool], pd.DataFrame] = predict
         self._evaluate: Callable[[Any, SettingsT, Progress], Evaluation[DetailsT]] = evaluate
+        self._claims: Callable[[ModelT, Any], list[Claims]] = claims
+        self._recalibrate: Callable[[ModelT, Any], ModelT] = recalibrate
         self._notes: Callable[[ModelT, Any], list[str]] | None = notes
 
     def lacks(self, data: Dataset) -> list[str]:
@@ -206,8 +247,7 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         -------
         `stay_id` and `hour`, or `sample_id`, then the analysis's own columns.
         """
-        if not self._reads(data):
-            self._refuse([_NEEDS_STAYS])
+        self._require_kind(data)
         parts = stay_batches(data) if isinstance(data, Cohort) else [data]
         tables = [self._predict(model, part, last_only) for part in parts]
         return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
@@ -222,17 +262,45 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         self._refuse(self.lacks(data))
         return self._evaluate(data, settings or self.Settings(), progress)
 
+    def claims(self, model: ModelT, data: Dataset) -> list[Claims]:
+        """What the model, as it is, says of these records, beside what happened.
+
+        The leading claim comes first. One whose outcome the records lack is left out.
+        """
+        self._require_kind(data)
+        return self._claims(model, data)
+
+    def recalibrate(self, model: ModelT, data: Dataset) -> ModelT:
+        """The model with its level fitted to these records, and all else as it was."""
+        self._require_kind(data)
+        return self._recalibrate(model, data)
+
+    def shareable(self, model: ModelT, card: Card) -> ModelT:
+        """The model under this card, with no id, date or single patient's value."""
+        if model.training.patients < FEWEST_PATIENTS:
+            raise MissingDataError(
+                f"A model of under {FEWEST_PATIENTS} patients would tell of each of them, "
+                "so it cannot become a file."
+            )
+        bare: Any = model if model.training.card else self._shareable(model)
+        return replace(bare, training=replace(bare.training, patient_ids=frozenset(), card=card))
+
     def cautions(self, model: ModelT, data: Dataset) -> list[str]:
         """What a reader of predictions should know about the model and these records."""
         found, training = [], model.training
         if training.simulated and not data.simulated:
             found += ["The model was fitted on simulated patients, and says nothing of real ones."]
+        if training.card:
+            found += [f"The model was fitted elsewhere, on {training.card.origin}."]
         if isinstance(data, Cohort) and not training.patient_ids.isdisjoint(data.stays.patient_id):
             found += ["Some patient ids are also in the training data, so these are not held out."]
         return found + (self._notes(model, data) if self._notes and self._reads(data) else [])
 
     def _reads(self, data: Dataset) -> bool:
         return self.reads_samples or isinstance(data, Cohort)
+
+    def _require_kind(self, data: Dataset) -> None:
+        self._refuse([] if self._reads(data) else [_NEEDS_STAYS])
 
     def _refuse(self, needs: list[str]) -> None:
         if needs:

@@ -25,9 +25,10 @@ from .switch import PLAN, settle
 if TYPE_CHECKING:
     import sqlalchemy as sa
 
+    from .model_shelf import ModelShelf
     from .saved import Saved
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 HOME_VARIABLE = "ATLAS_HOME"
 _RESERVE_BYTES = 2 << 20
 _FULL_BELOW_BYTES = 2 * _RESERVE_BYTES
@@ -63,6 +64,12 @@ class Workspace:
         from .saved import Saved
 
         return Saved(self.database)
+
+    @cached_property
+    def models(self) -> ModelShelf:
+        from .model_shelf import ModelShelf
+
+        return ModelShelf(self.database)
 
     def trouble(self) -> str | None:
         """Why new data may not be stored just now, in a sentence that anyone may see."""
@@ -158,7 +165,8 @@ class Workspace:
             )
         if found == str(FORMAT_VERSION):
             return
-        # Format 1 differs only in its cache, and in where a killed restore left its files.
+        # Besides the database, which upgrades itself, only format 1 differs: in its cache, and in
+        # where a killed restore left its files.
         if (self.path / "cache" / "cache.db").exists():
             shutil.rmtree(self.path / "cache", ignore_errors=True)
         for left in self.path.glob("restore-????????/atlas.db"):

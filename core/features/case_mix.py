@@ -1,0 +1,103 @@
+"""What a cohort was like, in figures that tell of no single patient."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..concepts.variables import VARIABLES
+from ..outcomes import deaths_in, recorded_places
+from ..records import Cohort, Dataset
+from ..scores.summary import stay_summary
+from ..scores.treatment import NOREPINEPHRINE_PER_UNIT
+from .batches import stay_batches
+
+FEWEST_PATIENTS = 10
+"""No figure that leaves a workspace in a model file rests on fewer."""
+MEASURED = "measured/"
+"""Starts the key of the share of stays that have a variable."""
+
+
+@dataclass(frozen=True)
+class Trait:
+    key: str
+    label: str
+    mean: float
+    """Or a share."""
+    sd: float
+    n: int
+    """The stays or samples for which it is known."""
+    is_share: bool
+
+
+def case_mix(data: Dataset) -> tuple[Trait, ...]:
+    """Less any trait that only a few patients have, or that only a few lack."""
+    if isinstance(data, Cohort):
+        columns, patients = _of_stays(data), data.stays.patient_id.to_numpy()
+    else:
+        numbers = data.labels.select_dtypes("number")
+        columns = ((str(name), str(name), numbers[name]) for name in numbers)
+        patients = numbers.index.to_numpy()
+    found = []
+    for key, label, column in columns:
+        values = pd.Series(column).to_numpy(float, na_value=np.nan)
+        known = ~np.isnan(values)
+        is_share = bool(np.isin(values[known], (0, 1)).all())
+        groups = (values == 0, values == 1) if is_share else (known,)
+        if known.any() and all(_hides_each(patients[group]) for group in groups):
+            mean, sd = (float(f"{of(values[known]):.4g}") for of in (np.mean, np.std))
+            found.append(Trait(key, label, mean, sd, int(known.sum()), is_share))
+    return tuple(found)
+
+
+def roster(stays: pd.DataFrame) -> str:
+    """A digest of who all these stays are, against which no single one can be tested.
+
+    The ages tell apart two sources that both number their stays from 1.
+    """
+    return _digest(stays.stay_id + "," + stays.age.fillna(-1).astype(int).astype(str))
+
+
+def roster_of(data: Dataset) -> str:
+    if isinstance(data, Cohort):
+        return roster(data.stays)
+    return _digest([*data.values.index, *data.values.columns])
+
+
+def _digest(words: Iterable[object]) -> str:
+    return hashlib.sha256("\0".join(sorted(map(str, words))).encode()).hexdigest()[:32]
+
+
+def _hides_each(patients: np.ndarray) -> bool:
+    return not 0 < len(pd.unique(patients)) < FEWEST_PATIENTS
+
+
+def _of_stays(cohort: Cohort) -> Iterator[tuple[str, str, pd.Series | np.ndarray]]:
+    stays = pd.concat(map(stay_summary, stay_batches(cohort)), ignore_index=True)
+    yield "age", "Age (years)", stays.age
+    yield "female", "Female", stays.sex.map({"female": 1.0, "male": 0.0})
+    yield "first_sofa", "SOFA of the first day (points)", stays.first_sofa
+    yield "peak_sofa", "Peak SOFA (points)", stays.peak_sofa
+    yield "stay_days", "Length of stay (days)", stays.stay_days
+    for deaths in (deaths_in(stays, place) for place in recorded_places(stays)):
+        yield f"died_{deaths.place}", f"Died {deaths.where}", deaths.died
+
+    events = cohort.events
+    owner = events.stay_id.cat.codes.to_numpy()
+
+    def ever(rows: pd.Series) -> np.ndarray:
+        return np.bincount(owner[rows.to_numpy()], minlength=len(cohort)) > 0
+
+    # A source that never charts a support says nothing of how many had it.
+    if cohort.variables & NOREPINEPHRINE_PER_UNIT.keys():
+        running = events.variable.isin(list(NOREPINEPHRINE_PER_UNIT)) & (events.value > 0)
+        yield "vasopressor", "Ever on a vasopressor", ever(running)
+    if "ventilation" in cohort.variables:
+        invasive = (events.variable == "ventilation") & (events.text == "invasive")
+        yield "ventilated", "Ever ventilated invasively", ever(invasive)
+    for name in sorted(set(events.variable.unique())):
+        yield MEASURED + name, f"{VARIABLES[name].label} recorded", ever(events.variable == name)
