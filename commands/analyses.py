@@ -10,7 +10,7 @@ from core.analyses.registry import ANALYSES, analysis_named
 
 from .reading import DateOrder, Decimal, Encoding, Mapping, Source, Timezone, Units, print_table_of
 from .settings_page import settings_page
-from .shared import group, open_workspace, pairs, progress_bar
+from .shared import group, model_for, open_workspace, pairs, progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 analyses = group("Fit and use the analyses.")
 
+USING = "A cohort, a model file, `starter`, or the id of a kept model."
 Name = Annotated[str, Argument(metavar="ANALYSIS", help=f"One of {', '.join(ANALYSES)}.")]
 Horizon = Annotated[str | None, Option(help="Short for --set horizon=VALUE, which family has.")]
 Changes = Annotated[
@@ -39,7 +40,8 @@ def fit(analysis: Name, cohort: str, horizon: Horizon = None, set_: Changes = No
     adoption = Adoption(fit_task(workspace, chosen, cohort, asked), LOCAL_USER, "command line")
     with progress_bar() as progress:
         training = adoption.run(progress).training
-    print(f"Fitted {analysis} on {training.patients:,} patients of {cohort}. {training.rule}")
+    own = f"Fitted {analysis} on {training.patients:,} patients of {cohort}. {training.rule}"
+    print(training.summary if training.card else own)
 
 
 @analyses.command()
@@ -47,7 +49,7 @@ def predict(
     context: Context,
     analysis: Name,
     path: Source,
-    using: Annotated[str, Option(help="The cohort whose model is used.")],
+    using: Annotated[str, Option(help=USING)],
     hour: Annotated[float | None, Option(min=0, help="One row a stay, as known then.")] = None,
     mapping: Mapping = None,
     date_order: DateOrder = None,
@@ -58,11 +60,10 @@ def predict(
 ) -> None:
     """Print predictions for the stays in PATH as CSV."""
     from core import api
-    from core.models import fit_task
 
     chosen = analysis_named(analysis)
     with progress_bar() as progress:
-        model = fit_task(open_workspace(), chosen, using).run(progress)
+        model = model_for(chosen, using, progress)
     notes: dict[str, None] = {}
 
     def predicted(batch: "Dataset") -> "pd.DataFrame":

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -13,6 +14,7 @@ from core.progress import Progress
 if TYPE_CHECKING:
     import pandas as pd
 
+    from core.analyses.interface import AnyAnalysis, FittedModel
     from core.store.workspace import Workspace
 
 
@@ -63,3 +65,16 @@ def confirm(situation: str, question: str, option: str) -> None:
     if not sys.stdin.isatty():
         raise AtlasError(f"{situation} {question} Then add {option}.")
     typer.confirm(f"{situation} {question}", abort=True, err=True)
+
+
+def model_for(analysis: "AnyAnalysis", using: str, progress: Progress) -> "FittedModel":
+    """What `--using` names. A file comes last, so that none can stand in for a cohort."""
+    from core.model_files import read_model
+    from core.models.sharing import UnknownModelError, as_model_of, model_named
+
+    try:
+        return model_named(open_workspace(), analysis, using, progress)
+    except UnknownModelError:
+        if not Path(using).exists():
+            raise AtlasError(f"No cohort, model or file is named {using!r}.") from None
+    return as_model_of(analysis, read_model(Path(using)))

@@ -94,5 +94,4 @@ def banner(text: str) -> html.Div:
 
 
 def training_note(training: Training) -> str:
-    kind = "simulated stays" if training.simulated else "stays"
-    return f"Fitted on {training.stays:,} {kind} of {training.patients:,} patients. {training.rule}"
+    return training.summary

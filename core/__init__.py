@@ -1,4 +1,4 @@
-"""Sepsis Atlas without its pages: `load`, `score`, `fit`, `predict` and `evaluate`."""
+"""Sepsis Atlas without its pages: from `load` and `score` to `fit`, `predict` and `evaluate`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -9,9 +9,9 @@ if __name__ == "core":
 from .errors import AtlasError
 
 if TYPE_CHECKING:
-    from .api import evaluate, fit, load, predict, score
+    from .api import evaluate, fit, load, load_model, predict, save_model, score
 
-__all__ = ["AtlasError", "evaluate", "fit", "load", "predict", "score"]
+__all__ = ["AtlasError", "evaluate", "fit", "load", "load_model", "predict", "save_model", "score"]
 
 
 def __getattr__(name: str) -> Any:

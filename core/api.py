@@ -1,4 +1,4 @@
-"""The five verbs of the Python API, which the command line shares."""
+"""The verbs of the Python API, which the command line shares."""
 
 import logging
 import math
@@ -149,3 +149,52 @@ def evaluate(analysis: str, data: Dataset, **settings: object) -> Evaluation[obj
     """
     named = analysis_named(analysis)
     return named.evaluate(data, named.Settings().changed(settings))
+
+
+def save_model(
+    model: FittedModel, path: str | Path, data: Dataset | None = None, title: str = "a cohort"
+) -> None:
+    """Write a model as one file that holds no patient.
+
+    Parameters
+    ----------
+    model
+        From `fit`, `recalibrate` or `load_model`.
+    path
+        The file, which is a zip.
+    data
+        What a model from `fit` was fitted on. The file gets its case mix and held-out figures.
+    title
+        What the file calls that data, as in "fitted on North ICU, 2025".
+
+    Examples
+    --------
+    >>> save_model(fit("warning", cohort), "warning.zip", cohort, title="North ICU, 2025")
+    """
+    from .model_files import card_for, write_model
+
+    analysis = analysis_of(model)
+    if model.training.card is None:
+        if data is None or not model.training.is_within(data):
+            raise AtlasError(
+                "Give the data that the model was fitted on, which the file describes."
+            )
+        card = card_for(title, data, lambda: analysis.evaluate(data, model.settings))
+        model = analysis.shareable(model, card)
+    write_model(model, Path(path))
+
+
+def load_model(path: str | Path) -> FittedModel:
+    """Read a model file. No code in it is run.
+
+    Returns
+    -------
+    The model, for `predict` and `validate`. Its `training.card` says what it was fitted on.
+
+    Examples
+    --------
+    >>> predict(load_model("warning.zip"), cohort, hour=24)
+    """
+    from .model_files import read_model
+
+    return read_model(Path(path))

@@ -45,6 +45,16 @@ class Training:
         patient_ids = frozenset(stays.patient_id)
         return cls(len(stays), len(patient_ids), rule, cohort.simulated, patient_ids)
 
+    def is_within(self, data: Dataset) -> bool:
+        ids = data.stays.patient_id if isinstance(data, Cohort) else data.values.index
+        return self.patient_ids <= set(ids)
+
+    @property
+    def summary(self) -> str:
+        kind = "simulated stays" if self.simulated else "stays"
+        where = f"elsewhere, on {self.card.origin}:" if self.card else "on"
+        return f"Fitted {where} {self.stays:,} {kind} of {self.patients:,} patients. {self.rule}"
+
 
 class FittedModel(Protocol):
     """What any analysis's model holds. A model is frozen."""

@@ -1,19 +1,24 @@
 """The card of a model, from the records that it was fitted on."""
 
+from collections.abc import Callable
+
 from ..analyses.interface import Card, Evaluation
+from ..errors import MissingDataError
 from ..features.case_mix import FEWEST_PATIENTS, case_mix, roster_of
 from ..records import Dataset
 
-NOT_EVALUATED = "It was not evaluated on held-out patients."
-
 
 def card_for(
-    title: str, data: Dataset, evaluation: Evaluation[object] | str = NOT_EVALUATED
+    title: str, data: Dataset, evaluate: Callable[[], Evaluation[object]] | None = None
 ) -> Card:
-    """`evaluation` may be a sentence that says why there is none."""
+    """Without an evaluation, or if the records are too few for one, the card says so."""
     rosters, mix = (roster_of(data),), case_mix(data)
-    if isinstance(evaluation, str):
-        return Card(title, rosters, mix, evaluation)
+    if evaluate is None:
+        return Card(title, rosters, mix, "It was not evaluated on held-out patients.")
+    try:
+        evaluation = evaluate()
+    except MissingDataError as error:
+        return Card(title, rosters, mix, f"It could not be evaluated. {error}")
     figures = tuple(one for one in evaluation.figures if one.model.n >= FEWEST_PATIENTS)
     return Card(
         title, rosters, mix, evaluation.verdict, evaluation.method, figures, evaluation.limits

@@ -53,12 +53,13 @@ def fit_task(
 def evaluation_task(
     workspace: Workspace,
     analysis: Analysis[SettingsT, ModelT, DetailsT],
-    cohort: str,
+    cohort: str | Source,
     settings: SettingsT | None = None,
 ) -> Task[Evaluation[DetailsT]]:
     """As `fit_task`, for the held-out evaluation."""
-    arguments = analysis.name, settings or adopted_settings(workspace, analysis, cohort)
-    return Task(Source.of(workspace, cohort), _evaluate, arguments, _code_of(analysis))
+    source = Source.of(workspace, cohort)
+    arguments = analysis.name, settings or adopted_settings(workspace, analysis, source.name)
+    return Task(source, _evaluate, arguments, _code_of(analysis))
 
 
 def found_worse(

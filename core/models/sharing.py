@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Generic
 
 from ..analyses.interface import (
@@ -17,7 +17,7 @@ from ..analyses.interface import (
     SettingsT,
 )
 from ..analyses.registry import ANALYSES, analysis_of
-from ..errors import AtlasError, MissingDataError
+from ..errors import AtlasError
 from ..model_files import card_for, pack, unpack
 from ..progress import Progress, part_of, quiet
 from ..store.workspace import Workspace
@@ -25,6 +25,10 @@ from .fitting import evaluation_task, fit_task
 from .tasks import Source, Task, key_of, task
 
 STARTER = "starter"
+
+
+class UnknownModelError(AtlasError):
+    """Nothing in the workspace has that name."""
 
 
 @dataclass(frozen=True)
@@ -39,24 +43,29 @@ class Export(Generic[ModelT]):
         return key_of("export", self.fit, self.card), self.fit.key, self.card.key
 
     def is_settled(self) -> bool:
-        return self.fit.is_settled() and (bool(self.fit.refusal()) or self.card.is_settled())
+        model = self.fit.result()
+        needs_card = model is not None and model.training.card is None
+        return self.card.is_settled() if needs_card else self.fit.is_settled()
 
     def run(self, progress: Progress = quiet) -> ModelT:
         model = self.fit.run(part_of(progress, 0, 0.2))
+        if model.training.card:  # the starter, for a cohort too small to fit its own
+            return model
         return analysis_of(model).shareable(model, self.card.run(part_of(progress, 0.2, 1)))
 
 
 def export_task(
     workspace: Workspace,
     analysis: Analysis[SettingsT, ModelT, DetailsT],
-    cohort: str,
+    cohort: str | Source,
     settings: SettingsT | None = None,
     evaluated: bool = True,
 ) -> Export[ModelT]:
     """As `fit_task`. Unless `evaluated`, it is quicker, and its card has no held-out figures."""
-    evaluation = evaluation_task(workspace, analysis, cohort, settings) if evaluated else None
-    card = task(workspace, cohort, _card, cohort, evaluation)
-    return Export(fit_task(workspace, analysis, cohort, settings), card)
+    source = Source.of(workspace, cohort)
+    evaluation = evaluation_task(workspace, analysis, source, settings) if evaluated else None
+    card = task(workspace, source, _card, source.name, evaluation)
+    return Export(fit_task(workspace, analysis, source, settings), card)
 
 
 def keep(workspace: Workspace, model: FittedModel) -> str:
@@ -84,7 +93,7 @@ def model_named(
         return fit_task(workspace, analysis, name).run(progress)
     if name in workspace.models.all():
         return as_model_of(analysis, kept_model(workspace, name))
-    raise AtlasError(f"No cohort or model is named {name!r}.")
+    raise UnknownModelError(f"No cohort or model is named {name!r}.")
 
 
 def as_model_of(analysis: Analysis[SettingsT, ModelT, DetailsT], model: FittedModel) -> ModelT:
@@ -102,9 +111,4 @@ def _unpacked(content: bytes) -> FittedModel:
 def _card(
     source: Source, progress: Progress, title: str, evaluation: Task[Evaluation[object]] | None
 ) -> Card:
-    if evaluation is None:
-        return card_for(title, source.load())
-    try:
-        return card_for(title, source.load(), evaluation.run(progress))
-    except MissingDataError as error:
-        return card_for(title, source.load(), f"It could not be evaluated. {error}")
+    return card_for(title, source.load(), evaluation and partial(evaluation.run, progress))
