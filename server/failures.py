@@ -11,6 +11,8 @@ from core.errors import AtlasError
 from core.faults import log_fault
 from core.store.faults import storage_fault
 
+from .fhir import is_fhir_request, outcome
+
 UNEXPECTED = "Something went wrong in Sepsis Atlas. The server's log says where."
 
 
@@ -46,6 +48,8 @@ def answer_failures(server: Flask) -> None:
             status = (
                 known if isinstance(error, AtlasError) else 503 if storage_fault(error) else 500
             )
+        if is_fhir_request():
+            return outcome(status, message or ""), status, headers
         if "text/html" in request.headers.get("Accept", ""):
             return render_template("refused.html", message=message), status, headers
         return jsonify(error=message), status, headers

@@ -1,16 +1,19 @@
 """The routes that a hospital's interface engine and its monitoring use."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from flask import abort, jsonify, request
 from werkzeug import Response
 from werkzeug.exceptions import RequestEntityTooLarge, ServiceUnavailable, TooManyRequests
 
-from core.access.roles import PUBLIC
+from core.access.roles import PUBLIC, Identity
 from core.export import csv_text
 from core.scores.table import score_table
 from core.sources.budget import TooLargeError
-from core.ward.intake import MOST_BYTES, NotStoredError, TooFastError
+from core.ward.allowance import TooFastError
+from core.ward.intake import MOST_BYTES, NotStoredError, Receipt
 from core.ward.present import ward_of
 from core.ward.status import Status
 
@@ -24,14 +27,7 @@ _FORMS = {"text/csv": "csv", "text/tab-separated-values": "csv", "application/js
 def events() -> Response:
     if request.mimetype not in _FORMS:
         abort(415, "Send text/csv, or an array of rows as application/json.")
-    return _accept(_FORMS[request.mimetype])
-
-
-@route("/fhir", role="feed", methods=("POST",), token=True)
-def fhir() -> Response:
-    if not request.is_json:
-        abort(415, "Send a FHIR R4 Bundle as application/fhir+json.")
-    return _accept("fhir")
+    return jsonify(accept(_FORMS[request.mimetype]).as_json())
 
 
 @route("/api/stays/<path:stay_id>/scores", role="clinician", token=True)
@@ -69,13 +65,20 @@ def _feed(status: Status) -> dict[str, object]:
     }
 
 
-def _accept(form: str) -> Response:
-    request.max_content_length, sender, intake = MOST_BYTES, data.identity(), data.wards().intake
+def accept(form: str) -> Receipt:
+    with _feeding() as (body, sender, units):
+        return data.wards().intake.accept(body, form, sender.name, sender.ward, units)
+
+
+@contextmanager
+def _feeding() -> Iterator[tuple[bytes, Identity, dict[str, str]]]:
+    """The body, its sender and their units. What the intake refuses gets its HTTP status."""
+    request.max_content_length, sender = MOST_BYTES, data.identity()
+    units = dict(pair.partition("=")[::2] for pair in request.args.getlist("unit"))
     try:
-        units = dict(pair.partition("=")[::2] for pair in request.args.getlist("unit"))
-        receipt = intake.accept(request.get_data(), form, sender.name, sender.ward, units)
+        yield request.get_data(), sender, units
     except RequestEntityTooLarge:
-        intake.note_refusal(sender.name, sender.ward)
+        data.wards().intake.note_refusal(sender.name, sender.ward)
         abort(413, f"A request may hold {MOST_BYTES >> 20} MB. Nothing was stored.")
     except TooLargeError as error:
         abort(413, str(error))
@@ -83,4 +86,3 @@ def _accept(form: str) -> Response:
         raise TooManyRequests(str(error), retry_after=math.ceil(error.wait)) from None
     except NotStoredError as error:
         raise ServiceUnavailable(str(error), retry_after=30) from None
-    return jsonify(receipt._asdict())

@@ -45,9 +45,9 @@ def encounter(id="A", ward="North", bed="1", **more):
     return resource | {"subject": {"reference": "Patient/p"}, "period": {"start": at(0)}} | more
 
 
-def bundle(*resources):
+def bundle(*resources, type="batch"):
     entries = [one if "request" in one else {"resource": one} for one in resources]
-    return {"resourceType": "Bundle", "type": "transaction", "entry": entries}
+    return {"resourceType": "Bundle", "type": type, "entry": entries}
 
 
 class FedServer:

@@ -1,14 +1,28 @@
 """The app inside the test's own process, and its callbacks called as a browser calls them."""
 
 import json
+import threading
+from contextlib import contextmanager
 
 from app import create_app
 from core.access.tokens import add_token
 from server.building import ROUTER
+from server.listener import listen
 
 
 def client_of(workspace, network=None, wards=None):
     return create_app(workspace, wards, network).server.test_client()
+
+
+@contextmanager
+def listening(flask):
+    """Gives its address, on a real socket."""
+    listener = listen(flask, "127.0.0.1", 0)
+    (thread := threading.Thread(target=listener.run, daemon=True)).start()
+    yield f"http://127.0.0.1:{listener.effective_port}"
+    listener.trigger.pull_trigger(lambda: listener.asyncore.close_all(listener._map))
+    thread.join(5)
+    listener.task_dispatcher.shutdown()
 
 
 def bearer(workspace, role, ward=None):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import threading
 import uuid
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +58,8 @@ _UNCLAIMED = ~sa.exists().where(_stays.c.patient_id == _rows.c.shared_with)
 
 Entries = dict[int, Row]
 """Rows by their position in the journal."""
+Step = Callable[[sa.Connection], object]
+"""A write that must be committed with the rows, or not at all."""
 
 
 class Head(NamedTuple):
@@ -108,7 +111,12 @@ class Journal:
         self._note_stays = note.on_conflict_do_update(index_elements=["stay_id"], set_=news)
 
     def append(
-        self, rows: Sequence[Row], now: float, sender: str = "", wards: Collection[str] = ()
+        self,
+        rows: Sequence[Row],
+        now: float,
+        sender: str = "",
+        wards: Collection[str] = (),
+        also: Iterable[Step] = (),
     ) -> None:
         """Returns once the rows, which are for these wards, are on disk. No rows are a heartbeat.
 
@@ -122,11 +130,25 @@ class Journal:
                 self.contacts.note_rows(connection, sender, wards, now)
             else:
                 self.contacts.note_no_rows(connection, sender, wards, heard=now)
+            for step in also:
+                step(connection)
 
     def note_refusal(self, now: float, sender: str, wards: Collection[str]) -> None:
+        with self.turn() as connection:
+            self.contacts.note_no_rows(connection, sender, wards, refused=now)
+
+    def commit(self, steps: Iterable[Step]) -> None:
+        """With no rows, and no sign of life."""
+        with self.turn() as connection:
+            for step in steps:
+                step(connection)
+
+    @contextmanager
+    def turn(self) -> Iterator[sa.Connection]:
+        """A transaction beside which no server appends."""
         with self._writing, self._database.begin() as connection:
             connection.execute(_HOLD_APPENDS)
-            self.contacts.note_no_rows(connection, sender, wards, refused=now)
+            yield connection
 
     def head(self) -> Head:
         return Head(*self._all(sa.select(_head))[0])
@@ -206,8 +228,7 @@ class Journal:
         Its `remains` are kept without its id, and come back with any further row of the stay.
         """
         unchanged = (_stays.c.stay_id == stay_id) & (_stays.c.position <= through)
-        with self._writing, self._database.begin() as connection:
-            connection.execute(_HOLD_APPENDS)
+        with self.turn() as connection:
             if connection.execute(sa.delete(_stays).where(unchanged)).rowcount:
                 connection.execute(sa.delete(_rows).filter_by(stay_id=stay_id))
                 _delete(connection, stay_id, positions)
@@ -217,8 +238,7 @@ class Journal:
         self, stay_id: str, positions: Collection[int], remains: Sequence[Row], now: float
     ) -> None:
         """Put `remains` in the place of these rows, of a stay that goes on."""
-        with self._writing, self._database.begin() as connection:
-            connection.execute(_HOLD_APPENDS)
+        with self.turn() as connection:
             _delete(connection, stay_id, positions)
             self._add(connection, remains, now)
 

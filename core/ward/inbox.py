@@ -120,7 +120,7 @@ class Inbox:
                 batch = self._with_cut_row_retracted(batch, path.read_bytes()[: seen.taken])
             if cut and (seen.grew or seen.mark.size % _BLOCK_BYTES == 0):
                 batch, cut = _without_last_line(batch), False
-            answer = self._intake.store_file(batch)._asdict()
+            answer = self._intake.store_file(batch).as_json()
         except NotStoredError:
             raise
         except Exception as error:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import partial
@@ -21,8 +21,16 @@ from ..sources.budget import TooLargeError
 from ..sources.options import ReadOptions
 from ..sources.plain.feed import Batch, check_csv, check_file, check_json
 from ..sources.text import decode
-from ..store.journal import Journal
+from ..store.journal import Journal, Step
 from ..store.saved import Saved
+from .allowance import (
+    REQUESTS_A_SECOND,
+    REQUESTS_IN_A_BURST,
+    ROWS_A_SECOND,
+    ROWS_IN_A_BURST,
+    Allowance,
+    TooFastError,
+)
 from .earlier import EarlierResources
 from .pooling import Pool, part_of
 from .scope import within_ward
@@ -33,9 +41,8 @@ from .whereabouts import Units, read_by_ward, wards_of
 
 MOST_BYTES = 5 * 2**20
 MOST_ROWS = 50_000
-REQUESTS_A_SECOND, REQUESTS_IN_A_BURST = 100, 500
-ROWS_A_SECOND, ROWS_IN_A_BURST = 5000, 200_000
 FOLDER = "the watched folder"
+Faults = Sequence[tuple[int, str]]
 
 
 class Places(Protocol):
@@ -54,36 +61,19 @@ class Places(Protocol):
 class Receipt(NamedTuple):
     accepted: int
     rejected: list[dict[str, Any]]
+    faults: Faults = ()
+    """Each reason by itself, with its line."""
 
-
-class TooFastError(AtlasError):
-    def __init__(self, wait: float) -> None:
-        super().__init__(
-            f"A token may send {REQUESTS_A_SECOND} requests and {ROWS_A_SECOND:,} rows a second. "
-            "Nothing was stored; send it again after the wait in Retry-After."
-        )
-        self.wait = wait
+    def as_json(self) -> dict[str, Any]:
+        return {"accepted": self.accepted, "rejected": self.rejected}
 
 
 class NotStoredError(AtlasError):
     """The database refused the write."""
 
 
-class Allowance:
-    """A token bucket for each sender."""
-
-    def __init__(self, a_second: float, burst: float) -> None:
-        self._a_second, self._burst = a_second, burst
-        self._left: dict[str, tuple[float, float]] = {}
-        self._lock = threading.Lock()
-
-    def spend(self, sender: str, amount: float, now: float) -> None:
-        with self._lock:
-            left, then = self._left.get(sender, (self._burst, now))
-            left = min(self._burst, left + max(now - then, 0) * self._a_second)
-            if amount > left:
-                raise TooFastError((amount - left) / self._a_second)
-            self._left[sender] = left - amount, now
+def _never(_faults: Faults) -> bool:
+    return False
 
 
 class Intake:
@@ -129,8 +119,10 @@ class Intake:
             # Counted before parsing, so that a refusal is quick.
             if form == "csv" and body.count(b"\n") > MOST_ROWS + 1:
                 raise _too_many_rows()
-            receipt = self._store(read(body), sender, ward)
-            earlier.store()
+            fails = _failure_of(body) if form == "fhir" else _never
+            receipt = self._store(read(body), sender, ward, fails=fails)
+            if not fails(receipt.faults):
+                earlier.store()
             return receipt
 
     def read_file(self, path: Path) -> Batch:
@@ -186,7 +178,15 @@ class Intake:
             batch = with_units(setups.of(ward).units)
         return batch.without(faults_of(batch.rows, self._journal, now.timestamp()))
 
-    def _store(self, batch: Batch, sender: str, ward: str | None) -> Receipt:
+    def _store(
+        self,
+        batch: Batch,
+        sender: str,
+        ward: str | None,
+        fails: Callable[[Faults], bool] = _never,
+        also: Sequence[Step] = (),
+    ) -> Receipt:
+        """`fails` says whether these faults take the good rows with them."""
         if sender is not FOLDER:
             size = max(len(batch.rows), batch.sent)
             if size > MOST_ROWS:
@@ -196,6 +196,8 @@ class Intake:
         placed: list[Row] = []
         if ward is not None:
             batch, placed = within_ward(batch, ward, self._journal, self._places.wards_ever)
+        if fails(batch.faults):
+            batch, placed = Batch([], batch.sent, batch.faults, [], batch.unread), []
         # The bed that a rejected row names beside its value is no sign of life.
         faulty = {line for line, _ in batch.faults}
         useful = [
@@ -208,10 +210,12 @@ class Intake:
         if rows or not refused:
             wards = [ward] if ward else wards_of(useful, self._places.ward_on_screen)
             keys = set() if refused else set(map(ward_key, set(wards)))
-            self._journal.append(rows, self._clock(), sender, keys)
+            self._journal.append(rows, self._clock(), sender, keys, also)
+        elif also:
+            self._journal.commit(also)
         if refused:
             self.note_refusal(sender, ward)
-        return Receipt(batch.accepted, batch.rejected)
+        return Receipt(batch.accepted, batch.rejected, batch.faults)
 
     def _notes(self, batch: Batch, ward: str | None) -> Iterator[Row]:
         """Only for stays that are there, and that the sender may feed."""
@@ -242,6 +246,13 @@ def _check(
     from ..sources.fhir.feed import check_bundle
 
     return check_bundle(body, now, options, earlier)
+
+
+def _failure_of(body: bytes) -> Callable[[Faults], bool]:
+    from ..sources.fhir.answers import has_failed
+    from ..sources.fhir.feed import read_bundle
+
+    return partial(has_failed, read_bundle(body).get("type"))
 
 
 def _too_many_rows() -> TooLargeError:

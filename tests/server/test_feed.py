@@ -7,8 +7,8 @@ from core.access import audit
 from core.export import csv_text
 from core.scores.table import score_table
 from core.sources.reading import read
-from core.ward import intake
-from tests.feeding import FedServer, admission, at, bundle, encounter, observation, row
+from core.ward import allowance, intake
+from tests.feeding import FedServer, admission, at, encounter, observation, row
 from tests.web import bearer, client_of
 
 HEADER = "stay_id,time,variable,value,unit\n"
@@ -62,9 +62,7 @@ def test_a_bundle_may_refer_to_a_location_sent_before(site):
     place["physicalType"] = {"coding": [{"code": "wa"}]}
     stay = encounter(location=[{"location": {"reference": "Location/w"}}])
     for resources in ([place], [stay, observation("o", 55, 11)]):
-        assert (
-            site.post(bundle(*resources), "/fhir", "application/fhir+json").json["rejected"] == []
-        )
+        site.send_fhir(*resources)
     assert site.beds()["A"].sofa == 1
 
 
@@ -75,9 +73,7 @@ def test_a_bundle_may_refer_to_a_location_sent_before(site):
         ("/api/events", "application/json", "{}", 400),
         ("/api/events", "text/csv", "a,b\n1,2\n", 400),
         ("/api/events", "application/xml", "<a/>", 415),
-        ("/fhir", "application/json", "[]", 400),
-        ("/fhir", "application/fhir+xml", "<a/>", 415),
-        pytest.param("/fhir", "application/json", " " * (intake.MOST_BYTES + 1), 413, id="bytes"),
+        pytest.param("/api/events", "text/csv", " " * (intake.MOST_BYTES + 1), 413, id="bytes"),
         pytest.param("/api/events", "text/csv", HEADER + "A\n" * 50_001, 413, id="rows"),
     ],
 )
@@ -88,7 +84,7 @@ def test_a_bad_body_is_refused_whole(site, route, kind, body, status):
 
 
 def test_past_the_rate_it_says_how_long_to_wait(site):
-    for _ in range(intake.REQUESTS_IN_A_BURST):
+    for _ in range(allowance.REQUESTS_IN_A_BURST):
         site.wards.intake._requests.spend("feed of None", 1, site.wards._clock())
     refused = site.post(admission())
     assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")

@@ -75,7 +75,7 @@ def test_every_route_is_refused_without_its_role(guarded):
             assert_refused(guarded, role or "admin", send, (method, path))
             assert role or send(guarded.tokens["admin"]).status_code == 403
     statics = {"assets", "_dash-component-suites", "_favicon.ico"}
-    assert public == {"sign-in", "sign-out", "healthz", *statics}
+    assert public == {"sign-in", "sign-out", "healthz", "fhir", *statics}
 
 
 def test_every_callback_is_refused_without_its_role(guarded):

@@ -1,5 +1,3 @@
-import threading
-
 import pytest
 import requests
 from flask import Response
@@ -8,10 +6,10 @@ from waitress.buffers import OverflowableBuffer
 from core.access import audit
 from core.access.accounts import add_user
 from core.store.workspace import Workspace
-from server.listener import FROM_ANYONE, listen
+from server.listener import FROM_ANYONE
 from server.registry import ROUTES
 from tests.feeding import FedServer
-from tests.web import bearer, client_of
+from tests.web import bearer, client_of, listening
 
 BODY = b"x" * (2 << 20)
 
@@ -21,12 +19,8 @@ def site():
     server = FedServer()
     add_user(server.workspace.database, "chief", "admin", None)
     flask = client_of(server.workspace, wards=server.wards).application
-    listener = listen(flask, "127.0.0.1", 0)
-    (thread := threading.Thread(target=listener.run, daemon=True)).start()
-    yield f"http://127.0.0.1:{listener.effective_port}", flask
-    listener.trigger.pull_trigger(lambda: listener.asyncore.close_all(listener._map))
-    thread.join(5)
-    listener.task_dispatcher.shutdown()
+    with listening(flask) as address:
+        yield address, flask
 
 
 @pytest.fixture

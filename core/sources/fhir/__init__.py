@@ -19,11 +19,12 @@ from ..plain.mapping import Mapping
 from ..plain.review import Review
 from ..plain.rows import Rows
 from ..text import open_text, read_text
+from .asides import OUTPATIENT
 from .bundles import Entry, all_entered, entered, entries_of, is_bundle, is_referred_to
 from .elements import MALFORMED
 from .encounters import icu_stays
 from .references import REFERRED_TO, Directory
-from .translation import OUTPATIENT, Translator, names_its_ventilator
+from .translation import Translator, names_its_ventilator
 
 TITLE = "FHIR R4"
 _RESOURCES_AT_ONCE = 100_000

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from .asides import UNDONE
 from .elements import MALFORMED, Resource, UnusableError
 from .mimic import is_microbiology
 from .references import REFERRED_TO, Directory, address_parts
@@ -88,7 +89,7 @@ def _deleted(
     kind = kind or address.partition("?")[0].rpartition("/")[2]
     version = version or entry.get("response", {}).get("etag", "").strip('W/"')
     if version.isdecimal() and newest.get((kind, own_id), 0) > int(version):
-        raise UnusableError("a deletion that a later version undoes")
+        raise UnusableError(UNDONE)
     name = own_id
     if kind in ("Patient", "Encounter"):
         found = directory.named({"reference": address}, kind, {})

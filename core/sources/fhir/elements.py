@@ -75,6 +75,8 @@ def _fits(pattern: str, text: str) -> bool:
 def quantity(amount: Resource) -> tuple[Any, str]:
     """The value with any comparator, and the unit. `unit` is for people, so a UCUM code wins."""
     value, code, shown = amount.get("value"), amount.get("code"), amount.get("unit")
+    if isinstance(value, str) and value and not re.search(r"\d", value):
+        raise ValueError("a quantity's value is a number")
     if value is not None and "comparator" in amount:
         value = f"{amount['comparator']}{value}"
     return value, (code or shown if amount.get("system", UCUM) == UCUM else shown or code) or ""

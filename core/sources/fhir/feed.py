@@ -7,8 +7,18 @@ from ..options import ReadOptions
 from ..plain.feed import Batch, lines_of, parse_json, unread_of
 from ..plain.mapping import Mapping
 from .bundles import entries_of
+from .elements import Resource
 from .references import Directory, Memory
 from .translation import Translator
+
+
+def read_bundle(body: bytes) -> Resource:
+    bundle = parse_json(body, "The body")
+    if not isinstance(bundle, dict) or bundle.get("resourceType") != "Bundle":
+        raise AtlasError('The body must be a FHIR Bundle, with "resourceType": "Bundle".')
+    if not isinstance(bundle.get("entry", []), list):
+        raise AtlasError("The Bundle's entry must be an array.")
+    return bundle
 
 
 def check_bundle(
@@ -18,13 +28,8 @@ def check_bundle(
     earlier: Memory | None = None,
 ) -> Batch:
     """Rows are numbered by entry. `earlier` keeps what a later Bundle may refer to."""
-    bundle = parse_json(body, "The body")
-    if not isinstance(bundle, dict) or bundle.get("resourceType") != "Bundle":
-        raise AtlasError('The body must be a FHIR Bundle, with "resourceType": "Bundle".')
-    if not isinstance(bundle.get("entry", []), list):
-        raise AtlasError("The Bundle's entry must be an array.")
     options, directory = options or ReadOptions(), Directory(earlier)
-    resources = entries_of(bundle, directory)
+    resources = entries_of(read_bundle(body), directory)
     translator = Translator(directory, Mapping.of(options), options, now=now)
     translator.note_ventilators(resources)
     rows, checked, unusable = translator.check("The body", resources)

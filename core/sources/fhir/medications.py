@@ -10,7 +10,7 @@ from ...concepts.units import conversion, is_flow
 from ..meaning import NOT_DONE
 from ..plain.mapping import Mapping
 from ..supports import treats_delirium
-from . import mimic
+from . import asides, mimic
 from .elements import (
     Resource,
     Statement,
@@ -27,7 +27,6 @@ from .elements import (
 from .products import Product
 from .references import Directory
 
-_UNUSED = "drug that no analysis uses"
 _LONGEST_DOSE_MINUTES = 12 * 60
 
 
@@ -53,7 +52,7 @@ def medication_statements(
         if stops:
             yield told._replace(variable=drug, value=0)
         elif not infused and not named_like("infusion", dosage.get("text", ""), *product.names):
-            raise UnusableError("single dose of a vasoactive drug")
+            raise UnusableError(asides.SINGLE_DOSE)
         else:
             strength = product.concentration(drug, rate_unit, mapping)
             if rate and spread and not strength and is_flow(rate_unit) and not is_flow(spread[1]):
@@ -74,19 +73,19 @@ def medication_statements(
     ) is not None:
         yield Statement(intake, volume, "mL", start, end)
     else:
-        raise UnusableError(_UNUSED)
+        raise UnusableError(asides.UNUSED_DRUG)
 
 
 def order_statements(order: Resource, directory: Directory) -> Iterator[Statement]:
     if order.get("status") == "draft" or order.get("intent") in ("proposal", "plan", "option"):
-        raise UnusableError("not yet an order")
+        raise UnusableError(asides.PROPOSAL)
     if order.get("doNotPerform"):
-        raise UnusableError("order not to give a drug")
+        raise UnusableError(asides.PROHIBITION)
     written = with_hour(order.get("authoredOn"))
     for dosage in order.get("dosageInstruction") or [{}]:
         product = Product.of(order, dosage, directory)
         if not (drug := product.antibiotic()):
-            raise UnusableError("order for a drug that is no antibiotic")
+            raise UnusableError(asides.UNUSED_ORDER)
         timing = dosage.get("timing", {})
         period = timing.get("repeat", {}).get("boundsPeriod")
         period = period or order.get("dispenseRequest", {}).get("validityPeriod", {})

@@ -6,6 +6,7 @@ from ...concepts.variables import VARIABLES
 from ..cultures import CANCELLED, NEGATIVE, seen_in_stain
 from ..mimic_iv.items import ITEMS
 from ..raw import CULTURE_TAKES, SUSCEPTIBILITY_TAKES, UNUSED, first_match
+from .asides import EMPTY
 from .elements import Resource, Statement, UnusableError, codes, later, quantity, words
 from .references import Directory
 
@@ -63,7 +64,7 @@ def _microbiology(observation: Resource, time: str, directory: Directory) -> lis
     if len(chain) == 3:
         verdict = _VERDICTS.get(next(iter(codes(observation.get("valueCodeableConcept"))), ""))
         if verdict is None:
-            raise UnusableError("no value")
+            raise UnusableError(EMPTY)
         organism = next(iter(words(chain[1].get("code"))), "").capitalize()
         tested = time if time != drawn else later(drawn, SUSCEPTIBILITY_TAKES)
         return [Statement(verdict, None, None, drawn, None, tested, name, organism)]

@@ -13,6 +13,7 @@ from ..plain.mapping import Mapping
 from ..plain.names import UREA
 from ..plain.stays import END_ASSUMED
 from . import mimic
+from .asides import EMPTY, VAGUE_CODE
 from .elements import (
     CODES,
     Resource,
@@ -67,7 +68,7 @@ def observation_statements(
     elif (
         not stated and "hasMember" not in observation and observation.get("status") != "registered"
     ):
-        raise UnusableError("no value")
+        raise UnusableError(EMPTY)
     for name, specimen, value, unit in stated:
         sets = name == _SETTING or _meant(name, mapping) == "peep"
         if sets and isinstance(value, int | float) and value > 0 and not ventilator_named():
@@ -149,9 +150,7 @@ def _variable(
             not place and has_specimen(variable) and variable.name not in CODES["only_in_blood"]
         )
     if unsure:
-        raise UnusableError(
-            f"{variable.label} whose code does not tell its specimen ({loinc[0][:20]})"
-        )
+        raise UnusableError(f"{VAGUE_CODE} ({variable.label}, {loinc[0][:20]})")
     return name, specimen
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..supports import MACHINE_CHARTED_EVERY
+from .asides import UNUSED_PROCEDURE
 from .elements import (
     CODES,
     Resource,
@@ -21,7 +22,7 @@ from .elements import (
 def procedure_statements(procedure: Resource) -> Iterator[Statement]:
     kind = _kind(procedure.get("code"))
     if kind is None or procedure.get("status") == "preparation":
-        raise UnusableError("procedure that no analysis uses")
+        raise UnusableError(UNUSED_PROCEDURE)
     start, end = timed(procedure.get("performedDateTime"), procedure.get("performedPeriod", {}))
     if kind.get("begins"):  # a tube stays long after its insertion is completed
         yield Statement(kind["variable"], kind["word"], time=end or start)

@@ -19,6 +19,7 @@ from ..plain.layout import Layout
 from ..plain.mapping import Mapping
 from ..plain.rows import Rows
 from ..plain.standard import NO_VALUE
+from .asides import OTHER_TYPE, OUTPATIENT
 from .bundles import Entry, kind_of
 from .elements import CODES, MALFORMED, Resource, Statement, UnusableError, codes, digest, words
 from .encounters import encounter_statements, is_outpatient, patient_statements
@@ -27,7 +28,6 @@ from .observations import names_a_mode, observation_statements
 from .procedures import names_a_ventilator, procedure_statements
 from .references import REFERRED_TO, Directory, identifiers, literal_id
 
-OUTPATIENT = "outpatient visit, which is no stay"
 _VENTILATOR = "Ventilator of"
 _BACKGROUND = (
     *REFERRED_TO,
@@ -38,6 +38,7 @@ _BACKGROUND = (
     "Provenance",
 )
 _STATUSES = {kind: by_spelling(statuses) for kind, statuses in CODES["statuses"].items()}
+KINDS = {*REFERRED_TO, *_STATUSES}
 _HEADER = ["stay_id", "patient_id", "status", "event_id", *Statement._fields]
 _SUBJECT_MATTER = ("code", "medicationCodeableConcept")
 _TIMES = ("effectiveDateTime", "effectiveInstant", "performedDateTime", "authoredOn")
@@ -206,7 +207,7 @@ def _is_read(resource: Resource | UnusableError) -> bool:
     if kind != "Patient" and kind not in _STATUSES:
         if kind in _BACKGROUND:
             return False
-        raise UnusableError(f"resource type that is not read ({kind[:40]})")
+        raise UnusableError(f"{OTHER_TYPE} ({kind[:40]})")
     if resource.get("modifierExtension"):  # the specification forbids ignoring one
         raise UnusableError("has a modifierExtension")
     return True

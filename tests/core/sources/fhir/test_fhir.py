@@ -145,7 +145,7 @@ def test_an_infusion_ends_when_it_is_stopped_and_vanishes_when_not_done():
     [
         (
             observation(code=coded("2161-8", display="Creatinine")),
-            "Creatinine whose code does not tell",
+            "code that does not tell its specimen (Creatinine",
         ),
         (observation(effectiveDateTime="2024-04-02T00:00:00Z"), "time in the future"),
         (observation(effectiveDateTime="2024-03"), "no time of day"),
