@@ -48,20 +48,13 @@ def _mark_beds(model: warning.Model, cohort: Cohort, beds: int) -> None:
 
 def accuracy() -> Iterator[Measurement]:
     cohorts = {name: read(data_folder() / folder) for folder, name in _DEMOS.items()}
-    (name, eicu), *others = cohorts.items()
-    yield from _evaluated(f"{name}, five folds by hospital", warning.evaluate(eicu), at_home=True)
-    model = warning.fit(eicu)
-    for name, cohort in others:
-        found = warning.evaluate_elsewhere(model, cohort)
-        yield from _evaluated(f"{name}, fitted on eICU", found, at_home=False)
+    found = warning.evaluate(cohorts["eICU demo"])
+    yield from _evaluated("eICU demo, five folds by hospital", found)
     for name, cohort in cohorts.items():
         yield from _checks(name, cohort)
 
 
-def _evaluated(
-    source: str, found: Evaluation[warning.Details], at_home: bool
-) -> Iterator[Measurement]:
-    """The targets are for eICU. Elsewhere the warning must only beat NEWS2."""
+def _evaluated(source: str, found: Evaluation[warning.Details]) -> Iterator[Measurement]:
     figures = {one.key: one for one in found.figures if one.group == "all"}
     details, marks = found.details, found.details.marks.set_index("rule")
     figure = partial(Measurement, interface="Python", input=source, unit="")
@@ -70,15 +63,13 @@ def _evaluated(
     beside = (
         f"{ours.hours_marked:.1%} of hours, of which {ours.followed_by_event:.1%} precede an event"
     )
-    limit = 0.2 if at_home else None
-    yield figure("Warnings for each bed and day", value=ours.burden, at_most=limit, beside=beside)
+    yield figure("Warnings for each bed and day", value=ours.burden, at_most=0.2, beside=beside)
     caught = figures["events_caught"].model
     beside = (
         f"95% CI {caught.low:.2f} to {caught.high:.2f}; NEWS2 {news2.caught:.2f} at a burden of "
         f"{news2.burden:.2f}; the hour alone {hour.caught:.2f} at {hour.burden:.2f}"
     )
-    least = 2 / 3 if at_home else None
-    yield figure("Share of events caught", value=ours.caught, at_least=least, beside=beside)
+    yield figure("Share of events caught", value=ours.caught, at_least=2 / 3, beside=beside)
     early = figures["events_caught_early"]
     beside = f"NEWS2 {early.baseline.value:.2f}"
     yield figure("Share caught at least 4 h before", value=early.model.value, beside=beside)
@@ -88,15 +79,14 @@ def _evaluated(
         f"95% CI {gain.low:.3f} to {gain.high:.3f}; {area.model.value:.3f} against "
         f"{area.baseline.value:.3f}; the hour alone {by_hour:.3f}"
     )
-    least = 0.07 if at_home else 0
-    yield figure("AUROC above NEWS2's", value=gain.value, at_least=least, beside=beside)
+    yield figure("AUROC above NEWS2's", value=gain.value, at_least=0.07, beside=beside)
     precision = figures["average_precision"]
     mine, theirs = precision.model.value, precision.baseline.value
     yield figure(
         "Average precision over NEWS2's",
         value=mine / theirs,
         unit="times",
-        at_least=2 if at_home else 1,
+        at_least=2,
         beside=f"{mine:.3f} against {theirs:.3f}",
     )
     yield figure("Calibration slope", value=details.calibration_slope)

@@ -12,7 +12,7 @@ from .comparison.study import Comparison, compare
 from .comparison.targets import DrugTarget
 from .evaluation import Details
 from .features import SECTOR, SYSTEMS, feature
-from .model import Model
+from .model import Model, inputs
 from .monitoring import monitored_drugs
 from .positions import Positions, place_cohort
 from .prediction import explain, notes, place
@@ -31,6 +31,9 @@ ANALYSIS: Analysis[Settings, Model, Details] = Analysis(
     fit=fitting.fit,
     predict=place,
     evaluate=evaluation.evaluate,
+    inputs=inputs,
+    claims=evaluation.claims,
+    recalibrate=fitting.recalibrate,
     notes=notes,
 )
 lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate

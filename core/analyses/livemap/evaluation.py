@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
+from ...features.batches import stay_batches
 from ...outcomes import counted_deaths, deaths_in
 from ...progress import Progress, part_of
 from ...records import Cohort
@@ -17,6 +18,7 @@ from ...stats.estimate import Estimate, patient_bootstrap, proportion
 from ...stats.ranking import FEWEST_OF_EACH, auroc, auroc_estimate, auroc_gain, enough_of_each
 from ...stats.splits import FOLDS, each_fold, still_in_unit, subgroups
 from ...stats.verdict import Verdict, verdict_against, verdict_on_gain
+from ..claims import Claims
 from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
 from .fitting import ZONE_SHARE, fit, sample_patients
 from .model import Model
@@ -26,6 +28,7 @@ from .settings import Settings
 HOUR = 48
 EARLIER_HOURS = (24, 12, 6, 0)
 """For a cohort in which under a quarter of the stays reach `HOUR`."""
+CLAIMED_HOURS = (24, HOUR)
 MOST_PATIENTS = 10_000
 HIGH_SOFA = 6
 
@@ -60,6 +63,29 @@ def evaluate(data: Cohort, settings: Settings, progress: Progress) -> Evaluation
         parts.append(at_hour(model, held, hour)[still_in_unit(held, hour)])
     progress(0.85, "Resampling patients")
     return _summarise(cohort, pd.concat(parts, ignore_index=True), hour)
+
+
+def claims(model: Model, cohort: Cohort) -> list[Claims]:
+    """That the farther patient is the likelier to die."""
+    deaths, found = counted_deaths(cohort.stays), []
+    for hour in CLAIMED_HOURS if np.isfinite(deaths.died).any() else ():
+        parts = [at_hour(model, part, hour) for part in stay_batches(cohort)]
+        stays = pd.concat(parts, ignore_index=True)
+        rows = stays[["stay_id", "patient_id"]].assign(
+            observed=deaths.died, predicted=stays.distance, baseline=stays.sofa
+        )
+        needs = {
+            f"Left before hour {hour}": still_in_unit(cohort, hour),
+            "Outcome not known": np.isfinite(deaths.died),
+            "Too little measured": (stays.distance.notna() & stays.sofa.notna()).to_numpy(),
+        }
+        kept, left_out = np.ones(len(stays), bool), []
+        for reason, met in needs.items():
+            left_out.append((reason, int((kept & ~met).sum())))
+            kept &= met
+        name = f"{deaths.name[0].upper()}{deaths.name[1:]}, from hour {hour}"
+        found += [Claims(f"death_{hour}h", name, "rank", "SOFA", rows[kept], tuple(left_out))]
+    return found
 
 
 def at_hour(model: Model, cohort: Cohort, hour: int = HOUR) -> pd.DataFrame:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
+from ...features.case_mix import FEWEST_PATIENTS
 from ...features.catalogue import GCS_PARTS
 from ...progress import Progress, quiet
 from ...records import Cohort
@@ -20,7 +22,8 @@ from .encoding import TargetEncoding
 from .features import feature, feature_values, kind, log_skewed, usual_ranges
 from .geometry import Geometry, patient_weights
 from .model import Model, as_states, enough_measured
-from .reference import FEWEST_PATIENTS, choose_reference, least_ill
+from .prediction import states as states_of
+from .reference import choose_reference, least_ill
 from .settings import Settings
 
 MOST_PATIENTS = 6000
@@ -38,12 +41,10 @@ _SOFA_SOURCES = {"pao2", "platelets", "bilirubin", "map", "gcs", "gcs_motor", "c
 
 
 def lacks(data: Cohort) -> list[str]:
-    needs = []
-    if data.stays.patient_id.nunique() < FEWEST_PATIENTS:
-        needs.append(f"at least {FEWEST_PATIENTS} patients, to form a reference")
-    if not data.variables & _SOFA_SOURCES:
-        needs.append("something that SOFA scores, such as platelets, MAP, GCS or creatinine")
-    return needs
+    scored = data.variables & _SOFA_SOURCES
+    return (
+        [] if scored else ["something that SOFA scores, such as platelets, MAP, GCS or creatinine"]
+    )
 
 
 def sample_patients(cohort: Cohort, most: int, seed: int) -> Cohort:
@@ -73,7 +74,9 @@ def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
     everyone = feature_values(hourly, settings.features, anywhere)
     recorded = feature_values(hourly, settings.features, rows)
     encodings = {
-        name: TargetEncoding.fit(everyone[:, column], total[anywhere], falling=name in GCS_PARTS)
+        name: TargetEncoding.of_common_levels(
+            everyone[:, column], total[anywhere], patient[anywhere], falling=name in GCS_PARTS
+        )
         for column, name in enumerate(settings.features)
         if feature(name).discrete
     }
@@ -126,6 +129,17 @@ def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
     )
 
 
+def recalibrate(model: Model, data: Cohort) -> Model:
+    """Draw the zone around this cohort's own reference patients. The distances stay."""
+    cohort = sample_patients(data, MOST_PATIENTS, model.settings.seed)
+    hourly = as_known(cohort)
+    patient = patient_numbers(cohort)[hourly.stay]
+    rows, _ = choose_reference(hourly, patient, model.settings)
+    deviations = model.geometry.deviations(states_of(model, hourly, rows))
+    edge = _edge(_lengths(model.geometry, deviations, model.features), patient[rows])
+    return replace(model, healthy_edge=round(edge / model.unit, 6))
+
+
 def _mean_pairwise_length(
     geometry: Geometry, states: np.ndarray, patients: np.ndarray, random: np.random.Generator
 ) -> float:
@@ -154,10 +168,17 @@ def _held_out_edge(
         geometry = fit_geometry(states[fold.train], patients[fold.train])
         deviations = geometry.deviations(states[fold.test])
         deviations[:, np.isnan(states[fold.train]).all(axis=0)] = np.nan
-        enough = enough_measured(deviations, names)
-        length[fold.test] = np.where(enough, geometry.length(deviations), np.nan)
+        length[fold.test] = _lengths(geometry, deviations, names)
+    return _edge(length, patients)
+
+
+def _lengths(geometry: Geometry, deviations: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+    return np.where(enough_measured(deviations, names), geometry.length(deviations), np.nan)
+
+
+def _edge(length: np.ndarray, patients: np.ndarray) -> float:
     placed = np.isfinite(length)
-    if not placed.any():
-        raise MissingDataError("No reference patient has enough features measured at one time.")
+    if len(np.unique(patients[placed])) < FEWEST_PATIENTS:
+        raise MissingDataError("Too few reference patients have enough measured at one time.")
     weights = patient_weights(patients[placed])
     return float(np.quantile(length[placed], ZONE_SHARE, weights=weights, method="inverted_cdf"))

@@ -24,6 +24,17 @@ class Geometry:
     usual: np.ndarray
     """Two rows: the ends of the range that is no deviation. It holds the centre."""
 
+    def __post_init__(self) -> None:
+        size = len(self.centre)
+        parts = self.centre, self.spread, self.harmful, self.correlation, self.usual
+        if [part.shape for part in parts] != [*[(size,)] * 3, (size, size), (2, size)]:
+            raise ValueError("the parts of the geometry differ in size")
+        if not (np.isfinite(self.centre).all() and (self.spread > 0).all()):
+            raise ValueError("a feature has no centre or no spread")
+        # `terms` needs the more rounds, the nearer this is to zero.
+        if not np.linalg.eigvalsh(self.correlation)[0] > _TOLERANCE:
+            raise ValueError("the correlations are impossible")
+
     @classmethod
     def fit(
         cls,

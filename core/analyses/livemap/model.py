@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...features.inputs import variables_behind
 from ..interface import Training
 from .encoding import TargetEncoding
 from .features import feature, log_skewed
@@ -33,10 +34,24 @@ class Model:
     healthy_edge: float
     """90% of the states of held-out reference patients lie within it."""
 
+    def __post_init__(self) -> None:
+        if (
+            not len(needs_measuring(self.features))
+            == len(self.typical)
+            == len(self.geometry.centre)
+        ):
+            raise ValueError("the geometry is of other features")
+        if not (0 < self.unit < np.inf and 0 <= self.healthy_edge < np.inf):
+            raise ValueError("the map has no scale")
+
     @property
     def fewest_measured(self) -> int:
         """How many features a distance needs."""
         return _fewest_measured(self.features)
+
+
+def inputs(model: Model) -> list[str]:
+    return variables_behind(feature(name).variable or name for name in model.features)
 
 
 def as_states(

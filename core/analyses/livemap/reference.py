@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...errors import MissingDataError
+from ...features.case_mix import FEWEST_PATIENTS
 from ...features.catalogue import ventilated
 from ...scores.hourly import Hourly
 from ...scores.sofa import sofa
@@ -12,7 +13,6 @@ from ...scores.treatment import comfort_care, on_vasopressor
 from .settings import Settings
 
 WANTED_PATIENTS = 30
-FEWEST_PATIENTS = 5
 HIGHEST_SOFA = 24
 
 
@@ -80,4 +80,4 @@ def least_ill(measured: np.ndarray, total: np.ndarray, patients: np.ndarray) -> 
     rows = np.flatnonzero(measured & (total <= np.median(total)))
     rows = rows[np.argsort(total[rows], kind="stable")]
     first = np.sort(np.unique(patients[rows], return_index=True)[1])
-    return rows[first[: 2 * FEWEST_PATIENTS]] if len(first) >= FEWEST_PATIENTS else rows[:0]
+    return rows[first[:FEWEST_PATIENTS]] if len(first) >= FEWEST_PATIENTS else rows[:0]

@@ -6,10 +6,10 @@ and `explain` gives the values that raise a risk.
 
 from ..interface import Analysis
 from . import evaluation, fitting, prediction
-from .evaluation import RULES, Details, evaluate_elsewhere
+from .evaluation import RULES, Details
 from .events import EVENTS
 from .marking import MARKING_CHECKS, Marks, marks
-from .model import Model
+from .model import Model, inputs
 from .reasons import Explanation, Reason, explain
 from .settings import EPISODE_HOURS, HORIZON_HOURS, Settings
 
@@ -22,6 +22,9 @@ ANALYSIS = Analysis(
     fit=fitting.fit,
     predict=prediction.predict,
     evaluate=evaluation.evaluate,
+    inputs=inputs,
+    claims=evaluation.claims,
+    recalibrate=fitting.recalibrate,
     notes=prediction.notes,
 )
 lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate
@@ -40,7 +43,6 @@ __all__ = [
     "Reason",
     "Settings",
     "evaluate",
-    "evaluate_elsewhere",
     "explain",
     "fit",
     "lacks",

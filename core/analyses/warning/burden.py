@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from ...features.case_mix import FEWEST_PATIENTS
 from ...scores.spells import hours_since, onsets
 from .settings import EPISODE_HOURS
 
@@ -46,9 +48,19 @@ class Thresholds:
     burdens: np.ndarray
     hours_marked: np.ndarray
 
+    def __post_init__(self) -> None:
+        alike = self.levels.shape == self.burdens.shape == self.hours_marked.shape
+        if not (alike and len(self.levels) and (np.diff(self.levels) < 0).all()):
+            raise ValueError("the thresholds do not fall, or lack their burdens")
+
     @classmethod
-    def of(cls, risk: np.ndarray, hour: np.ndarray, bed_days: float) -> Thresholds:
+    def of(
+        cls, risk: np.ndarray, hour: np.ndarray, patients: np.ndarray, bed_days: float
+    ) -> Thresholds:
+        """Less any that only a few patients reach, which would tell of them."""
+        peaks = np.sort(pd.Series(risk).groupby(patients).max().dropna())
         levels = np.array(trial_thresholds(risk, hour))
+        levels = levels[(levels == 1) | (levels <= peaks[-FEWEST_PATIENTS:][0])]
         each = (warned(risk, level, hour) for level in levels)
         counts, shares = np.array([(episodes(one, hour).sum(), one.mean()) for one in each]).T
         # Episodes merge as a threshold falls, which must not pass for a lighter burden.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...stats.logistic import logit, sigmoid
+from .events import EVENTS
 from .signs import SIGNS
 
 KNOTS = np.array([0, 0.15, 0.35, 0.6, 1])
@@ -28,6 +29,13 @@ class Curves:
     intercepts: np.ndarray
     heights: np.ndarray
     """By event, sign and knot. Each curve starts at 0."""
+
+    def __post_init__(self) -> None:
+        shapes = self.intercepts.shape, self.heights.shape
+        if shapes != ((len(EVENTS),), (len(EVENTS), len(SIGNS), len(KNOTS))):
+            raise ValueError("the curves are of other signs or events")
+        if not (np.isfinite(self.intercepts).all() and (np.diff(self.heights) >= 0).all()):
+            raise ValueError("a curve falls, or has no level")
 
     @classmethod
     def fit(

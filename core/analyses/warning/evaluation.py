@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...errors import MissingDataError
 from ...features.batches import stay_batches
 from ...progress import Progress, part_of
 from ...records import Cohort
@@ -21,7 +20,8 @@ from ...stats.ranking import auroc_estimate, auroc_gain, average_precision_estim
 from ...stats.splits import FOLDS, each_fold, subgroups
 from ...stats.verdict import verdict_on_gain
 from ...wording import percent
-from ..interface import Evaluation, HeldOutFigure, Training
+from ..claims import Claims
+from ..interface import Evaluation, HeldOutFigure
 from .burden import warned
 from .events import EVENTS
 from .fitting import fit_hours, learnable_hours, training_on
@@ -29,7 +29,7 @@ from .hours import Hours, sampled
 from .marking import any_cause, marks
 from .model import Model
 from .scoring import Scorer
-from .settings import Settings
+from .settings import HORIZON_HOURS, Settings
 
 RULES = {"warning": "The warning", "news2": "NEWS2", "hour": "The hour alone"}
 _HOUR_BANDS = (3, 6, 9, 12, 18, 24, 36, 48, 72, 120, 240)
@@ -86,48 +86,33 @@ def evaluate(cohort: Cohort, settings: Settings, progress: Progress) -> Evaluati
         f"Five folds by {'hospital and patient' if by_site else 'patient'}. Each fold's threshold, "
         f"for a burden of {settings.burden:g}, was chosen among its training patients."
     )
-    return _judged(cohort, Scorer(hours, patients), risk, warnings, method, training_on(cohort))
+    return _judged(cohort, Scorer(hours, patients), risk, warnings, method)
 
 
-def evaluate_elsewhere(model: Model, cohort: Cohort) -> Evaluation[Details]:
-    """Measure a fitted warning on another cohort, with its curves and threshold as they stand.
-
-    Parameters
-    ----------
-    model
-        From `fit`.
-    cohort
-        Stays that it did not learn from. A large cohort is sampled as in fitting.
-
-    Returns
-    -------
-    The figures that `evaluate` gives.
-    """
-    cohort = sampled(cohort, model.settings.seed)
-    hours = Hours.of(cohort)
+def claims(model: Model, cohort: Cohort) -> list[Claims]:
+    """The risk of each hour whose next 12 h are on record. A large cohort is sampled."""
+    some = sampled(cohort, model.settings.seed)
+    hours = Hours.of(some)
     if not hours.any_ahead[hours.judged].any():
-        raise MissingDataError(
-            "To be tested, the warning needs vital signs before a death in the unit, a new "
-            "vasopressor or an intubation."
-        )
-    risk = hours.risk(model.curves)
-    scorer = Scorer(hours, cohort.stays.patient_id.factorize()[0][hours.stay])
-    method = "Fitted on another cohort, and tried here with its threshold unchanged."
-    warnings = warned(risk, model.threshold, hours.hour)
-    return _judged(cohort, scorer, risk, warnings, method, model.training)
+        return []
+    rows = some.stays[["stay_id", "patient_id"]].iloc[hours.stay].reset_index(drop=True)
+    rows = rows.assign(
+        observed=hours.any_ahead * 1.0, predicted=hours.risk(model.curves), baseline=_news2(some)
+    )[hours.judged]
+    left_out = (
+        ("Not in the random sample", len(cohort) - len(some)),
+        ("No hour with vital signs and a known outcome", len(some) - rows.stay_id.nunique()),
+    )
+    name = f"Death, a new vasopressor or intubation within {HORIZON_HOURS} h, from each hour"
+    return [Claims(f"event_{HORIZON_HOURS}h", name, "risk", "NEWS2", rows, left_out)]
 
 
 def _judged(
-    cohort: Cohort,
-    scorer: Scorer,
-    risk: np.ndarray,
-    warnings: np.ndarray,
-    method: str,
-    training: Training,
+    cohort: Cohort, scorer: Scorer, risk: np.ndarray, warnings: np.ndarray, method: str
 ) -> Evaluation[Details]:
     hours, judged = scorer.hours, scorer.hours.judged
     ahead, patients = hours.any_ahead[judged], scorer.patients[judged]
-    points, causes = _without_a_model(cohort)
+    points = _news2(cohort)
     risks = {"warning": risk, **_baseline_risks(hours, points)}
     scores = risks | {"news2": points}
     # A baseline moves in steps. Its ties are broken by lot, so that it can meet any burden.
@@ -139,7 +124,8 @@ def _judged(
         rule: warned(risks[rule], _as_burdensome(curves[rule], burden), hours.hour)
         for rule in ("news2", "hour")
     }
-    causes = causes.assign(warning=warnings)
+    each = [marks(as_known(part)).causes for part in stay_batches(cohort)]
+    causes = pd.concat(each, ignore_index=True).assign(warning=warnings)
     marked |= {str(name): held.to_numpy() for name, held in causes.items()}
     marked["all"] = any_cause(causes)
     gain = auroc_gain(ahead, risk[judged], points[judged], patients)
@@ -163,14 +149,11 @@ def _judged(
         f"{hours.events.any(axis=1).sum():,} events had one in the 12 h before; in ranking hours "
         f"it is {standing} NEWS2."
     )
-    return Evaluation(verdict, method, training, figures, _LIMITS, details, standing)
+    return Evaluation(verdict, method, training_on(cohort), figures, _LIMITS, details, standing)
 
 
-def _without_a_model(cohort: Cohort) -> tuple[np.ndarray, pd.DataFrame]:
-    """NEWS2, and the causes of marks."""
-    views = map(as_known, stay_batches(cohort))
-    points, causes = zip(*((news2(view), marks(view).causes) for view in views), strict=True)
-    return np.nan_to_num(np.concatenate(points)), pd.concat(causes, ignore_index=True)
+def _news2(cohort: Cohort) -> np.ndarray:
+    return np.nan_to_num(np.concatenate([news2(as_known(part)) for part in stay_batches(cohort)]))
 
 
 def _baseline_risks(hours: Hours, points: np.ndarray) -> dict[str, np.ndarray]:

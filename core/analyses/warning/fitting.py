@@ -1,19 +1,21 @@
 """Fitting the curves, and finding each threshold's burden on patients that they did not see."""
 
+from dataclasses import replace
+from itertools import compress
+
 import numpy as np
 
 from ...concepts.variables import label_of
 from ...errors import MissingDataError
 from ...progress import Progress, part_of
 from ...records import Cohort
-from ...scores.treatment import NOREPINEPHRINE_PER_UNIT
 from ...stats.splits import each_fold
 from ..interface import Training
 from .burden import Thresholds
-from .curves import Curves
+from .curves import Curves, risk_of_any
 from .events import EVENTS
 from .hours import Hours, sampled
-from .model import Model
+from .model import ENOUGH_EVENTS, Model
 from .settings import HORIZON_HOURS, Settings
 from .signs import CORE_VITALS, FEWEST_VITALS, SIGNS
 
@@ -23,13 +25,9 @@ _RULE = "Every hour with vital signs, outside comfort care, whose next 12 h are 
 
 
 def lacks(cohort: Cohort) -> list[str]:
-    needs = []
     if len(cohort.variables & set(CORE_VITALS)) < FEWEST_VITALS:
-        needs.append(f"at least two of these: {', '.join(map(label_of, CORE_VITALS))}")
-    supported = cohort.variables & {"ventilation", *NOREPINEPHRINE_PER_UNIT}
-    if not supported and not (cohort.stays.outcome == "died").any():
-        needs.append("deaths in the unit, vasopressors or ventilation")
-    return needs
+        return [f"at least two of these: {', '.join(map(label_of, CORE_VITALS))}"]
+    return []
 
 
 def fit(cohort: Cohort, settings: Settings, progress: Progress) -> Model:
@@ -37,9 +35,26 @@ def fit(cohort: Cohort, settings: Settings, progress: Progress) -> Model:
     cohort = sampled(cohort, settings.seed)
     hours, patients = learnable_hours(cohort)
     curves, thresholds = fit_hours(hours, patients, settings.seed, part_of(progress, 0.4, 1))
-    counts = dict(zip(EVENTS, hours.events.sum(axis=0).tolist(), strict=True))
+    scarce = tuple(compress(EVENTS, hours.events.sum(axis=0) < ENOUGH_EVENTS))
     names = tuple(sign.name for sign in SIGNS)
-    return Model(settings, training_on(cohort), names, curves, thresholds, counts)
+    return Model(settings, training_on(cohort), names, curves, thresholds, scarce)
+
+
+def recalibrate(model: Model, cohort: Cohort) -> Model:
+    """Shift the log odds until as many events are expected as happened, and set the thresholds.
+
+    One shift serves all kinds of event, since a ward has too few deaths for one of their own.
+    """
+    from scipy.optimize import brentq
+
+    hours, patients = learnable_hours(sampled(cohort, model.settings.seed))
+    curves, judged = model.curves, hours.judged
+    log_odds, shares = curves.log_odds(hours.severities[judged]), hours.shares[judged]
+    observed = hours.any_ahead[judged].mean()
+    shift = brentq(lambda by: risk_of_any(log_odds + by, shares).mean() - observed, -40, 40)
+    curves = replace(curves, intercepts=curves.intercepts + shift)
+    thresholds = Thresholds.of(hours.risk(curves), hours.hour, patients, hours.days.sum())
+    return replace(model, curves=curves, thresholds=thresholds)
 
 
 def training_on(cohort: Cohort) -> Training:
@@ -66,5 +81,5 @@ def fit_hours(
     held_out = np.empty(len(patients))
     for fold in each_fold(patients, seed, progress):
         held_out[fold.test] = hours[fold.test].risk(hours.fit_curves(fold.train, seed))
-    thresholds = Thresholds.of(held_out, hours.hour, hours.days.sum())
+    thresholds = Thresholds.of(held_out, hours.hour, patients, hours.days.sum())
     return hours.fit_curves(hours.judged, seed), thresholds

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from ...features.inputs import variables_behind
 from ..interface import Training
 from .burden import Thresholds
 from .curves import Curves
+from .events import EVENTS
 from .settings import Settings
+from .signs import SIGNS
 
-_ENOUGH_EVENTS = 30
+ENOUGH_EVENTS = 30
 """With fewer, the curves stay near their prior, and the sickest patients' risk is understated."""
 
 
@@ -21,8 +24,13 @@ class Model:
     """The name of the sign behind each curve."""
     curves: Curves
     thresholds: Thresholds
-    events: dict[str, int]
-    """How many of each kind it learnt from."""
+    scarce_events: tuple[str, ...]
+    """The kinds of which it learnt from under `ENOUGH_EVENTS`."""
+
+    def __post_init__(self) -> None:
+        known = set(self.scarce_events) <= EVENTS.keys()
+        if not known or self.signs != tuple(sign.name for sign in SIGNS):
+            raise ValueError("the warning is of other signs or events")
 
     @property
     def threshold(self) -> float:
@@ -34,10 +42,10 @@ class Model:
         """Under the setting when reaching that would keep too many beds marked."""
         return self.thresholds.burden_of(self.threshold)
 
-    @property
-    def scarce_events(self) -> tuple[str, ...]:
-        return tuple(kind for kind, count in self.events.items() if count < _ENOUGH_EVENTS)
-
     def with_burden(self, burden: float) -> Model:
         """The same model at another burden. Nothing is fitted again."""
         return replace(self, settings=replace(self.settings, burden=burden))
+
+
+def inputs(_model: Model) -> list[str]:
+    return variables_behind(sign.subject for sign in SIGNS)

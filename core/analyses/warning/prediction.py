@@ -37,8 +37,7 @@ def predict(model: Model, cohort: Cohort, last_only: bool) -> pd.DataFrame:
 
 def notes(model: Model, cohort: Cohort) -> list[str]:
     found = [
-        f"The model saw few cases of {EVENTS[kind]} ({model.events[kind]}), so the risk may be "
-        "far too low."
+        f"The model saw few cases of {EVENTS[kind]}, so the risk may be far too low."
         for kind in model.scarce_events
     ]
     lacked = [cannot_run(variables) for variables in cohort.recorded.values()]

@@ -157,7 +157,7 @@ def test_without_vital_signs_there_is_no_risk_and_no_reassurance(model):
 
 
 def test_a_model_that_saw_few_deaths_says_so(model):
-    thin = replace(model, events={"death": 9, "vasopressor": 90, "ventilation": 90})
+    thin = replace(model, scarce_events=("death",))
     assert "few cases of death, so" in panel(thin, stay(WELL), 0).summary
 
 
@@ -249,8 +249,24 @@ def test_too_few_events_are_refused(cohort):
         warning.fit(cohort.select(cohort.stays.stay_id[:5]))
 
 
-def test_a_test_elsewhere_gives_the_baselines_and_every_mark(model):
-    found = warning.evaluate_elsewhere(model, simulate(100, 2).cohort)
+def test_recalibration_expects_as_many_events_as_happened_at_the_burden_asked(model, cohort):
+    timid = replace(model, curves=replace(model.curves, intercepts=model.curves.intercepts - 2))
+    mended = warning.ANALYSIS.recalibrate(timid, cohort)
+    before, after = (warning.ANALYSIS.claims(one, cohort)[0].rows for one in (timid, mended))
+    assert before.predicted.sum() < after.observed.sum() / 3
+    assert after.predicted.sum() == pytest.approx(after.observed.sum())
+    found = warning.predict(mended.with_burden(0.1), cohort)
+    assert 0.08 < 24 * episodes(found.warned.to_numpy() > 0, found.hour.to_numpy()).mean() < 0.12
+
+
+def test_no_threshold_rests_on_a_few_patients(model, cohort):
+    mended = warning.ANALYSIS.recalibrate(model, cohort)
+    peaks = warning.predict(mended, cohort).groupby("stay_id").risk.max()
+    assert (peaks >= mended.thresholds.levels[1]).sum() >= 10
+
+
+def test_an_evaluation_gives_the_baselines_and_every_mark():
+    found = warning.evaluate(simulate(100, 2).cohort)
     assert found.figure("auroc").model.value > found.figure("auroc_beside_hour").baseline.value
     table = found.details.marks.set_index("rule")
     assert table.caught["all"] >= table.caught[["warning", "critical"]].max()

@@ -69,8 +69,16 @@ def test_a_usual_value_is_no_deviation_and_a_far_one_counts_in_full():
 
 
 def test_a_lower_coma_score_is_never_encoded_as_better():
-    encoding = TargetEncoding.fit(np.array([1, 3, 3, 6.0]), np.array([1, 9, 9, 1.0]), falling=True)
+    scores, sofa = np.repeat([[1, 3, 3, 6.0], [1, 9, 9, 1.0]], 10, axis=1)
+    encoding = TargetEncoding.of_common_levels(scores, sofa, np.arange(40), falling=True)
     assert (np.diff(encoding(np.arange(1.0, 7))) <= 0).all()
+
+
+def test_a_level_of_few_patients_is_not_learnt_and_a_rare_coma_still_lies_far_out():
+    scores, sofa = np.repeat([[6.0, 2], [1.0, 17]], 30, axis=1)
+    patients = np.minimum(np.arange(60), 38)
+    encoding = TargetEncoding.of_common_levels(scores, sofa, patients, falling=True)
+    assert 2 not in encoding.levels and np.diff(encoding(np.array([6.0, 2]))) == pytest.approx(4)
 
 
 def test_encoding_is_the_smoothed_mean_and_the_prior_for_a_new_level():

@@ -168,7 +168,7 @@ def test_wrong_settings_are_refused(wrong):
 
 def test_data_that_cannot_make_a_map_say_what_they_lack(cohort):
     assert livemap.lacks(cohort) == []
-    with pytest.raises(MissingDataError, match="at least 5 patients"):
+    with pytest.raises(MissingDataError, match="needs 10 patients"):
         livemap.fit(first_stays(cohort, 3))
 
 
