@@ -18,7 +18,8 @@ from filelock import FileLock, Timeout
 
 from ..errors import AtlasError
 from ..faults import log_fault
-from ..sources.plain.feed import Batch, NoHeaderError
+from ..sources.plain.batch import Batch
+from ..sources.plain.feed import NoHeaderError
 from .arrivals import Mark, being_written, is_sent, mark_of, stops_within_a_line, with_readable_name
 from .intake import FOLDER, Intake, NotStoredError
 
@@ -174,7 +175,8 @@ def _stamp(moment: float) -> str:
 
 def _without_last_line(batch: Batch) -> Batch:
     last = max([*batch.lines, *(line for line, _ in batch.faults)], default=0)
-    return batch.without({at: _CUT_SHORT for at, line in enumerate(batch.lines) if line == last})
+    batch = batch.without({at: _CUT_SHORT for at, line in enumerate(batch.lines) if line == last})
+    return batch.only(lambda line, row: line != last or bool(row.variable))  # nor may it wait
 
 
 def _answer_beside(path: Path) -> Path:

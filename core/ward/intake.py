@@ -19,7 +19,8 @@ from ..faults import log_fault
 from ..fed_row import Row
 from ..sources.budget import TooLargeError
 from ..sources.options import ReadOptions
-from ..sources.plain.feed import Batch, check_csv, check_file, check_json
+from ..sources.plain.batch import Batch
+from ..sources.plain.feed import check_csv, check_file, check_json
 from ..sources.text import decode
 from ..store.journal import Journal, Step
 from ..store.saved import Saved

@@ -8,7 +8,7 @@ from functools import cache
 
 from ..access.roles import RefusedError, ward_key
 from ..fed_row import Row
-from ..sources.plain.feed import Batch
+from ..sources.plain.batch import Batch
 from ..sources.plain.versions import patients_apart
 from ..store.journal import Journal
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ..concepts.variables import of_kind
 from ..fed_row import Row
-from ..sources.plain.feed import Batch
+from ..sources.plain.batch import Batch
 from ..sources.plain.rows import Rows
 from .record import MONITORED
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from ..access.roles import NO_WARD
 from ..fed_row import Row
-from ..sources.plain.feed import Batch
+from ..sources.plain.batch import Batch
 from .setup import Setups
 
 Units = Mapping[str, str]
@@ -35,16 +36,16 @@ def read_by_ward(check: Callable[[Units], Batch], setups: Setups, locate: Locate
         return check({})
     choices = [{}, *(units for at, units in enumerate(declared) if units not in declared[:at])]
     batches = list(map(check, choices))
-    lined = [pair for b in batches for pair in (*zip(b.lines, b.rows, strict=True), *b.unread)]
+    lined = [pair for batch in batches for pair in batch.everything()]
     lines, wards = [line for line, _ in lined], wards_of([row for _, row in lined], locate)
     choice = {ward: choices.index(setups.of(ward).units) for ward in set(wards)}
     chosen = {line: choice[ward] for line, ward in zip(lines, wards, strict=True)}
-    kept, faults, unread = [], [], []
-    for at, batch in enumerate(batches):
-        pairs = zip(batch.lines, batch.rows, strict=True)
-        kept += [(line, row) for line, row in pairs if chosen[line] == at]
-        faults += [(line, reason) for line, reason in batch.faults if chosen.get(line, 0) == at]
-        unread += [(line, row) for line, row in batch.unread if chosen[line] == at]
-    kept.sort(key=lambda pair: pair[0])
+
+    def share(at: int) -> Batch:
+        faults = [pair for pair in batches[at].faults if chosen.get(pair[0], 0) == at]
+        return replace(batches[at].only(lambda line, _: chosen[line] == at), faults=faults)
+
+    whole = Batch.joined([share(at) for at in range(len(batches))])
+    kept = sorted(zip(whole.lines, whole.rows, strict=True), key=lambda pair: pair[0])
     rows, lines = [row for _, row in kept], [line for line, _ in kept]
-    return Batch(rows, batches[0].sent, faults, lines, unread)
+    return replace(whole, rows=rows, lines=lines, sent=batches[0].sent)

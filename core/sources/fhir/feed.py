@@ -4,7 +4,8 @@ from datetime import datetime
 
 from ...errors import AtlasError
 from ..options import ReadOptions
-from ..plain.feed import Batch, lines_of, parse_json, unread_of
+from ..plain.batch import Batch
+from ..plain.feed import parse_json
 from ..plain.mapping import Mapping
 from .bundles import entries_of
 from .elements import Resource
@@ -32,6 +33,5 @@ def check_bundle(
     resources = entries_of(read_bundle(body), directory)
     translator = Translator(directory, Mapping.of(options), options, now=now)
     translator.note_ventilators(resources)
-    rows, checked, unusable = translator.check("The body", resources)
-    faults = [*unusable, *checked.rejections()]
-    return Batch(rows.tuples(), len(resources), faults, lines_of(checked), unread_of(checked))
+    _, checked, unusable = translator.check("The body", resources)
+    return Batch.of(checked, len(resources), unusable)

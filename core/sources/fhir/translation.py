@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
@@ -90,10 +90,11 @@ class Translator:
         if withdrawn := _withdrawals(table, checked, amended):
             table += withdrawn
             checked = self._checked(name, table)
-        source = checked.entries.row[checked.kept]
+        source = checked.entries.row
         numbered = np.array([line.revision for line in table], "float64")[source]
         versions = Cells.of(line.version for line in table).take(source)
-        return checked.rows.assign(revision=numbered, digest=versions), checked, unusable
+        checked = replace(checked, listed=checked.listed.assign(revision=numbered, digest=versions))
+        return checked.rows, checked, unusable
 
     def _checked(self, name: str, table: list[_Line]) -> Checked:
         cells, numbers = [line.cells for line in table], [line.number for line in table]

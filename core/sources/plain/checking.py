@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow.compute as pc
@@ -30,6 +30,7 @@ from .faults import Faults
 from .layout import Layout
 from .mapping import Mapping
 from .moments import RowTimes, refuse_future
+from .names import IGNORE
 from .rows import Rows
 from .standard import IMPLAUSIBLE, NO_VALUE, UNKNOWN_UNIT, standardise
 from .statuses import REVISIONS, as_carried_out
@@ -43,8 +44,14 @@ LONGEST_TEXT = 300
 EITHER_MARK = "decimal mark unclear"
 UNKNOWN_NAME = "unknown variable"
 UNIT_NEEDED = "unit needed"
+IGNORED = "word that the mapping ignores"
 
-_ROLE_AT_FAULT = {UNKNOWN_UNIT: "unit", UNKNOWN_STATUS: "status", UNKNOWN_SPECIMEN: "specimen"}
+_ROLE_AT_FAULT = {
+    UNKNOWN_NAME: "variable",
+    UNKNOWN_UNIT: "unit",
+    UNKNOWN_STATUS: "status",
+    UNKNOWN_SPECIMEN: "specimen",
+}
 _TIMELESS = (*FACTS, "weight", "height")
 
 
@@ -56,10 +63,15 @@ class Checked:
     """Before conversion to the standard unit."""
     faults: Faults
     kept: np.ndarray
-    rows: Rows
-    """The entries that were kept."""
+    listed: Rows
+    """Every entry, kept or not."""
     doseless: np.ndarray
     """The entries of a drug that runs at an unknown dose."""
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The entries that were kept."""
+        return self.listed.take(self.kept)
 
     def line(self, entry: int) -> int:
         return int(self.layout.grid.rows[self.entries.row[entry]])
@@ -79,27 +91,27 @@ class Checked:
             typed += f" ({said[:40]})" * (said not in typed)
         return f"{typed}. {advice}" if (advice := self.faults.advice(entry)) else typed
 
-    def unknown_words(self) -> list[UnknownWord]:
-        found: list[UnknownWord] = []
+    def unknown(self) -> Iterator[tuple[str, np.ndarray, Cells, Cells]]:
+        """Each reason that a mapping could remove: its entries, what they lack, and their words."""
         for reason, entries in self.faults.by_reason():
             if reason == NO_VALUE:
-                names, words = (
-                    self.entries.meant("variable").take(entries),
-                    self.entries.value.take(entries),
-                )
+                about, words = self.entries.meant("variable"), self.entries.value
             elif reason in _ROLE_AT_FAULT:
                 role = _ROLE_AT_FAULT[reason]
-                names = Cells.repeated(role, len(entries))
-                if role == "status":
-                    words = self.layout.grid.columns[self.layout.roles[role]].take(
-                        self.entries.row[entries]
-                    )
-                else:
-                    words = getattr(self.typed, role).take(entries)
+                about, words = Cells.repeated(role, len(self.entries)), self._typed_as(role)
             else:
                 continue
-            found += count_words(names, words.compact().reworded(_present))
-        return found
+            said = words.take(entries).compact().reworded(_present)
+            yield reason, entries, about.take(entries), said
+
+    def _typed_as(self, role: str) -> Cells:
+        if role == "status":
+            return self.layout.grid.columns[self.layout.roles[role]].take(self.entries.row)
+        return self.entries.typed_names() if role == "variable" else getattr(self.typed, role)
+
+    def unknown_words(self) -> list[UnknownWord]:
+        found = (pair for reason, _, *pair in self.unknown() if reason != UNKNOWN_NAME)
+        return [word for pair in found for word in count_words(*pair)]
 
     def pumps(self) -> dict[str, int]:
         """The names whose rates in mL/h await a concentration, each with its count of rows."""
@@ -110,8 +122,11 @@ class Checked:
         for number in self.layout.grid.overlong:
             yield number, "more cells than the header has"
         for reason, entries in self.faults.by_reason():
-            for entry in () if reason == NOT_DONE else entries.tolist():
-                yield self.line(entry), f"{reason}: {self.describe(entry)}"
+            for entry in () if reason in (NOT_DONE, IGNORED) else entries.tolist():
+                yield self.line(entry), self.rejection(reason, entry)
+
+    def rejection(self, reason: str, entry: int) -> str:
+        return f"{reason}: {self.describe(entry)}"
 
 
 def check(
@@ -188,7 +203,17 @@ def check(
     # What a long row says beside its own value, such as the bed, is not what it retracts.
     aside = retracted & ~entries.own & (layout.shape == "long")
     kept &= ~aside
-    return Checked(layout, entries, typed_values, faults, kept, rows.take(kept), doseless & kept)
+    checked = Checked(layout, entries, typed_values, faults, kept, rows, doseless & kept)
+    if IGNORE in mapping.words.values():
+        _excuse_ignored(checked, mapping)
+    return checked
+
+
+def _excuse_ignored(checked: Checked, mapping: Mapping) -> None:
+    for _, entries, about, words in list(checked.unknown()):
+        codes, pairs = about.paired(words)
+        ignored = np.array([mapping.word(*pair) == IGNORE for pair in pairs], bool)
+        checked.faults.recast(entries[ignored[codes]], IGNORED)
 
 
 def _ask_the_sender(

@@ -21,13 +21,18 @@ class Faults:
             self._reasons.append((reason, advice))
             self._codes[fresh] = len(self._reasons)
 
+    def recast(self, entries: np.ndarray, reason: str) -> None:
+        self._reasons.append((reason, None))
+        self._codes[entries] = len(self._reasons)
+
     @property
     def fine(self) -> np.ndarray:
         return self._codes == 0
 
     def by_reason(self) -> Iterator[tuple[str, np.ndarray]]:
         for code, (reason, _) in enumerate(self._reasons, 1):
-            yield reason, np.flatnonzero(self._codes == code)
+            if len(entries := np.flatnonzero(self._codes == code)):
+                yield reason, entries
 
     def reason(self, entry: int) -> str:
         return self._reasons[self._codes[entry] - 1][0]

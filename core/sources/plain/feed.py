@@ -1,29 +1,27 @@
 """The plain table a few rows at a time, as a live feed sends it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import orjson
 
 from ...concepts.facts import FACTS
 from ...concepts.variables import spelling_key
 from ...errors import AtlasError
-from ...fed_row import Row
 from ..budget import TooLargeError
 from ..files import Member
 from ..grid import Grid, grid_of
 from ..options import ReadOptions
 from ..reading import opened
 from ..text import decode
-from .checking import UNIT_NEEDED, Checked, check
+from .batch import Batch
+from .checking import check
 from .layout import Layout
 from .mapping import Mapping
-from .standard import IMPLAUSIBLE, UNKNOWN_UNIT
 from .tables import NEEDED_COLUMNS, find_tables
 from .vocabulary import ROLES
 
@@ -31,65 +29,11 @@ MOST_KEYS = 300
 MOST_VALUES = 250_000
 """In one file, however tightly it is packed."""
 _DEFAULTS = ReadOptions()
-_UNREAD = (UNIT_NEEDED, UNKNOWN_UNIT, IMPLAUSIBLE)
 _LONG_KEYS = ("stay_id", "time", "variable", "value")
 
 
 class NoHeaderError(AtlasError):
     """No table was found in the text."""
-
-
-@dataclass(frozen=True)
-class Batch:
-    rows: list[Row]
-    sent: int
-    faults: list[tuple[int, str]]
-    """A line, counted from 1 (a CSV's header is line 1), and a reason."""
-    lines: list[int]
-    """The line of each of the rows."""
-    unread: list[tuple[int, Row]] = field(default_factory=list)
-    """The line, and the patient and variable, of each value rejected for its size or unit."""
-
-    @property
-    def accepted(self) -> int:
-        """How many of the lines sent had no fault."""
-        return self.sent - len(self.rejected)
-
-    @cached_property
-    def rejected(self) -> list[dict[str, Any]]:
-        reasons: dict[int, list[str]] = {}
-        for number, reason in self.faults:
-            reasons.setdefault(number, []).append(reason)
-        return [{"row": n, "reason": "; ".join(reasons[n][:5])} for n in sorted(reasons)]
-
-    def without(self, reasons: dict[int, str]) -> "Batch":
-        """Rejects the rows at these places. A FHIR resource goes whole, or it would overrule."""
-        if not reasons:
-            return self
-        resources = {self.rows[at].digest for at in reasons} - {None}
-        kept = [
-            at not in reasons and row.digest not in resources for at, row in enumerate(self.rows)
-        ]
-        faults = dict.fromkeys((self.lines[at], reason) for at, reason in reasons.items())
-        rows, lines = list(compress(self.rows, kept)), list(compress(self.lines, kept))
-        return replace(self, rows=rows, faults=[*self.faults, *faults], lines=lines)
-
-
-def lines_of(checked: Checked) -> list[int]:
-    return list(checked.layout.grid.rows[checked.entries.row[checked.kept]].tolist())
-
-
-def unread_of(checked: Checked) -> list[tuple[int, Row]]:
-    def cell(role: str, entry: int) -> str | None:
-        cells = checked.layout.cells(role)
-        return None if cells is None else cells[checked.entries.row[entry]] or None
-
-    found = []
-    for reason, entries in checked.faults.by_reason():
-        for entry in entries.tolist() if reason in _UNREAD else ():
-            row = Row.fact(cell("stay_id", entry), checked.typed.variable[entry], None)
-            found.append((checked.line(entry), row._replace(patient_id=cell("patient_id", entry))))
-    return found
 
 
 def check_csv(body: bytes, now: datetime, options: ReadOptions = _DEFAULTS) -> Batch:
@@ -106,11 +50,20 @@ def check_json(body: bytes, now: datetime, options: ReadOptions = _DEFAULTS) -> 
     sent = parse_json(body, "The body")
     if not isinstance(sent, list):
         raise AtlasError("The body must be a JSON array of rows.")
+    return check_rows(sent, now, options)
+
+
+def check_rows(
+    sent: list[Any], now: datetime, options: ReadOptions, lines: Sequence[int] | None = None
+) -> Batch:
+    """With `lines`, the rows were made from messages: each has a line, and may name no stay."""
     grid, faults = json_grid(sent)
+    if lines is not None:
+        grid = replace(grid, rows=np.array(lines, "int64")[grid.rows - 1])
     mapping = Mapping.of(options)
-    checked = check(Layout.of(grid, mapping), mapping, options, now)
-    faults += checked.rejections()
-    return Batch(checked.rows.tuples(), len(sent), faults, lines_of(checked), unread_of(checked))
+    layout = Layout.of(grid, mapping if lines is None else Mapping())
+    checked = check(layout, mapping, options, now, needs_stay=lines is None)
+    return Batch.of(checked, len(sent if lines is None else set(lines)), faults)
 
 
 def parse_json(body: bytes, name: str) -> Any:
@@ -159,13 +112,12 @@ def _check_members(members: Sequence[Member], now: datetime, options: ReadOption
         raise NoHeaderError(f"No header row was found. {NEEDED_COLUMNS}")
     if sum(map(_values, layouts)) > MOST_VALUES:
         raise TooLargeError(f"A fed table may hold {MOST_VALUES:,} values. Split it, or import it.")
-    rows, faults, lines, unread, sent, before = [], [], [], [], 0, 0
+    batches, before = [], 0
     for layout in layouts:
-        checked, grid = check(layout, mapping, options, now), layout.grid
-        rows += checked.rows.tuples()
-        faults += [(before + line, reason) for line, reason in checked.rejections()]
-        lines += [before + line for line in lines_of(checked)]
-        unread += [(before + line, row) for line, row in unread_of(checked)]
-        sent += len(grid) + len(grid.overlong)
-        before += int(max([grid.rows.max(initial=0), *grid.overlong]))  # sheets count on
-    return Batch(rows, sent, faults, lines, unread)
+        grid = layout.grid
+        overlong = {before + line: text for line, text in grid.overlong.items()}
+        grid = replace(grid, rows=before + grid.rows, overlong=overlong)  # sheets count on
+        checked = check(replace(layout, grid=grid), mapping, options, now)
+        batches.append(Batch.of(checked, len(grid) + len(overlong)))
+        before = int(max([grid.rows.max(initial=before), *overlong]))
+    return Batch.joined(batches)
