@@ -88,7 +88,8 @@ def serve(host: str = "127.0.0.1", port: int = 8050, replay: str | None = None) 
 def _require_sign_in(workspace: Workspace, network: Network) -> None:
     if network.local:
         return
-    if not any_accounts(workspace.database) and list_tokens(workspace.database).empty:
+    database = workspace.database
+    if not (network.directory or any_accounts(database)) and list_tokens(database).empty:
         raise AtlasError(
             "Beyond this machine's loopback address everyone must sign in, and there is no "
             "account yet. Add one with `sepsis-atlas user add NAME --role admin`."

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 from dash import Input, Output, State, ctx, dcc, html, no_update
+from dash.development.base_component import Component
 
 from components.frame import button, card, columns, field, page_frame
 from components.table import column, rows, table
@@ -13,6 +14,7 @@ from core.access.roles import LOCAL_USER, NO_WARD, ROLES, ward_key
 from core.errors import AtlasError
 from core.export import csv_text
 from server import data
+from server.guard import current_guard
 from server.registry import callback, page
 
 SHOWN_ENTRIES = 500
@@ -92,16 +94,32 @@ def layout(view: View) -> html.Div:
         note=f"The newest {SHOWN_ENTRIES} entries. Repeated looks within five minutes count once.",
     )
     wards = dcc.Link("Wards and their models", href="/admin/wards")
-    return page_frame("Admin", columns(people, programs), trail, answer=answer, controls=wards)
+    return page_frame(
+        "Admin", columns(people, programs), _groups(), trail, answer=answer, controls=wards
+    )
 
 
 def _row(*controls: Any) -> html.Div:
     return html.Div(list(controls), className="form-row")
 
 
-def _confirmed(label: str, id: str) -> dcc.ConfirmDialogProvider:
-    question = f"{label}? It stops working at once."
-    return dcc.ConfirmDialogProvider(button(label, f"{id}-ask"), id=id, message=question)
+def _confirmed(label: str, id: str) -> Component:
+    return button(label, id, confirm=f"{label}? It stops working at once.")
+
+
+def _groups() -> html.Section | None:
+    if (directory := current_guard().network.directory) is None:
+        return None
+    grants = [
+        {"group": group, "role": grant.role, "wards": ", ".join(grant.wards or ["All"])}
+        for group, grant in directory.groups.items()
+    ]
+    return card(
+        "Directory groups",
+        _table("groups", pd.DataFrame(grants), 6),
+        note="From the server's groups file. The first of a person's groups here gives their role, "
+        "unless they have an account.",
+    )
 
 
 def _roles(id: str, roles: tuple[str, ...], chosen: str) -> dcc.Dropdown:
@@ -135,7 +153,7 @@ def _chosen(selected: list[dict] | None, what: str) -> str:
     Output("admin-accounts-status", "children"),
     Output("admin-password", "value"),
     Input("admin-add", "n_clicks"),
-    Input("admin-remove", "submit_n_clicks"),
+    Input("admin-remove", "n_clicks"),
     Input("admin-password-set", "n_clicks"),
     State("admin-accounts", "selectedRows"),
     [State(f"admin-{name}", "value") for name in ("name", "role", "password")],
@@ -169,7 +187,7 @@ def change_account(*values: Any) -> tuple:
     Output("admin-tokens", "rowData"),
     Output("admin-tokens-status", "children"),
     Input("admin-token-add", "n_clicks"),
-    Input("admin-revoke", "submit_n_clicks"),
+    Input("admin-revoke", "n_clicks"),
     State("admin-tokens", "selectedRows"),
     [State(f"admin-token-{name}", "value") for name in ("name", "role", "ward")],
     role="admin",

@@ -110,6 +110,8 @@ def _menu(page: Page, view: View, manifests: dict[str, Any]) -> html.Header | No
     allowed = [path for path, other in PAGES.items() if data.may(other.role)]
     if not VISIT.get().has_ward_page():
         allowed.remove("/")
+    elif not data.may_see_cohorts():  # someone limited to wards
+        allowed = ["/"]
     person = None if data.identity() == LOCAL_USER else data.identity().name
     return menu(view, page.path, allowed, {name: name for name in manifests}, person)
 

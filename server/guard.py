@@ -106,7 +106,8 @@ class Guard:
         if token_only:
             return None
         if name := network.proxy_user(request):
-            return account_identity(database, name) or abort(403, "You have no account here.")
+            found = account_identity(database, name) or network.by_groups(request)
+            return found or abort(403, "You have no account here, and no group that gives a role.")
         if bearer is not None:
             return None
         if secret := request.cookies.get(self.cookie):

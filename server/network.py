@@ -6,10 +6,13 @@ import ipaddress
 import os
 import socket
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from flask import Request
 
+from core.access.groups import Directory
+from core.access.roles import Identity
 from core.errors import AtlasError
 
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
@@ -22,6 +25,8 @@ class Network:
     public_url: str = ""
     trusted_proxies: Networks = ()
     identity_header: str = ""
+    groups_header: str = ""
+    directory: Directory | None = None
 
     @classmethod
     def from_environment(cls, host: str) -> Network:
@@ -39,7 +44,12 @@ class Network:
             raise AtlasError(
                 "ATLAS_IDENTITY_HEADER needs ATLAS_TRUSTED_PROXY, or anyone could send that header."
             )
-        return cls(host, url, proxies, header)
+        groups, file = (os.environ.get(f"ATLAS_GROUPS_{part}", "") for part in ("HEADER", "FILE"))
+        if (groups or file) and not (groups and file and header):
+            raise AtlasError(
+                "ATLAS_GROUPS_HEADER, ATLAS_GROUPS_FILE and ATLAS_IDENTITY_HEADER go together."
+            )
+        return cls(host, url, proxies, header, groups, Directory.read(Path(file)) if file else None)
 
     @property
     def local(self) -> bool:
@@ -83,9 +93,17 @@ class Network:
         believed = self._from_proxy(request) and _address(forwarded)
         return forwarded if believed else request.remote_addr or ""
 
-    def proxy_user(self, request: Request) -> str | None:
-        believed = self.identity_header and self._from_proxy(request)
-        return request.headers.get(self.identity_header) if believed else None
+    def proxy_user(self, request: Request) -> str:
+        """Empty unless a trusted proxy names someone."""
+        return self._proxy_says(request, self.identity_header)
+
+    def by_groups(self, request: Request) -> Identity | None:
+        groups = self._proxy_says(request, self.groups_header)
+        return self.directory and self.directory.identity(self.proxy_user(request), groups)
+
+    def _proxy_says(self, request: Request, header: str) -> str:
+        sent = request.headers.get(header, "") if header and self._from_proxy(request) else ""
+        return sent.encode("latin-1").decode(errors="replace")  # WSGI reads UTF-8 as Latin-1
 
     def _from_proxy(self, request: Request) -> bool:
         peer = _address(request.remote_addr or "")

@@ -22,7 +22,9 @@ class Identity:
     name: str
     role: str
     ward: str | None = None
-    """Set when a token is for this ward only."""
+    """Set for whoever is limited to this ward."""
+    other_wards: tuple[str, ...] = ()
+    """And to these, for a person whose groups give several."""
 
     def may(self, role: str) -> bool:
         if role in (PUBLIC, self.role):
@@ -35,7 +37,7 @@ class Identity:
         return self.may("screen") and caring and self.covers(ward)
 
     def covers(self, ward: str) -> bool:
-        return self.ward is None or ward_key(self.ward) == ward_key(ward)
+        return self.ward is None or ward_key(ward) in map(ward_key, (self.ward, *self.other_wards))
 
     def require(self, role: str) -> None:
         if not self.may(role):

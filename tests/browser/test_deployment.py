@@ -1,20 +1,14 @@
 """Two servers and a worker on PostgreSQL and Redis, behind the nginx site that the docs give."""
 
-import os
-import re
-import shutil
-import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from pathlib import Path
 
-import psutil
 import pytest
 import requests
 from playwright.sync_api import expect
 
-from benchmarks.processes import free_port, kill_with_children
+from benchmarks.processes import free_port
 from benchmarks.serving import serving
 from core.access.accounts import add_user
 from core.access.tokens import add_token
@@ -23,19 +17,10 @@ from core.models.jobs import NO_WORKER
 from core.report import ImportReport
 from core.store.workspace import Workspace
 from core.validation import standing_of_all
+from tests.proxy import proxy, running
 from tests.services import every_turn_taken, wait_for
 
-ROOT = Path(__file__).parents[2]
 PASSWORD = "a long enough password"
-
-
-@contextmanager
-def running(*command):
-    process = psutil.Popen(list(map(str, command)), cwd=ROOT)
-    try:
-        yield process
-    finally:
-        kill_with_children(process)
 
 
 @contextmanager
@@ -46,26 +31,6 @@ def worker(workspace):
     before = signs_of_life()
     with running(sys.executable, "cli.py", "worker"):
         wait_for(lambda: signs_of_life() - before)
-        yield
-
-
-@contextmanager
-def proxy(folder, port, servers):
-    if not (nginx := shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")):
-        pytest.skip("needs nginx")
-    certificate = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost"
-    files = "-keyout key.pem -out chain.pem"
-    subprocess.run(f"{certificate} {files}".split(), cwd=folder, check=True, capture_output=True)
-    site = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.DOTALL)[1]
-    upstream = "".join(f"server {url.removeprefix('http://')};" for url in servers)
-    site = site.replace("server 127.0.0.1:8050;", upstream).replace("/etc/ssl/atlas", str(folder))
-    site = site.replace("listen 443", f"listen 127.0.0.1:{port}")
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    scratch = "".join(f"{kind}_temp_path {folder / kind};" for kind in kinds)
-    alone = f"daemon off; master_process off; pid {folder}/nginx.pid; events {{}}"
-    (folder / "nginx.conf").write_text(f"{alone} http {{ {scratch} {site} }}")
-    with running(nginx, "-e", "stderr", "-c", folder / "nginx.conf"):
-        wait_for((folder / "nginx.pid").exists)
         yield
 
 
