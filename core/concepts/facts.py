@@ -23,4 +23,8 @@ class Fact:
 
 
 FACTS = {name: Fact(name, **entry) for name, entry in _FILE.items()}
-FACT_NAMES = by_spelling({name: fact.aliases for name, fact in FACTS.items()})
+PERSONAL = tuple(name for name, fact in FACTS.items() if fact.kind == "personal")
+IDENTIFYING = (*PERSONAL, "born")
+"""Never quoted. The date of birth stays among a stay's rows, since it gives the age."""
+FACT_NAMES = by_spelling({name: FACTS[name].aliases for name in FACTS if name not in PERSONAL})
+PERSONAL_NAMES = by_spelling({name: FACTS[name].aliases for name in PERSONAL})

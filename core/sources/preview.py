@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..concepts.facts import FACTS
+from ..concepts.facts import FACTS, IDENTIFYING
 from ..concepts.variables import VARIABLES, label_of, spelling_key
 from ..errors import AtlasError
 from ..fed_row import Row
@@ -18,6 +18,7 @@ from .delimited import HEAD_ROWS
 from .grid import Grid, peek
 from .options import ReadOptions
 from .plain.checking import Checked
+from .plain.entries import WITHHELD
 from .plain.mapping import Mapping
 from .plain.names import IGNORE, PRESSURES, UREA
 from .plain.review import Review
@@ -144,14 +145,17 @@ def _bare_columns(grid: Grid, mapping: Mapping) -> Iterator[Understood]:
     for name, column in list(zip(grid.header, grid.columns, strict=True))[:MOST_NAMES]:
         meaning = mapping.meaning(name)
         means = meaning.variable or ROLES.get(spelling_key(name), "")
-        yield Understood(grid.name, name, means, _first(column), unit=meaning.unit)
+        example = WITHHELD if means in IDENTIFYING else _first(column)
+        yield Understood(grid.name, name, means, example, unit=meaning.unit)
 
 
 def _columns(checked: Checked) -> Iterator[Understood]:
     """The columns that hold no variable of their own."""
     layout, grid = checked.layout, checked.layout.grid
     roles = {place: role for role, place in layout.roles.items()}
-    times = checked.rows["time"][checked.rows["time"] != NEVER]
+    times = checked.rows["time"][
+        (checked.rows["time"] != NEVER) & ~checked.rows.having("variable", "born")
+    ]
     for place, name in enumerate(grid.header):
         if name and place not in layout.measured:
             role, becomes = roles.get(place, IGNORE), ""
@@ -194,6 +198,8 @@ def _names(checked: Checked) -> Iterator[Understood]:
 
 
 def _stored(row: Row) -> str:
+    if row.variable == "born":
+        return "the age"
     if row.detail == DOSE_UNKNOWN:
         return "running, dose unknown"
     unit = VARIABLES[row.variable].unit if row.variable in VARIABLES else ""

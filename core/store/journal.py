@@ -13,10 +13,11 @@ import numpy as np
 import orjson
 import sqlalchemy as sa
 
-from ..concepts.facts import FACTS
+from ..concepts.facts import FACTS, PERSONAL
 from ..fed_row import Row
 from .contacts import Contacts
 from .database import in_parts, insert, metadata, upsert
+from .people import People
 from .remains import keep_remains, take_remains
 
 _head = sa.Table(
@@ -92,6 +93,7 @@ def take_over_head(source: sa.Connection, target: sa.Connection) -> None:
 class Journal:
     def __init__(self, database: sa.Engine) -> None:
         self._database, self.contacts = database, Contacts(database)
+        self.people = People(database)
         self._writing = threading.Lock()  # SQLite's own waiting sleeps, and is not fair
         self._advance = (
             sa.update(_head)
@@ -248,6 +250,9 @@ class Journal:
             self._write(sa.delete(_rows).where(_rows.c.position.in_(part), _UNCLAIMED))
 
     def _add(self, connection: sa.Connection, rows: Sequence[Row], now: float) -> None:
+        self.people.note(connection, rows, now)
+        if not (rows := [row for row in rows if row.variable not in PERSONAL]):
+            return
         last = connection.execute(self._advance, {"count": len(rows)}).scalar_one()
         stored = [_stored(row, at) for at, row in enumerate(rows, last - len(rows) + 1)]
         added = connection.execute(self._add_rows, stored).all()

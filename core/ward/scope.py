@@ -7,12 +7,13 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
 from ..access.roles import RefusedError, ward_key
+from ..concepts.facts import IDENTIFYING
 from ..fed_row import Row
 from ..sources.plain.batch import Batch
 from ..sources.plain.versions import patients_apart
 from ..store.journal import Journal
 
-_HARMLESS = ("sex", "born")
+_HARMLESS = ("sex", *IDENTIFYING)
 _NO_STAY = "names no stay of this token's ward: refer to the Encounter, or send the Encounter first"
 
 
@@ -43,6 +44,10 @@ def within_ward(
         if not is_ours(stay_id):
             raise refuse(f"stay {stay_id!r}")
     earlier = _earlier_versions(rows, journal)
+    # A merge changes who the surviving patient is, too.
+    earlier += [
+        r._replace(stay_id=None, patient_id=r.text) for r in rows if r.variable == "merged_into"
+    ]
     patients = {r.patient_id for r in (*rows, *earlier) if r.patient_id and not r.stay_id}
     stays = _present_stays(patients, rows, journal)
     for row in (*(row for row in rows if not row.stay_id), *earlier):
@@ -54,7 +59,8 @@ def within_ward(
     unplaced = {
         at: _NO_STAY
         for at, row in enumerate(rows)
-        if not (row.stay_id or stays[row.patient_id] or row.variable in _HARMLESS)
+        if not (row.stay_id or stays[row.patient_id])
+        and not (row.patient_id and row.variable in _HARMLESS)
         and (row.patient_id or row.event_id not in named)
     }
     new = sorted(stay_id for stay_id in stay_ids if not wards(stay_id))

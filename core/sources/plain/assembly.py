@@ -7,7 +7,7 @@ from datetime import tzinfo
 import numpy as np
 import pandas as pd
 
-from ...concepts.facts import FACTS
+from ...concepts.facts import FACTS, IDENTIFYING
 from ...fed_row import Row
 from ...records import TIME, Cohort
 from ...report import EXAMPLES_KEPT, ImportReport
@@ -21,7 +21,7 @@ from .stays import describe_stays
 from .times import NEVER, on_the_wall
 
 STAYS_A_BATCH = 2000
-BEYOND_THE_STAY = ("born", "died_at")
+BEYOND_THE_STAY = (*IDENTIFYING, "died_at")
 
 
 def final_rows(rows: Rows, zone: tzinfo | None, report: ImportReport) -> Rows:
@@ -154,5 +154,6 @@ def leave_out(report: ImportReport, reason: str, rows: Rows, chosen: np.ndarray)
 
 def _place(row: Row) -> str:
     owner = f"stay {row.stay_id}" if row.stay_id else f"patient {row.patient_id}"
-    time = "" if row.time is None else f" at {np.datetime64(row.time, 's')}"
+    unsaid = row.time is None or row.variable in IDENTIFYING
+    time = "" if unsaid else f" at {np.datetime64(row.time, 's')}"
     return f"{owner}: {row.variable or row.event_id}{time}"

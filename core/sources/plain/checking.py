@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ...concepts.answers import is_missing
-from ...concepts.facts import FACTS
+from ...concepts.facts import FACTS, IDENTIFYING, PERSONAL
 from ...concepts.units import conversion, is_flow, is_per_time
 from ...concepts.variables import VARIABLES, of_kind
 from ...records import DOSE_UNKNOWN, TRACE_RATE
@@ -31,6 +31,7 @@ from .layout import Layout
 from .mapping import Mapping
 from .moments import RowTimes, refuse_future
 from .names import IGNORE
+from .personal import NEVER_IMPORTED, quotable
 from .rows import Rows
 from .standard import IMPLAUSIBLE, NO_VALUE, UNKNOWN_UNIT, standardise
 from .statuses import REVISIONS, as_carried_out
@@ -101,6 +102,7 @@ class Checked:
                 about, words = Cells.repeated(role, len(self.entries)), self._typed_as(role)
             else:
                 continue
+            entries = entries[~self.entries.means(*IDENTIFYING)[entries]]
             said = words.take(entries).compact().reworded(_present)
             yield reason, entries, about.take(entries), said
 
@@ -178,6 +180,8 @@ def check(
     for texts in (stay, patient, event_id, values.text, values.detail):
         faults.add(_unfit(texts), f"text of over {LONGEST_TEXT} characters, or with a NUL")
     faults.add(entries.means("admitted", "born") & timeless & ~retracted, NO_VALUE)
+    personal = entries.means(*PERSONAL)
+    faults.add(personal & (now is None), NEVER_IMPORTED)
     kept = faults.fine
     if now and (doubted := _ask_the_sender(typed_values, doseless, ~retracted, faults)).any():
         # The sender is asked for the dose, but meanwhile the drug runs.
@@ -201,9 +205,10 @@ def check(
         **moments,
     )
     # What a long row says beside its own value, such as the bed, is not what it retracts.
-    aside = retracted & ~entries.own & (layout.shape == "long")
+    aside = retracted & ~entries.own & (personal | (layout.shape == "long"))
     kept &= ~aside
-    checked = Checked(layout, entries, typed_values, faults, kept, rows, doseless & kept)
+    shown = quotable(layout, entries, typed_values, mapping)
+    checked = Checked(*shown, faults, kept, rows, doseless & kept)
     if IGNORE in mapping.words.values():
         _excuse_ignored(checked, mapping)
     return checked

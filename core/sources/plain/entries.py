@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...concepts.answers import is_missing
-from ...concepts.facts import FACTS
+from ...concepts.facts import FACTS, IDENTIFYING
 from ...concepts.specimens import ARTERIAL_ONLY, find_specimen
 from ...concepts.variables import VARIABLES, of_kind
 from ..cells import Cells
@@ -19,6 +19,7 @@ from .mapped_names import meaning_of
 from .mapping import Mapping
 from .names import IGNORE, Meaning, as_drug
 
+WITHHELD = "…"
 _ABOUT = {
     "specimen": ("culture",),
     "route": ("drug", "rate"),
@@ -55,8 +56,18 @@ class Entries:
         texts = [getattr(meaning, field) for meaning in self.meanings]
         return Cells.of(texts).take(self.name) if any(texts) else Cells.repeated("", len(self))
 
+    def quotable(self) -> Cells:
+        """The values, without those that say who the patient is."""
+        return withheld(self.value, self.means(*IDENTIFYING))
+
     def typed_names(self) -> Cells:
         return Cells.of(self.names).take(self.name)
+
+
+def withheld(cells: Cells, chosen: np.ndarray) -> Cells:
+    if not chosen.any():
+        return cells
+    return Cells.repeated(WITHHELD, len(cells)).where(chosen & cells.filled, cells).compact()
 
 
 def list_entries(layout: Layout, mapping: Mapping, stay: Cells, seconds: np.ndarray) -> Entries:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from ...concepts.facts import FACTS
+from ...concepts.facts import FACTS, IDENTIFYING
 from ...concepts.variables import spelling_key
 from ...errors import AtlasError
 from ..budget import TooLargeError
@@ -20,8 +20,10 @@ from ..reading import opened
 from ..text import decode
 from .batch import Batch
 from .checking import check
+from .entries import WITHHELD
 from .layout import Layout
 from .mapping import Mapping
+from .names import understand
 from .tables import NEEDED_COLUMNS, find_tables
 from .vocabulary import ROLES
 
@@ -91,7 +93,14 @@ def json_grid(sent: list[Any]) -> tuple[Grid, list[tuple[int, str]]]:
 
 def _with_our_keys(row: dict[str, Any]) -> dict[str, Any]:
     roles = ((ROLES.get(spelling_key(key), key), key) for key in row)
-    return {key if role in row else role: row[key] for role, key in roles}
+    ours = {key if role in row else role: row[key] for role, key in roles}
+    if "name" in row.keys() - ours.keys() and not ours.keys() & {"value", "status", "drug"}:
+        # With no value it may be a patient's name, which must not be quoted as an unknown variable.
+        if any(understand(key).variable in IDENTIFYING for key in ours):
+            ours |= {"variable": "name", "value": row["name"]}
+        elif not understand(str(row["name"])).variable:
+            ours["variable"] = WITHHELD
+    return ours
 
 
 def _values(layout: Layout) -> int:

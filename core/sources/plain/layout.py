@@ -8,7 +8,7 @@ import numpy as np
 
 from ...concepts.answers import flag
 from ...concepts.facts import FACTS
-from ...concepts.variables import spelling_key
+from ...concepts.variables import VARIABLES, spelling_key
 from ...errors import AtlasError
 from ..cells import Cells
 from ..grid import Grid
@@ -64,6 +64,7 @@ class Layout:
             meaning = _own_meaning(name, shape, mapping)
             wanted = shape != "long" or meaning.variable in (*FACTS, "weight", "height")
             wanted |= _lists_drugs(roles) and bool(meaning.variable)
+            wanted &= not _labels_variables(name, grid.columns[place], mapping)
             if wanted and place not in (*roles.values(), *twins) and meaning.variable != IGNORE:
                 measured[place] = replace(meaning, unit=meaning.unit or units[place])
         return cls(grid, shape, roles, measured, _time_unit(grid.header, roles, units, mapping))
@@ -145,12 +146,38 @@ def _by_content(grid: Grid, roles: dict[str, int], mapping: Mapping) -> dict[str
             role = vague_role(key, grid.columns[place], roles)
             if role and not mapping.stated(grid.header[place]):
                 roles.setdefault(role, place)
+    if _lists_patients(grid, roles, mapping):
+        del roles["variable"]
     drugs = "drug" in roles and "variable" not in roles and keys[roles["drug"]] != "text"
     # With no dose, another column such as `MIC` may say that the drugs were not given at all.
     given = roles.keys() & {"value", "route", "status"} or len(roles) == sum(map(bool, keys))
     if drugs and given and roles.keys() & set(_TIME_ROLES):
         roles["variable"] = roles["drug"]
     return roles
+
+
+def _labels_variables(name: str, column: Cells, mapping: Mapping) -> bool:
+    """A bare `name` is the patient's, unless most of what it holds are variables."""
+    if spelling_key(name) != "name" or mapping.stated(name):
+        return False
+    known = [
+        meaning_of(text, mapping).variable in VARIABLES for text in column.distinct[:50] if text
+    ]
+    return 2 * sum(known) > len(known)
+
+
+def _lists_patients(grid: Grid, roles: dict[str, int], mapping: Mapping) -> bool:
+    """Whether the `name` that was taken for a long table's variable is the patient's after all."""
+    place = roles.get("variable")
+    if place is None or roles.keys() & {"value", "drug"}:
+        return False
+    name = grid.header[place]
+    if mapping.meaning(name).variable != "patient_name":
+        return False
+    # Beside unknown columns alone, one of those is more likely the value.
+    others = [one for at, one in enumerate(grid.header) if at not in roles.values()]
+    known = not others or any(mapping.meaning(one).variable for one in others)
+    return known and not _labels_variables(name, grid.columns[place], mapping)
 
 
 def _shape(roles: dict[str, int]) -> str:

@@ -86,7 +86,7 @@ def _moments_from_values(
     for name in ("known_at", "end"):
         read[name].seconds[chosen], read[name].kind[chosen] = NEVER, times.EMPTY
     before = cells.get("time", Cells.repeated("", len(entries)))
-    cells["time"] = entries.value.where(chosen, before)
+    cells["time"] = entries.quotable().where(chosen, before)
 
 
 def _one_clock(

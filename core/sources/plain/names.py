@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ...concepts.antibiotics import ANTIBIOTICS, find_antibiotic, is_product
-from ...concepts.facts import FACT_NAMES, FACTS
+from ...concepts.facts import FACT_NAMES, FACTS, PERSONAL_NAMES
 from ...concepts.qualifiers import split_qualifiers, without_words
 from ...concepts.strengths import pump_conversion
 from ...concepts.units import conversion, is_flow, spelled_unit
@@ -88,6 +88,8 @@ def understand(name: str) -> Meaning:
     """A name is unknown unless all of it is understood, so no qualifier is ever just dropped."""
     if len(name) > _LONGEST_NAME:
         return Meaning()
+    if personal := PERSONAL_NAMES.get(spelling_key(name)):
+        return Meaning(personal)
     found = _with_unit(name) or _qualified(name) or _among_harmless_words(name)
     said = split_qualifiers(name)
     if found is None and is_product(said.bare) and not said.specimen:

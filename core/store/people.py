@@ -1,0 +1,116 @@
+"""Who the fed patients are: the last word on each name, record number, birth and allergy."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from datetime import UTC, date, datetime, timedelta
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from ..concepts.facts import IDENTIFYING
+from ..fed_row import Row
+from .database import in_parts, insert, metadata
+
+_people = sa.Table(
+    "feed_people",
+    metadata,
+    sa.Column("patient_id", sa.Text, primary_key=True),  # either id may be empty
+    sa.Column("stay_id", sa.Text, primary_key=True),
+    sa.Column("variable", sa.Text, primary_key=True),
+    sa.Column("subject", sa.Text, primary_key=True),  # tells one allergy from another
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("detail", sa.Text, nullable=False),
+    sa.Column("retracted", sa.Boolean, nullable=False),
+    sa.Column("timed", sa.Boolean, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Column("received", sa.Double, nullable=False),
+)
+_KEY = _people.primary_key.columns.keys()
+
+
+class Said(NamedTuple):
+    patient_id: str
+    stay_id: str
+    variable: str
+    subject: str
+    text: str
+    detail: str
+    retracted: bool
+    timed: bool
+    at: float
+    """The instant of the row or, where it has no time, of its arrival."""
+    received: float
+
+    @classmethod
+    def of(cls, row: Row, now: float) -> Said:
+        text, time = row.text or "", row.known_at or row.time
+        if row.variable == "born":
+            text, time = _date(row), None
+        subject = (row.event_id or text.casefold()) if row.variable == "allergy" else ""
+        at = now if time is None else instant(time, row.clock)
+        owner = row.patient_id or "", row.stay_id or ""
+        how = row.status == "retracted", time is not None
+        return cls(*owner, row.variable or "", subject, text, row.detail or "", *how, at, now)
+
+
+def instant(seconds: int, clock: str | None) -> float:
+    """A time with no offset is read in the server's zone."""
+    if clock == "utc" or seconds < 86400:  # Windows knows no zone before 1970
+        return seconds
+    return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None).timestamp()
+
+
+class People:
+    def __init__(self, database: sa.Engine) -> None:
+        self._database, first = database, insert(database, _people)
+        news = {name: first.excluded[name] for name in Said._fields if name not in _KEY}
+        self._note = first.on_conflict_do_update(
+            index_elements=_KEY, set_=news, where=first.excluded.at >= _people.c.at
+        )
+
+    def note(self, connection: sa.Connection, rows: Sequence[Row], now: float) -> None:
+        """Takes those of the rows that say who a patient is. A late one changes nothing."""
+        said = [Said.of(row, now) for row in rows if row.variable in IDENTIFYING]
+        latest = {one[: len(_KEY)]: one for one in sorted(said, key=lambda one: one.at)}
+        if owned := [one._asdict() for one in latest.values() if one.patient_id or one.stay_id]:
+            connection.execute(self._note, owned)
+        for one in latest.values():
+            if one.retracted and one.subject and not (one.patient_id or one.stay_id):
+                # FHIR deletes a resource by its id alone.
+                withdrawn = sa.update(_people).filter_by(subject=one.subject)
+                connection.execute(withdrawn.values(retracted=True, text=""))
+
+    def of_stays(self, stay_ids: Collection[str]) -> list[Said]:
+        return self._among("stay_id", stay_ids)
+
+    def of_patients(self, patient_ids: Collection[str]) -> list[Said]:
+        """What is said of them apart from any stay."""
+        return [one for one in self._among("patient_id", patient_ids) if not one.stay_id]
+
+    def merges(self) -> list[Said]:
+        return self._among("variable", ["merged_into"])
+
+    def all(self) -> list[Said]:
+        return self._among("variable", IDENTIFYING)
+
+    def forget(self, doomed: Sequence[Said]) -> None:
+        """What has been said anew meanwhile is kept."""
+        chosen = [one._asdict() for one in doomed]
+        same = (_people.c[name] == sa.bindparam(name) for name in (*_KEY, "received"))
+        if chosen:
+            with self._database.begin() as connection:
+                connection.execute(sa.delete(_people).where(*same), chosen)
+
+    def _among(self, column: str, values: Collection[str]) -> list[Said]:
+        with self._database.connect() as connection:
+            parts = (sa.select(_people).where(_people.c[column].in_(p)) for p in in_parts(values))
+            return [Said(*row) for part in parts for row in connection.execute(part)]
+
+
+def _date(born: Row) -> str:
+    """As exactly as it is known: `detail` says when the day or the month was made up."""
+    if born.time is None:
+        return ""
+    day = date(1970, 1, 1) + timedelta(seconds=born.time)
+    return day.isoformat()[: {"year": 4, "month": 7}.get(born.detail or "")]

@@ -1,0 +1,186 @@
+"""Who lies in a fed stay. Where the feed leaves a doubt, nobody is named."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from difflib import SequenceMatcher
+from itertools import combinations
+from typing import NamedTuple
+
+from dateutil.tz import tzlocal
+
+from ..concepts.answers import flag
+from ..concepts.variables import spelling_key
+from ..sources.plain.assembly import BEYOND_THE_STAY, on_one_clock
+from ..sources.plain.episodes import ENDINGS, OPENINGS, episode_numbers
+from ..sources.plain.revisions import standing
+from ..sources.plain.rows import Rows
+from ..store.people import People, Said, instant
+
+NO_ALLERGIES, NO_DRUG_ALLERGIES = "no known allergies", "no known drug allergies"
+_ALL_EARLIER = "all earlier"
+_NONE = {
+    **dict.fromkeys(("nka", "noknownallergy", "noknownallergies", "noallergies"), NO_ALLERGIES),
+    **dict.fromkeys(("nkda", "noknowndrugallergy", "noknowndrugallergies"), NO_DRUG_ALLERGIES),
+    **dict.fromkeys(("noneknown", "nilknown"), NO_ALLERGIES),
+}
+_ALIKE = 0.8  # Smith, Jon and Smyth, John
+
+
+class Holder(NamedTuple):
+    """Whose a stay's latest episode is, by its rows."""
+
+    patient_ids: frozenset[str] = frozenset()
+    since: float | None = None
+    """The instant at which it began, where its id has been used before."""
+
+
+class Person(NamedTuple):
+    name: str = ""
+    record_number: str = ""
+    born: str = ""
+    """As 1950-03-14, or as much of that as is known."""
+    allergies: tuple[str, ...] = ()
+    no_allergies: str = ""
+    """Set when the feed says that there are none, which is more than saying nothing."""
+    unclear: bool = False
+    """The feed gives the stay to two patients."""
+
+
+def holder_of(rows: Rows, stay_id: str) -> Holder:
+    own = rows.having("stay_id", stay_id)
+    named = frozenset(rows["patient_id"].take(own).compact().distinct) - {""}
+    if len(named) < 2 and not (own & rows.having("variable", *ENDINGS)).any():
+        return Holder(named)
+    rows, since = on_one_clock(rows.take(own & standing(rows)), tzlocal()), None
+    episode, time = episode_numbers(rows, rows), rows["time"]
+    if latest := episode.max(initial=0):
+        ended = time[(episode < latest) & rows.having("variable", *ENDINGS)].max()
+        opening = (episode == latest) & rows.having("variable", *OPENINGS)
+        first = int(max(time[opening].min(initial=time.max()), ended + 1))
+        rows = rows.take((time >= first) & ~rows.having("variable", *BEYOND_THE_STAY))
+        since = instant(first, rows["clock"][0]) if len(rows) else math.inf
+    return Holder(frozenset(rows["patient_id"].compact().distinct) - {""}, since)
+
+
+def persons(people: People, holders: Mapping[str, Holder]) -> dict[str, Person]:
+    """By stay."""
+    merges, of_stay, of_patient = _Merges(people.merges()), defaultdict(list), defaultdict(list)
+    for said in people.of_stays(holders):
+        of_stay[said.stay_id].append(said)
+    patients = {
+        stay_id: holder.patient_ids.union(
+            one.patient_id for one in of_stay[stay_id] if one.patient_id and _within(one, holder)
+        )
+        for stay_id, holder in holders.items()
+    }
+    for said in people.of_patients(merges.all_ids(set().union(*patients.values()))):
+        of_patient[said.patient_id].append(said)
+
+    def person(stay_id: str, holder: Holder) -> Person:
+        survivors, ids = (
+            set(map(merges.survivor, patients[stay_id])),
+            merges.all_ids(patients[stay_id]),
+        )
+        if len(survivors) > 1:
+            return Person(unclear=True)
+        own = (
+            one
+            for one in of_stay[stay_id]
+            if one.patient_id in ids or (not one.patient_id and _within(one, holder))
+        )
+        return _person([*own, *(one for each in ids for one in of_patient[each])], ids - survivors)
+
+    return {stay_id: person(stay_id, holder) for stay_id, holder in holders.items()}
+
+
+def with_alike_names(names: Mapping[str, str]) -> set[str]:
+    """The keys of those who share a family name, or whose names are nearly the same."""
+    spelled = {key: _letters(name) for key, name in names.items() if _letters(name)[0]}
+    found = set()
+    for (one, (family, whole)), (other, (theirs, their_whole)) in combinations(spelled.items(), 2):
+        match = SequenceMatcher(None, whole, their_whole)
+        if family == theirs or (match.quick_ratio() >= _ALIKE and match.ratio() >= _ALIKE):
+            found |= {one, other}
+    return found
+
+
+def unclaimed(said: Collection[Said], stays: Mapping[str, str | None]) -> list[list[Said]]:
+    """All that is said of each one who has none of these stays, given with their patients."""
+    merges = _Merges(one for one in said if one.variable == "merged_into")
+    claimed = merges.all_ids(
+        {*filter(None, stays.values()), *(one.patient_id for one in said if one.stay_id in stays)}
+    )
+    found = defaultdict(list)
+    for one in said:
+        if one.stay_id not in stays if one.stay_id else one.patient_id not in claimed:
+            found[one.stay_id, merges.survivor(one.patient_id)].append(one)
+    return list(found.values())
+
+
+class _Merges:
+    def __init__(self, said: Iterable[Said]) -> None:
+        self._into: dict[str, str] = {}
+        for one in sorted(said, key=lambda one: one.at):
+            if one.patient_id and not (one.stay_id or one.retracted or one.text == one.patient_id):
+                if self.survivor(one.text) == one.patient_id:  # an earlier merge is turned round
+                    del self._into[one.text]
+                self._into[one.patient_id] = one.text
+
+    def survivor(self, patient_id: str) -> str:
+        while patient_id in self._into:
+            patient_id = self._into[patient_id]
+        return patient_id
+
+    def all_ids(self, patient_ids: Iterable[str]) -> set[str]:
+        """With every other id that these patients have had."""
+        survivors = set(map(self.survivor, patient_ids))
+        return survivors.union(one for one in self._into if self.survivor(one) in survivors)
+
+
+def _within(said: Said, holder: Holder) -> bool:
+    """Once an id has been used again, a row with no time could be about either patient."""
+    return holder.since is None or (said.timed and said.at >= holder.since)
+
+
+def _person(said: list[Said], retired: set[str]) -> Person:
+    """A retired record's name counts only where the surviving one has none. All allergies count."""
+    said.sort(key=lambda one: (one.patient_id not in retired, one.at, one.received))
+    last = {one.variable: "" if one.retracted else one.text for one in said}
+    listed = [one for one in said if one.variable == "allergy"]
+    retractions = [one for one in listed if one.retracted]
+    allergies, none = {}, ""
+    for one in listed:
+        if one.retracted or any(_retracts(other, one) for other in retractions):
+            continue
+        if stated := _NONE.get(spelling_key(one.text), NO_ALLERGIES * (flag(one.text) == 0)):
+            none = stated
+        else:
+            allergies[one.text.casefold()] = one.text + f" ({one.detail})" * bool(one.detail)
+    return Person(
+        *(last.get(name, "") for name in ("patient_name", "record_number", "born")),
+        allergies=tuple(allergies[key] for key in sorted(allergies)),
+        no_allergies="" if allergies else none,
+    )
+
+
+def _retracts(retraction: Said, allergy: Said) -> bool:
+    if retraction.subject == _ALL_EARLIER:  # of its own record, not of one that was merged with it
+        return retraction.patient_id == allergy.patient_id and allergy.at < retraction.at
+    if not retraction.subject:
+        return allergy.at == retraction.at
+    named = retraction.subject in (allergy.subject, allergy.text.casefold())
+    return named and allergy.at <= retraction.at
+
+
+def _letters(name: str) -> tuple[str, str]:
+    """The family name and the whole, without case, accents or the order of the words."""
+    bare = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    family, comma, _ = bare.casefold().partition(",")
+    words = re.findall(r"\w+", family)
+    whole = " ".join(sorted(re.findall(r"\w+", bare.casefold())))
+    return "".join(words if comma else words[-1:]), whole
