@@ -1,0 +1,55 @@
+"""A risk that is stated once for each stay, and the shift that would make it come true."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from ..features.case_mix import FEWEST_PATIENTS
+from ..records import Cohort
+from ..scores.hourly import Hourly, as_known
+from ..scores.sofa import sofa
+from ..stats.logistic import logit, sigmoid
+from ..stats.splits import still_in_unit
+from .claims import Claims
+
+_WIDEST_SHIFT = 50
+
+
+def rows_at(hourly: Hourly, hour: int) -> np.ndarray:
+    """Each stay's row at that hour, or its last if that comes sooner."""
+    return np.minimum(hourly.first_rows + hour, hourly.last_rows)
+
+
+def risk_claims(
+    key: str, outcome: str, cohort: Cohort, hour: int, observed: np.ndarray, risk: np.ndarray
+) -> Claims:
+    """For the stays still in the unit at that hour, beside SOFA. Arrays have one entry a stay."""
+    hourly = as_known(cohort)
+    score = sofa(hourly).sofa.to_numpy(float)[rows_at(hourly, hour)]
+    unusable = {
+        f"Not in the unit at hour {hour}": ~still_in_unit(cohort, hour),
+        "The outcome is not known": np.isnan(observed),
+        "Too little is measured": np.isnan(risk + score),
+    }
+    why = np.select(list(unusable.values()), list(unusable), "")
+    left_out = tuple(
+        (reason, count) for reason in unusable if (count := int((why == reason).sum()))
+    )
+    stays = cohort.stays[["stay_id", "patient_id"]]
+    rows = stays.assign(observed=observed, predicted=risk, baseline=score)[why == ""]
+    name = f"{outcome}, from hour {hour}"
+    return Claims(f"{key}_{hour}h", name, "risk", "SOFA", rows.reset_index(drop=True), left_out)
+
+
+def odds_shift(rows: pd.DataFrame) -> float | None:
+    """What to add to the log odds of a risk's rows, for as many to be expected as were observed.
+
+    None if too few patients had the outcome, or too few were spared it.
+    """
+    from scipy.optimize import brentq
+
+    if min(rows.patient_id[rows.observed == side].nunique() for side in (0, 1)) < FEWEST_PATIENTS:
+        return None
+    log_odds, events = logit(rows.predicted.to_numpy(), margin=1e-12), rows.observed.sum()
+    return brentq(lambda by: sigmoid(log_odds + by).sum() - events, -_WIDEST_SHIFT, _WIDEST_SHIFT)
