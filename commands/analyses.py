@@ -1,4 +1,4 @@
-"""The commands that every analysis has: `fit`, `predict`, `evaluate` and `settings`."""
+"""The commands that every analysis has: `fit`, `predict` and `settings`."""
 
 import json
 import sys
@@ -36,7 +36,7 @@ def fit(analysis: Name, cohort: str, horizon: Horizon = None, set_: Changes = No
     from core.models import Adoption, adopted_settings, fit_task
 
     chosen, workspace = analysis_named(analysis), open_workspace()
-    asked = _changed(adopted_settings(workspace, chosen, cohort), horizon, set_)
+    asked = changed_settings(adopted_settings(workspace, chosen, cohort), horizon, set_)
     adoption = Adoption(fit_task(workspace, chosen, cohort, asked), LOCAL_USER, "command line")
     with progress_bar() as progress:
         training = adoption.run(progress).training
@@ -77,19 +77,6 @@ def predict(
 
 
 @analyses.command()
-def evaluate(analysis: Name, cohort: str, horizon: Horizon = None, set_: Changes = None) -> None:
-    """Print held-out figures and their baselines as JSON."""
-    from core.export import jsonable
-    from core.models import adopted_settings, evaluation_task
-
-    chosen, workspace = analysis_named(analysis), open_workspace()
-    asked = _changed(adopted_settings(workspace, chosen, cohort), horizon, set_)
-    with progress_bar() as progress:
-        evaluation = evaluation_task(workspace, chosen, cohort, asked).run(progress)
-    print(json.dumps(jsonable(evaluation), indent=1))
-
-
-@analyses.command()
 def settings(
     analysis: Annotated[str | None, Argument(help="Leave it out for all, as Markdown.")] = None,
     cohort: Annotated[str | None, Argument(help="Leave it out to see the defaults.")] = None,
@@ -111,7 +98,7 @@ def settings(
         print(f"    {declared.label}: {declared.allowed}. {declared.hint}".rstrip())
 
 
-def _changed(
+def changed_settings(
     present: "BaseSettings", horizon: str | None, texts: list[str] | None
 ) -> "BaseSettings":
     typed = ({"horizon": horizon} if horizon else {}) | pairs(texts, "--set")

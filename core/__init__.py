@@ -9,9 +9,30 @@ if __name__ == "core":
 from .errors import AtlasError
 
 if TYPE_CHECKING:
-    from .api import evaluate, fit, load, load_model, predict, save_model, score
+    from .api import (
+        evaluate,
+        fit,
+        load,
+        load_model,
+        predict,
+        recalibrate,
+        save_model,
+        score,
+        validate,
+    )
 
-__all__ = ["AtlasError", "evaluate", "fit", "load", "load_model", "predict", "save_model", "score"]
+__all__ = [
+    "AtlasError",
+    "evaluate",
+    "fit",
+    "load",
+    "load_model",
+    "predict",
+    "recalibrate",
+    "save_model",
+    "score",
+    "validate",
+]
 
 
 def __getattr__(name: str) -> Any:

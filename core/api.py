@@ -3,7 +3,7 @@
 import logging
 import math
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -16,6 +16,9 @@ from .scores.table import score_table
 from .sources.cleaning import LONGEST_STAY_DAYS
 from .sources.options import ReadOptions
 from .sources.reading import read
+
+if TYPE_CHECKING:
+    from .validation import Details, Recalibration
 
 
 def load(
@@ -136,8 +139,15 @@ def predict(model: FittedModel, data: Dataset, hour: float | None = None) -> pd.
     return analysis.predict(model, known, last_only=True)
 
 
-def evaluate(analysis: str, data: Dataset, **settings: object) -> Evaluation[object]:
+def evaluate(
+    analysis: str, data: Dataset, *, report: str | Path | None = None, **settings: object
+) -> Evaluation[object]:
     """Measure an analysis on patients kept out of fitting. It takes what `fit` takes.
+
+    Parameters
+    ----------
+    report
+        An HTML file to write, for a journal's supplement.
 
     Returns
     -------
@@ -148,7 +158,85 @@ def evaluate(analysis: str, data: Dataset, **settings: object) -> Evaluation[obj
     >>> evaluate("livemap", cohort).verdict
     """
     named = analysis_named(analysis)
-    return named.evaluate(data, named.Settings().changed(settings))
+    chosen = named.Settings().changed(settings)
+    found = named.evaluate(data, chosen)
+    if report:
+        from .validation import cross_validated, write_report
+
+        write_report(cross_validated(found, named, data, chosen), data, None, Path(report))
+    return found
+
+
+def validate(
+    model: FittedModel,
+    data: Dataset,
+    *,
+    fitted_on: Dataset | None = None,
+    report: str | Path | None = None,
+) -> "Evaluation[Details]":
+    """Test a model as it is on other patients.
+
+    Parameters
+    ----------
+    model
+        From `fit`, `load_model` or `recalibrate`.
+    data
+        From `load`.
+    fitted_on
+        The model's own data, if they are at hand. They tell its patients from others who share an
+        id by chance, and give the case mix of a model from `fit`.
+    report
+        An HTML file to write, for a journal's supplement.
+
+    Returns
+    -------
+    What `evaluate` does. Its `details` hold the curves, the case mix and the missing inputs.
+
+    Examples
+    --------
+    >>> validate(load_model("warning.zip"), cohort, report="supplement.html").verdict
+    """
+    from . import validation
+
+    origin = validation.Origin.of(model.training, fitted_on)
+    found = validation.validate(model, data, origin=origin)
+    if report:
+        validation.write_report(found, data, None, Path(report))
+    return found
+
+
+def recalibrate(
+    model: FittedModel,
+    data: Dataset,
+    title: str = "a cohort",
+    *,
+    fitted_on: Dataset | None = None,
+    report: str | Path | None = None,
+) -> "Recalibration":
+    """Fit a model's level to other patients. It takes what `validate` takes.
+
+    A model from `fit` needs `fitted_on`.
+
+    Parameters
+    ----------
+    title
+        What the new model calls the data, as in "recalibrated on North ICU".
+
+    Returns
+    -------
+    The new `model`, a `verdict`, and evaluations from `before` and, held out, from `after`.
+
+    Examples
+    --------
+    >>> save_model(recalibrate(model, cohort, "North ICU").model, "north.zip")
+    """
+    from . import validation
+
+    origin = validation.Origin.of(model.training, fitted_on)
+    found = validation.recalibrate(model, data, title, origin=origin)
+    if report:
+        validation.write_report(found, data, title, Path(report))
+    return found
 
 
 def save_model(

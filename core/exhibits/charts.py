@@ -14,9 +14,19 @@ class Series:
     name: str
     look: int
     points: pd.DataFrame
-    """`x` and `y`, and `low` and `high` if it has a 95% interval."""
+    """`x` and `y`, and `low` and `high` and `n` patients if it has a 95% interval."""
     dots: bool = False
     """Points with bars, in place of a line with a band."""
+    steps: bool = False
+    """Each value holds until the next."""
+
+    @property
+    def line(self) -> pd.DataFrame:
+        """The points, with the corners of any steps."""
+        if not self.steps:
+            return self.points
+        twice = self.points.loc[self.points.index.repeat(2)]
+        return twice[:-1].assign(x=twice.x.to_numpy()[1:])
 
 
 @dataclass(frozen=True, eq=False)

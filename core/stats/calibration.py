@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .estimate import Z_95, Estimate, mean_estimate, of_means
+from .estimate import Z_95, Estimate, mean_estimate, of_means, proportion
 from .logistic import logit, ridge_logistic, sigmoid
 from .splits import each_fold
 
@@ -93,6 +93,8 @@ def calibration_bins(
     for number in np.unique(bins):
         inside = bins == number
         observed = mean_estimate(outcome[inside], patients[inside], repeats)
+        if observed.value in (0, 1):  # every resample agrees, however few the patients
+            observed = proportion(observed.value * observed.n, observed.n)
         rows.append(
             (
                 *edges[number : number + 2],

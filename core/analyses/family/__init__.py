@@ -15,6 +15,7 @@ from .fitting import add_patients
 from .groups import Group, shock_split, subphenotype_groups, timing_groups
 from .maps import Mapped, map_database, map_newcomers
 from .model import Model
+from .outcomes import choose_horizon
 from .panels import Panel
 from .settings import HORIZON_WORDS, Settings
 
@@ -43,6 +44,7 @@ __all__ = [
     "Panel",
     "Settings",
     "add_patients",
+    "choose_horizon",
     "evaluate",
     "find_family",
     "fit",

@@ -1,0 +1,133 @@
+"""Recalibrating and cross-validating: each patient's claims come from a model made without them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from ..analyses.claims import Claims
+from ..analyses.interface import AnyAnalysis, Evaluation, FittedModel
+from ..analyses.registry import analysis_of
+from ..analyses.settings import BaseSettings
+from ..errors import AtlasError, MissingDataError
+from ..features.case_mix import roster_of
+from ..progress import Progress, part_of, quiet
+from ..records import Dataset
+from ..stats.estimate import estimate_text
+from ..stats.splits import each_fold
+from ..wording import number
+from .differences import case_mixes, input_shares
+from .external import FAVOURED, Details, evaluation, judged, validate
+from .measures import Tested
+from .overlap import Origin, part, people, unseen
+
+
+@dataclass(frozen=True, eq=False)
+class Recalibration:
+    model: FittedModel
+    """Recalibrated on all the patients. It holds none of them, and its card says what was done."""
+    verdict: str
+    before: Evaluation[Details]
+    after: Evaluation[Details]
+    """On held-out patients."""
+
+
+def recalibrate(
+    model: FittedModel,
+    data: Dataset,
+    title: str,
+    progress: Progress = quiet,
+    origin: Origin | None = None,
+) -> Recalibration:
+    """Fit a model's level to a cohort, which its card then calls by `title`."""
+    analysis, origin = analysis_of(model), origin or Origin()
+    if (card := model.training.card or origin.card) is None:
+        raise AtlasError("Give the data that the model was fitted on, which its card describes.")
+    before = validate(model, data, part_of(progress, 0, 0.25), origin)
+    if not before.figures:
+        raise MissingDataError(f"It cannot be recalibrated here. {before.verdict}")
+    card = replace(
+        card,
+        rosters=(*card.rosters, roster_of(data)),
+        recalibrated_on=(*card.recalibrated_on, title),
+    )
+    new, bare = unseen(model.training, data, origin)[0], analysis.shareable(model, card)
+    mended = analysis.recalibrate(bare, new)
+    if mended is bare:
+        raise MissingDataError(f"{analysis.subject} has no level that could be recalibrated.")
+    claims = _held_out(
+        lambda train: analysis.recalibrate(bare, train), new, part_of(progress, 0.3, 1)
+    )
+    method = "Five folds by patient, each predicted by the model recalibrated on the other four."
+    details = replace(before.details, fitted_on=card.origin, claims=claims)
+    after = evaluation(details, method, mended, before.limits)
+    return Recalibration(mended, _change(before, after), before, after)
+
+
+def cross_validated(
+    own: Evaluation[object],
+    analysis: AnyAnalysis,
+    data: Dataset,
+    settings: BaseSettings,
+    progress: Progress = quiet,
+) -> Evaluation[Details]:
+    """An analysis's `own` evaluation, with the curves and counts that a report needs."""
+    inputs: set[str] = set()
+
+    def fit(train: Dataset) -> FittedModel:
+        model = analysis.fit(train, settings)
+        inputs.update(analysis.inputs(model))
+        return model
+
+    try:
+        claims = _held_out(fit, data, progress)
+        note = "The flow diagram and curves come from a second run, of five folds by patient."
+    except MissingDataError as error:
+        claims, note = (), f"There are no curves, as a fold could not be fitted. {error}"
+    mix, shares = case_mixes(None, data), input_shares(inputs, None, data)
+    details = Details(analysis.name, settings, None, 0, claims, mix, shares, ())
+    limits = (*own.limits, note, *[FAVOURED] * any(one.kind == "risk" for one in claims))
+    return Evaluation(
+        own.verdict, own.method, own.training, own.figures, limits, details, own.standing
+    )
+
+
+def _held_out(
+    make: Callable[[Dataset], FittedModel], data: Dataset, progress: Progress
+) -> tuple[Tested, ...]:
+    patients = people(data).patient_id
+    parts: dict[str, list[Claims]] = {}
+    for fold in each_fold(patients, 0, part_of(progress, 0, 0.8)):
+        model = make(part(data, fold.train))
+        # Of the whole cohort, since a fold alone may choose another hour or outcome.
+        for one in analysis_of(model).claims(model, data):
+            held_out = one.rows[one.rows.patient_id.isin(patients[fold.test])]
+            parts.setdefault(one.key, []).append(replace(one, rows=held_out))
+    pooled = [
+        replace(each[0], rows=pd.concat([one.rows for one in each], ignore_index=True))
+        for each in parts.values()
+    ]
+    return judged(pooled, data, part_of(progress, 0.8, 1))
+
+
+def _change(before: Evaluation[Details], after: Evaluation[Details]) -> str:
+    """The level and the overall error of the first claim that has them."""
+    pairs = [
+        (old, new)
+        for old in before.figures
+        if old.group == "all" and (new := after.figure(old.key))
+        if old.key.endswith(("_observed_over_expected", "_brier", "_error", "_bias"))
+    ][:2]
+    if not pairs:
+        return "Recalibrated. The model only orders patients, so no figure can show a gain."
+    changes = [
+        f"{old.name} went from {number(old.model.value, 3)} to {estimate_text(new.model, 3)}."
+        for old, new in pairs
+    ]
+    worse = any(
+        new.model.value >= old.model.value
+        for old, new in pairs
+        if old.key.endswith(("_brier", "_error"))
+    )
+    result = "did not help" if worse else "lowered the error"
+    return f"On held-out patients, recalibrating {result}. {' '.join(changes)}"

@@ -1,0 +1,108 @@
+"""Which of a cohort's patients a model has already seen."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ..analyses.interface import Card, Training
+from ..errors import AtlasError, MissingDataError
+from ..features.case_mix import roster_of
+from ..model_files import card_for
+from ..records import Cohort, Dataset, SampleTable
+from ..wording import counted
+
+UNNAMED = "another cohort"
+SEEN = "The model was fitted or recalibrated on the patient"
+_YEARS_BETWEEN_STAYS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What is known here of the records behind a model."""
+
+    card: Card | None = None
+    """For a model that has none of its own."""
+    cohorts: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """By roster, the `people` of each cohort that it may have seen."""
+
+    @classmethod
+    def of(cls, training: Training, data: Dataset | None) -> Origin:
+        """From the model's own data, if they are at hand."""
+        if data is None:
+            return cls()
+        if not training.is_within(data):
+            raise AtlasError("These are not the data that the model was fitted on.")
+        return cls(card_for(UNNAMED, data), {roster_of(data): people(data)})
+
+
+def people(data: Dataset) -> pd.DataFrame:
+    """The stays, or the samples' labels in the shape of stays."""
+    if isinstance(data, Cohort):
+        return data.stays
+    ids = data.values.index
+    labels = data.labels.reindex(ids).reset_index(drop=True)
+    age = pd.to_numeric(labels.age, errors="coerce") if "age" in labels else np.nan
+    return labels.assign(
+        stay_id=ids, patient_id=ids, age=age, sex=labels.get("sex"), site=labels.get("site")
+    )
+
+
+def part(data: Dataset, chosen: np.ndarray) -> Dataset:
+    """By a mask over its `people`."""
+    if chosen.all():
+        return data
+    if isinstance(data, Cohort):
+        return data.select(data.stays.stay_id[chosen])
+    values = data.values[chosen]
+    return SampleTable(values, data.labels.reindex(values.index), data.simulated)
+
+
+def unseen(training: Training, data: Dataset, origin: Origin) -> tuple[Dataset, str]:
+    """The data without those patients, and a sentence on how far they could be told."""
+    stays, card = people(data), training.card or origin.card
+    at_hand = {**origin.cohorts, roster_of(data): stays}
+    rosters = card.rosters if card else ()
+    found = [at_hand[roster] for roster in rosters if roster in at_hand]
+    seen = np.zeros(len(stays), bool)
+    if found and len(found) == len(rosters):
+        note = "The model's own patients were sought here by id, which misses one who has two ids."
+    elif training.patient_ids:
+        if training.simulated == data.simulated:
+            seen |= stays.patient_id.isin(training.patient_ids).to_numpy()
+        note = (
+            "The model's own patients were sought by id alone. Two sources may share ids by "
+            "chance, which the data that it was fitted on would show."
+        )
+    else:
+        note = (
+            "It cannot be known whether the model has seen any of these patients: it holds no ids, "
+            f"and {'not all of its cohorts are' if found else 'its cohort is not'} at hand."
+        )
+    for theirs in found:
+        seen |= _shared(stays, theirs)
+    if seen.all():
+        raise MissingDataError(
+            "Nobody is left to test the model on: it was fitted or recalibrated on every patient "
+            "here. Choose another cohort, or cross-validate on this one."
+            + ("" if found else f" {note}")
+        )
+    count = counted(stays.patient_id[seen].nunique(), "patient")
+    return part(data, ~seen), f"Left out as already seen: {count}. {note}" if seen.any() else note
+
+
+def _shared(stays: pd.DataFrame, theirs: pd.DataFrame) -> np.ndarray:
+    """Ids that two sources share by chance belong mostly to people of another sex or age."""
+    patients: set[str] = set()
+    for key in ("patient_id", "stay_id"):
+        pairs = stays.join(
+            theirs.groupby(key)[["age", "sex"]].first(), key, "inner", rsuffix="_too"
+        )
+        other_sex = pairs.sex.notna() & pairs.sex_too.notna() & (pairs.sex != pairs.sex_too)
+        other_age = (pairs.age - pairs.age_too).abs() > _YEARS_BETWEEN_STAYS
+        if (other_sex | other_age).mean() <= 0.5:
+            patients.update(pairs.patient_id)
+    return stays.patient_id.isin(patients).to_numpy()
