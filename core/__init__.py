@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         recalibrate,
         save_model,
         score,
+        starter_model,
         validate,
     )
 
@@ -31,6 +32,7 @@ __all__ = [
     "recalibrate",
     "save_model",
     "score",
+    "starter_model",
     "validate",
 ]
 

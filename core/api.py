@@ -272,6 +272,18 @@ def save_model(
     write_model(model, Path(path))
 
 
+def starter_model(analysis: str) -> FittedModel:
+    """Give the `livemap` or the `warning` that ships with the product, fitted on open ICU data.
+
+    Examples
+    --------
+    >>> predict(starter_model("livemap"), cohort, hour=24)
+    """
+    from . import starter
+
+    return starter.starter_model(analysis)
+
+
 def load_model(path: str | Path) -> FittedModel:
     """Read a model file. No code in it is run.
 

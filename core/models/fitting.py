@@ -11,6 +11,7 @@ from ..analyses.interface import Analysis, AnyAnalysis, DetailsT, Evaluation, Mo
 from ..analyses.registry import analysis_named, analysis_of, what_each_lacks
 from ..analyses.settings import BaseSettings
 from ..progress import Progress, quiet
+from ..starter import fit_or_starter
 from ..stats.verdict import Verdict
 from ..store.results import code_version
 from ..store.workspace import Workspace
@@ -28,6 +29,7 @@ def fit_task(
     cohort: str | Source,
     settings: SettingsT | None = None,
     saved_work: bool = True,
+    own: bool = False,
 ) -> Task[ModelT]:
     """Name a model of a stored cohort. Nothing is fitted yet.
 
@@ -37,6 +39,8 @@ def fit_task(
         By default, those adopted for the cohort.
     saved_work
         Give the model as `with_saved_work` does.
+    own
+        Never give the starter, which otherwise stands in for a cohort that is too small.
 
     Examples
     --------
@@ -47,7 +51,7 @@ def fit_task(
     source = Source.of(workspace, cohort)
     settings = settings or adopted_settings(workspace, analysis, source.name)
     kind: type[Task[ModelT]] = _Fit if saved_work else Task
-    return kind(source, _fit, (analysis.name, settings), _code_of(analysis))
+    return kind(source, _fit, (analysis.name, settings, own), _code_of(analysis))
 
 
 def evaluation_task(
@@ -70,7 +74,11 @@ def found_worse(
 ) -> str | None:
     """The verdict, if the model has been evaluated and did worse than its baseline."""
     found = evaluation_task(workspace, analysis, cohort, settings).result()
-    return found.verdict if found and found.standing is Verdict.WORSE else None
+    if not found or found.standing is not Verdict.WORSE:
+        return None
+    in_use = fit_task(workspace, analysis, cohort, settings).result()
+    # Where the starter stands in, the evaluation is of another model.
+    return None if in_use and in_use.training.card else found.verdict
 
 
 def lacking(workspace: Workspace, cohort: str) -> dict[str, list[str]]:
@@ -138,8 +146,9 @@ class Adoption(Generic[ModelT]):
         return model
 
 
-def _fit(source: Source, progress: Progress, analysis: str, settings: BaseSettings) -> Any:
-    return analysis_named(analysis).fit(source.load(), settings, progress)
+def _fit(source: Source, progress: Progress, name: str, settings: BaseSettings, own: bool) -> Any:
+    fit = Analysis.fit if own else fit_or_starter
+    return fit(analysis_named(name), source.load(), settings, progress)
 
 
 def _evaluate(source: Source, progress: Progress, analysis: str, settings: BaseSettings) -> Any:
@@ -161,4 +170,6 @@ def _lacking(source: Source, _progress: Progress) -> dict[str, list[str]]:
 
 def _code_of(analysis: AnyAnalysis) -> str:
     """Without the other analyses, which it may not import."""
-    return code_version(f"analyses/{analysis.name}", "analyses/*.py", "*.py", "pomdp", "models")
+    return code_version(
+        f"analyses/{analysis.name}", "analyses/*.py", "*.py", "pomdp", "models", "starter"
+    )

@@ -20,11 +20,10 @@ from ..analyses.registry import ANALYSES, analysis_of
 from ..errors import AtlasError
 from ..model_files import card_for, pack, unpack
 from ..progress import Progress, part_of, quiet
+from ..starter import STARTER, starter_model
 from ..store.workspace import Workspace
 from .fitting import evaluation_task, fit_task
 from .tasks import Source, Task, key_of, task
-
-STARTER = "starter"
 
 
 class UnknownModelError(AtlasError):
@@ -91,6 +90,8 @@ def model_named(
     """
     if name in workspace.cohorts.taken():
         return fit_task(workspace, analysis, name).run(progress)
+    if name == STARTER:
+        return as_model_of(analysis, starter_model(analysis.name))
     if name in workspace.models.all():
         return as_model_of(analysis, kept_model(workspace, name))
     raise UnknownModelError(f"No cohort or model is named {name!r}.")

@@ -35,7 +35,7 @@ def code_version(*parts: str, also: Path | None = None) -> str:
     found = [path for part in (*_SHARED_CODE, *parts) for path in sorted(_CORE.glob(part))]
     for top in [*found, also] if also else found:
         for path in [top, *sorted(top.rglob("*"))]:
-            if path.suffix in (".py", ".toml") and path.is_file():
+            if path.suffix in (".py", ".toml", ".zip") and path.is_file():
                 digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 

@@ -48,7 +48,9 @@ class Serving:
         """With nobody left out, it is the very model that the cohort's pages use."""
         analysis = analysis_named(name)
         settings = analysis.Settings.from_json(self.settings.get(name, {}))
-        return fit_task(workspace, analysis, self.source(workspace), settings, saved_work=False)
+        return fit_task(
+            workspace, analysis, self.source(workspace), settings, saved_work=False, own=True
+        )
 
 
 def serving_of(

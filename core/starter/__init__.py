@@ -1,0 +1,53 @@
+"""The live map and the warning that ship with the product, fitted on open ICU data."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any, cast
+
+from ..analyses.interface import Analysis, DetailsT, FittedModel, ModelT, SettingsT
+from ..analyses.settings import BaseSettings
+from ..errors import AtlasError, MissingDataError
+from ..model_files import unpack
+from ..progress import Progress
+from ..records import Dataset
+
+STARTER = "starter"
+STARTERS = ("livemap", "warning")
+FOLDER = Path(__file__).parent
+_STANDS_IN = "It stands in for a cohort that is too small to fit its own."
+
+
+@cache
+def starter_model(analysis: str) -> FittedModel:
+    if analysis not in STARTERS:
+        raise AtlasError(f"Only {' and '.join(STARTERS)} have a starter model, not {analysis}.")
+    return unpack((FOLDER / f"{analysis}.zip").read_bytes(), "The starter model")
+
+
+def fit_or_starter(
+    analysis: Analysis[SettingsT, ModelT, DetailsT],
+    data: Dataset,
+    settings: SettingsT,
+    progress: Progress,
+) -> ModelT:
+    """The data's own model or, if they are too few for one, the starter under these settings."""
+    if analysis.name not in STARTERS or analysis.lacks(data) or not _can_serve(settings):
+        return analysis.fit(data, settings, progress)
+    try:
+        model = analysis.fit(data, settings, progress)
+        # A warning that saw few events misses the sickest. That harms no simulated patient.
+        if data.simulated or not getattr(model, "scarce_events", ()):
+            return model
+    except MissingDataError:
+        pass
+    starter: Any = starter_model(analysis.name)
+    training = replace(starter.training, rule=f"{_STANDS_IN} {starter.training.rule}")
+    return cast(ModelT, replace(starter, settings=settings, training=training))
+
+
+def _can_serve(settings: BaseSettings) -> bool:
+    """A map of other features, or from other patients, is not the one that was asked for."""
+    asked, usual = settings.as_json(), type(settings)().as_json()
+    same_features = asked.get("features") == usual.get("features")
+    return same_features and asked.get("reference") != "subpopulation"
