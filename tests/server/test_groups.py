@@ -101,6 +101,7 @@ class SignOn(BaseHTTPRequestHandler):
     """Answers as oauth2-proxy does, to a cookie that holds the groups."""
 
     def do_GET(self):
+        self.server.heard.append(str(self.headers))
         self.send_response(202 if "Cookie" in self.headers else 401)
         if "Cookie" in self.headers:
             self.send_header("X-Auth-Request-User", "u1")
@@ -113,6 +114,7 @@ class SignOn(BaseHTTPRequestHandler):
 def test_the_documented_site_takes_groups_from_the_sign_on_alone(groups_file, tmp_path):
     workspace, port = FedServer().workspace, free_port()
     sign_on = HTTPServer(("127.0.0.1", 0), SignOn)
+    sign_on.heard = []
     threading.Thread(target=sign_on.serve_forever, daemon=True).start()
 
     def ask(method, path, headers, **more):
@@ -131,6 +133,8 @@ def test_the_documented_site_takes_groups_from_the_sign_on_alone(groups_file, tm
 
         feed = bearer(workspace, "feed")
         assert ask("POST", "/api/events", feed, json=[]).json()["accepted"] == 0
+        assert not any("Bearer" in headers for headers in sign_on.heard)
+        assert "/oauth2/sign_out" in ask("POST", "/sign-out", {}).headers["Location"]
         sign_on.shutdown()
         sign_on.server_close()
         assert ask("POST", "/api/events", feed, json=[]).json()["accepted"] == 0
