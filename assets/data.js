@@ -2,27 +2,28 @@
 // taken from it here and streamed to the server instead.
 (() => {
   const send = (zone, files) => {
-    const { slot, limit } = zone.dataset;
+    const { route, store, limit } = zone.dataset;
     const say = (children) => dash_clientside.set_props("upload-status", { children });
     const body = new FormData();
     files.forEach((file) => body.append("file", file));
     if (files.reduce((sum, file) => sum + file.size, 0) > limit) {
-      return say(`That is over ${limit / 1e9} GB, the limit for an upload. Nothing was sent.`);
+      const size = limit < 1e9 ? `${Math.floor(limit / 2 ** 20)} MB` : `${limit / 1e9} GB`;
+      return say(`That is over ${size}, the limit for an upload. Nothing was sent.`);
     }
     const request = new XMLHttpRequest();
-    request.open("POST", "/data/upload");
+    request.open("POST", route);
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) => say(`Uploading: ${Math.round((100 * loaded) / total)}%`);
     request.onloadend = ({ target: { status, response } }) => {
       say(status === 200 ? "" : (response?.error ?? "The upload failed. Try again; for a folder, zip it first."));
-      if (status === 200) dash_clientside.set_props(`import-${slot}`, { data: response });
+      if (status === 200) dash_clientside.set_props(store, { data: response });
     };
     request.send(body);
   };
 
   for (const kind of ["change", "drop"]) {
     const take = (event) => {
-      const zone = event.target.closest?.("[data-slot]");
+      const zone = event.target.closest?.("[data-route]");
       if (!zone) return;
       event.preventDefault();
       event.stopPropagation();

@@ -6,6 +6,7 @@ from dash import dcc, html
 
 from components.frame import button, card, field
 from components.job import JobWidget
+from components.upload import choose, upload, upload_status
 from core.cohorts.uploads import KEPT_HOURS, LARGEST_UPLOAD
 from core.sources.budget import LARGEST_EXPANSION
 from core.sources.cleaning import LONGEST_STAY_DAYS
@@ -35,7 +36,7 @@ _FORMATS = (
 def import_card(from_server: bool, said: dict[str, Any], name: str = "") -> html.Section:
     """`said` holds the choices of an earlier import, to go on from."""
     zone = html.Div(
-        [_choose("Choose files", True), f"or drop them here. {_FORMATS}"], className="drop-zone"
+        [choose("Choose files", True), f"or drop them here. {_FORMATS}"], className="drop-zone"
     )
     path = [
         field("Or a file or folder on the server", dcc.Input(id="import-path", autoComplete="off")),
@@ -55,7 +56,7 @@ def import_card(from_server: bool, said: dict[str, Any], name: str = "") -> html
             [_upload("source", zone), html.Div(path, className="form-row", hidden=not from_server)],
             className="import-sources",
         ),
-        html.P(id="upload-status", role="status"),
+        upload_status(),
         html.Div(steps, id="import-steps", className="import-steps", hidden=True),
         IMPORT.layout("Import"),  # apart from the steps, so that it shows after a reload too
         # A store that is given None announces a change as it is drawn.
@@ -117,19 +118,12 @@ def _options(said: dict[str, Any]) -> list[Any]:
         field("Decimals", choice("decimal", {"point": "Point", "comma": "Comma"})),
         field("Time zone", typed("timezone")),
         field("Encoding", typed("encoding")),
-        _upload("labels", _choose("Add a sample table's labels")),
-        _upload("mapping", _choose("Add a mapping file")),
+        _upload("labels", choose("Add a sample table's labels")),
+        _upload("mapping", choose("Add a mapping file")),
         button("Save corrections as a mapping", "import-save-mapping"),
     ]
 
 
-def _choose(label: str, primary: bool = False) -> html.Span:
-    return html.Span(label, className=f"btn btn-sm {'btn-primary' if primary else 'btn-quiet'}")
-
-
 def _upload(slot: str, look: Any) -> html.Label:
-    """assets/data.js sends the files, and puts the answer in the slot's store."""
-    marks: dict[str, Any] = {"data-slot": slot, "data-limit": LARGEST_UPLOAD}
-    # The label names the file input within, and a click on it opens that input.
-    picker = dcc.Upload(look, id=f"upload-{slot}", multiple=slot == "source", disable_click=True)
-    return html.Label(picker, **marks)
+    store, several = f"import-{slot}", slot == "source"
+    return upload(f"upload-{slot}", look, "/data/upload", store, LARGEST_UPLOAD, several)

@@ -1,8 +1,10 @@
 """What every analysis promises. A new one is held to it as soon as the registry names it."""
 
+import io
 import json
 import math
 import re
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -12,9 +14,11 @@ from pandas.testing import assert_frame_equal
 
 from core import models
 from core.analyses.registry import ANALYSES, analysis_named, analysis_of
+from core.concepts.variables import VARIABLES
 from core.errors import AtlasError, MissingDataError
 from core.export import jsonable
 from core.features import batches
+from core.model_files import card_for, pack, unpack
 from core.records import HINDSIGHT_COLUMNS, Cohort, SampleTable
 from core.report import ImportReport
 from core.simulation import simulate
@@ -177,3 +181,64 @@ def test_an_evaluation_keeps_each_patient_on_one_side(analysis, twins, monkeypat
     assert len(set(keys)) == len(keys) > 0
     assert all(re.fullmatch(r"[a-z0-9_]+", key) for key, _ in keys)
     assert json.loads(json.dumps(jsonable(found), allow_nan=False))["verdict"] == found.verdict
+
+
+def through_a_file(analysis, model, cohort):
+    return unpack(pack(analysis.shareable(model, card_for("a unit", cohort))))
+
+
+def test_a_model_from_a_file_predicts_the_same(analysis, model, cohort, others):
+    shared = through_a_file(analysis, model, cohort)
+    before, after = (analysis.predict(one, others) for one in (model, shared))
+    if analysis.name == "family":  # whose patients leave as cells
+        assert list(after) == list(before)
+        assert after.mortality.corr(before.mortality) > 0.9
+    else:
+        assert_frame_equal(after, before, check_exact=True)
+    assert shared.settings == model.settings
+    assert pack(unpack(pack(shared))) == pack(shared)
+    assert "fitted elsewhere, on a unit" in " ".join(analysis.cautions(shared, others))
+
+
+def test_a_file_holds_no_id_date_row_or_recorded_value(analysis, cohort):
+    # No two values are alike, so any that is in the file came from one patient.
+    events, generator = cohort.events, np.random.default_rng(0)
+    graded = events.groupby("variable", observed=True).value.transform("nunique") > 20
+    noise = 1 + graded * generator.uniform(1e-4, 1e-3, len(events))
+    stays = cohort.stays.assign(
+        patient_id="patient-" + cohort.stays.stay_id,
+        age=cohort.stays.age + generator.uniform(0.1, 0.9, PATIENTS),
+    )
+    marked = Cohort.of(stays, events.assign(value=events.value * noise), simulated=True)
+    model = analysis.fit(marked)
+    content = pack(analysis.shareable(model, card_for("a unit", marked)))
+
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        text = archive.read("model.json").decode()
+        arrays = [np.load(archive.open(name)) for name in archive.namelist() if ".npy" in name]
+    assert not [id for id in (*stays.stay_id, *stays.patient_id) if id in text]
+    assert not re.search(r"\d{4}-\d\d-\d\d", text)
+    assert not {PATIENTS, model.training.stays} & {size for one in arrays for size in one.shape}
+    written = np.array(re.findall(r"\d+\.\d+", text), float)
+    numbers = np.concatenate([written, *(one.ravel() for one in arrays)])
+    own = np.r_[marked.events.value[graded & (events.value > 0)], stays.age]
+    assert not np.isin(own, numbers).any()
+    assert not np.isin(stays.admitted.astype("int64"), numbers).any()
+
+
+def test_claims_are_whole_and_a_recalibrated_model_is_still_a_file(analysis, model, cohort):
+    shared = through_a_file(analysis, model, cohort)
+    elsewhere = simulate(PATIENTS, 5).cohort
+    assert set(analysis.inputs(shared)) <= set(VARIABLES)
+    assert analysis.inputs(shared)
+    claims = analysis.claims(shared, elsewhere)
+    for one in claims:
+        rows = one.rows[["stay_id", "patient_id", "observed", "predicted", "baseline"]]
+        assert len(rows) and rows.notna().all(axis=None)
+        assert rows.stay_id.nunique() + sum(count for _, count in one.left_out) == PATIENTS
+        assert one.kind == "amount" or set(rows.observed) <= {0, 1}
+        assert one.kind != "risk" or rows.predicted.between(0, 1).all()
+    assert len({one.key for one in claims}) == len(claims) > 0
+    again = unpack(pack(analysis.recalibrate(shared, elsewhere)))
+    assert pack(again) != pack(shared)
+    assert len(analysis.predict(again, elsewhere.select(elsewhere.stays.stay_id[:2])))
