@@ -34,11 +34,7 @@ class Network:
         parts = urlsplit(url)
         if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.path):
             raise AtlasError("ATLAS_PUBLIC_URL must look like https://atlas.example.org.")
-        listed = os.environ.get("ATLAS_TRUSTED_PROXY", "").replace(",", " ").split()
-        try:
-            proxies = tuple(map(ipaddress.ip_network, listed))
-        except ValueError as error:
-            raise AtlasError(f"ATLAS_TRUSTED_PROXY must list addresses: {error}.") from None
+        proxies = listed_networks("ATLAS_TRUSTED_PROXY")
         header = os.environ.get("ATLAS_IDENTITY_HEADER", "")
         if header and not proxies:
             raise AtlasError(
@@ -54,22 +50,22 @@ class Network:
     @property
     def local(self) -> bool:
         """Set up to serve this machine only."""
-        return _is_loopback(self.host) and not (self.public_url or self.trusted_proxies)
+        return is_loopback(self.host) and not (self.public_url or self.trusted_proxies)
 
     def alone(self, request: Request) -> bool:
         """Whether the request came straight from this machine to a local server."""
         forwarded = any(name.lower().startswith(_PROXY_HEADERS) for name, _ in request.headers)
         # A bare nginx `proxy_pass` adds no header, but speaks HTTP/1.0, which no browser does.
         proxied = forwarded or request.environ["SERVER_PROTOCOL"] == "HTTP/1.0"
-        return self.local and not proxied and _is_loopback(request.remote_addr or "")
+        return self.local and not proxied and is_loopback(request.remote_addr or "")
 
     def answers_to(self, request: Request) -> bool:
         """Refusing other names stops a web page from pointing its own name at this server."""
         name = urlsplit(f"//{request.host}").hostname or ""
-        if _is_loopback(name) or name == urlsplit(self.public_url).hostname:
+        if is_loopback(name) or name == urlsplit(self.public_url).hostname:
             return True
         own_names = (self.host.lower(), socket.gethostname().lower())
-        return not _is_loopback(self.host) and (name in own_names or _address(name) is not None)
+        return not is_loopback(self.host) and (name in own_names or _address(name) is not None)
 
     def same_origin(self, request: Request) -> bool:
         """False when the browser says that another site made it send this request."""
@@ -110,6 +106,14 @@ class Network:
         return peer is not None and any(peer in proxy for proxy in self.trusted_proxies)
 
 
+def listed_networks(variable: str) -> Networks:
+    listed = os.environ.get(variable, "").replace(",", " ").split()
+    try:
+        return tuple(map(ipaddress.ip_network, listed))
+    except ValueError as error:
+        raise AtlasError(f"{variable} must list addresses: {error}.") from None
+
+
 def _address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(text)
@@ -117,6 +121,6 @@ def _address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
         return None
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     address = _address(host)
     return host == "localhost" or (address is not None and address.is_loopback)

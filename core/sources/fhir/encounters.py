@@ -13,6 +13,7 @@ from .elements import (
     with_hour,
     words,
 )
+from .people import identity_statements
 from .references import Directory, literal_id
 
 _DEEPEST_PLACE = 8
@@ -20,10 +21,12 @@ _KINDS = {"bd": "bed", "wa": "ward", "ro": "room"}
 
 
 def patient_statements(patient: Resource) -> Iterator[Statement]:
+    yield from identity_statements(patient)
     if patient.get("gender") in ("female", "male"):
         yield Statement("sex", patient["gender"])
     if born := patient.get("birthDate"):
-        yield Statement("born", born + {4: "-07-01", 7: "-15"}.get(len(born), ""))
+        middle, known = {4: ("-07-01", "year"), 7: ("-15", "month")}.get(len(born), ("", None))
+        yield Statement("born", born + middle, detail=known)
     death = patient.get("deceasedDateTime", "")
     if len(death) >= len("2024-03-01"):
         yield Statement("died_at", death)

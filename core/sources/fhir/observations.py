@@ -7,11 +7,13 @@ from typing import Any
 
 from ...concepts import specimens
 from ...concepts.answers import hedges
+from ...concepts.facts import PERSONAL
 from ...concepts.variables import VARIABLES, spelling_key
 from ..meaning import NOT_DONE, has_specimen, read_words
 from ..plain.mapping import Mapping
 from ..plain.names import UREA
 from ..plain.stays import END_ASSUMED
+from ..raw import UNUSED
 from . import mimic
 from .asides import EMPTY, VAGUE_CODE
 from .elements import (
@@ -56,6 +58,8 @@ def observation_statements(
         for part in (observation, *observation.get("component", []))
     ]
     stated = [part for part in parts if part[2] is not None]
+    if any(_meant(part[0], mapping) in PERSONAL for part in parts):  # a form's "Name" is anyone's
+        raise UnusableError(UNUSED)
     name, specimen, value, _ = parts[0]
     molar = not _MOLAR.isdisjoint(codes(observation.get("code"), "loinc.org"))
     if _kind(name, mapping) == "culture":
@@ -140,7 +144,7 @@ def _variable(
         return name or next(iter(candidates), "no code"), specimen
     variable = VARIABLES.get(mapping.meaning(name).variable)
     if variable is None:
-        return f"LOINC {loinc[0]}", None
+        return _unknown(f"LOINC {loinc[0]}", words(concept), mapping), specimen
     # The usual codes for blood are all listed, so another must say what it was measured in.
     if variable.name in specimens.ARTERIAL_ONLY:
         shown = {spelling_key(word) for word in names}
@@ -152,6 +156,12 @@ def _variable(
     if unsure:
         raise UnusableError(f"{VAGUE_CODE} ({variable.label}, {loinc[0][:20]})")
     return name, specimen
+
+
+def _unknown(code: str, names: list[str], mapping: Mapping) -> str:
+    """With its text, for whoever maps it, unless that could be taken for one of our names."""
+    label = f"{names[0][:150]}, {code}" if names and not mapping.stated(code) else code
+    return label if mapping.stated(label) or not mapping.meaning(label).variable else code
 
 
 def _value(part: Resource) -> tuple[Any, str]:

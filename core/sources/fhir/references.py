@@ -38,6 +38,10 @@ class Known:
     patient: str = ""
     sent: bool = True
 
+    def systems_of(self, value: str) -> list[str]:
+        """Between Bundles a value is kept as its digest, since it may be a record number."""
+        return [system for system, own in self.identifiers if own in (value, digest(value))]
+
 
 _SEVERAL = Known(sent=False)
 
@@ -139,7 +143,7 @@ class Directory:
         if system and (found := self._get(f"{kind}?{system}|{value}")):
             return found
         found = self._get(f"{kind}?{value}")
-        systems = [own for own, same in found.identifiers if same == value] if found else []
+        systems = found.systems_of(value) if found else []
         return found if not system or system in systems or "" in systems else None
 
     def _give_name(self, kind: str, known: Known, url: str | None) -> list[str]:
@@ -174,7 +178,7 @@ class Directory:
             for key in (f"{kind}?{system}|{value}", f"{kind}?{value}")[not system :]:
                 other = self._known.get(key, known)
                 if key == f"{kind}?{value}" and (before := self._get(key)):
-                    other = other if [system, value] in before.identifiers else before
+                    other = other if system in before.systems_of(value) else before
                 entries[key] = known if other.name == known.name else _SEVERAL
         self._known |= entries
         if self._earlier is not None and kind in REFERRED_TO:
@@ -239,8 +243,9 @@ def _stored(kind: str, entry: Known, owner: Known) -> Resource:
     if kind in ("Location", "Medication"):
         return entry.resource
     kept = {key: entry.resource[key] for key in _KEPT_BETWEEN_BUNDLES if key in entry.resource}
+    digested = [[system, digest(value)] for system, value in entry.identifiers]
     return {
-        "known": vars(entry) | {"resource": kept | {"resourceType": kind}},
+        "known": vars(entry) | {"resource": kept | {"resourceType": kind}, "identifiers": digested},
         "stay_id": owner.name if kind == "Encounter" else None,
         "patient_id": (owner.name if kind == "Patient" else owner.patient) or None,
     }

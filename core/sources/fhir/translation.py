@@ -25,6 +25,7 @@ from .elements import CODES, MALFORMED, Resource, Statement, UnusableError, code
 from .encounters import encounter_statements, is_outpatient, patient_statements
 from .medications import medication_statements, order_statements
 from .observations import names_a_mode, observation_statements
+from .people import ALLERGY, allergy_statements, is_over, said_at
 from .procedures import names_a_ventilator, procedure_statements
 from .references import REFERRED_TO, Directory, identifiers, literal_id
 
@@ -38,7 +39,7 @@ _BACKGROUND = (
     "Provenance",
 )
 _STATUSES = {kind: by_spelling(statuses) for kind, statuses in CODES["statuses"].items()}
-KINDS = {*REFERRED_TO, *_STATUSES}
+KINDS = {*REFERRED_TO, *_STATUSES, ALLERGY}
 _HEADER = ["stay_id", "patient_id", "status", "event_id", *Statement._fields]
 _SUBJECT_MATTER = ("code", "medicationCodeableConcept")
 _TIMES = ("effectiveDateTime", "effectiveInstant", "performedDateTime", "authoredOn")
@@ -115,7 +116,7 @@ class Translator:
             if not self.now or status == "preliminary":
                 raise UnusableError(OUTPATIENT)
             status = "retracted"
-        withdrawn = Statement("admitted" if kind == "Encounter" else "")
+        withdrawn = _withdrawn(resource)
         if status == "retracted" and event_id:
             yield stay, patient, status, event_id, *withdrawn
             return
@@ -135,6 +136,8 @@ class Translator:
         resource, kind, named = entry.resource, kind_of(entry), self.directory.named
         if kind == "Patient":
             return "", entry.name
+        if kind == ALLERGY:
+            return "", named(resource.get("patient"), "Patient", resource).name
         subject = named(resource.get("subject"), "Patient", resource)
         encounter, patient = entry.name, subject.name
         if kind != "Encounter":
@@ -151,6 +154,8 @@ class Translator:
         match resource["resourceType"]:
             case "Patient":
                 return patient_statements(resource)
+            case "AllergyIntolerance":
+                return allergy_statements(resource)
             case "Encounter":
                 return encounter_statements(resource, self.directory)
             case "Observation":
@@ -161,6 +166,12 @@ class Translator:
             case "MedicationRequest":
                 return order_statements(resource, self.directory)
         return medication_statements(resource, self.directory, self.mapping)
+
+
+def _withdrawn(resource: Resource) -> Statement:
+    if resource["resourceType"] == ALLERGY:
+        return Statement("allergy", time=said_at(resource))
+    return Statement("admitted" if resource["resourceType"] == "Encounter" else "")
 
 
 def _is_amendment(resource: Resource) -> bool:
@@ -205,7 +216,7 @@ def _is_read(resource: Resource | UnusableError) -> bool:
     if isinstance(resource, UnusableError):
         raise resource
     kind = resource["resourceType"]
-    if kind != "Patient" and kind not in _STATUSES:
+    if kind not in ("Patient", ALLERGY, *_STATUSES):
         if kind in _BACKGROUND:
             return False
         raise UnusableError(f"{OTHER_TYPE} ({kind[:40]})")
@@ -230,6 +241,8 @@ def _event_id(entry: Entry, owner: str) -> str:
 
 def _status(resource: Resource) -> str:
     kind, status = resource["resourceType"], resource.get("status", "unknown")
+    if kind == ALLERGY:
+        return "retracted" if status == "entered-in-error" or is_over(resource) else ""
     if kind == "Patient":
         return (
             "retracted" if status == "entered-in-error" else "corrected" if _dead(resource) else ""

@@ -81,7 +81,7 @@ def _fact(
     """A fact's text, number and fault."""
     text, value = Cells.repeated("", len(words)), np.full(len(words), np.nan)
     fault = np.full(len(words), _FINE, "int8")
-    if fact.kind == "text":
+    if fact.kind in ("text", "personal"):
         text = words
     elif fact.kind == "word":
         known = by_spelling(fact.words)
