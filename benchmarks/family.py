@@ -17,7 +17,8 @@ from core.analyses.family.figures import break_even_point
 from core.analyses.family.panels import BOOTSTRAPS
 from core.analyses.family.prediction import family_rows, profiles_of
 from core.analyses.family.profiles import Profiles, landmark_profiles, sample_profiles
-from core.records import Cohort, SampleTable
+from core.model_files import card_for, pack, unpack
+from core.records import Cohort, Dataset, SampleTable
 from core.simulation.proteomes import simulate_proteomes
 from core.sources.options import ReadOptions
 from core.sources.reading import read
@@ -144,6 +145,7 @@ def _challenge_accuracy() -> Iterator[Measurement]:
         beside=peers,
     )
     yield _likeness(rows, data)
+    yield _lost_in_a_file(model, _challenge("a"), _challenge("b"), "Challenge 2012, set a to set b")
 
 
 def _at_hour_48(model: family.Model, cohort: Cohort) -> Profiles:
@@ -156,14 +158,14 @@ def _at_hour_48(model: family.Model, cohort: Cohort) -> Profiles:
 def _eicu_accuracy() -> Iterator[Measurement]:
     cohort, data = read(data_folder() / "eicu-demo"), "eICU demo, half to the rest still in at 24 h"
     half = patient_folds(cohort.stays.patient_id, 2) == 0
-    model = family.fit(cohort.select(cohort.stays.stay_id[half]))
-    test = landmark_profiles(cohort.select(cohort.stays.stay_id[~half]), model.space.scaler.names)
-    rows = held_out_rows(model, test.take(np.flatnonzero(test.rows.hour == 24))).dropna(
-        subset="died"
-    )
+    train, test = (cohort.select(cohort.stays.stay_id[side]) for side in (half, ~half))
+    model = family.fit(train)
+    rows = held_out_rows(model, landmark_profiles(test, model.space.scaler.names, [24]))
+    rows = rows.dropna(subset="died")
     beside = f"SOFA {auroc(rows.died, rows.sofa):.3f}"
     yield _figure("AUROC for hospital death", data, auroc(rows.died, rows.mortality), beside=beside)
     yield _likeness(rows, data)
+    yield _lost_in_a_file(model, train, test, data)
 
 
 def _lund_accuracy() -> Iterator[Measurement]:
@@ -172,7 +174,8 @@ def _lund_accuracy() -> Iterator[Measurement]:
         read(folder / f"{part}-measurements.csv", ReadOptions(labels=folder / f"{part}-labels.csv"))
         for part in ("train", "test")
     )
-    rows = held_out_rows(family.fit(train), sample_profiles(test))
+    model = family.fit(train)
+    rows = held_out_rows(model, sample_profiles(test))
     yield _figure("AUROC for death by day 30", data, auroc(rows.died, rows.mortality), 0.75)
     error, constant = (
         (rows[name] - rows.true_change).abs().mean() for name in ("sofa_change", "usual_change")
@@ -180,6 +183,15 @@ def _lund_accuracy() -> Iterator[Measurement]:
     yield _figure(
         "SOFA-change error (points)", data, error, None, 0.85 * 1.62, f"a constant {constant:.2f}"
     )
+    yield _lost_in_a_file(model, train, test, data)
+
+
+def _lost_in_a_file(model: family.Model, train: Dataset, test: Dataset, data: str) -> Measurement:
+    content = pack(family.ANALYSIS.shareable(model, card_for(data, train)))
+    claimed = (family.ANALYSIS.claims(one, test)[0].rows for one in (model, unpack(content)))
+    whole, cells = (auroc(rows.observed, rows.predicted) for rows in claimed)
+    beside = f"{whole:.3f} with patients; {cells:.3f} with cells, in {len(content) / 1e6:.2f} MB"
+    return _figure("AUROC lost in a model file", data, whole - cells, None, 0.01, beside)
 
 
 def _planted_accuracy() -> Iterator[Measurement]:

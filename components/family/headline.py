@@ -45,7 +45,7 @@ def outcome_stats(family: Family, found_worse: str | None = None) -> list[Child]
     row, model = _judged(family, found_worse), family.model
     stats: list[Child] = []
     if model.horizon.name:
-        everyone = percent(family.peers.members.died.mean())
+        everyone = percent(family.peers.death_rate)
         early, late = family.early_deaths()
         estimate, spread = estimate_parts(row)
         stats += [

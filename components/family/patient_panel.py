@@ -12,15 +12,20 @@ from ..theme import ACCENT
 from .likeness import traits_table
 from .words import change_sentence, outcome_sentence
 
+_CELLS = (
+    "This model is from a file, which holds patients only in groups of ten or more. So the family "
+    "has no list of members, and what they have in common cannot be shown."
+)
+
 
 def panel(
     model: Model, stay: Cohort, hour: int, si: bool = False, limits: Limits = DEFAULT_LIMITS
 ) -> PatientPanel:
     family = find_family(model, stay, hour)
-    now, rows = family.summary.copy(), family.placement.rows
+    now, rows, peers = family.summary.copy(), family.placement.rows, family.peers
     # The model has judged by the default limits, and a ward's own may be stricter.
     critical = critical_count(as_known(stay), limits) > 0
-    usual = family.peers.members.died.mean()
+    usual = peers.usual_mortality
     rows = rows.assign(doubted=rows.doubted | (critical[rows.hour] & (rows.mortality < usual)))
     if critical[hour] and now.mortality < usual and not now.doubted:
         now["doubted"], now["note"] = True, f"A value is critical on this ward. {now.note}"
@@ -29,12 +34,12 @@ def panel(
     line = Line(
         f"Death {model.horizon.words}", rows.hour.to_numpy(), middle, low, high, colour=ACCENT
     )
-    basis = (
-        f"Compared with {len(family.peers):,} patients at hour {family.peers.hour} of their stay."
-    )
+    basis = f"Compared with {peers.headcount:,} patients at hour {peers.hour} of their stay."
     track = Track("Family mortality", "%", lines=(line,), limits=(0, 100), decimals=0)
+    change = change_sentence(now, True, "median" if model.lists_members else "typical")
+    traits = traits_table(family, si) if model.lists_members else html.P(_CELLS, className="note")
     return PatientPanel(
         f"{outcome_sentence(now)} {now.note}".strip(),
         tracks=() if model.doubt else (track,),
-        card=[html.P(f"{change_sentence(now, stays=True)} {basis}"), traits_table(family, si)],
+        card=[html.P(f"{change} {basis}"), traits],
     )

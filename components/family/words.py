@@ -58,20 +58,20 @@ def outcome_sentence(row: Row) -> str:
     )
 
 
-def change_sentence(row: pd.Series, stays: bool) -> str:
+def change_sentence(row: pd.Series, stays: bool, average: str = "median") -> str:
     if pd.isna(row.sofa_change):
         return ""
     points = (
         f"{number(row.sofa_change, 1 if row.sofa_change % 1 else 0, signed=bool(row.sofa_change))}"
     )
     if not stays:
-        return f"Their median SOFA change was {points} (n = {row.sofa_change_n})."
+        return f"Their {average} SOFA change was {points} (n = {row.sofa_change_n})."
     died = f"; {row.deaths_within_a_day} died first" if row.deaths_within_a_day else ""
-    opening = "Their median SOFA change"
+    opening = f"Their {average} SOFA change"
     if row.sofa_change_from_hour != row.compared_at_hour:
         opening = (
             "Records stop too soon to follow them. For those alike at hour "
-            f"{row.sofa_change_from_hour}, the median SOFA change"
+            f"{row.sofa_change_from_hour}, the {average} SOFA change"
         )
     return f"{opening} over the next 24 h was {points} (n = {row.sofa_change_n}{died})."
 

@@ -87,7 +87,9 @@ def test_variables_follow_the_unit_switch_and_the_course_stops_at_the_hour(fitte
 @pytest.mark.parametrize("kept", [["<b>x"], ["survival_days", "followed_days"], ["hospital_death"]])
 def test_every_view_draws_with_few_labels_and_keeps_names_as_text(kept):
     table = simulate_proteomes(120, 100).table
-    labels = table.labels.assign(**{"<b>x": table.labels.sepsis}, hospital_death=table.labels.shock)
+    labels = table.labels.assign(
+        **{"<b>x": table.labels.sepsis}, hospital_death=table.labels.sepsis
+    )
     marked = SampleTable(table.values.add_prefix("<b>"), labels[kept])
     marked = replace(
         marked,

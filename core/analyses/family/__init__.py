@@ -8,7 +8,7 @@ Examples
 """
 
 from ..interface import Analysis
-from . import evaluation, fitting, notes, prediction
+from . import cells, elsewhere, evaluation, fitting, notes, prediction
 from .evaluation import Details
 from .family import Family, find_family, one_sample
 from .fitting import add_patients
@@ -28,6 +28,10 @@ ANALYSIS = Analysis(
     fit=fitting.fit,
     predict=prediction.predict,
     evaluate=evaluation.evaluate,
+    inputs=elsewhere.inputs,
+    claims=elsewhere.claims,
+    recalibrate=elsewhere.recalibrate,
+    shareable=cells.shareable,
     notes=notes.prediction_notes,
     reads_samples=True,
 )

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
+from ...features.case_mix import FEWEST_PATIENTS
 from ...records import HINDSIGHT_COLUMNS
 from ...scores.sofa import ORGANS
 from ...stats.ranking import enough_of_each
 from ...wording import capital
 from .profiles import ORGAN_COLUMNS
 
-FEWEST_ON_A_SIDE = 8
 MOST_AXES = 24
 _FAILING_FROM = {"respiration": 3, "liver": 2}
 _HEALTHY_PLATELETS = 200
@@ -31,9 +31,9 @@ STAY_AXES = (*ORGANS, "infection", "sepsis", "shock")
 class Contrast:
     name: str
     column: str
-    case: float | str
+    case: bool | int | float | str
     """The least SOFA points of a case, or the label's value for yes."""
-    control: float | str
+    control: bool | int | float | str
 
     @property
     def title(self) -> str:
@@ -80,7 +80,7 @@ def possible_contrasts(labels: pd.DataFrame) -> dict[str, Contrast]:
         values = sorted(labels[column].dropna().unique().tolist())
         if len(values) == 2:
             tried.append(Contrast(column, column, values[1], values[0]))
-    return {one.name: one for one in tried if enough_of_each(one.sides(labels), FEWEST_ON_A_SIDE)}
+    return {one.name: one for one in tried if enough_of_each(one.sides(labels), FEWEST_PATIENTS)}
 
 
 def chosen_axes(possible: dict[str, Contrast], wanted: Sequence[str]) -> list[Contrast]:
@@ -89,7 +89,7 @@ def chosen_axes(possible: dict[str, Contrast], wanted: Sequence[str]) -> list[Co
         if name not in possible:
             raise MissingDataError(
                 f"{name!r} cannot be an axis: it must be a yes/no label with at least "
-                f"{FEWEST_ON_A_SIDE} patients on each side. These can: {', '.join(possible)}."
+                f"{FEWEST_PATIENTS} patients on each side. These can: {', '.join(possible)}."
             )
     names = names or [name for name in possible if name != "shock"] or list(possible)
     return [possible[name] for name in dict.fromkeys(names)][:MOST_AXES]

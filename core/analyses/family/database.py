@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,33 +24,58 @@ _MOST_CHECKED = 2000
 _GRID = 1024
 _DISTANCES_AT_ONCE = 500_000
 _DEATHS_TO_RECALIBRATE = 40
+_CLOSE = 0.05
 _FAR_BEYOND_USUAL = 1.2
-_FEWEST_AS_ILL = 1 / 3
 _LARGEST_STRETCH = 0.25
 _DEATHS_TO_STRETCH = 150
 _UNCHANGED = Calibration(1, 0)
+_COUNTS = (
+    *("patients", "followed", "deaths", "deaths_within_a_day"),
+    *("deaths_by_day_7", "deaths_by_day_30", "sofa_changes_known"),
+)
+"""`followed` counts a patient for the share of the horizon through which they were."""
 
 
 @dataclass(frozen=True, eq=False)
 class Peers:
-    """The database at one hour of the stay, with one row a patient in every frame."""
+    """The database at one hour of the stay. Each row is a cell of alike patients.
+
+    Where the model was fitted, a cell is one patient. In a model file it is at least ten.
+    """
 
     hour: int
-    members: pd.DataFrame
-    """id, patient_id, died, watched, days, dead, sofa_change, died_within_a_day."""
-    latent: pd.DataFrame
-    values: pd.DataFrame
-    labels: pd.DataFrame
+    counts: pd.DataFrame
+    """`_COUNTS`, and the mean `sofa_change`."""
     points: np.ndarray
     size: int
-    """Of a family."""
+    """Of a family, in cells."""
     expected: np.ndarray
-    """The death rate that the whole database shows at each member's risk."""
-    patients: pd.Index
+    """The death rate that the whole database shows at each cell's risk."""
+    illest: np.ndarray
+    """A SOFA and a risk, above either of which too few here are as ill to fill a family."""
     reach: float = np.inf
     """A patient whose family lies further off than this has no one near."""
     recalibration: Calibration = _UNCHANGED
     """Undoes the pull toward the middle: most of an extreme patient's neighbours are less so."""
+    odds_ratio: float = 1.0
+    """Of death, in a cohort to which the model was recalibrated against this database."""
+    members: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """id, patient_id, died, watched, days, dead, sofa_change, died_within_a_day.
+
+    A model file has no members, so there this and the frames below are empty.
+    """
+    latent: pd.DataFrame = field(default_factory=pd.DataFrame)
+    values: pd.DataFrame = field(default_factory=pd.DataFrame)
+    labels: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def __post_init__(self) -> None:
+        counts = self.counts[list(_COUNTS)].to_numpy(float)
+        lengths = {len(counts), len(self.points), len(self.expected)}
+        possible = ((counts >= 0) & (counts <= counts[:, :1])).all() and counts[:, 0].all()
+        if not (
+            len(lengths) == 1 and 0 < self.size <= len(self) and possible and self.odds_ratio > 0
+        ):
+            raise ValueError("the database's counts do not add up")
 
     @classmethod
     def of(
@@ -62,16 +88,43 @@ class Peers:
         points: np.ndarray,
         size: int,
     ) -> Peers:
-        expected, patients = _expected(members, latent), pd.Index(members.patient_id)
-        peers = cls(hour, members, latent, values, labels, points, size, expected, patients)
-        some = slice(None, None, -(-len(members) // 600))
-        families, distance = peers.nearest(points[some], patients[some])
+        counts, expected = _counts(members), _expected(members, latent)
+        peers = cls(hour, counts, points, size, expected, illest(latent, size))
+        peers = replace(peers, members=members, latent=latent, values=values, labels=labels)
+        return peers.tuned_to(peers)
+
+    def tuned_to(self, people: Peers) -> Peers:
+        """With the reach and the stretch that suit the families which those patients have here."""
+        some = slice(None, None, -(-len(people) // 600))
+        families, distance = self.nearest(people.points[some], people.patients[some])
         usual = np.percentile(distance.mean(axis=1), 99)
-        line = _recalibration(expected[families].mean(axis=1), expected[some], members.died.sum())
-        return replace(peers, reach=_FAR_BEYOND_USUAL * usual + 1 / _GRID, recalibration=line)
+        line = _recalibration(
+            self._prior(families, distance), people.expected[some], self.counts.deaths.sum()
+        )
+        return replace(self, reach=_FAR_BEYOND_USUAL * usual + 1 / _GRID, recalibration=line)
 
     def __len__(self) -> int:
-        return len(self.members)
+        return len(self.counts)
+
+    @cached_property
+    def patients(self) -> pd.Index:
+        return pd.Index(self.members.get("patient_id", []))
+
+    @cached_property
+    def headcount(self) -> int:
+        return int(self.counts.patients.sum())
+
+    @cached_property
+    def death_rate(self) -> float:
+        return self.counts.deaths.sum() / self.headcount
+
+    @property
+    def usual_mortality(self) -> float:
+        """The death rate at the level of `mortality`, which recalibration moves."""
+        return float(with_odds(np.asarray(self.death_rate), self.odds_ratio))
+
+    def total(self, count: str, families: np.ndarray) -> np.ndarray:
+        return self.counts[count].to_numpy()[families].sum(axis=-1)
 
     def rows_of(self, patients: pd.Index | pd.Series) -> np.ndarray:
         """Each patient's row, or -1 for one who is not here."""
@@ -98,32 +151,33 @@ class Peers:
         squares, rows = np.divmod(keys.astype("int64"), count)
         return rows, np.sqrt(np.maximum(squares + (asked**2).sum(axis=1)[:, None], 0)) / _GRID
 
-    def mortality(self, families: np.ndarray) -> dict[str, np.ndarray]:
+    def mortality(
+        self, families: np.ndarray, distances: np.ndarray | float = 0.0
+    ) -> dict[str, np.ndarray]:
         """The count, Wilson's interval for it, and the rate shrunk toward the cohort's."""
-        died, watched = (self.members[name].to_numpy()[families] for name in ("died", "watched"))
-        deaths, followed = died.sum(axis=1), watched.sum(axis=1)
-        observed = deaths / self.size
-        censored = followed < self.size
+        size, deaths, followed = (
+            self.total(n, families) for n in ("patients", "deaths", "followed")
+        )
+        observed = deaths / size
+        censored = followed < size
         observed[censored] = self._dead_by(families[censored], HORIZON_DAYS)
         observed[followed == 0] = np.nan
         low, high = wilson_bounds(observed * followed, followed)
-        prior = self.expected[families].mean(axis=1)
+        prior = self._prior(families, distances)
         shrunk = (observed * followed + prior * PRIOR_PATIENTS) / (followed + PRIOR_PATIENTS)
         shrunk = sigmoid(self.recalibration.log_odds(logit(shrunk)))
         return {
-            "mortality": shrunk,
-            "mortality_low": np.minimum(low, shrunk),
-            "mortality_high": np.maximum(high, shrunk),
+            "mortality": with_odds(shrunk, self.odds_ratio),
+            "mortality_low": with_odds(np.minimum(low, shrunk), self.odds_ratio),
+            "mortality_high": with_odds(np.maximum(high, shrunk), self.odds_ratio),
             "deaths": deaths,
-            "family_size": np.full(len(families), self.size),
+            "family_size": size,
             "observed_mortality": observed,
         }
 
     def beyond(self, latent: pd.DataFrame) -> np.ndarray:
         """Who is so ill, by SOFA or by risk, that too few here match them to fill a family."""
-        own, everyone = _severity(latent), self._severities
-        as_ill = [len(self) - np.searchsorted(everyone[:, at], own[:, at]) for at in (0, 1)]
-        return np.min(as_ill, axis=0) < _FEWEST_AS_ILL * self.size
+        return np.greater(_severity(latent), self.illest).max(axis=1)
 
     def doubt(self) -> str:
         """Why these families' mortality should lead no page; empty when it may.
@@ -148,21 +202,17 @@ class Peers:
         return {"dead_by_day_7": early, "dead_by_day_30": late, "early_death_ratio": ratio}
 
     def sofa_change(self, families: np.ndarray) -> dict[str, np.ndarray]:
-        """The median of those who have one. Those who died first are counted apart."""
-        changes = np.sort(self.members.sofa_change.to_numpy()[families], axis=1)
+        """The median of the cells that have one. Those who died first are counted apart."""
+        changes = np.sort(self.counts.sofa_change.to_numpy()[families], axis=1)
         count = np.isfinite(changes).sum(axis=1)
         middle = np.take_along_axis(
             changes, np.column_stack([(count - 1) // 2, count // 2]), axis=1
         )
         return {
             "sofa_change": middle.mean(axis=1),
-            "sofa_change_n": count,
-            "deaths_within_a_day": self.members.died_within_a_day.to_numpy()[families].sum(axis=1),
+            "sofa_change_n": self.total("sofa_changes_known", families),
+            "deaths_within_a_day": self.total("deaths_within_a_day", families),
         }
-
-    @cached_property
-    def _severities(self) -> np.ndarray:
-        return np.sort(_severity(self.latent), axis=0)
 
     @cached_property
     def _keys(self) -> np.ndarray:
@@ -170,12 +220,46 @@ class Peers:
         known, count = np.rint(self.points * _GRID), len(self)
         return np.vstack([-2 * count * known.T, count * (known**2).sum(axis=1) + np.arange(count)])
 
-    def _dead_by(self, families: np.ndarray, day: float) -> np.ndarray:
+    def _prior(self, families: np.ndarray, distances: np.ndarray | float) -> np.ndarray:
+        weights = self.counts.patients.to_numpy()[families]
+        if self.members.empty:  # or a family of a few cells would move only in leaps
+            weights = weights / (distances + _CLOSE) ** 2
+        return np.average(self.expected[families], axis=1, weights=weights)
+
+    def _dead_by(self, families: np.ndarray, day: int) -> np.ndarray:
+        if self.members.empty:  # Kaplan-Meier needs each patient's day
+            followed = np.maximum(self.total("followed", families), 1)
+            return self.total(f"deaths_by_day_{day}", families) / followed
         days = np.nan_to_num(self.members.days.to_numpy())
         dead = self.members.dead.to_numpy() & (self.members.days.to_numpy() <= day)
         if (dead | (days >= day)).all():
             return dead[families].mean(axis=1)
         return death_share(days[families], dead[families])
+
+
+def with_odds(risk: np.ndarray, ratio: float) -> np.ndarray:
+    """The risk whose odds are `ratio` times as high."""
+    return risk * ratio / (1 + risk * (ratio - 1))
+
+
+def illest(latent: pd.DataFrame, family: int) -> np.ndarray:
+    """The highest SOFA, and risk, that a third of a family of that size reaches."""
+    return np.sort(_severity(latent), axis=0)[-math.ceil(family / 3)]
+
+
+def _counts(members: pd.DataFrame) -> pd.DataFrame:
+    early, late = (members.dead & (members.days <= day) for day in (EARLY_DAYS, HORIZON_DAYS))
+    change = members.sofa_change.astype(float)
+    columns = (
+        1,
+        members.watched,
+        members.died,
+        members.died_within_a_day,
+        early,
+        late,
+        change.notna(),
+    )
+    return pd.DataFrame(dict(zip(_COUNTS, columns, strict=True))).assign(sofa_change=change)
 
 
 def _severity(latent: pd.DataFrame) -> np.ndarray:

@@ -122,7 +122,7 @@ def _baselines(
 
     changes = peers.members.sofa_change.dropna()
     return {
-        "base_rate": peers.members.died.mean(),
+        "base_rate": peers.death_rate,
         "usual_change": changes.median() if len(changes) else np.nan,
         "mortality_without_risk": riskless.mortality(by_organs)["observed_mortality"],
         "gap": gap(families),

@@ -15,7 +15,6 @@ from .database import Peers
 from .groups import survival_of
 from .model import Model
 from .notes import FEWEST_ORGANS, organs_assessed
-from .outcomes import EARLY_DAYS, HORIZON_DAYS
 from .prediction import family_rows, profiles_of
 from .profiles import ORGAN_COLUMNS, Profiles
 
@@ -50,16 +49,25 @@ def _placed_stay(hourly: Hourly, model: Model) -> Placement:
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    """The patients most like one patient at one hour, from `find_family`."""
+    """The patients most like one patient at one hour, from `find_family`.
+
+    With a model from a file it has its `summary`, and nothing that needs its members.
+    """
 
     model: Model
     placement: Placement
     hour: int
     peers: Peers
     point: np.ndarray
-    places: np.ndarray
-    """The members' rows in `peers`, nearest first."""
+    cells: np.ndarray
+    """The family's rows in `peers`, nearest first."""
     distances: np.ndarray
+
+    @property
+    def places(self) -> np.ndarray:
+        """The members' rows in `peers`. Raises `AtlasError` for a model from a file."""
+        self.model.require_members()
+        return self.cells
 
     @property
     def summary(self) -> pd.Series:
@@ -99,17 +107,19 @@ class Family:
 
     def early_deaths(self) -> tuple[int, int]:
         """How many members died by day 7, and how many by day 30."""
-        days = self.peers.members.iloc[self.places].query("dead").days
-        return int((days <= EARLY_DAYS).sum()), int((days <= HORIZON_DAYS).sum())
+        early, late = (self.peers.total(f"deaths_by_day_{day}", self.cells) for day in (7, 30))
+        return int(early), int(late)
 
     def axes(self) -> pd.DataFrame:
         """For each axis that beats chance: the patient, the family's quartiles, and all peers."""
+        self.model.require_members()
         titles = self.model.space.informative_axes
         own, peers = self.placement.latent.iloc[self.hour], self.peers.latent[list(titles)]
         return _compared(own, peers, self.places).set_axis(list(titles.values()))
 
     def shared_traits(self) -> pd.DataFrame:
         """The measurements in which patient and family stand apart from the rest, the same way."""
+        self.model.require_members()
         space, values = self.model.space, self.peers.values
         if space.kind == "stays":
             values = values.loc[:, ~values.columns.str.startswith(("sofa", "male:"))]
@@ -130,6 +140,7 @@ class Family:
     def spread(self, variable: str) -> tuple[pd.Series, pd.Series]:
         """A key of `Model.variables`: the members' values by id, and those of all peers."""
         source, _, name = variable.partition("/")
+        self.model.require_members()
         frame = self.peers.labels if source == "label" else self.peers.values
         if name not in frame:
             raise AtlasError(f"The database holds no {name!r}.")

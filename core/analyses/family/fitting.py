@@ -17,7 +17,7 @@ from ...scores.hourly import as_known
 from ..interface import Training
 from .contrasts import possible_contrasts
 from .database import Peers
-from .matching import kind_of, matched, with_known_owners
+from .matching import kind_of, labels_of, matched, with_known_owners
 from .model import Model
 from .outcomes import Horizon, choose_horizon, supported_horizons
 from .profiles import Kind, Profiles, landmark_profiles, sample_profiles
@@ -37,7 +37,7 @@ Entries = tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame]
 
 def lacks(data: Dataset) -> list[str]:
     samples = isinstance(data, SampleTable)
-    labels = _labels(data)
+    labels = labels_of(data)
     if len(data) < FEWEST_PATIENTS:
         return [f"at least {FEWEST_PATIENTS} {'samples' if samples else 'stays'}"]
     if samples:
@@ -83,9 +83,10 @@ def add_patients(model: Model, data: Dataset, progress: Progress = quiet) -> Mod
     --------
     >>> larger = add_patients(fit(last_year), this_year)
     """
+    model.require_members()
     data = matched(model, data)
     if model.horizon.name:
-        choose_horizon(_labels(data), model.horizon.name)
+        choose_horizon(labels_of(data), model.horizon.name)
     entries: list[Entries] = [
         (p.members.assign(hour=p.hour), p.latent, p.values, p.labels) for p in model.database
     ]
@@ -208,10 +209,6 @@ def _training(owners: dict[str, str], kind: Kind, horizon: Horizon, simulated: b
     rule += ", compared with others at the same hour of their stay." if kind == "stays" else "."
     patients = frozenset(owners.values())
     return Training(len(owners), len(patients), rule, simulated, patients)
-
-
-def _labels(data: Dataset) -> pd.DataFrame:
-    return data.labels if isinstance(data, SampleTable) else data.stays
 
 
 def _owners(profiles: Profiles) -> dict[str, str]:

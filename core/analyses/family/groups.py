@@ -59,6 +59,7 @@ def subphenotype_groups(model: Model, within: int | None = None) -> list[Group]:
     -------
     The groups, each with its patients in dendrogram order. Empty where no axis beats chance.
     """
+    model.require_members()
     found, peers = model.subphenotypes, model.peers_at()
     if found is None:
         return []
@@ -81,6 +82,7 @@ def shock_split(model: Model) -> list[Group]:
     -------
     Those unlike shock, those like it, and shock itself. Empty unless the classifier beats chance.
     """
+    model.require_members()
     peers = model.peers_at()
     panel = next((p for p in model.space.classifiers if p.contrast.name == "shock"), None)
     if panel is None or panel.standing is not Verdict.BETTER or "sepsis" not in peers.labels:
@@ -115,7 +117,7 @@ def timing_groups(model: Model, families: pd.DataFrame) -> list[Group]:
     """
     peers = model.peers_at()
     timed = families[families.early_death_ratio.notna()]
-    high, early = timed.mortality > peers.members.died.mean(), timed.early_death_ratio > 0.5
+    high, early = timed.mortality > peers.usual_mortality, timed.early_death_ratio > 0.5
     places = {
         f"{risk} mortality, mostly {when}": timed.index[by_risk & by_time].to_numpy()
         for risk, by_risk in (("Low", ~high), ("High", high))

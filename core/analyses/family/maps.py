@@ -39,6 +39,7 @@ def map_database(model: Model, hour: float = REFERENCE_HOUR) -> Mapped:
     -------
     The patients, indexed by their row in `model.peers_at(hour)`.
     """
+    model.require_members()
     peers = model.peers_at(hour)
     rows = np.sort(np.random.default_rng(0).permutation(len(peers))[:MOST_DRAWN])
     families, _ = peers.nearest(peers.points[rows], peers.patients[rows])

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ...concepts.proteins import accession
 from ...concepts.variables import spelling_key
-from ...errors import AtlasError
+from ...errors import AtlasError, MissingDataError
 from ...records import Dataset, SampleTable
 from .model import Model
 from .profiles import Kind, Profiles
@@ -16,10 +16,14 @@ def kind_of(data: Dataset) -> Kind:
     return "samples" if isinstance(data, SampleTable) else "stays"
 
 
+def labels_of(data: Dataset) -> pd.DataFrame:
+    return data.labels if isinstance(data, SampleTable) else data.stays
+
+
 def matched(model: Model, data: Dataset) -> Dataset:
     """Samples with their measurements under the model's names, whichever way their table lay."""
     if kind_of(data) != model.space.kind:
-        raise AtlasError(
+        raise MissingDataError(
             f"This model was fitted on {model.space.kind}, and these are {kind_of(data)}."
         )
     if not isinstance(data, SampleTable):

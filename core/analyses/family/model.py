@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...errors import AtlasError
 from ...features.summaries import feature_label
 from ..interface import Training
 from .database import Peers
@@ -44,6 +45,15 @@ class Model:
     doubt: str = ""
     """Why its mortality must not be headlined, if there is a reason."""
 
+    def __post_init__(self) -> None:
+        if not self.database or (np.diff(self.hours) <= 0).any():
+            raise ValueError("the database's hours are out of order")
+
+    @property
+    def lists_members(self) -> bool:
+        """False for a model from a file, whose database is cells of patients."""
+        return not self.database[0].members.empty
+
     @property
     def of_stays(self) -> bool:
         """False for a model of samples."""
@@ -56,6 +66,10 @@ class Model:
     def peers_at(self, hour: float = REFERENCE_HOUR) -> Peers:
         """The database at the hour nearest to that one."""
         return self.database[int(nearest_landmark(np.asarray(hour), self.hours))]
+
+    def require_members(self) -> None:
+        if not self.lists_members:
+            raise AtlasError("A model from a file holds cells of patients, and no list of members.")
 
     def feature_title(self, name: str) -> str:
         """A feature's name for people. A sample's measurement keeps the name it came with."""

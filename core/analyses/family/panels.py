@@ -43,6 +43,7 @@ class Panel:
     auroc: Estimate
     """Each patient scored by a panel that was chosen and fitted without them."""
     roc: pd.DataFrame
+    """Empty in a model file, since each step is one patient."""
 
     @property
     def standing(self) -> Verdict:

@@ -50,7 +50,7 @@ def family_rows(model: Model, profiles: Profiles, latent: pd.DataFrame) -> pd.Da
         rows = np.flatnonzero(places == place)
         summary = _summary(model, model.database[place], points[rows], patients.iloc[rows])
         summary["beyond_database"] = model.database[place].beyond(latent.iloc[rows])
-        summary["favourable"] = summary["mortality"] < model.database[place].members.died.mean()
+        summary["favourable"] = summary["mortality"] < model.database[place].usual_mortality
         for name, values in summary.items():
             found.setdefault(name, np.empty(len(places), values.dtype))[rows] = values
     # A family that is less ill than the patient sets no upper limit to their risk.
@@ -90,7 +90,7 @@ def _summary(
         families if scored is peers else scored.nearest(points, patients)[0]
     )
     return {
-        **peers.mortality(families),
+        **peers.mortality(families, distance),
         **changes,
         "sofa_change_from_hour": np.full(len(points), scored.hour),
         "early_death_ratio": peers.timing(families)["early_death_ratio"],
@@ -103,6 +103,4 @@ def _summary(
 def peers_with_sofa_change(model: Model, peers: Peers) -> Peers:
     """These peers or, where the records stop before another day is out, the latest that go on."""
     earlier = (other for other in reversed(model.database) if other.hour <= peers.hour)
-    return next(
-        (p for p in earlier if np.isfinite(p.members.sofa_change.to_numpy()).mean() > 0.1), peers
-    )
+    return next((p for p in earlier if p.counts.sofa_changes_known.sum() > p.headcount / 10), peers)

@@ -86,11 +86,13 @@ def stay_profiles(hourly: Hourly, rows: np.ndarray, names: Sequence[str]) -> Pro
     return Profiles(frame, stay_features(hourly, rows, names), pd.DataFrame(present), frame[[]])
 
 
-def landmark_profiles(cohort: Cohort, names: Sequence[str]) -> Profiles:
-    """Each stay at each landmark at which it was still in the unit, with what followed."""
+def landmark_profiles(
+    cohort: Cohort, names: Sequence[str], hours: Sequence[int] | np.ndarray = LANDMARKS
+) -> Profiles:
+    """Each stay at each of those landmarks at which it was in the unit, with what followed."""
     parts = []
     for hourly in map(as_known, stay_batches(cohort)):
-        rows, landmark = _landmark_rows(hourly)
+        rows, landmark = _landmark_rows(hourly, np.asarray(hours))
         known = stay_profiles(hourly, rows, names)
         labels = _what_followed(hourly, rows)
         parts.append(
@@ -104,13 +106,13 @@ def nearest_landmark(hours: np.ndarray, landmarks: np.ndarray = LANDMARKS) -> np
     return np.searchsorted((landmarks[1:] + landmarks[:-1]) / 2, hours)
 
 
-def _landmark_rows(hourly: Hourly) -> tuple[np.ndarray, np.ndarray]:
+def _landmark_rows(hourly: Hourly, hours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     last = hourly.hour[hourly.last_rows]
     # The hour in which a stay ends gives its outcome away. A record that merely stops does not.
     cut_short = hourly.cohort.stays.ended.isna().to_numpy()
     reached = np.where(cut_short, LANDMARKS[nearest_landmark(last)], np.maximum(last - 1, 0))
-    stay, place = np.nonzero(reached[:, None] >= LANDMARKS)
-    return hourly.first_rows[stay] + np.minimum(LANDMARKS[place], last[stay]), LANDMARKS[place]
+    stay, place = np.nonzero(reached[:, None] >= hours)
+    return hourly.first_rows[stay] + np.minimum(hours[place], last[stay]), hours[place]
 
 
 def _what_followed(hourly: Hourly, rows: np.ndarray) -> pd.DataFrame:

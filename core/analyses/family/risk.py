@@ -14,9 +14,8 @@ from ...stats.splits import FOLDS
 from ..settings import SEEDS
 from .cross_fitting import fold_shares
 from .network import Network
-from .trees import Trees
+from .trees import Trees, rows_to_learn_from
 
-FEWEST_DEATHS = 8
 DEATHS_FOR_ENSEMBLE = 60
 """With fewer, trees and the network only add noise to the additive model."""
 _LATE_HOUR = 24
@@ -40,6 +39,7 @@ class Inputs:
     straight: int
     """How many columns of the design come before the hinges."""
     hours: np.ndarray
+    patients: np.ndarray
     folds: np.ndarray
 
 
@@ -72,7 +72,7 @@ class Risk:
     additive: Additive
     trees: tuple[Trees, ...] = ()
     networks: tuple[Network, ...] = ()
-    spreads: np.ndarray | float = 1.0
+    spreads: tuple[float, ...] = (1.0,)
     calibration: Calibration | None = None
 
     @classmethod
@@ -93,7 +93,8 @@ class Risk:
             progress(fold / FOLDS, f"Learning the risk axis, fold {fold + 1} of {FOLDS}")
             rows = np.flatnonzero(known & (inputs.folds != fold))
             own_seed = (seed + fold) % SEEDS
-            trees.append(Trees.fit(inputs.scores[rows], target[rows], inputs.hours[rows], own_seed))
+            drawn = rows[rows_to_learn_from(inputs.patients[rows], inputs.hours[rows], own_seed)]
+            trees.append(Trees.fit(inputs.scores[drawn], target[drawn], own_seed))
             straight = inputs.design[rows, : inputs.straight]
             networks.append(Network.fit(straight, target[rows], own_seed))
         additive = Additive.fit(inputs, np.where(known, target, np.nan), penalty)
@@ -101,7 +102,7 @@ class Risk:
         scores = risk._base_scores(inputs)[known]
         spreads = np.maximum(scores.std(axis=0), 1e-6)
         line = Calibration.fit((scores / spreads).mean(axis=1), died[known])
-        return replace(risk, spreads=spreads, calibration=line)
+        return replace(risk, spreads=tuple(spreads.tolist()), calibration=line)
 
     def log_odds(self, inputs: Inputs) -> np.ndarray:
         assert self.calibration
@@ -133,7 +134,7 @@ class ExpectedChange:
 
     @classmethod
     def fit(cls, inputs: Inputs, change: np.ndarray, penalty: float) -> ExpectedChange:
-        low, high = np.nanpercentile(change, [1, 99]) + np.array([-0.5, 0.5])
+        low, high = np.nanmean(change) + np.array([-1, 1]) * (3 * np.nanstd(change) + 0.5)
         return cls(
             Additive.fit(inputs, ((change - low) / (high - low)).clip(0, 1), penalty), low, high
         )

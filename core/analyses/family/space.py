@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
+from ...features.case_mix import FEWEST_PATIENTS
 from ...progress import Progress, part_of, quiet
 from ...stats.verdict import Verdict
 from .contrasts import STAY_AXES, Contrast, chosen_axes, possible_contrasts
@@ -15,8 +16,8 @@ from .cross_fitting import NEW, assign_folds, one_row_each
 from .outcomes import settled_deaths
 from .panels import Panel, fit_panel
 from .profiles import ORGAN_COLUMNS, Kind, Profiles
-from .risk import DEATHS_FOR_ENSEMBLE, FEWEST_DEATHS, ExpectedChange, Inputs, Risk, graded_target
-from .scaling import FEWEST_PROTEINS, FeatureScaler
+from .risk import DEATHS_FOR_ENSEMBLE, ExpectedChange, Inputs, Risk, graded_target
+from .scaling import FEWEST_PROTEINS, FeatureScaler, varied
 from .settings import Settings
 
 # How far apart two patients are for a whole probability, a SOFA point or a unit of log odds.
@@ -106,10 +107,9 @@ class LatentSpace:
         folds = np.array(
             [self.folds.get(patient, NEW) for patient in profiles.rows.patient_id], int
         )
-        hours = profiles.rows.hour.to_numpy()
-        return Inputs(
-            scores, np.hstack(parts), len(scale) + len(self.missing_indicators), hours, folds
-        )
+        hours, patients = profiles.rows.hour.to_numpy(), profiles.rows.patient_id.to_numpy()
+        straight = len(scale) + len(self.missing_indicators)
+        return Inputs(scores, np.hstack(parts), straight, hours, patients, folds)
 
     def _column_scale(self, name: str) -> float:
         """A present value is one column beside its many summaries, so it is penalised less."""
@@ -135,7 +135,7 @@ def fit_space(
     penalty = max(2, 0.4 * width) * len(profiles) / patients.nunique()
     died = settled_deaths(outcomes)
     deaths, survivors = (patients[died == side].nunique() for side in (1, 0))
-    if min(deaths, survivors) >= FEWEST_DEATHS:
+    if min(deaths, survivors) >= FEWEST_PATIENTS:
         target = graded_target(outcomes, profiles.labels, kind == "samples")
         ensemble = kind == "stays" and deaths >= DEATHS_FOR_ENSEMBLE
         risk = Risk.fit(
@@ -155,7 +155,8 @@ def fit_space(
 def _unfitted_space(
     profiles: Profiles, outcomes: pd.DataFrame, kind: Kind, seed: int
 ) -> LatentSpace:
-    scaler = FeatureScaler.fit(profiles.features, kind == "samples")
+    patients = pd.factorize(profiles.rows.patient_id)[0]
+    scaler = FeatureScaler.fit(profiles.features, patients, kind == "samples")
     if not scaler.names:
         raise MissingDataError("No measurement varies between enough patients to compare them.")
     names = pd.Series(scaler.names)
@@ -174,7 +175,7 @@ def _unfitted_space(
         np.flatnonzero(candidates),
         np.flatnonzero(indicated & (missing > 0.02) & (missing < 0.98)),
         assign_folds(profiles.rows.patient_id, outcomes.died.to_numpy(), seed),
-        present.loc[:, present.max() > present.min()].mean(),
+        present.loc[:, varied(present, patients)].mean(),
     )
 
 

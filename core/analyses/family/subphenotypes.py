@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from ...features.case_mix import FEWEST_PATIENTS
 from .panels import select_panel
 from .profiles import Profiles
 from .space import LatentSpace
 
 TOP_FEATURES = 5
 MOST_PATIENTS = 5000
-_FEWEST_A_GROUP = 10
 _MOST_SUBCLUSTERS = 6
 _PATIENTS_A_SUBCLUSTER = 25
 _NOTABLY_RAISED = 0.12
@@ -27,7 +27,10 @@ class Subphenotypes:
     centres: pd.DataFrame
     names: dict[int, str]
     patients: pd.DataFrame
-    """patient_id, subphenotype, subcluster, in the order of each group's dendrogram."""
+    """patient_id, subphenotype, subcluster, in the order of each group's dendrogram.
+
+    In a model file this is empty, and so is `top_features`.
+    """
     top_features: pd.DataFrame
     """subphenotype, feature, importance, q, then quartiles inside and outside the group."""
     septic_only: bool
@@ -44,18 +47,21 @@ def fit_subphenotypes(
     from sklearn.cluster import KMeans
 
     septic = np.flatnonzero(profiles.labels.get("sepsis", pd.Series()) == 1)
-    septic_only = len(septic) >= count * _FEWEST_A_GROUP
+    septic_only = len(septic) >= count * FEWEST_PATIENTS
     profiles = profiles.take((septic if septic_only else np.arange(len(profiles)))[:MOST_PATIENTS])
     titles = space.informative_axes
     axes = space.locate(profiles)[list(titles)]
     distinct = min(len(axes.round(3).drop_duplicates()), 2 ** len(titles))
-    count = min(count, len(axes) // _FEWEST_A_GROUP, distinct)
-    if count < 2:
+    for clusters in range(min(count, len(axes) // FEWEST_PATIENTS, distinct), 1, -1):
+        with threadpool_limits(1):
+            means = KMeans(clusters, n_init=10, random_state=seed).fit(axes.to_numpy())
+        # A smaller group's centre would tell of its few patients.
+        if np.bincount(means.labels_).min() >= FEWEST_PATIENTS:
+            break
+    else:
         return None
-    with threadpool_limits(1):
-        means = KMeans(count, n_init=10, random_state=seed).fit(axes.to_numpy())
     order = np.argsort(means.cluster_centers_.sum(axis=1))
-    centres = pd.DataFrame(means.cluster_centers_[order], range(1, count + 1), axes.columns)
+    centres = pd.DataFrame(means.cluster_centers_[order], range(1, clusters + 1), axes.columns)
     group = np.argsort(order)[means.labels_] + 1
     patients = [
         _subclusters(axes[group == number], profiles.rows.patient_id).assign(subphenotype=number)

@@ -2,55 +2,61 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+import pandas as pd
+from threadpoolctl import threadpool_limits
 
-if TYPE_CHECKING:
-    from sklearn.ensemble import HistGradientBoostingRegressor
+from ...features.case_mix import FEWEST_PATIENTS
+from ...stats.boosted_trees import BoostedTrees
 
 _MOST_ROWS = 11_000
+_MOST_ROWS_A_PATIENT = 6
 _MOST_COLUMNS = 140
-_MISSING = -9.0
-"""Below every scaled value."""
+_LEVELS_A_UNIT = 5
+"""Scores are rounded to these, so that no threshold is a patient's own value."""
+_MISSING = -99.0
+"""Below every level."""
 
 
 @dataclass(frozen=True, eq=False)
 class Trees:
     columns: np.ndarray
-    booster: HistGradientBoostingRegressor
+    booster: BoostedTrees
 
     @classmethod
-    def fit(cls, scores: np.ndarray, target: np.ndarray, hours: np.ndarray, seed: int) -> Trees:
+    def fit(cls, scores: np.ndarray, target: np.ndarray, seed: int) -> Trees:
+        """From the rows that `rows_to_learn_from` drew, so that each leaf has enough patients."""
         from sklearn.ensemble import HistGradientBoostingRegressor
 
-        generator = np.random.default_rng(seed)
-        # Neighbouring early hours of a stay say much the same, so fewer of them are drawn.
-        priority = generator.exponential(size=len(hours)) / (1 + hours.clip(0, 48) / 10)
-        rows = np.argsort(priority)[:_MOST_ROWS]
-        columns = _screened_columns(scores[rows], target[rows], generator)
+        columns = _screened_columns(scores, target, np.random.default_rng(seed))
         booster = HistGradientBoostingRegressor(
             loss="poisson",
-            max_iter=int(np.clip(len(rows) / 70, 50, 150)),
+            max_iter=int(np.clip(len(scores) / 35, 50, 150)),
             learning_rate=0.06,
             max_depth=4,
-            min_samples_leaf=40,
+            min_samples_leaf=FEWEST_PATIENTS * _MOST_ROWS_A_PATIENT,
             max_features=0.2,
             max_bins=32,
             l2_regularization=10,
             early_stopping=False,
             random_state=seed,
         )
-        with _one_thread():
-            return cls(columns, booster.fit(_marked(scores[np.ix_(rows, columns)]), target[rows]))
+        # On a busy machine OpenMP's threads wait for each other far longer than such trees take.
+        with threadpool_limits(1, "openmp"):
+            return cls(columns, BoostedTrees.of(booster.fit(_levels(scores[:, columns]), target)))
 
     def log_rate(self, scores: np.ndarray) -> np.ndarray:
-        with _one_thread():
-            return np.log(self.booster.predict(_marked(scores[:, self.columns])))
+        return self.booster(_levels(scores[:, self.columns]))
+
+
+def rows_to_learn_from(patients: np.ndarray, hours: np.ndarray, seed: int) -> np.ndarray:
+    """Neighbouring early hours of a stay say much the same, so fewer of them are drawn."""
+    chance = np.random.default_rng(seed).exponential(size=len(hours))
+    order = np.argsort(chance / (1 + hours.clip(0, 48) / 10))
+    turn = pd.Series(order).groupby(patients[order]).cumcount().to_numpy()
+    return order[turn < _MOST_ROWS_A_PATIENT][:_MOST_ROWS]
 
 
 def _screened_columns(
@@ -66,15 +72,5 @@ def _screened_columns(
     )
 
 
-def _marked(scores: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(np.where(np.isnan(scores), _MISSING, scores))
-
-
-def _one_thread() -> AbstractContextManager:
-    """On a busy machine OpenMP's threads wait for each other far longer than such trees take."""
-    return _thread_pools().limit(limits=1, user_api="openmp")
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
+def _levels(scores: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(scores), _MISSING, np.rint(scores * _LEVELS_A_UNIT))

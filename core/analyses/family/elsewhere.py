@@ -1,0 +1,98 @@
+"""A family model on other records: what it reads, what it claims, and its level there."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ...errors import MissingDataError
+from ...features.case_mix import FEWEST_PATIENTS
+from ...features.inputs import variables_behind
+from ...records import Dataset, SampleTable
+from ..claims import Claims
+from .database import with_odds
+from .matching import labels_of, matched, with_known_owners
+from .model import REFERENCE_HOUR, Model
+from .outcomes import Horizon, choose_horizon, supported_horizons
+from .prediction import family_rows
+from .profiles import ORGAN_COLUMNS, landmark_profiles, sample_profiles
+
+
+def inputs(model: Model) -> list[str]:
+    names = model.space.scaler.names
+    return (
+        variables_behind(name.partition(":")[0] for name in names)
+        if model.of_stays
+        else list(names)
+    )
+
+
+def claims(model: Model, data: Dataset) -> list[Claims]:
+    """Where the model's horizon is not recorded, it only ranks the deaths that are."""
+    data = matched(model, data)
+    own, recorded = model.horizon.name, supported_horizons(labels_of(data))
+    if not (own and recorded):
+        return []
+    return [
+        _deaths(model, data, choose_horizon(labels_of(data), own if own in recorded else "auto"))
+    ]
+
+
+def recalibrate(model: Model, data: Dataset) -> Model:
+    """Multiplies all odds of death by the one factor that makes as many expected as observed."""
+    from scipy.optimize import brentq
+
+    data = matched(model, data)
+    if not model.horizon.name:
+        raise MissingDataError("This model gives no mortality, so it has no level to recalibrate.")
+    if model.horizon.name not in supported_horizons(labels_of(data)):
+        raise MissingDataError(
+            f"This model foretells death {model.horizon.words}, which these records do not hold."
+        )
+    rows = _deaths(model, data, choose_horizon(labels_of(data), model.horizon.name)).rows
+    if min(rows.patient_id[rows.observed == side].nunique() for side in (0, 1)) < FEWEST_PATIENTS:
+        raise MissingDataError(
+            f"Recalibrating needs {FEWEST_PATIENTS} deaths, and as many who survived."
+        )
+    risks, deaths = rows.predicted.to_numpy(), rows.observed.sum()
+    ratio = brentq(lambda ratio: with_odds(risks, ratio).sum() - deaths, 1e-9, 1e9)
+    database = (replace(peers, odds_ratio=peers.odds_ratio * ratio) for peers in model.database)
+    return replace(model, database=tuple(database))
+
+
+def _deaths(model: Model, data: Dataset, horizon: Horizon) -> Claims:
+    names, key, name = model.space.scaler.names, "death", f"Death {horizon.words}"
+    if isinstance(data, SampleTable):
+        profiles = sample_profiles(data, names)
+        organs = profiles.labels.filter(ORGAN_COLUMNS).select_dtypes("number")
+        rival = "SOFA" if organs.notna().any(axis=1).all() else "A constant"
+    else:
+        profiles = landmark_profiles(data, names, hours=[REFERENCE_HOUR])
+        organs, rival = profiles.present[ORGAN_COLUMNS], "SOFA"
+        key, name = f"death_{REFERENCE_HOUR}h", f"{name}, from hour {REFERENCE_HOUR}"
+    parts = with_known_owners(model, profiles).in_parts()
+    said = [family_rows(model, part, model.space.locate(part)).mortality for part in parts]
+    outcomes = horizon.outcomes(profiles.labels)
+    rows = pd.DataFrame(
+        {
+            "stay_id": profiles.rows.id,
+            "patient_id": profiles.rows.patient_id,
+            "observed": outcomes.died.astype(float).where(outcomes.watched == 1),
+            "predicted": np.concatenate(said),
+            "baseline": organs.sum(axis=1) if rival == "SOFA" else 0.0,
+        }
+    )
+    settled = rows.dropna(subset="observed")
+    kept = settled.dropna().reset_index(drop=True)
+    left_out = {
+        f"Not in the unit at hour {REFERENCE_HOUR}": len(data) - len(rows),
+        f"Death {horizon.words} is not known": len(rows) - len(settled),
+        "Too little is measured": len(settled) - len(kept),
+    }
+    reasons = tuple((reason, count) for reason, count in left_out.items() if count)
+    if horizon.name == model.horizon.name:
+        return Claims(key, name, "risk", rival, kept, reasons)
+    name += f", ranked by the risk of death {model.horizon.words}"
+    return Claims(key, name, "rank", rival, kept, reasons)
