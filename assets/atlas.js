@@ -6,6 +6,12 @@ window.atlas = {
     dispatchEvent(new CustomEvent("_dashprivate_pushstate"));
   },
 
+  // Null when the server cannot be reached.
+  post(address, content) {
+    const headers = { "Content-Type": "application/json" };
+    return fetch(address, { method: "POST", headers, body: JSON.stringify(content), keepalive: true }).catch(() => null);
+  },
+
   addressWith(names, values) {
     const address = new URL(location);
     names.forEach((name, i) => {

@@ -44,6 +44,8 @@
     const { data } = dash_component_api.getLayout("patient-sheet").props;
     byId("patient-paper").innerHTML = data ?? "The handover was still loading. Print it again.";
     handover.fitSheets();
+    const { ward, cohort, stay } = dash_component_api.getLayout("patient-shown").props.data;
+    if (data) atlas.post("/api/patients/printed", { ward, cohort, stay });
   });
   addEventListener("afterprint", () => byId("patient-paper")?.replaceChildren());
 

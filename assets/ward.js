@@ -1,5 +1,7 @@
 // Keeps the ward screen up to date, and says so when it cannot: a dead server leaves a calm page.
 window.atlasWard = { pause: 500, patience: 5000 };
+const SEARCH = `<input type="search" class="form-control form-control-sm" maxlength="100" autocomplete="off" spellcheck="false"
+  placeholder="Name or record no." aria-label="Find a patient"><div id="ward-found" aria-live="polite"></div>`;
 
 new MutationObserver(() => {
   const root = document.getElementById("ward");
@@ -14,6 +16,8 @@ class WardScreen {
     this.asked = JSON.parse(root.dataset.asked);
     this.drawn = new WeakMap();
     this.part("beds").replaceChildren();
+    this.offerSearch(false);
+    root.oninput = ({ target }) => this.find(target);
     root.onclick = ({ target }) => this.press(target);
     this.resizing = new ResizeObserver(() => this.arrange());
     this.resizing.observe(this.part("beds"));
@@ -85,7 +89,7 @@ class WardScreen {
     if (this.part(name).textContent !== text) this.part(name).textContent = text;
   }
 
-  draw({ ward, origin, heading, marked, blind, basis, tiles, map }) {
+  draw({ ward, origin, heading, marked, blind, basis, tiles, map, searchable = false }) {
     const focused = this.root.contains(document.activeElement) && document.activeElement;
     const place = focused && (focused.closest(".bed")?.dataset.key ?? "");
     this.ward = ward;
@@ -95,11 +99,27 @@ class WardScreen {
     if (heading !== this.heading) this.part("heading").innerHTML = this.heading = heading;
     this.part("marked").innerHTML = marked;
     this.drawTiles(tiles);
+    if (searchable !== this.searchable) this.offerSearch(searchable);
     this.root.dataset.map = Boolean(map);
     const figure = JSON.stringify(map);
     if (figure !== this.figure) dash_clientside.set_props("ward-map", { figure: map ?? {} });
     this.figure = figure;
     if (focused && focused !== document.activeElement) this.refocus(focused, place);
+  }
+
+  // In no form and with no name, so that neither an address nor the browser keeps what is typed.
+  offerSearch(searchable) {
+    this.searchable = searchable;
+    this.part("search").innerHTML = searchable ? SEARCH : "";
+  }
+
+  async find(box) {
+    const text = box.value;
+    await new Promise((wake) => setTimeout(wake, 250));
+    if (box.value !== text) return;
+    const response = text.trim().length > 1 && (await atlas.post("/api/wards/find", { text }));
+    const found = response?.ok ? await response.text() : response === false ? "" : "<p>The search failed. Try again.</p>";
+    if (box.value === text && box.isConnected) this.part("found").innerHTML = found;
   }
 
   drawTiles(tiles) {
@@ -153,9 +173,8 @@ class WardScreen {
       atlas.remember(["order"], [order]);
       await this.ask();
     } else if (seen) {
-      const body = JSON.stringify({ ward: this.ward, key: target.closest(".bed").dataset.key, seen: JSON.parse(seen) });
-      const sent = { method: "POST", headers: { "Content-Type": "application/json" }, body };
-      const response = await fetch("/api/wards/acknowledge", sent).catch(() => null);
+      const key = target.closest(".bed").dataset.key;
+      const response = await atlas.post("/api/wards/acknowledge", { ward: this.ward, key, seen: JSON.parse(seen) });
       if (!response?.ok) dash_clientside.set_props("message", { children: "That was not acknowledged. Try again." });
     } else if (!target.closest("a")) {
       target.closest(".bed")?.querySelector("a")?.click();

@@ -5,13 +5,13 @@ from flask import abort, request
 from components.notices import notice
 from components.patient.brief import document
 from components.patient.story import warning_line
-from components.patient.subject import Subject, present_sight
+from components.patient.subject import present_sight
 from core.ward.board import MOST_SHOWN
 from server import data
 from server.failures import explain
 from server.registry import route
 
-from .patient import panels_for
+from .patient import on_ward, panels_for
 from .shell import preference
 
 
@@ -25,7 +25,7 @@ def handovers() -> str:
     sheets, absent = {}, {}
     for bed in board.in_order("bed"):
         try:
-            subject = Subject.on_ward(data.live_stay(board.ward, bed.stay_id))
+            subject = on_ward(board.ward, bed.stay_id)
             sight = present_sight(subject, si)
             warning = warning_line(*panels_for(subject, sight, ["warning"]))
             sheets[bed.stay_id] = sight.sheet(warning)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dash import Input, Output, State, clientside_callback, ctx, dcc, html, no_update
-from flask import Response, after_this_request, request
+from flask import Response, abort, after_this_request, request
 
 from components.frame import banner, field, page_frame
 from components.job import JobWidget
@@ -28,10 +28,10 @@ from core.scores.hourly import final
 from server import data
 from server.failures import explain
 from server.jobs import task_job
-from server.registry import callback, page
+from server.registry import callback, page, route
 
 FIT = JobWidget("patient-fit")
-PLACES = ("marks", "description", "headline", "view", "ticks", "total", "lanes")
+PLACES = ("person", "marks", "description", "headline", "view", "ticks", "total", "lanes")
 LATER_PLACES = ("scores", "cultures", "results", "story", "derived", "warning")
 RECORD_COOKIE = "atlas-record"
 CONTROLS = {
@@ -241,6 +241,17 @@ def show_steps(asked: dict, _tick: int, who: dict, si: bool) -> list[html.A]:
     return steps(dict.fromkeys(stays, ""), here, "stay", cohort=who["cohort"], **kept)
 
 
+@route("/api/patients/printed", role="clinician", methods=("POST",))
+def printed() -> tuple[str, int]:
+    """The browser prints the sheet that it holds, and says so here for the audit trail."""
+    match request.get_json():
+        case {"ward": str(ward), "cohort": str() | None as cohort, "stay": str(stay_id)}:
+            _subject({"ward": ward, "cohort": cohort or "", "stay": stay_id})
+            data.exported(ward or cohort, "a handover", [stay_id])
+            return "", 204
+    abort(400, "Send the ward or the cohort, and the stay.")
+
+
 def panels_for(
     subject: Subject, sight: Sight, analyses: Iterable[str] = CHAPTERS
 ) -> tuple[dict[str, PatientPanel], dict[str, str]]:
@@ -255,9 +266,14 @@ def panels_for(
     return panels, absent
 
 
+def on_ward(ward: str, stay_id: str) -> Subject:
+    live = data.live_stay(ward, stay_id)
+    return Subject.on_ward(live, data.persons(data.wards().board(ward), live).get(stay_id))
+
+
 def _subject(who: dict[str, Any]) -> Subject:
     if who["ward"]:
-        return Subject.on_ward(data.live_stay(who["ward"], who["stay"]))
+        return on_ward(who["ward"], who["stay"])
     return Subject.stored(data.workspace(), who["cohort"], data.stay(who["cohort"], who["stay"]))
 
 

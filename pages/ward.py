@@ -10,10 +10,11 @@ from flask import Response, abort, request
 
 from components import notices
 from components.url import View
-from components.ward import screen
+from components.ward import screen, search
 from components.ward.layout import build, ward_frame
 from core.access.roles import NO_WARD
 from core.ward.board import ORDERS, Board
+from core.ward.persons import Person
 from core.ward.replay import SECONDS_AN_HOUR, STAND_IN
 from server import data
 from server.registry import page, route
@@ -56,9 +57,8 @@ def ward_screen() -> Response:
     kiosk = bool(asked.get("kiosk")) or not data.may("clinician")
     order = asked["order"] if asked.get("order") in ORDERS else ORDERS[0]
     audience = screen.Audience(kiosk, order, wall=asked.get("wall") == "true")
-    version, content = _content(
-        board, audience, [] if kiosk else [*dict.fromkeys([*names, board.ward])]
-    )
+    others = [] if kiosk else [*dict.fromkeys([*names, board.ward])]
+    version, content = _content(board, audience, others, {} if kiosk else data.persons(board))
     state, notice = notices.notice(wards.status(board.ward))
     answer = {"build": build(), "version": version, "state": state, "notice": notice}
     news = {"stay": stay, "content": None if asked.get("shown") == version else content}
@@ -78,6 +78,20 @@ def acknowledge() -> tuple[str, int]:
     abort(400, "Send the ward, the bed's key and the reasons seen.")
 
 
+@route("/api/wards/find", role="clinician", methods=("POST",))
+def find() -> str:
+    """Among the present patients of every ward. By POST, since an address is logged and kept."""
+    match request.get_json():
+        case {"text": str(text)} if len(text) <= search.LONGEST:
+            wards, matches = data.wards(), []
+            for board in map(wards.board, wards.fed_names()):
+                if there := search.matches(text, board, data.persons(board)):
+                    data.found(board.ward, [one.bed.stay_id for one in there])
+                    matches += there
+            return search.listed(matches)
+    abort(400, f"Send a text of up to {search.LONGEST} characters.")
+
+
 def _frame(view: View, kiosk: bool) -> html.Div:
     return ward_frame(view.text("ward", ""), view.choice("order", ORDERS, ORDERS[0]), kiosk)
 
@@ -94,17 +108,23 @@ def _opened(ward: str) -> Board:
     return board
 
 
-def _content(board: Board, audience: screen.Audience, others: list[str]) -> tuple[str, Any]:
+def _content(
+    board: Board, audience: screen.Audience, others: list[str], persons: dict[str, Person]
+) -> tuple[str, Any]:
     """Drawn once for each board, however many screens show it."""
-    key = audience, *others
+    key = audience, *others, *persons.items()
     with board.memo.setdefault("drawing", threading.Lock()):
         if key not in board.memo:
-            text = orjson.dumps(_drawn(board, audience, others), option=orjson.OPT_SERIALIZE_NUMPY)
+            text = orjson.dumps(
+                _drawn(board, audience, others, persons), option=orjson.OPT_SERIALIZE_NUMPY
+            )
             board.memo[key] = hashlib.sha256(text).hexdigest()[:16], orjson.Fragment(text)
     return board.memo[key]
 
 
-def _drawn(board: Board, audience: screen.Audience, others: list[str]) -> dict[str, Any]:
+def _drawn(
+    board: Board, audience: screen.Audience, others: list[str], persons: dict[str, Person]
+) -> dict[str, Any]:
     return {
         "ward": board.ward,
         "origin": ORIGINS.get(board.origin, ""),
@@ -112,6 +132,7 @@ def _drawn(board: Board, audience: screen.Audience, others: list[str]) -> dict[s
         "marked": screen.marked(board, audience),
         "blind": screen.blind_spots(board),
         "basis": screen.basis(board),
-        "tiles": screen.tiles(board, audience),
+        "tiles": screen.tiles(board, audience, persons),
+        "searchable": bool(persons),
         "map": screen.ward_map(board, audience),
     }

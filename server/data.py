@@ -18,6 +18,8 @@ from core.summaries import summary_of
 from .visit import VISIT
 
 if TYPE_CHECKING:
+    from core.ward.board import Board
+    from core.ward.persons import Person
     from core.ward.service import Wards, WardStay
 
 _SAME_LOOK_SECONDS = 300
@@ -45,7 +47,7 @@ def workspace() -> Workspace:
     """For models and saved work. Read patients through the functions below, which audit."""
     require("clinician")
     if not may_see_cohorts():
-        raise RefusedError(f"This token sees the ward {identity().ward!r} and nothing else.")
+        raise RefusedError("You may see your wards and nothing else.")
     return VISIT.get().workspace
 
 
@@ -108,6 +110,23 @@ def live_stay(ward: str, stay_id: str) -> WardStay:
     _require_ward(ward, found.origin == "fed")
     _saw("saw a live patient", ward, stay_id)
     return found
+
+
+def persons(board: Board, live: WardStay | None = None) -> dict[str, Person]:
+    """Who lies in each bed, and in that stay of the ward. Only those who care for them may know."""
+    from core.ward.persons import persons as by_stay
+
+    if not (may("clinician") and may_see_ward(board.ward, fed=True)):
+        return {}
+    holders = {bed.stay_id: bed.holder for bed in board.in_order("bed") if bed.holder}
+    if live and live.holder:
+        holders[live.stay.stays.stay_id.iloc[0]] = live.holder
+    return by_stay(wards().journal.people, holders) if holders else {}
+
+
+def found(ward: str, stay_ids: Sequence[str]) -> None:
+    """What was typed is never recorded."""
+    _saw("searched for a patient", ward, *stay_ids)
 
 
 def exported(source: str | None, what: str, stay_ids: Sequence[str] = ()) -> None:

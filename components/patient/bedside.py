@@ -8,6 +8,7 @@ from core.bedside.first_look import FirstLook, first_look
 from core.bedside.record import Present
 from core.scores.critical import Limits
 from core.scores.hourly import Hourly
+from core.ward.persons import Person
 
 Tone = Literal["", "worse", "caution", "absent"]
 
@@ -24,6 +25,8 @@ class Bedside:
     """The variables that the source has for any patient."""
     blinded: bool
     """Facts with no time are held back."""
+    person: Person | None = None
+    """Only of a fed stay."""
 
     @cached_property
     def look(self) -> FirstLook:

@@ -15,6 +15,7 @@ from core.bedside.scores import organs_at, other_scores
 
 from ..templating import templates_beside
 from ..theme import ORGAN_LABELS
+from . import who
 from .bedside import Bedside, Item
 from .cards import results
 from .changes import changes
@@ -69,6 +70,8 @@ def sheet(bedside: Bedside, notices: Iterable[str], warning: Item) -> str:
         "sheet",
         stay_id=hourly.cohort.stays.stay_id.iloc[0],
         bed=hourly.cohort.stays.bed.fillna("").iloc[0],
+        person=bedside.person,
+        who=who,
         description=description(hourly, bedside.blinded, ending=hour == len(hourly) - 1),
         moment=cursor_words(hourly, hour, bedside.look.moment),
         marks=marks(bedside),

@@ -36,7 +36,7 @@ def cover_text(isolate: Isolate) -> str:
     """How each running antibiotic stands against it: `Meropenem: susceptible`."""
     drugs: dict[str, list[str]] = {}
     for drug, activity in sorted(isolate.drugs.items(), key=lambda pair: not pair[1].covers):
-        drugs.setdefault(activity, []).append(drug)
+        drugs.setdefault(activity, []).append(drug + " (late, or stopped)" * (drug in isolate.late))
     said = [f"{capital(listed(names))}: {activity}" for activity, names in drugs.items()]
     return ". ".join(said) or "No antibiotic is running"
 

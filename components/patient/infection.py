@@ -2,12 +2,11 @@
 
 from dash import html
 
-from core.bedside.antibiotics import Running
+from core.bedside.antibiotics import Running, late_or_stopped
 from core.bedside.cultures import Culture, cultures
 from core.bedside.first_look import Onset, Suspicion
 from core.bedside.record import is_bare_date
 from core.scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
-from core.scores.antibiotics import DOSE_MAY_BE_LATE, antibiotic_days
 from core.scores.blood_cover import blood_isolates
 from core.scores.checks import cannot_run
 from core.scores.hourly import Hourly
@@ -18,6 +17,7 @@ from ..frame import card
 from ..numbers import duration
 from .bedside import Bedside, Item
 from .check_words import cover_text
+from .who import allergies
 from .words import ago, when, when_dated
 
 _STARTED = {"dose": "given", "infusion": "started", "order": "ordered", "period": "recorded"}
@@ -37,6 +37,7 @@ def infection(bedside: Bedside) -> list[Item]:
     return [
         _sepsis(bedside),
         *[Item("Source:", source)] * named,
+        *([allergies(bedside.person)] if bedside.person else []),
         *_antibiotics(bedside),
         *_growth(bedside),
     ]
@@ -97,11 +98,9 @@ def _antibiotics(bedside: Bedside) -> list[Item]:
         if not one.local_route
     ]
     # The checks still count these, so the list must not say that nothing runs.
-    days = antibiotic_days(bedside.hourly, DOSE_MAY_BE_LATE).iloc[bedside.hour]
-    late = set(days.index[days > 0]) - {one.drug for one in look.antibiotics if not one.local_route}
     found += [
         Item(capital(drug), "has had no dose on record for over a day: late, or stopped", "caution")
-        for drug in sorted(late)
+        for drug in late_or_stopped(bedside.hourly, bedside.hour)
     ]
     if not found and ANTIBIOTIC_VARIABLES & bedside.recorded:
         found.append(Item("No systemic antibiotic is on record as running"))

@@ -14,6 +14,7 @@ from core.scores.hourly import as_known, final
 from core.scores.readings import HOUR
 from core.store.workspace import Workspace
 from core.summaries import recorded_for
+from core.ward.persons import Person
 from core.ward.service import WardStay
 
 from ..notices import stay_notice
@@ -46,6 +47,7 @@ class Subject:
     recorded: frozenset[str] | None = None
     """The variables that its source has for anyone, where the stay does not know them itself."""
     simulated: bool = False
+    person: Person | None = None
 
     @classmethod
     def stored(cls, workspace: Workspace, cohort: str, stay: Cohort) -> Subject:
@@ -61,13 +63,13 @@ class Subject:
         return replace(own, recorded=recorded, simulated=manifest.simulated)
 
     @classmethod
-    def on_ward(cls, live: WardStay) -> Subject:
+    def on_ward(cls, live: WardStay, person: Person | None = None) -> Subject:
         present = AT_CURSOR
         if live.bed:
             lag = max(float(live.bed.present - final(live.stay).now[-1]), 0) / HOUR
             present = Present(lag, live.bed.old_minutes / 60)
         own = cls(live.stay, dict(live.models), dict(live.absent), origin=live.origin)
-        own = replace(own, limits=live.limits, recorded=live.recorded)
+        own = replace(own, limits=live.limits, recorded=live.recorded, person=person)
         return replace(own, present=present, notice=stay_notice(live))
 
 
@@ -81,7 +83,9 @@ def sight_of(subject: Subject, shown: dict[str, Any], si: bool) -> Sight:
     blinded = known and subject.origin == "stored"
     return Sight(
         final(stay),
-        Bedside(as_known(stay), hour, si, subject.limits, present, recorded, blinded),
+        Bedside(
+            as_known(stay), hour, si, subject.limits, present, recorded, blinded, subject.person
+        ),
         window(final(stay), hour, shown["span"]),
         names,
         last,

@@ -9,12 +9,13 @@ from core.bedside.record import landmarks
 from core.concepts.variables import VARIABLES, of_kind
 from core.scores.hourly import Hourly
 from core.scores.sofa import sofa
+from core.ward.persons import Person
 
 from ..controls import hour_control, switch
 from ..frame import Content, button, card, field, page_frame, tag
 from ..graph import Figure, graph
 from ..patient_links import patient_picker
-from . import brief, chart, lanes
+from . import brief, chart, lanes, who
 from .bedside import Bedside, Item
 from .cards import results_card, scores_card
 from .infection import cultures_card
@@ -102,6 +103,7 @@ class Sight:
         whole = "Final record" if hourly.cohort.stays.ended.notna().all() else "Record so far"
         scores = sofa(hourly).iloc[hour]
         return {
+            "patient-person": self._person(),
             "patient-marks": [tag(*mark) for mark in brief.marks(bedside).items()],
             "patient-description": description(hourly, bedside.blinded),
             "patient-headline": self._headline(),
@@ -123,6 +125,16 @@ class Sight:
 
     def sheet(self, warning: Item) -> str:
         return brief.sheet(self.bedside, [self.origin, self.notice], warning)
+
+    def _person(self) -> Content:
+        """Apart from the title, which a figure's download repeats."""
+        if not (person := self.bedside.person) or person == Person():
+            return None
+        return [
+            html.Strong(html.Bdi(who.name(person))),
+            " · ".join(who.details(person)),
+            tag(who.ALIKE, "caution") if person.alike else None,
+        ]
 
     def _headline(self) -> Content:
         known, hour = self.bedside.hourly, self.hour
@@ -162,7 +174,11 @@ def patient_page(
         html.Div([place("headline"), place("warning")], className="answer"),
         place("brief", "panel"),
         html.Div(body, className="patient-body"),
-        beside=[place("marks", "marks"), place("description", "description")],
+        beside=[
+            place("person", "person"),
+            place("marks", "marks"),
+            place("description", "description"),
+        ],
         controls=[
             None if live else field("Go to", patient_picker("patient", stay_id)),
             button("Print handover", "patient-print"),

@@ -16,7 +16,8 @@ from .words import ago, digits, range_mark
 
 VITALS = ("heart_rate", "map", "resp_rate", "spo2", "temperature")
 _SHORT = {"resp_rate": "Breathing", "temperature": "Temp."}
-_STEADY_LACTATE = 0.1  # a smaller share of change is within the assay's noise
+_STEADY_LACTATE = 0.1  # mmol/L: the last digit of a result
+_CLEARING = 0.1  # the share by which it should fall (Jones 2010)
 _USUAL_URINE = 30, 150
 
 
@@ -81,9 +82,11 @@ def _lactate_trend(bedside: Bedside) -> str:
     was += f", {ago(bedside.present.age(before))}"
     if before.age - now.age > VARIABLES["lactate"].holds or now.comparator or before.comparator:
         return was
-    change = now.value - before.value
-    moved = "rising" if change > 0 else "falling"
-    return f"{'steady' if abs(change) <= _STEADY_LACTATE * before.value else moved}; {was}"
+    change = round(now.value - before.value, 6)
+    if abs(change) <= _STEADY_LACTATE:
+        return f"steady; {was}"
+    fall = "falling" if -change >= _CLEARING * before.value else "barely falling"
+    return f"{'rising' if change > 0 else fall}; {was}"
 
 
 def _urine(bedside: Bedside) -> Vital:

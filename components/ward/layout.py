@@ -49,7 +49,12 @@ def ward_frame(ward: str, order: str, kiosk: bool) -> html.Div:
             html.Div(id="ward-origin", className="banner", role="note"),
             html.Div(id="ward-notice", role="status"),
             html.Div(
-                [html.Div(id="ward-heading"), html.Time(id="ward-clock")], className="ward-top"
+                [
+                    html.Div(id="ward-heading"),
+                    html.Div(id="ward-search"),
+                    html.Time(id="ward-clock"),
+                ],
+                className="ward-top",
             ),
             html.P(id="ward-blind", className="caution"),
             html.Div(

@@ -5,6 +5,7 @@ Drawn as Dash components, 24 tiles are a thousand React nodes to rebuild every s
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -13,11 +14,13 @@ import pandas as pd
 
 from core.ward.beds import MAP_COLUMNS, MONITOR_VITALS, Bed
 from core.ward.board import MOST_SHOWN, Board
+from core.ward.persons import Person
 
 from ..frame import training_note
 from ..graph import Figure
 from ..livemap.radial import radial_map
 from ..numbers import number
+from ..patient import who
 from ..patient_links import live_patient_href
 from ..templating import templates_beside
 from ..theme import ORGAN_LABELS
@@ -33,7 +36,7 @@ ORGAN_INITIALS = {
     "renal": "Renal",
 }
 _MAP_EXTRAS = ("stay_id", "label", "link", "stale")
-_drawn: WeakKeyDictionary[Bed, dict[bool, str]] = WeakKeyDictionary()
+_drawn: WeakKeyDictionary[Bed, dict[tuple[bool, Person | None], str]] = WeakKeyDictionary()
 
 
 class Audience(NamedTuple):
@@ -44,10 +47,14 @@ class Audience(NamedTuple):
     """Wide enough for the map's large marks."""
 
 
-def tiles(board: Board, audience: Audience) -> list[tuple[str, str]]:
+def tiles(board: Board, audience: Audience, persons: Mapping[str, Person]) -> list[tuple[str, str]]:
     """Each bed's key and HTML."""
     beds = board.in_order(audience.order)
-    return [(bed.key, _tile(bed, board.ward, audience.kiosk)) for bed in beds]
+    # A feed that names nobody leaves the room to the numbers.
+    named = persons if set(persons.values()) - {Person()} else {}
+    return [
+        (bed.key, _tile(bed, board.ward, audience.kiosk, named.get(bed.stay_id))) for bed in beds
+    ]
 
 
 def heading(board: Board, audience: Audience, others: list[str]) -> str:
@@ -97,12 +104,12 @@ def ward_map(board: Board, audience: Audience) -> Figure | None:
     return radial_map(pd.DataFrame(rows), board.healthy_edge, audience.wall, download=not kiosk)
 
 
-def _tile(bed: Bed, ward: str, kiosk: bool) -> str:
+def _tile(bed: Bed, ward: str, kiosk: bool, person: Person | None) -> str:
     """Most beds are the same from one board to the next."""
     drawn = _drawn.setdefault(bed, {})
-    if kiosk not in drawn:
-        drawn[kiosk] = _template("tile").render(bed=bed, ward=ward, kiosk=kiosk)
-    return drawn[kiosk]
+    if (key := (kiosk, person)) not in drawn:
+        drawn[key] = _template("tile").render(bed=bed, ward=ward, kiosk=kiosk, person=person)
+    return drawn[key]
 
 
 def _name(bed: Bed, kiosk: bool) -> str:
@@ -126,6 +133,7 @@ _templates.globals.update(
     number=number,
     patient_href=live_patient_href,
     reasons=reasons,
+    who=who,
     words=words,
 )
 

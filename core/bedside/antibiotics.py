@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..scores.antibiotic_courses import Cover, cover_by_drug
 from ..scores.antibiotic_readings import antibiotic_readings, reaches_blood, systemic_rows
+from ..scores.antibiotics import DOSE_MAY_BE_LATE, antibiotic_days
 from ..scores.hourly import Hourly, cached_on_cohort
 from ..scores.readings import HOUR, NEVER, Readings
 from .record import hours_at, moment
@@ -63,6 +64,13 @@ def running(hourly: Hourly, hour: int) -> list[Running]:
     now = moment(hourly, hour)
     present = [course for course in courses(hourly) if course.start <= now and hour <= course.end]
     return [_described(hourly, course, hour) for course in sorted(present, key=lambda c: -c.began)]
+
+
+def late_or_stopped(hourly: Hourly, hour: int) -> list[str]:
+    """Systemic drugs whose next dose is overdue, but still within what the checks allow for."""
+    days = antibiotic_days(hourly, DOSE_MAY_BE_LATE).iloc[hour]
+    given = {one.drug for one in running(hourly, hour) if not one.local_route}
+    return sorted(set(days.index[days > 0]) - given)
 
 
 def ordered_only(hourly: Hourly, hour: int) -> list[str]:

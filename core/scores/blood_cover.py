@@ -39,6 +39,8 @@ class Isolate:
     drawn_hours_ago: float
     drugs: dict[str, Activity]
     """Each systemic antibiotic that is running, and how it stands against the organism."""
+    late: frozenset[str] = frozenset()
+    """Those of them that count only by the allowance for a late dose."""
 
     @property
     def covered(self) -> bool:
@@ -62,6 +64,7 @@ def blood_isolates(hourly: Hourly) -> dict[int, list[Isolate]]:
         return found
     days = antibiotic_days(hourly, DOSE_MAY_BE_LATE)
     drugs, running = days.columns.to_numpy(), days.to_numpy() > 0
+    late = running & ~(antibiotic_days(hourly).reindex(columns=drugs).to_numpy() > 0)
     first, last = hourly.reach(grown, grown.hour + ISOLATE_MATTERS_FOR)
     for stay in np.unique(grown.stay):
         tests, own = _tests(hourly, stay), np.flatnonzero(grown.stay == stay)
@@ -69,16 +72,19 @@ def blood_isolates(hourly: Hourly) -> dict[int, list[Isolate]]:
         holds = (first[own] <= rows[:, None]) & (rows[:, None] <= last[own])
         known = np.searchsorted(sorted(test.seen for test in tests), hourly.clock[rows], "right")
         # Little changes from hour to hour, so each state of affairs is judged once.
-        changes = np.diff(np.column_stack([holds, known, running[rows]]), axis=0).any(axis=1)
+        changes = np.diff(np.column_stack([holds, known, running[rows], late[rows]]), axis=0).any(
+            axis=1
+        )
         for same in np.split(rows, np.flatnonzero(changes) + 1) if len(rows) else ():
             seen = [test for test in tests if test.seen <= hourly.clock[same[0]]]
             held = own[holds[same[0] - rows[0]]]
             samples = [(names[at], int(grown.time[at]), int(grown.detail[at])) for at in held]
+            overdue = frozenset(drugs[late[same[0]]])
             for organism, drawn, tested in _isolated(samples, seen):
                 stands = {d: activity(organism, d, tested) for d in drugs[running[same[0]]]}
                 ages = (hourly.now[same] - drawn) / HOUR
                 for row, age in zip(same.tolist(), ages.tolist(), strict=True):
-                    found.setdefault(row, []).append(Isolate(organism, age, stands))
+                    found.setdefault(row, []).append(Isolate(organism, age, stands, overdue))
     return found
 
 

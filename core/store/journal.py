@@ -206,6 +206,10 @@ class Journal:
         found = self._all(sa.select(*_stays.c["stay_id", "position", "ended"]))
         return {stay_id: (position, ended) for stay_id, position, ended in found}
 
+    def patients(self) -> dict[str, str | None]:
+        """By stay, the one that its rows named last."""
+        return dict(self._all(sa.select(*_stays.c["stay_id", "patient_id"])))
+
     def mark(self, stay_id: str, ended: bool, through: int) -> None:
         """Say what the rows up to a position show. It is ignored if later ones have come."""
         unchanged = (_stays.c.stay_id == stay_id) & (_stays.c.position <= through)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ _people = sa.Table(
     sa.Column("received", sa.Double, nullable=False),
 )
 _KEY = _people.primary_key.columns.keys()
+_WORD = re.compile(r"\w{3,}")
 
 
 class Said(NamedTuple):
@@ -93,6 +95,12 @@ class People:
 
     def all(self) -> list[Said]:
         return self._among("variable", IDENTIFYING)
+
+    def mentioned_in(self, texts: Iterable[str]) -> set[str]:
+        """Those of the texts that hold a word of anyone's name or record number."""
+        known = self._among("variable", ["patient_name", "record_number"])
+        words = {word for one in known for word in _WORD.findall(one.text.casefold())}
+        return {text for text in texts if words.intersection(_WORD.findall(text.casefold()))}
 
     def forget(self, doomed: Sequence[Said]) -> None:
         """What has been said anew meanwhile is kept."""

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import takewhile
 
 from dateutil.tz import tzlocal
 
 from ..access.roles import ward_key
+from ..access.signing import signing_key
 from ..errors import AtlasError
 from ..progress import Progress, quiet
 from ..records import Cohort
@@ -22,6 +22,7 @@ from ..store.journal import Journal
 from ..store.replaced import require_changeable
 from ..store.workspace import Workspace
 from .erasure import Deleted, Erasure, episodes_of
+from .forgetting import pseudonymised
 from .leftovers import note_deletion
 from .present import ward_of
 from .record import LiveRecord, all_entries
@@ -39,6 +40,7 @@ def keep_ended_stays(
     if remove:
         require_changeable(workspace.path)
     now, report = now or time.time(), ImportReport("Live feed")
+    secret = signing_key(workspace.database).encode()
 
     def stays(erasure: Erasure) -> Iterator[Cohort]:
         journal, listed = erasure.journal, erasure.listed
@@ -51,7 +53,10 @@ def keep_ended_stays(
             episodes = episodes_of(around, stay_id)
             over, kept = _chosen(around, episodes, ward)
             if kept:
-                yield _counted(around.select(kept), losses, report)
+                numbers = {row.patient_id for row in entries.values() if row.patient_id}
+                numbers |= {one.text for one in journal.people.of_stays([stay_id])}
+                nameless = pseudonymised(around.select(kept), stay_id, numbers, secret)
+                yield _counted(nameless, losses, report)
             if gone := list(takewhile(over.__contains__, episodes)):
                 erasure.add(stay_id, entries, around, gone, Deleted.of(around, stay_id, gone))
         if not report.stays:
@@ -93,6 +98,4 @@ def _counted(kept: Cohort, losses: ImportReport, report: ImportReport) -> Cohort
             report.keep(str(variable), count)
     for reason in losses.left_out.keys() & {STRAY, ENDLESS_VOLUME}:
         report.leave_out(reason, losses.left_out[reason].count, losses.left_out[reason].examples)
-    ids = kept.stays.stay_id.str.strip()
-    events = kept.events.assign(stay_id=kept.events.stay_id.cat.rename_categories(ids.tolist()))
-    return replace(kept, stays=kept.stays.assign(stay_id=ids), events=events)
+    return kept

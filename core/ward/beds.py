@@ -24,6 +24,7 @@ from ..scores.sofa import ORGANS, sofa
 from .acknowledgements import Acknowledgement
 from .attention import Attention, read_attention
 from .care import Care, read_care
+from .persons import Holder
 from .trend import TREND_HOURS, sofa_changes
 
 MONITOR_VITALS = ("map", "heart_rate", "spo2")
@@ -92,6 +93,8 @@ class Bed:
     key: str = ""
     """Stands for the stay on a screen that must not name it."""
     label: str | None = None
+    holder: Holder | None = None
+    """Set for a fed stay. It is no name: those are given out by `server.data.persons` alone."""
     shared: bool = False
     """Another stay lies in the same bed."""
     dated_ahead: bool = False

@@ -22,6 +22,7 @@ from ..store.replaced import change_databases
 from ..store.saved import Saved
 from ..store.workspace import Workspace
 from .earlier import forget_resources
+from .forgetting import forget_deleted
 from .record import all_entries
 from .removal import remains_of, rows_of_episodes
 
@@ -56,6 +57,7 @@ class Erasure:
         through, _ = self.listed[stay_id]
         self._deleted[stay_id] = what
         self._patients.update(around.select(gone).stays.patient_id)
+        self._patients.update(filter(None, (entries[at].patient_id for at in positions)))
         self._steps.append(
             partial(self.journal.remove, stay_id, through, positions, what.remains)
             if stay_id in gone
@@ -68,6 +70,7 @@ class Erasure:
         gone = self._deleted.keys() - self.journal.stays().keys()
         staying = {patient_id for patient_id, _ in self.journal.stays_of(self._patients)}
         forget_resources(Saved(self._database), gone, self._patients - staying)
+        forget_deleted(self.journal, self._deleted, self._patients)
         wipe_deleted(self._database)
 
     def repeat_in_copies(self, workspace: Workspace) -> None:

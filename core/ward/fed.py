@@ -18,6 +18,7 @@ from .board import Board, bed_key, with_shared_beds
 from .carried import Carried
 from .follower import Follower
 from .models import ON_TILES, Models
+from .persons import holder_of
 from .present import dated_ahead, on_own_clock, up_to_now, ward_of
 from .record import LiveRecord
 from .setup import Setup, Setups
@@ -172,7 +173,8 @@ class FedWards:
             stay_id = bed.stay_id
             setup, former = self._setup(wards[stay_id]), self._scored.get(stay_id)
             bed = bed.aged(present[stay_id], setup.old_minutes)
-            unread = still_unread(self._follower.records[stay_id].rows, now)
+            rows = self._follower.records[stay_id].rows
+            bed, unread = replace(bed, holder=holder_of(rows, stay_id)), still_unread(rows, now)
             bed = replace(bed, label=labels[stay_id], dated_ahead=stay_id in ahead, unread=unread)
             if former and former.setup == setup and not bed.care.comfort:
                 attention = bed.attention.after(former.bed.attention, former.at, now)

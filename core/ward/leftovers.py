@@ -11,10 +11,12 @@ from ..store.journal import Journal, event_key
 from ..store.remains import forget_remains
 from ..store.workspace import Workspace
 from .earlier import forget_resources
+from .forgetting import forget_unadmitted
 from .inbox import Inbox
 from .record import LiveRecord, stays_among
 
 REMEMBERED_DAYS = 90
+UNADMITTED_DAYS = 30
 _KIND = "feed/deletions"
 _PATIENTS_A_PART = 100
 
@@ -27,6 +29,7 @@ def note_deletion(workspace: Workspace, now: float) -> None:
 def clear_leftovers(workspace: Workspace, journal: Journal, inbox: Inbox, now: float) -> None:
     """A deletion ends once no admission could reach back to the rows that were fed before it."""
     cleared = forget_remains(workspace.database, now - REMEMBERED_DAYS * DAY)
+    cleared |= forget_unadmitted(journal, now - UNADMITTED_DAYS * DAY)
     for name, deletion in workspace.saved.all(_KIND).items():
         if now - deletion["at"] >= INFECTION_LOOK_BACK.total_seconds():
             through, cleared = deletion["through"], True
@@ -34,6 +37,7 @@ def clear_leftovers(workspace: Workspace, journal: Journal, inbox: Inbox, now: f
             parts = in_parts(journal.patients_without_stays(), _PATIENTS_A_PART)
             patients = {one for part in parts for one in _remove_loose(journal, part, through)}
             forget_resources(workspace.saved, stays, patients)
+            forget_unadmitted(journal, deletion["at"])
             inbox.clear("rejected", deletion["at"])
             workspace.saved.delete(_KIND, name)
     if cleared:

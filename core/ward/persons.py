@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 import math
-import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from difflib import SequenceMatcher
-from itertools import combinations
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from dateutil.tz import tzlocal
@@ -20,6 +16,7 @@ from ..sources.plain.episodes import ENDINGS, OPENINGS, episode_numbers
 from ..sources.plain.revisions import standing
 from ..sources.plain.rows import Rows
 from ..store.people import People, Said, instant
+from .namesakes import alike_names
 
 NO_ALLERGIES, NO_DRUG_ALLERGIES = "no known allergies", "no known drug allergies"
 _ALL_EARLIER = "all earlier"
@@ -28,7 +25,6 @@ _NONE = {
     **dict.fromkeys(("nkda", "noknowndrugallergy", "noknowndrugallergies"), NO_DRUG_ALLERGIES),
     **dict.fromkeys(("noneknown", "nilknown"), NO_ALLERGIES),
 }
-_ALIKE = 0.8  # Smith, Jon and Smyth, John
 
 
 class Holder(NamedTuple):
@@ -49,80 +45,13 @@ class Person(NamedTuple):
     """Set when the feed says that there are none, which is more than saying nothing."""
     unclear: bool = False
     """The feed gives the stay to two patients."""
+    alike: bool = False
+    """Another patient of the ward has a similar name."""
 
 
-def holder_of(rows: Rows, stay_id: str) -> Holder:
-    own = rows.having("stay_id", stay_id)
-    named = frozenset(rows["patient_id"].take(own).compact().distinct) - {""}
-    if len(named) < 2 and not (own & rows.having("variable", *ENDINGS)).any():
-        return Holder(named)
-    rows, since = on_one_clock(rows.take(own & standing(rows)), tzlocal()), None
-    episode, time = episode_numbers(rows, rows), rows["time"]
-    if latest := episode.max(initial=0):
-        ended = time[(episode < latest) & rows.having("variable", *ENDINGS)].max()
-        opening = (episode == latest) & rows.having("variable", *OPENINGS)
-        first = int(max(time[opening].min(initial=time.max()), ended + 1))
-        rows = rows.take((time >= first) & ~rows.having("variable", *BEYOND_THE_STAY))
-        since = instant(first, rows["clock"][0]) if len(rows) else math.inf
-    return Holder(frozenset(rows["patient_id"].compact().distinct) - {""}, since)
+class Merges:
+    """Which records of patients have become one."""
 
-
-def persons(people: People, holders: Mapping[str, Holder]) -> dict[str, Person]:
-    """By stay."""
-    merges, of_stay, of_patient = _Merges(people.merges()), defaultdict(list), defaultdict(list)
-    for said in people.of_stays(holders):
-        of_stay[said.stay_id].append(said)
-    patients = {
-        stay_id: holder.patient_ids.union(
-            one.patient_id for one in of_stay[stay_id] if one.patient_id and _within(one, holder)
-        )
-        for stay_id, holder in holders.items()
-    }
-    for said in people.of_patients(merges.all_ids(set().union(*patients.values()))):
-        of_patient[said.patient_id].append(said)
-
-    def person(stay_id: str, holder: Holder) -> Person:
-        survivors, ids = (
-            set(map(merges.survivor, patients[stay_id])),
-            merges.all_ids(patients[stay_id]),
-        )
-        if len(survivors) > 1:
-            return Person(unclear=True)
-        own = (
-            one
-            for one in of_stay[stay_id]
-            if one.patient_id in ids or (not one.patient_id and _within(one, holder))
-        )
-        return _person([*own, *(one for each in ids for one in of_patient[each])], ids - survivors)
-
-    return {stay_id: person(stay_id, holder) for stay_id, holder in holders.items()}
-
-
-def with_alike_names(names: Mapping[str, str]) -> set[str]:
-    """The keys of those who share a family name, or whose names are nearly the same."""
-    spelled = {key: _letters(name) for key, name in names.items() if _letters(name)[0]}
-    found = set()
-    for (one, (family, whole)), (other, (theirs, their_whole)) in combinations(spelled.items(), 2):
-        match = SequenceMatcher(None, whole, their_whole)
-        if family == theirs or (match.quick_ratio() >= _ALIKE and match.ratio() >= _ALIKE):
-            found |= {one, other}
-    return found
-
-
-def unclaimed(said: Collection[Said], stays: Mapping[str, str | None]) -> list[list[Said]]:
-    """All that is said of each one who has none of these stays, given with their patients."""
-    merges = _Merges(one for one in said if one.variable == "merged_into")
-    claimed = merges.all_ids(
-        {*filter(None, stays.values()), *(one.patient_id for one in said if one.stay_id in stays)}
-    )
-    found = defaultdict(list)
-    for one in said:
-        if one.stay_id not in stays if one.stay_id else one.patient_id not in claimed:
-            found[one.stay_id, merges.survivor(one.patient_id)].append(one)
-    return list(found.values())
-
-
-class _Merges:
     def __init__(self, said: Iterable[Said]) -> None:
         self._into: dict[str, str] = {}
         for one in sorted(said, key=lambda one: one.at):
@@ -142,7 +71,56 @@ class _Merges:
         return survivors.union(one for one in self._into if self.survivor(one) in survivors)
 
 
-def _within(said: Said, holder: Holder) -> bool:
+def holder_of(rows: Rows, stay_id: str) -> Holder:
+    own = rows.having("stay_id", stay_id)
+    named = frozenset(rows["patient_id"].take(own).compact().distinct) - {""}
+    if len(named) < 2 and not (own & rows.having("variable", *ENDINGS)).any():
+        return Holder(named)
+    rows, since = on_one_clock(rows.take(own & standing(rows)), tzlocal()), None
+    episode, time = episode_numbers(rows, rows), rows["time"]
+    if latest := episode.max(initial=0):
+        ended = time[(episode < latest) & rows.having("variable", *ENDINGS)].max()
+        opening = (episode == latest) & rows.having("variable", *OPENINGS)
+        first = int(max(time[opening].min(initial=time.max()), ended + 1))
+        rows = rows.take((time >= first) & ~rows.having("variable", *BEYOND_THE_STAY))
+        since = instant(first, rows["clock"][0]) if len(rows) else math.inf
+    return Holder(frozenset(rows["patient_id"].compact().distinct) - {""}, since)
+
+
+def persons(people: People, holders: Mapping[str, Holder]) -> dict[str, Person]:
+    """By stay, for the stays of one ward."""
+    merges, of_stay, of_patient = Merges(people.merges()), defaultdict(list), defaultdict(list)
+    for said in people.of_stays(holders):
+        of_stay[said.stay_id].append(said)
+    patients = {
+        stay_id: holder.patient_ids.union(
+            one.patient_id for one in of_stay[stay_id] if one.patient_id and within(one, holder)
+        )
+        for stay_id, holder in holders.items()
+    }
+    for said in people.of_patients(merges.all_ids(set().union(*patients.values()))):
+        of_patient[said.patient_id].append(said)
+
+    def person(stay_id: str, holder: Holder) -> Person:
+        survivors, ids = (
+            set(map(merges.survivor, patients[stay_id])),
+            merges.all_ids(patients[stay_id]),
+        )
+        if len(survivors) > 1:
+            return Person(unclear=True)
+        own = (
+            one
+            for one in of_stay[stay_id]
+            if one.patient_id in ids or (not one.patient_id and within(one, holder))
+        )
+        return _person([*own, *(one for each in ids for one in of_patient[each])], ids - survivors)
+
+    found = {stay_id: person(stay_id, holder) for stay_id, holder in holders.items()}
+    alike = alike_names(tuple(sorted(one.name for one in found.values() if one.name)))
+    return {stay_id: one._replace(alike=one.name in alike) for stay_id, one in found.items()}
+
+
+def within(said: Said, holder: Holder) -> bool:
     """Once an id has been used again, a row with no time could be about either patient."""
     return holder.since is None or (said.timed and said.at >= holder.since)
 
@@ -175,12 +153,3 @@ def _retracts(retraction: Said, allergy: Said) -> bool:
         return allergy.at == retraction.at
     named = retraction.subject in (allergy.subject, allergy.text.casefold())
     return named and allergy.at <= retraction.at
-
-
-def _letters(name: str) -> tuple[str, str]:
-    """The family name and the whole, without case, accents or the order of the words."""
-    bare = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    family, comma, _ = bare.casefold().partition(",")
-    words = re.findall(r"\w+", family)
-    whole = " ".join(sorted(re.findall(r"\w+", bare.casefold())))
-    return "".join(words if comma else words[-1:]), whole

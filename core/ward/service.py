@@ -31,6 +31,7 @@ from .inbox import KEPT_DAYS, Inbox
 from .intake import Intake
 from .leftovers import clear_leftovers
 from .models import NOT_CHOSEN, Models
+from .persons import Holder, holder_of
 from .playing import PlayingWard
 from .present import up_to_now, ward_of
 from .record import LiveRecord, final_record, stays_among
@@ -61,6 +62,7 @@ class WardStay:
     """Its tile, which knows how old each value is. None once the stay has ended."""
     recorded: frozenset[str] | None
     """The variables that the feed carries, for the checks. A replayed stay knows its own."""
+    holder: Holder | None = None
 
 
 def start_wards(workspace: Workspace, replay: str | None = None) -> Wards:
@@ -187,11 +189,12 @@ class Wards:
         now, setup = self._clock(), self.setups.of(ward)
         serving = setup.serving
         if playing := self._playing_in(ward):
-            replay, bed = playing.replay, None
+            replay, bed, holder = playing.replay, None, None
             stay, origin = replay.stay(stay_id, playing.tick_at(now)), replay.origin
             serving, burden, recorded = replay.serving, None, None
         else:
-            stay = stays_among([LiveRecord(self.journal, stay_id).rows], [stay_id], now)
+            rows = LiveRecord(self.journal, stay_id).rows
+            stay, holder = stays_among([rows], [stay_id], now), holder_of(rows, stay_id)
             if list(map(ward_key, ward_of(stay.stays))) != [ward_key(ward)]:
                 raise AtlasError(f"The ward {ward!r} has no stay {stay_id!r}. It may have moved.")
             stay, origin = up_to_now(stay, now, self.setups), "fed"
@@ -199,7 +202,9 @@ class Wards:
             burden, recorded = setup.burden, self._fed.carried.variables | stay.variables
         models, absent = self.models.for_patient(serving, burden), self.models.absent(serving)
         cohort, status = serving.cohort if serving else None, self.status(ward)
-        return WardStay(stay, origin, cohort, models, absent, setup.limits, status, bed, recorded)
+        return WardStay(
+            stay, origin, cohort, models, absent, setup.limits, status, bed, recorded, holder
+        )
 
     def final_record(self, stay_id: str) -> Cohort:
         return final_record(self.journal, stay_id, self._clock())

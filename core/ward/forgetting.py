@@ -1,0 +1,67 @@
+"""Who a patient is goes with their last stay, and never into a cohort that is kept."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+
+from ..records import Cohort
+from ..store.journal import Journal
+from ..store.people import Said
+from .board import bed_key
+from .persons import Merges, holder_of, within
+from .record import LiveRecord
+
+
+def forget_deleted(journal: Journal, stay_ids: Collection[str], patient_ids: Iterable[str]) -> None:
+    """After these stays of these patients, or their first episodes, have left the journal."""
+    people, stays = journal.people, journal.patients()
+    merges, own = Merges(people.merges()), people.of_stays(stay_ids)
+    kept = set()
+    for stay_id in stays.keys() & stay_ids:
+        holder = holder_of(LiveRecord(journal, stay_id).rows, stay_id)
+        stays[stay_id], ids = (
+            min(holder.patient_ids, default=None),
+            merges.all_ids(holder.patient_ids),
+        )
+        kept |= {
+            s for s in own if s.stay_id == stay_id and (within(s, holder) or s.patient_id in ids)
+        }
+    people.forget([one for one in own if one not in kept])
+    theirs = merges.all_ids({*patient_ids, *(one.patient_id for one in own)} - {""})
+    unclaimed = _unclaimed(people.all(), stays, merges)
+    people.forget([one for one in unclaimed if not one.stay_id and one.patient_id in theirs])
+
+
+def forget_unadmitted(journal: Journal, silent_since: float) -> bool:
+    """Those with no stay, each as a whole, or a list of allergies would look complete."""
+    people, last = journal.people, defaultdict[tuple[str, str], float](lambda: -math.inf)
+    merges = Merges(people.merges())
+    owners = {
+        one: (one.stay_id, merges.survivor(one.patient_id))
+        for one in _unclaimed(people.all(), journal.patients(), merges)
+    }
+    for one, owner in owners.items():
+        last[owner] = max(last[owner], one.received)
+    people.forget(doomed := [one for one, owner in owners.items() if last[owner] <= silent_since])
+    return bool(doomed)
+
+
+def pseudonymised(kept: Cohort, stay_id: str, numbers: Collection[str], secret: bytes) -> Cohort:
+    """The episodes of one stay, with these record numbers replaced wherever they are its ids."""
+
+    def hidden(text: str) -> str:
+        return bed_key(secret, "patient", text) if text in numbers else text
+
+    ids = [hidden(stay_id) + one.removeprefix(stay_id).rstrip() for one in kept.stays.stay_id]
+    stays = kept.stays.assign(stay_id=ids, patient_id=kept.stays.patient_id.map(hidden))
+    events = kept.events.assign(stay_id=kept.events.stay_id.cat.rename_categories(ids))
+    return replace(kept, stays=stays, events=events)
+
+
+def _unclaimed(said: list[Said], stays: Mapping[str, str | None], merges: Merges) -> list[Said]:
+    named = (one.patient_id for one in said if one.stay_id in stays)
+    claimed = merges.all_ids({*filter(None, stays.values()), *named})
+    return [
+        s for s in said if (s.stay_id not in stays if s.stay_id else s.patient_id not in claimed)
+    ]
