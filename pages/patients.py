@@ -17,7 +17,7 @@ from server import data
 from server.registry import callback, page
 
 BLOCK = 100
-SEARCH, GROUP, SORT = (f"patients-{name}" for name in ("search", "group", "sort"))
+SEARCH, FOUND, GROUP, SORT = (f"patients-{name}" for name in ("search", "found", "group", "sort"))
 
 
 @page("/patients", "Patients", role="clinician")
@@ -55,6 +55,7 @@ def layout(view: View) -> html.Div:
         "Patients",
         html.Div([stays, html.Div(foot, className="list-foot")], className="panel patient-list"),
         dcc.Store(SORT, data=sort),
+        dcc.Store(FOUND, data=view.text("search", "")),
         answer=cohort_sentence(summary, manifest.coverage),
         controls=[field("Search", search), field("Show", group)],
         method=html.P(
@@ -65,7 +66,8 @@ def layout(view: View) -> html.Div:
     )
 
 
-keep_in_url(search=Input(SEARCH, "value"), group=Input(GROUP, "value"), sort=Input(SORT, "data"))
+# A search that finds nothing may be a patient's name, which must not enter the address.
+keep_in_url(search=Input(FOUND, "data"), group=Input(GROUP, "value"), sort=Input(SORT, "data"))
 clientside_callback(
     "() => { dash_ag_grid.getApiAsync('patients-grid').then(grid => grid.onFilterChanged()); }",
     Input(SEARCH, "value"),
@@ -78,6 +80,7 @@ clientside_callback(
     Output("patients-grid", "getRowsResponse"),
     Output("patients-count", "children"),
     Output(SORT, "data"),
+    Output(FOUND, "data"),
     Input("patients-grid", "getRowsRequest"),
     State(SEARCH, "value"),
     State(GROUP, "value"),
@@ -91,7 +94,12 @@ def send_rows(asked: dict[str, Any], search: str | None, group: str, cohort: str
     block = list_rows(data.summary(cohort), found[asked["startRow"] :][:BLOCK])
     count = counted(len(found), "stay")
     words = count if len(found) else "No stay matches. Shorten the search, or show all stays."
-    return {"rowData": rows(block), "rowCount": len(found)}, words, sort
+    return (
+        {"rowData": rows(block), "rowCount": len(found)},
+        words,
+        sort,
+        search if len(found) else "",
+    )
 
 
 @callback(

@@ -57,6 +57,22 @@ def test_the_night_is_told_with_its_times():
     ]
 
 
+@pytest.mark.parametrize(
+    ("now", "said"), [(4.8, "rising"), (4.6, "steady"), (4.2, "barely falling"), (4.0, "falling")]
+)
+def test_a_high_lactate_is_steady_only_if_it_has_not_moved(now, said):
+    cell = read(chart("1 lactate 4.5", f"5 lactate {now}"), 5)["Lactate"]
+    assert f" ago {said}; was 4.5" in cell or f" now {said}; was 4.5" in cell
+
+
+def test_a_late_dose_is_told_alike_in_every_list():
+    stay = chart("0 antibiotic meropenem", "1 blood_culture Pseudomonas", END)
+    given, late, gone = (read(with_every_record(stay), hour) for hour in (20, 27, 31))
+    assert "late, or stopped" not in given[INFECTION] + gone[INFECTION]
+    assert "Meropenem (late, or stopped):" in late[INFECTION]
+    assert "no longer running" not in late[CHANGED] and "no longer running" in gone[CHANGED]
+
+
 def test_a_check_that_holds_is_never_spare():
     lists = sections(look_at(with_every_record(chart(*UNTREATED)), 30).bedside)
     assert lists["Outstanding"][0] == Item(
