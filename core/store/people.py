@@ -20,10 +20,10 @@ _people = sa.Table(
     sa.Column("stay_id", sa.Text, primary_key=True),
     sa.Column("variable", sa.Text, primary_key=True),
     sa.Column("subject", sa.Text, primary_key=True),  # tells one allergy from another
+    sa.Column("timed", sa.Boolean, primary_key=True),
     sa.Column("text", sa.Text, nullable=False),
     sa.Column("detail", sa.Text, nullable=False),
     sa.Column("retracted", sa.Boolean, nullable=False),
-    sa.Column("timed", sa.Boolean, nullable=False),
     sa.Column("at", sa.Double, nullable=False),
     sa.Column("received", sa.Double, nullable=False),
 )
@@ -36,10 +36,10 @@ class Said(NamedTuple):
     stay_id: str
     variable: str
     subject: str
+    timed: bool
     text: str
     detail: str
     retracted: bool
-    timed: bool
     at: float
     """The instant of the row or, where it has no time, of its arrival."""
     received: float
@@ -51,9 +51,8 @@ class Said(NamedTuple):
             text, time = _date(row), None
         subject = (row.event_id or text.casefold()) if row.variable == "allergy" else ""
         at = now if time is None else instant(time, row.clock)
-        owner = row.patient_id or "", row.stay_id or ""
-        how = row.status == "retracted", time is not None
-        return cls(*owner, row.variable or "", subject, text, row.detail or "", *how, at, now)
+        key = row.patient_id or "", row.stay_id or "", row.variable or "", subject, time is not None
+        return cls(*key, text, row.detail or "", row.status == "retracted", at, now)
 
 
 def instant(seconds: int, clock: str | None) -> float:

@@ -14,10 +14,10 @@ def upgrade() -> None:
         sa.Column("stay_id", sa.Text, primary_key=True, index=True),
         sa.Column("variable", sa.Text, primary_key=True, index=True),
         sa.Column("subject", sa.Text, primary_key=True),
+        sa.Column("timed", sa.Boolean, primary_key=True),
         sa.Column("text", sa.Text, nullable=False),
         sa.Column("detail", sa.Text, nullable=False),
         sa.Column("retracted", sa.Boolean, nullable=False),
-        sa.Column("timed", sa.Boolean, nullable=False),
         sa.Column("at", sa.Double, nullable=False),
         sa.Column("received", sa.Double, nullable=False),
     )

@@ -1,0 +1,185 @@
+"""Whose name a bed gets, and when it is forgotten."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from core.access.roles import RefusedError
+from core.sources.options import ReadOptions
+from core.sources.plain.feed import check_rows
+from core.ward.archive import keep_ended_stays
+from core.ward.namesakes import alike_names, answers_to
+from core.ward.persons import Person, persons
+from tests.feeding import admission, at, row
+
+NOBODY = Person()
+
+
+def shown(server, ward="North"):
+    holders = {stay: bed.holder for stay, bed in server.beds(ward).items()}
+    return persons(server.wards.journal.people, holders)
+
+
+def of(patient, *rows):
+    return [one | {"patient_id": patient} for one in rows]
+
+
+def about(server, patient, *rows, ward=None):
+    """Rows that name no stay, as HL7 and FHIR give them."""
+    loose = [one | {"stay_id": None, "patient_id": patient} for one in rows]
+    now = datetime.fromtimestamp(server.now, UTC)
+    batch = check_rows(loose, now, ReadOptions(), list(range(len(loose))))
+    assert server.wards.intake._store(batch, "engine", ward).rejected == []
+
+
+def table(server, *lines):
+    receipt = server.wards.intake.accept("\n".join(lines).encode(), "csv", "engine")
+    return [one["reason"] for one in receipt.rejected]
+
+
+def everything(server):
+    return " ".join(one.text for one in server.wards.journal.people.all())
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [
+            "stay_id,time,ward,Name,MRN,patient_id,DOB,Allergies,hr",
+            "A,{},North,Ash,007,p,1950-03-14,Latex,80",
+        ],
+        [
+            "stay_id,name,ward,admitted,record_number,born,allergy",
+            "A,Ash,North,{},007,1950-03-14,Latex",
+        ],
+        [
+            "stay_id,time,variable,value,ward,name,record_number,born,allergy",
+            "A,{},hr,80,North,Ash,007,1950-03-14,Latex",
+        ],
+        [
+            "stay_id,time,name,value",
+            "A,{},ward,North",
+            "A,,name,Ash",
+            "A,,record_number,007",
+            "A,,born,1950-03-14",
+            "A,,allergy,Latex",
+        ],
+    ],
+)
+def test_rows_and_columns_say_who_the_patient_is(server, lines):
+    assert table(server, *(line.format(at(1)) for line in lines)) == []
+    assert shown(server) == {"A": Person("Ash", "007", "1950-03-14", ("Latex",))}
+    assert server.wards.final_record("A").stays.age.tolist() == [73]
+
+
+def test_a_name_column_that_labels_variables_names_nobody(server):
+    server.send(*admission())
+    assert table(server, "stay_id,time,name,value", f"A,{at(1)},Heart rate,80") == []
+    assert table(server, "stay_id,time,variable,name,value", f"A,{at(2)},hr,Heart rate,90") == []
+    assert "unknown" in server.offer(row("Lab name", "Central"))[0]
+    assert shown(server) == {"A": NOBODY}
+    assert server.wards.final_record("A").events.value.tolist() == [80, 90]
+
+
+def test_a_late_or_resent_name_does_not_undo_a_change(server):
+    server.send(*admission(), row("name", "Unknown, Alpha", 0))
+    server.send(row("name", "Ash, Ida", 2))
+    server.send(row("name", "Unknown, Alpha", 0), row("name", "Unknown, Beta", 1))
+    assert shown(server)["A"].name == "Ash, Ida"
+
+
+def test_an_allergy_stands_until_it_is_removed(server):
+    def after(*rows):
+        server.send(*rows)
+        return shown(server)["A"][3:5]
+
+    assert after(*admission()) == ((), "")
+    assert after(row("allergy", "NKDA")) == ((), "no known drug allergies")
+    assert after(row("allergy", "Latex", 1, detail="rash")) == (("Latex (rash)",), "")
+    assert after(row("allergy", "none", 2)) == (("Latex (rash)",), "")
+    whole_list = row("allergy", "all earlier", 3, status="retracted"), row("allergy", "Egg", 3)
+    assert after(*whole_list, row("allergy", "Latex", 1)) == (("Egg",), "")
+    table(server, "stay_id,time,hr,allergy,status", f"A,{at(4)},80,Egg,retracted")
+    assert after() == (("Egg",), "")
+    assert after(row("allergy", "egg", 5, status="retracted"), row("allergy", "Egg", 3)) == ((), "")
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_a_stay_id_that_is_used_again_inherits_nobody(server, deleted):
+    first = [row("name", "Ash", 0), row("allergy", "NKA", 0), row("born", "1950-03-14")]
+    server.send(*admission(), *first, row("outcome", "discharged", 5, record_number="007"))
+    if deleted:
+        keep_ended_stays(server.workspace, "kept", remove=True, now=server.now)
+    server.send(row("admitted", at(5), 5), row("map", 70, 6))
+    server.send(*first, row("name", "Ash") | {"time": None})
+    assert shown(server) == {"A": NOBODY}
+    server.send(row("name", "Birch", 7))
+    assert shown(server) == {"A": Person("Birch")}
+
+
+def test_deleting_an_episode_forgets_its_patient_and_no_other(server):
+    server.send(*of("p", *admission(), row("allergy", "Egg"), row("outcome", "died", 5)))
+    server.send(*of("b", row("admitted", at(6), 6), row("map", 70, 7), row("allergy", "Nut", 7)))
+    about(server, "p", row("name", "Ash", 8))
+    about(server, "b", row("name", "Birch"))
+    assert shown(server) == {"A": Person("Birch", allergies=("Nut",))}
+    keep_ended_stays(server.workspace, "kept", remove=True, now=server.now)
+    assert sorted(everything(server).split()) == ["Birch", "Nut"]
+
+
+def test_a_stay_of_two_patients_is_unclear_until_they_are_merged(server):
+    server.send(*of("temp", *admission()))
+    about(server, "temp", row("name", "Alpha", 3), row("allergy", "Egg"))
+    about(server, "p", row("name", "Ash"), row("allergy", "all earlier", 2, status="retracted"))
+    server.send(*of("p", row("map", 70, 1)))
+    assert shown(server) == {"A": Person(unclear=True)}
+    about(server, "temp", row("merged_into", "p", 4))
+    assert shown(server) == {"A": Person("Ash", allergies=("Egg",))}
+    about(server, "p", row("merged_into", "temp", 5))
+    assert shown(server)["A"].name == "Alpha"
+    server.send(row("outcome", "discharged", 6))
+    keep_ended_stays(server.workspace, "kept", remove=True, now=server.now)
+    assert server.wards.journal.people.all() == []
+
+
+def test_a_wards_token_cannot_rename_another_wards_patient(server):
+    server.send(*of("p", *admission(), row("name", "Ash")), *of("q", *admission("B", ward="South")))
+    for patient, said in (("p", row("name", "Birch", 1)), ("q", row("merged_into", "p", 1))):
+        with pytest.raises(RefusedError):
+            about(server, patient, said, ward="South")
+    with pytest.raises(RefusedError):
+        server.offer(row("name", "Birch", 1), ward="South")
+    server.offer(
+        *of("p", row("name", "Birch", 1, "B"), row("merged_into", "q", 1, "B")), ward="South"
+    )
+    assert shown(server) == {"A": Person("Ash")}
+
+
+def test_one_who_is_never_admitted_is_forgotten_whole(server):
+    server.send(*of("p", *admission()))
+    for patient, name in (("p", "Ash"), ("q", "Birch"), ("r", "Cedar")):
+        about(server, patient, row("name", name))
+    server.hours += 20 * 24
+    about(server, "r", row("allergy", "Egg"))
+    server.hours += 11 * 24
+    server.wards.tidy()
+    assert sorted(everything(server).split()) == ["Ash", "Cedar", "Egg"]
+
+
+def test_a_kept_cohort_links_a_patients_stays_without_their_record_number(server):
+    for stay, hours in (("A", 0), ("B", 6)):
+        server.send(
+            *of("007", *admission(stay, hours=hours), row("outcome", "home", hours + 2, stay))
+        )
+    table(server, "mrn,time,hr,outcome", f"008,{at(1)},80,", f"008,{at(2)},80,died")
+    keep_ended_stays(server.workspace, "kept", now=server.now)
+    stays = server.workspace.cohorts.load("kept").stays
+    assert stays.groupby("patient_id").size().sort_values().tolist() == [1, 2]
+    assert not {"007", "008"} & {*stays.stay_id, *stays.patient_id}
+
+
+def test_alike_names_are_found_and_a_search_forgives_accents_and_order():
+    names = ("Ash, Ida", "Ash, Olle", "Birch, Ida", "Smith, Jon", "John Smyth", "Müller, Jörg")
+    assert alike_names(names) == {"Ash, Ida", "Ash, Olle", "Smith, Jon", "John Smyth"}
+    assert answers_to("jorg MULL", "Müller, Jörg") and answers_to("obrien", "O'Brien")
+    assert not answers_to("ida birch", "Ash, Ida") and not answers_to("%", "Ash, Ida")
