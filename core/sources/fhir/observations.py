@@ -32,11 +32,11 @@ from .references import Directory
 
 _SETTING = "ventilator setting"
 _SETTING_HOLDS = timedelta(hours=8)
-_BY_LOINC = {code: name for name, variable in VARIABLES.items() for code in variable.loinc}
-_BY_LOINC |= dict.fromkeys(CODES["loinc"]["ventilator_settings"], _SETTING)
-_BY_LOINC |= dict.fromkeys(CODES["loinc"]["urea"], UREA)
-_MOLAR = frozenset(CODES["loinc"]["micromolar"])
-_POINTS = {code: n for answers in CODES["answers"].values() for n, code in enumerate(answers, 1)}
+BY_LOINC = {code: name for name, variable in VARIABLES.items() for code in variable.loinc}
+BY_LOINC |= dict.fromkeys(CODES["loinc"]["ventilator_settings"], _SETTING)
+BY_LOINC |= dict.fromkeys(CODES["loinc"]["urea"], UREA)
+MICROMOLAR = frozenset(CODES["loinc"]["micromolar"])
+POINTS = {code: n for answers in CODES["answers"].values() for n, code in enumerate(answers, 1)}
 _LONG_NAME = re.compile(r"(.+?) \[[^]]*\](?: in (?:[A-Z][a-z]+,? |or )*[A-Za-z]+)?")
 _PLACES = ("other", "venous", "capillary", "arterial", "blood")
 
@@ -54,15 +54,15 @@ def observation_statements(
         return
     sampled, issued = _specimen(observation, directory), observation.get("issued")
     parts = [
-        (*_variable(part.get("code"), sampled, mapping), *_value(part))
+        (*variable_of(part.get("code"), sampled, mapping), *_value(part))
         for part in (observation, *observation.get("component", []))
     ]
     stated = [part for part in parts if part[2] is not None]
     if any(_meant(part[0], mapping) in PERSONAL for part in parts):  # a form's "Name" is anyone's
         raise UnusableError(UNUSED)
     name, specimen, value, _ = parts[0]
-    molar = not _MOLAR.isdisjoint(codes(observation.get("code"), "loinc.org"))
-    if _kind(name, mapping) == "culture":
+    molar = not MICROMOLAR.isdisjoint(codes(observation.get("code"), "loinc.org"))
+    if kind_meant(name, mapping) == "culture":
         absent = " ".join(codes(observation.get("dataAbsentReason")))
         result = read_words("blood_culture", "", "", "", str("yes" if value is None else value))
         if result.fault or absent == "not-performed":
@@ -81,7 +81,7 @@ def observation_statements(
                 "ventilation", "invasive", None, start, held, issued, detail=END_ASSUMED
             )
         if name != _SETTING:
-            until = end if _kind(name, mapping) in ("volume", "state", "rate") else None
+            until = end if kind_meant(name, mapping) in ("volume", "state", "rate") else None
             unit = unit or "umol/L" * molar
             yield Statement(name, value, unit, start, until, issued, specimen=specimen)
 
@@ -90,7 +90,7 @@ def names_a_mode(observation: Resource, mapping: Mapping) -> bool:
     """Whether it says which kind of ventilator is in use."""
     for part in (observation, *observation.get("component", [])):
         if "valueQuantity" not in part and (value := _value(part)[0]):
-            name, _ = _variable(part.get("code"), None, mapping)
+            name, _ = variable_of(part.get("code"), None, mapping)
             state = VARIABLES["ventilation"].find_state(mapping.word("ventilation", str(value)))
             ventilated = state in ("invasive", "noninvasive") or value is True
             if ventilated and _meant(name, mapping) == "ventilation":
@@ -102,7 +102,7 @@ def _meant(name: str, mapping: Mapping) -> str:
     return name if name in VARIABLES else mapping.meaning(name).variable
 
 
-def _kind(name: str, mapping: Mapping) -> str:
+def kind_meant(name: str, mapping: Mapping) -> str:
     variable = VARIABLES.get(_meant(name, mapping))
     return variable.kind if variable else ""
 
@@ -113,15 +113,15 @@ def _specimen(observation: Resource, directory: Directory) -> str | None:
         return None
     kinds = meanings(directory.find(reference, "Specimen", observation).get("type"), "specimens")
     said = [*kinds, reference.get("display", "")]
-    return _most_telling(said) or next(iter(kinds), None)
+    return most_telling(said) or next(iter(kinds), None)
 
 
-def _most_telling(texts: list[str]) -> str | None:
+def most_telling(texts: list[str]) -> str | None:
     placed = {specimens.find_specimen(text): text for text in reversed(texts)}
     return next((placed[place][:100] for place in _PLACES if place in placed), None)
 
 
-def _variable(
+def variable_of(
     concept: Resource | None, sampled: str | None, mapping: Mapping
 ) -> tuple[str, str | None]:
     """A name that the long table understands, or one that tells what was not; and the specimen."""
@@ -130,9 +130,9 @@ def _variable(
         if mapping.stated(name):
             return name, sampled
     for code in loinc:
-        if code in _BY_LOINC:  # the code itself says blood, unless the specimen clearly differs
-            return _BY_LOINC[code], _most_telling([sampled or ""])
-    specimen = _most_telling([sampled or "", *names]) or sampled
+        if code in BY_LOINC:  # the code itself says blood, unless the specimen clearly differs
+            return BY_LOINC[code], most_telling([sampled or ""])
+    specimen = most_telling([sampled or "", *names]) or sampled
     place = specimens.find_specimen(specimen or "")
     gases = (name for name, of_blood in CODES["gases"].items() if set(loinc) & set(of_blood))
     short = [found[1] for found in map(_LONG_NAME.fullmatch, names) if found]
@@ -168,7 +168,7 @@ def _value(part: Resource) -> tuple[Any, str]:
     if "valueQuantity" in part:
         return quantity(part["valueQuantity"])
     if concept := part.get("valueCodeableConcept"):
-        points = [_POINTS[code] for code in codes(concept) if code in _POINTS]
+        points = [POINTS[code] for code in codes(concept) if code in POINTS]
         return next(iter([*points, *meanings(concept, "modes")]), None), ""
     plain = (part[key] for key in ("valueInteger", "valueString", "valueBoolean") if key in part)
     return next(plain, None), ""
