@@ -49,6 +49,7 @@ def unit_key(text: str) -> str:
     key = re.sub(r"[\s°^*]|\{|\}", "", key).replace("μ", "u")
     key = re.sub(r"mc(?=g|l|mol)|micro", "u", key).replace("percent", "%")
     key = key.replace("per", "/")
+    key = re.sub(r"^(giga|[mun]?(?:mol|eq|g))\.?(d?l)(-1)?$", r"\1/\2", key)  # UMOLL, mg.dl-1
     key = re.sub(r"^mls\b", "ml", re.sub(r"^ugrams?", "ug", key))
     return re.sub(r"^[x×]?10e?(?=\d)", "10", key)
 

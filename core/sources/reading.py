@@ -22,6 +22,7 @@ from .text import encodings_read
 from .unread import refuse_unread_format
 
 READERS = (
+    "hl7",
     "mimic_iv",
     "mimic_iii",
     "eicu",
@@ -76,8 +77,8 @@ def recognise(source: Source, options: ReadOptions) -> Reader:
             return reader
     raise AtlasError(
         f"{source.path} is in no format that Sepsis Atlas reads. It reads MIMIC-IV, MIMIC-III, "
-        "eICU, CLIF, the PhysioNet challenges of 2012 and 2019, FHIR, sample tables, and a plain "
-        "table with the columns stay_id, time, variable, value and unit."
+        "eICU, CLIF, the PhysioNet challenges of 2012 and 2019, FHIR, HL7 v2, sample tables, and "
+        "a plain table with the columns stay_id, time, variable, value and unit."
     )
 
 

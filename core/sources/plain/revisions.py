@@ -11,6 +11,7 @@ from ...fed_row import Row
 from ..cells import Cells
 from .rows import Rows
 from .versions import at_one_time, of_one_id
+from .visits import RESULT, VISIT, of_one_result, of_one_visit
 
 # Of two states or outcomes at one moment the graver comes last, and so holds.
 _GRAVITY = {"oxygen": 1, "high_flow": 2, "noninvasive": 3, "invasive": 4, "yes": 1, "died": 1}
@@ -32,20 +33,28 @@ def standing(rows: Rows, doubts: list[Row] | None = None) -> np.ndarray:
 
     stands = ~rows.having("status", "retracted")
     has_id, revising = rows["event_id"].filled, rows["status"].filled
+    stay, patient = rows["stay_id"].codes + 1, rows["patient_id"].codes + 1
+    owner = np.where(rows["stay_id"].filled, stay, -patient)
     if has_id.any():
-        ids = rows["event_id"].codes.astype("int64")
+        of_visit = rows.having("event_id", VISIT)
+        of_hl7 = rows["event_id"].each(lambda text: text.startswith(RESULT), bool)
         # A table's ids need only be unique within a stay; FHIR's hold across stays.
-        scope = np.where(rows["digest"].filled, 0, rows["stay_id"].codes + 1)
-        ids = pd.factorize(ids * (len(rows["stay_id"].texts) + 1) + scope)[0]
+        scope = np.where(of_hl7 & ~of_visit & rows["patient_id"].filled, -patient, owner)
+        scope = np.where(rows["digest"].filled, 0, scope)
+        ids = pd.factorize((rows["event_id"].codes.astype("int64") << 32) + scope)[0]
         several = pd.Series(rows["digest"].codes).groupby(ids).transform("nunique").to_numpy() > 1
-        contested = np.isin(ids, ids[(revising | several) & has_id]) & (np.bincount(ids)[ids] > 1)
+        contested = np.isin(ids, ids[(revising | several | of_hl7) & has_id])
+        contested = contested & (np.bincount(ids)[ids] > 1) | of_visit
         for places, group in _groups(rows, np.flatnonzero(contested & has_id), ids):
-            stands[places] &= settle(of_one_id, group)
+            if of_hl7[places[0]]:  # messages are in order, in a file too
+                stands[places] &= (of_one_visit if of_visit[places[0]] else of_one_result)(group)
+            else:
+                stands[places] &= settle(of_one_id, group)
     revising = revising & ~has_id
     if revising.any():
         near = np.flatnonzero(np.isin(rows["time"], rows["time"][revising]))
         some = rows.take(near)
-        parts = (some["stay_id"].codes, some["variable"].codes, some["time"])
+        parts = (owner[near], some["variable"].codes, some["time"])
         keys = np.full(len(rows), -1)
         keys[near] = pd.MultiIndex.from_arrays(parts).factorize()[0]
         for places, group in _groups(rows, np.flatnonzero(np.isin(keys, keys[revising])), keys):
@@ -54,8 +63,9 @@ def standing(rows: Rows, doubts: list[Row] | None = None) -> np.ndarray:
 
 
 def cancelled_stays(rows: Rows, stands: np.ndarray) -> np.ndarray:
-    """The rows of each stay whose FHIR encounter was withdrawn, observations and all."""
-    encounter = rows.having("variable", "admitted") & rows["digest"].filled
+    """The rows of each stay whose encounter or visit was withdrawn, observations and all."""
+    encounter = rows["digest"].filled | rows.having("event_id", VISIT)
+    encounter &= rows.having("variable", "admitted")
     withdrawn = encounter & rows.having("status", "retracted")
     if not withdrawn.any():
         return withdrawn

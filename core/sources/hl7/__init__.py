@@ -1,0 +1,98 @@
+"""HL7 version 2: files of messages, one after another or in batches."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from ...concepts.facts import FACTS, PERSONAL
+from ...records import Cohort
+from ...report import ImportReport
+from ..fhir.elements import Statement
+from ..files import Member, Source
+from ..grid import grid_of
+from ..options import ReadOptions
+from ..plain.assembly import batches, final_rows
+from ..plain.checking import check
+from ..plain.layout import Layout
+from ..plain.mapping import Mapping
+from ..plain.review import Review
+from ..plain.rows import Rows
+from .framing import is_hl7, messages_in
+from .people import Said
+from .register import Register
+from .translation import UnreadableError, translate
+
+TITLE = "HL7 v2"
+_COLUMNS = ["stay_id", "patient_id", "status", "event_id", *Statement._fields]
+_ROWS_AT_ONCE = 100_000
+_START_BYTES = 1024
+_MOST_FILES_LOOKED_AT = 20
+
+
+def recognises(source: Source) -> bool:
+    return any(map(_is_hl7, source.members[:_MOST_FILES_LOOKED_AT]))
+
+
+def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator[Cohort]:
+    mapping, register, review = Mapping.of(options), Register({}, live=False), Review(report)
+    report.note("In this report, a file's rows are its messages, counted from 1.")
+    parts = []
+    for count, member in enumerate(source.members):
+        options.progress(0.9 * count / len(source.members), f"Reading {member.name}")
+        if not _is_hl7(member):
+            report.note(f"{member.name} is no HL7, and was not read.")
+            continue
+        numbered = _rows(member, mapping, options, register, report)
+        while chunk := list(islice(numbered, _ROWS_AT_ONCE)):
+            cells = [[row.get(name) for name in _COLUMNS] for _, row in chunk]
+            grid = grid_of(member.name, _COLUMNS, cells, [number for number, _ in chunk])
+            checked = check(Layout.of(grid, Mapping()), mapping, options, needs_stay=False)
+            review.count(checked)
+            parts.append(checked.rows)
+    review.conclude()
+    rows = _with_numbered_patients(Rows.drained(parts), register)
+    if not rows["stay_id"].filled.any():
+        report.note("There are no inpatient visits, so each patient's record is one stay.")
+        rows = rows.assign(stay_id=rows["patient_id"])
+    yield from batches(final_rows(rows, options.zone, report), report)
+
+
+def _is_hl7(member: Member) -> bool:
+    return member.format == "hl7" or is_hl7(member.read(_START_BYTES))
+
+
+def _rows(
+    member: Member, mapping: Mapping, options: ReadOptions, register: Register, report: ImportReport
+) -> Iterator[tuple[int, Said]]:
+    """Each with the number of its message."""
+    repeated, count = set(), 0
+    for number, raw in enumerate(messages_in(member.read()), 1):
+        place = f"{member.name}, row {number}"
+        try:
+            message = translate(raw, mapping, options.encoding)
+        except UnreadableError as error:
+            report.leave_out(f"unreadable message: {error.fault.cause}", 1, [f"{place}: {error}"])
+            continue
+        finally:
+            member.budget.count(member.name, count + number, 0)
+        if message.test:
+            report.note("Some messages are marked as test or training messages in MSH-11.")
+        for cause, where in (*message.unused, *((f.cause, f.place) for f in message.faults)):
+            report.leave_out(cause, 1, [f"{place}: {where}"])
+        for row in register.named(message.rows):
+            if row.get("variable") in FACTS:  # every message says most of them again
+                if row["variable"] in PERSONAL or (said := tuple(row.items())) in repeated:
+                    continue
+                repeated.add(said)
+            count += 1
+            yield number, row
+
+
+def _with_numbered_patients(rows: Rows, register: Register) -> Rows:
+    """A record number must not reach a cohort."""
+    numbers: dict[str, int] = {}
+
+    def numbered(patient: str) -> str:
+        survivor = register.survivor(patient)
+        return patient and f"patient {numbers.setdefault(survivor, len(numbers) + 1)}"
+
+    return rows.assign(patient_id=rows["patient_id"].reworded(numbered))

@@ -1,0 +1,84 @@
+"""Cultures, with their stains, organisms and susceptibilities."""
+
+from collections.abc import Iterator
+
+from ...concepts.antibiotics import find_antibiotic
+from ...concepts.organisms import organisms_in
+from ...concepts.units import conversion
+from ...concepts.variables import VARIABLES, spelling_key
+from ..fhir.observations import kind_meant
+from ..meaning import read_words
+from .coded import PATTERNS, Coded, unit_of
+from .orders import Order
+from .people import Said
+from .segments import TABLES, Segment
+
+_VERDICTS = TABLES["susceptibility"]
+_LONGEST_NAME = 4
+"""In words. A longer line of a report is an organism only if it names a known one."""
+
+
+def drawn(order: Order) -> Iterator[Said]:
+    """A culture counts from when it was taken, long before any result."""
+    if order.culture and order.obr.code(25) not in ("O", "S") and order.collected:
+        cancelled = order.obr.code(25) == "X"
+        yield {
+            "variable": order.culture,
+            "value": "pending",
+            "time": order.collected,
+            "specimen": order.specimen or order.panel,
+            "status": "retracted" * cancelled,
+            "event_id": order.event_id("drawn"),
+        }
+
+
+def cultured(
+    obx: Segment, code: Coded, name: str, values: list[str], order: Order
+) -> list[Said] | None:
+    """None for an observation that is no part of a culture."""
+    if kind_meant(name, order.mapping) != "culture":
+        if (tested := _susceptibility(obx, code, values, order)) is not None:
+            return tested
+        if not order.culture or code.kinds.isdisjoint(("stain", "isolate")):
+            return None
+        name = order.culture
+    if "stain" in code.kinds:  # that nothing was seen says little of what will grow
+        values = list(filter(PATTERNS["seen"].search, values))
+    said = {"variable": name, "specimen": order.specimen or order.panel}
+    return [said | {"value": value[:200]} for value in values if _is_result(value)]
+
+
+def _is_result(line: str) -> bool:
+    word = read_words("blood_culture", "", "", "", line).word
+    known = word in VARIABLES["blood_culture"].states or organisms_in(line)
+    return bool(known) or len(line.split()) <= _LONGEST_NAME
+
+
+def _susceptibility(
+    obx: Segment, code: Coded, values: list[str], order: Order
+) -> list[Said] | None:
+    drug = next(filter(None, map(find_antibiotic, code.words)), None)
+    if not drug:
+        return None
+    said = (*(flag[1] for flag in obx.repeats(8)), obx[5][1], *values)
+    verdict = next(filter(None, (_VERDICTS.get(spelling_key(word)) for word in said)), None)
+    of_a_culture = order.culture or order.obr[26][1] or "tested" in code.kinds | order.code.kinds
+    if not verdict and not of_a_culture:
+        return None
+    about = {"drug": drug, "detail": _organism(obx, order)[:200].capitalize()}
+    rows = [about | {"variable": verdict}] if verdict else []
+    unit = unit_of(obx[6], "mic")
+    if values and values[0].lstrip("<>=")[:1].isdigit() and unit and conversion("mic", unit):
+        # Of a pair such as 8/4, the second is the inhibitor's.
+        rows.append(about | {"variable": "mic", "value": values[0].split("/")[0], "unit": unit})
+    return rows
+
+
+def _organism(obx: Segment, order: Order) -> str:
+    """The parent result's, or that of the isolate with the same sub-id, or the only one."""
+    parent = order.obr[26]
+    if parent[3]:
+        return parent[3]
+    isolates = (order.parent if parent[1] and order.parent else order).isolates
+    sub_id = (parent[2] or obx[4][1]).split(".")[0]
+    return isolates.get(sub_id) or ("".join(isolates.values()) if len(isolates) == 1 else "")

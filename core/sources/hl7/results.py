@@ -1,0 +1,117 @@
+"""Observations: their values, units, times and statuses."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...concepts.facts import FACTS
+from ...concepts.variables import VARIABLES
+from ..fhir.asides import EMPTY
+from ..fhir.elements import UnusableError
+from ..fhir.observations import MICROMOLAR, POINTS
+from ..meaning import has_specimen
+from .coded import Coded, measured, unit_of
+from .cultures import cultured
+from .faults import MISSING, NOT_IN_TABLE, SegmentError
+from .orders import Order
+from .people import Said, name_words
+from .segments import TABLES, Field, Segment
+
+NO_MEASUREMENT = "report, picture or other value that is no measurement"
+_LONGEST_VALUE = 60
+_CODED, _TEXTS = ("CE", "CWE", "CNE", "CF"), ("ST", "TX", "FT")
+_READ = ("", "NM", "SN", "ID", "IS", *_CODED, *_TEXTS)
+_REVISING = ("corrected", "retracted")
+_WORD = re.compile(r"[^\W\d]+")
+
+
+@dataclass(frozen=True)
+class Results:
+    """Reads those of one patient in one message."""
+
+    pid: Segment
+    sent: str
+    """When the message was made."""
+    event: str = ""
+    """The time of an ADT event, which its observations share."""
+
+    def read(self, obx: Segment, code: Coded, order: Order) -> Iterator[Said]:
+        status = TABLES["result_statuses"].get(obx.code(11) or order.obr.code(25))
+        if status is None:
+            raise SegmentError(NOT_IN_TABLE, "unknown result status", obx.place(11))
+        if status == "no result" or "specimen" in code.kinds:
+            raise UnusableError(EMPTY)
+        if obx.code(2) not in _READ:
+            raise UnusableError(NO_MEASUREMENT)
+        name, specimen = measured(code, order.specimen_of(code), order.mapping)
+        variable = VARIABLES.get(order.mapping.meaning(name).variable)
+        values = self._values(obx, variable.name if variable else "")
+        rows = cultured(obx, code, name, values, order)
+        of_a_sample = rows is not None or bool(variable and has_specimen(variable))
+        if rows is None:
+            time = obx.time(14) or order.collected or self.event
+            rows = _measurements(obx, code, name, specimen, values, order)
+        else:  # every version of a culture is of the moment when it was taken
+            time = order.collected or obx.time(14)
+        if status == "unverified":  # as is all that a monitor sends
+            status = "preliminary" if of_a_sample else ""
+        said = {"time": time, "known_at": order.reported or obx.time(19), "status": status}
+        # What is charted is known by its time, whereas a sample's time can be corrected too.
+        if of_a_sample or not variable:
+            said["event_id"] = order.event_id(code.codes[0][0] if code.codes else name, obx[4][1])
+        elif variable.kind != "measurement" and not obx[14][1]:
+            said["end"] = end if (end := order.obr.time(8)) != time else ""
+        if not time and (rows or status in _REVISING):
+            raise SegmentError(MISSING, "no time of day in OBX-14, OBR-7 or SPM-17", obx.place(14))
+        if status in _REVISING:
+            said["known_at"] = said["known_at"] or self.sent
+            if said.get("event_id") or not rows:  # even if the correction proves unusable
+                yield said | {"variable": name * bool(variable), "status": "retracted"}
+                rows *= status == "corrected"
+        elif not rows:
+            raise UnusableError(EMPTY)
+        yield from (said | row for row in rows)
+
+    def _values(self, obx: Segment, variable: str) -> list[str]:
+        kind, repeats = obx.code(2), obx.repeats(5)
+        values = [_value(kind, field, variable) for field in repeats]
+        if kind == "NM" and obx[8][1] in ("<", ">"):  # off the instrument's scale
+            values = [obx[8][1] + value if value[:1].isdigit() else value for value in values]
+        return [self._nameless(value) if " " in value else value for value in values if value]
+
+    def _nameless(self, text: str) -> str:
+        """A remark may name the patient, and a value is quoted in reports."""
+        if text.count(" ") < 2 and not set(text.casefold().split()) <= self._names:
+            return text  # `Room air`, of someone called Room
+        return _WORD.sub(lambda word: "…" if word[0].casefold() in self._names else word[0], text)
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return name_words(self.pid)
+
+
+def _value(kind: str, field: Field, variable: str) -> str:
+    if kind == "SN":
+        return "".join(field[part] for part in (1, 2, 3, 4)).removeprefix("=")
+    if kind in _CODED or (kind not in _TEXTS and field[2]):
+        answer = Coded.of(field)
+        points = (str(POINTS[code]) for code, _ in answer.codes if code in POINTS)
+        own = VARIABLES[variable].find_state if variable else bool
+        known = (word for word in (*answer.words, field[1]) if own(word))
+        return next(points, "") or next(known, "") or "".join(answer.words[:1])
+    return field[1]
+
+
+def _measurements(
+    obx: Segment, code: Coded, name: str, specimen: str, values: list[str], order: Order
+) -> list[Said]:
+    meaning = order.mapping.meaning(name)
+    unit = unit_of(obx[6], meaning.variable) or "umol/L" * bool(MICROMOLAR & set(code.loinc))
+    # A result called `Ward` moves nobody, and one called `Vancomycin` is no dose.
+    if (meaning.variable in FACTS or (meaning.drug and not unit)) and name != code.label:
+        name = code.mapped(order.mapping) or code.label
+    if any(len(value) > _LONGEST_VALUE for value in values) and not meaning.variable:
+        raise UnusableError(NO_MEASUREMENT)
+    said = {"variable": name, "unit": unit, "specimen": specimen}
+    return [said | {"value": value[: 2 * _LONGEST_VALUE]} for value in values]
