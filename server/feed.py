@@ -78,7 +78,7 @@ def _feeding() -> Iterator[tuple[bytes, Identity, dict[str, str]]]:
     try:
         yield request.get_data(), sender, units
     except RequestEntityTooLarge:
-        data.wards().intake.note_refusal(sender.name, sender.ward)
+        data.wards().intake.note_refusal(sender.name, sender.ward, "too large")
         abort(413, f"A request may hold {MOST_BYTES >> 20} MB. Nothing was stored.")
     except TooLargeError as error:
         abort(413, str(error))

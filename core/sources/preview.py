@@ -186,7 +186,7 @@ def _names(checked: Checked) -> Iterator[Understood]:
             text,
             meaning.variable,
             example[:60],
-            _stored(checked.rows.take(row_of[good[:1]]).tuples()[0]) if len(good) else "",
+            stored_as(checked.rows.take(row_of[good[:1]]).tuples()[0]) if len(good) else "",
             ", ".join(filter(None, units[:4])),
             "" in units or not entries.own[own].any(),
             len(own),
@@ -197,7 +197,7 @@ def _names(checked: Checked) -> Iterator[Understood]:
         )
 
 
-def _stored(row: Row) -> str:
+def stored_as(row: Row) -> str:
     if row.variable == "born":
         return "the age"
     if row.detail == DOSE_UNKNOWN:

@@ -201,6 +201,15 @@ class Journal:
         query = sa.select(_stays.c.stay_id, _stays.c.received)
         return dict(self._all(query.where(~_stays.c.ended, _stays.c.received > heard_after)))
 
+    def open_or_recent_stays(self, heard_after: float) -> set[str]:
+        recent = ~_stays.c.ended | (_stays.c.received > heard_after)
+        return {stay_id for (stay_id,) in self._all(sa.select(_stays.c.stay_id).where(recent))}
+
+    def stored_among(self, stay_ids: Collection[str]) -> set[str]:
+        column = _stays.c.stay_id
+        parts = (sa.select(column).where(column.in_(part)) for part in in_parts(stay_ids))
+        return {stay_id for part in parts for (stay_id,) in self._all(part)}
+
     def stays(self) -> dict[str, tuple[int, bool]]:
         """The position of each one's last row, and whether it is known to have ended."""
         found = self._all(sa.select(*_stays.c["stay_id", "position", "ended"]))

@@ -20,6 +20,7 @@ from ..store.database import wipe_deleted
 from ..store.journal import Entries, Journal
 from ..store.replaced import change_databases
 from ..store.saved import Saved
+from ..store.waiting import Waiting
 from ..store.workspace import Workspace
 from .earlier import forget_resources
 from .forgetting import forget_deleted
@@ -45,6 +46,7 @@ class Erasure:
 
     def __init__(self, database: sa.Engine, now: float) -> None:
         self._database, self._now, self.journal = database, now, Journal(database)
+        self._waiting = Waiting(database)
         self.listed = self.journal.stays()
         self._deleted: dict[str, Deleted] = {}
         self._steps: list[Callable[[], None]] = []
@@ -56,6 +58,8 @@ class Erasure:
         positions = rows_of_episodes(entries, around, stay_id, gone)
         through, _ = self.listed[stay_id]
         self._deleted[stay_id] = what
+        patient_id, ended = around.select(gone).stays.patient_id.iloc[0], what.ended.timestamp()
+        self._steps.append(partial(self._waiting.forget_until, stay_id, patient_id, int(ended)))
         self._patients.update(around.select(gone).stays.patient_id)
         self._patients.update(filter(None, (entries[at].patient_id for at in positions)))
         self._steps.append(
@@ -71,6 +75,7 @@ class Erasure:
         staying = {patient_id for patient_id, _ in self.journal.stays_of(self._patients)}
         forget_resources(Saved(self._database), gone, self._patients - staying)
         forget_deleted(self.journal, self._deleted, self._patients)
+        self._waiting.forget(gone, self._patients - staying)
         wipe_deleted(self._database)
 
     def repeat_in_copies(self, workspace: Workspace) -> None:

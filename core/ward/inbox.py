@@ -131,7 +131,7 @@ class Inbox:
                 return
             known = isinstance(error, AtlasError | OSError)
             answer = {"error": str(error) if known else log_fault("reading a fed file", error)}
-            self._intake.note_refusal(FOLDER)
+            self._intake.note_refusal(FOLDER, reason="a file that cannot be read")
         taken = seen.mark.size if batch and cut else 0
         self._move(path, replace(seen, taken=taken), answer, now)
 

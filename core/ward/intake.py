@@ -22,8 +22,7 @@ from ..sources.options import ReadOptions
 from ..sources.plain.batch import Batch
 from ..sources.plain.feed import check_csv, check_file, check_json
 from ..sources.text import decode
-from ..store.journal import Journal, Step
-from ..store.saved import Saved
+from ..store.journal import Step
 from .allowance import (
     REQUESTS_A_SECOND,
     REQUESTS_IN_A_BURST,
@@ -32,6 +31,8 @@ from .allowance import (
     Allowance,
     TooFastError,
 )
+from .desk.desk import Desk
+from .desk.held import Source
 from .earlier import EarlierResources
 from .pooling import Pool, part_of
 from .scope import within_ward
@@ -42,7 +43,7 @@ from .whereabouts import Units, read_by_ward, wards_of
 
 MOST_BYTES = 5 * 2**20
 MOST_ROWS = 50_000
-FOLDER = "the watched folder"
+FOLDER, REFUSED = "the watched folder", "refused whole"
 Faults = Sequence[tuple[int, str]]
 
 
@@ -78,10 +79,9 @@ def _never(_faults: Faults) -> bool:
 
 
 class Intake:
-    def __init__(
-        self, journal: Journal, saved: Saved, clock: Callable[[], float], places: Places
-    ) -> None:
-        self._journal, self._saved, self._clock, self._places = journal, saved, clock, places
+    def __init__(self, desk: Desk, places: Places) -> None:
+        self.desk, self._places = desk, places
+        self._journal, self._saved, self._clock = desk.journal, desk.saved, desk.clock
         self._pool = Pool(places.turn)
         self._requests = Allowance(REQUESTS_A_SECOND, REQUESTS_IN_A_BURST)
         self._rows = Allowance(ROWS_A_SECOND, ROWS_IN_A_BURST)
@@ -100,7 +100,7 @@ class Intake:
         """
 
         def read(body: bytes) -> Batch:
-            return self._checked(partial(_check, body, form, earlier), ward, stated)
+            return self.checked(partial(_check, body, form, earlier), ward, stated)
 
         def store_if_faultless(joined: bytes, rows: int) -> bool:
             with suppress(AtlasError), _storing():
@@ -116,15 +116,15 @@ class Intake:
             stated = checked_units(units or {})
             part, alike = part_of(body, form), (sender, *stated.items())
             if part and self._pool.stored_with_others(alike, part, store_if_faultless):
-                return Receipt(part.count, [])
+                return self._counted(Receipt(part.count, []), sender, form.upper())
             # Counted before parsing, so that a refusal is quick.
             if form == "csv" and body.count(b"\n") > MOST_ROWS + 1:
                 raise _too_many_rows()
             fails = _failure_of(body) if form == "fhir" else _never
-            receipt = self._store(read(body), sender, ward, fails=fails)
+            receipt = self._store(read(body), sender, ward, fails=fails, units=stated)
             if not fails(receipt.faults):
                 earlier.store()
-            return receipt
+            return self._counted(receipt, sender, form.upper())
 
     def read_file(self, path: Path) -> Batch:
         """Checked, and not yet stored."""
@@ -136,17 +136,21 @@ class Intake:
             form = "json" if decode(body).lstrip().startswith("[") else "fhir"
             check = partial(_check, body, form, earlier)
         with _storing():
-            batch = self._checked(check, None, {})
+            batch = self.checked(check, None, {})
             earlier.store()
         return batch
 
     def read_part(self, text: bytes) -> list[Row]:
         """What the start of a file gave while it was taken for the whole."""
-        return self._checked(partial(check_csv, text), None, {}).rows
+        return self.checked(partial(check_csv, text), None, {}).rows
 
     def store_file(self, batch: Batch) -> Receipt:
         with _storing():
-            return self._store(batch, FOLDER, None)
+            return self._counted(self._store(batch, FOLDER, None), FOLDER, "file")
+
+    def _counted(self, receipt: Receipt, sender: str, kind: str) -> Receipt:
+        self.desk.count(sender, kind, (reason for _, reason in receipt.faults))
+        return receipt
 
     @contextmanager
     def _attempt(self, sender: str, ward: str | None) -> Iterator[None]:
@@ -154,24 +158,29 @@ class Intake:
         try:
             with _storing():
                 yield
-        except (TooFastError, NotStoredError):
+        except (TooFastError, NotStoredError) as error:
+            self.desk.count(sender, REFUSED, [str(error)])
             raise
-        except AtlasError:
-            self.note_refusal(sender, ward)
+        except AtlasError as error:
+            self.note_refusal(sender, ward, str(error))
             raise
 
-    def note_refusal(self, sender: str, ward: str | None = None) -> None:
+    def note_refusal(self, sender: str, ward: str | None = None, reason: str = "") -> None:
+        """With a `reason`, it counts as a message that was refused whole."""
+        if reason:
+            self.desk.count(sender, REFUSED, [reason])
         with suppress(DBAPIError):  # the sender's own fault is the more useful answer
             self._journal.note_refusal(self._clock(), sender, [ward_key(ward)] if ward else [])
 
-    def _checked(
+    def checked(
         self, check: Callable[[datetime, ReadOptions], Batch], ward: str | None, stated: Units
     ) -> Batch:
         # With a fixed offset, since adding to a time in the autumn's repeated hour loses an hour.
         now, setups = datetime.fromtimestamp(self._clock()).astimezone(), self._places.setups
+        corrections = self.desk.corrections()
 
         def with_units(declared: Units) -> Batch:
-            return check(now, ReadOptions(units={**declared, **stated}))
+            return check(now, ReadOptions(corrections=corrections, units={**declared, **stated}))
 
         if ward is None:
             batch = read_by_ward(with_units, setups, self._places.ward_in_journal)
@@ -186,6 +195,7 @@ class Intake:
         ward: str | None,
         fails: Callable[[Faults], bool] = _never,
         also: Sequence[Step] = (),
+        units: Units | None = None,
     ) -> Receipt:
         """`fails` says whether these faults take the good rows with them."""
         if sender is not FOLDER:
@@ -199,6 +209,11 @@ class Intake:
             batch, placed = within_ward(batch, ward, self._journal, self._places.wards_ever)
         if fails(batch.faults):
             batch, placed = Batch([], batch.sent, batch.faults, [], batch.unread), []
+        source = Source(sender, ward, tuple((units or {}).items()))
+        whole, (batch, placed) = batch, self.desk.admit(batch, placed, source)
+        also = [*also, *self.desk.steps(batch, source)]
+        # Word of other patients says nothing of whether the wards' own feed is well.
+        elsewhere = any(whole.everything()) and not any(batch.everything())
         # The bed that a rejected row names beside its value is no sign of life.
         faulty = {line for line, _ in batch.faults}
         useful = [
@@ -206,9 +221,9 @@ class Intake:
             for row, line in zip(batch.rows, batch.lines, strict=True)
             if line not in faulty or row.variable not in FACTS
         ]
-        refused = bool(faulty) and not useful
+        refused = bool(faulty) and not useful and not elsewhere
         rows = [*batch.rows, *placed, *self._notes(batch, ward)]
-        if rows or not refused:
+        if rows or not (refused or elsewhere):
             wards = [ward] if ward else wards_of(useful, self._places.ward_on_screen)
             keys = set() if refused else set(map(ward_key, set(wards)))
             self._journal.append(rows, self._clock(), sender, keys, also)

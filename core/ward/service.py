@@ -23,9 +23,11 @@ from ..store.faults import DamagedError
 from ..store.journal import Journal
 from ..store.workspace import Workspace
 from .acknowledgements import Acknowledgement, acknowledge, acknowledgements
+from .backlog import Backlog
 from .beds import Bed
 from .board import Board
 from .carried import Carried
+from .desk.desk import Desk
 from .fed import FedWards
 from .inbox import KEPT_DAYS, Inbox
 from .intake import Intake
@@ -93,7 +95,8 @@ class Wards:
         self.journal, self.models = Journal(workspace.database), Models(workspace)
         self._fed = FedWards(self.journal, self.models, Carried(workspace.saved), self._secret)
         self._fed.setups = setups(workspace.saved)  # rows may come before the first refresh
-        self.intake = Intake(self.journal, workspace.saved, clock, self._fed)
+        self.intake = Intake(Desk(workspace, self.journal, clock), self._fed)
+        self.backlog = Backlog(self.intake, self._fed.wards_ever)
         self.inbox = Inbox(workspace.path, self.intake)
         self._silences = Silences(self._now)
         self._playing: PlayingWard | None = None
@@ -120,6 +123,7 @@ class Wards:
             ("updating the wards", self.refresh, PAUSE_SECONDS),
             ("loading the models", self.models.advance, PAUSE_SECONDS),
             ("watching the folder", look, PAUSE_SECONDS),
+            ("bringing waiting rows through", self.backlog.step, 2 * PAUSE_SECONDS),
             ("deleting what has had its time", self.tidy, _TIDY_SECONDS),
         ):
             thread = threading.Thread(target=self._repeat, args=duty, daemon=True)
@@ -151,6 +155,7 @@ class Wards:
         now = self._clock()
         self.inbox.clear("done", now - KEPT_DAYS * DAY)
         clear_leftovers(self._workspace, self.journal, self.inbox, now)
+        self.backlog.tidy()
         self.models.jobs.all()  # forgets the old ones, whose failures can quote a file
 
     def names(self) -> dict[str, str]:

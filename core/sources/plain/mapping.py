@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import abc
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from ...concepts.strengths import pump_conversion
 from ...concepts.units import conversion, is_flow, unit_key
@@ -39,18 +40,17 @@ class Mapping:
 
     @classmethod
     def of(cls, options: ReadOptions) -> Mapping:
-        mapping = cls(units=dict(_stated_unit(*pair) for pair in options.units.items()))
-        if options.mapping:
-            for place, entry in read_entries(options):
-                try:
-                    mapping.add(**entry)
-                except AtlasError as error:
-                    raise AtlasError(f"{place}: {error}") from error
-        for corrected in options.corrections:
-            if not _subject(corrected)[1]:
-                mapping.names.pop(_key(corrected["name"]), None)
-            mapping.add(**corrected)
-        return mapping
+        units = dict(_stated_unit(*pair) for pair in options.units.items())
+        corrections = tuple(tuple(entry.items()) for entry in options.corrections)
+        if not options.mapping:
+            return replace(_of_corrections(corrections), units=units)
+        mapping = cls(units=units)
+        for place, entry in read_entries(options):
+            try:
+                mapping.add(**entry)
+            except AtlasError as error:
+                raise AtlasError(f"{place}: {error}") from error
+        return _corrected(mapping, options.corrections)
 
     def add(
         self, name: str, means: str = "", unit: str = "", factor: str = "", concentration: str = ""
@@ -91,6 +91,20 @@ class Mapping:
 
     def word(self, variable: str, text: str) -> str:
         return self.words.get((variable, _key(text)), text) if self.words else text
+
+
+@lru_cache(maxsize=8)
+def _of_corrections(corrections: tuple[tuple[tuple[str, str], ...], ...]) -> Mapping:
+    """A feed asks for its mapping with every message."""
+    return _corrected(Mapping(), map(dict, corrections))
+
+
+def _corrected(mapping: Mapping, corrections: abc.Iterable[abc.Mapping[str, str]]) -> Mapping:
+    for corrected in corrections:
+        if not _subject(corrected)[1]:
+            mapping.names.pop(_key(corrected["name"]), None)
+        mapping.add(**corrected)
+    return mapping
 
 
 def correction(name: str, means: str, unit: str, overrules: bool, concentration: str = "") -> Entry:

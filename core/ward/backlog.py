@@ -1,0 +1,172 @@
+"""Brings through the rows that waited for a mapping or for an admission, and lets old ones go."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from functools import cache, partial
+
+from ..errors import AtlasError
+from ..fed_row import Row
+from ..sources.options import ReadOptions
+from ..sources.plain.batch import Batch
+from ..sources.plain.feed import check_rows
+from ..sources.plain.live import DAY
+from ..store.database import in_parts
+from ..store.journal import Step, event_key
+from ..store.waiting import TakenError, WaitingRow
+from .desk.choices import FeedMapping, chosen_keys, feed_mapping
+from .desk.desk import LOCATIONS, LOST, MINUTES, REJECTIONS, UNKNOWN, unpacked, waiting_row
+from .desk.held import HELD_HOURS, Source
+from .intake import Intake
+from .scope import within_ward
+from .vetting import check_hours
+
+WAITING_DAYS = 7
+MOST_WAITING, MOST_OF_ONE = 200_000, 10_000
+UNMAPPED, ELSEWHERE = "unmapped", "elsewhere"
+_TRIM_SECONDS = 20
+_ROWS_AT_ONCE = 1000
+
+
+class Backlog:
+    """Each server takes a `step` twice a second."""
+
+    def __init__(self, intake: Intake, wards_ever: Callable[[str], Collection[str]]) -> None:
+        self._desk, self._intake, self._wards_ever = intake.desk, intake, wards_ever
+        self._journal, self._chosen = intake.desk.journal, frozenset[str]()
+        self._versions, self._trimmed = (0, 0), 0.0
+        """Of the mapping: the last that was applied, and the last that was applied twice."""
+
+    def step(self) -> None:
+        desk, now = self._desk, self._desk.clock()
+        self._follow_moves(now)
+        kept, due = feed_mapping(desk.saved), abs(now - self._trimmed) >= _TRIM_SECONDS
+        # Twice, since a request that was checked by the old mapping may be stored after the first.
+        if kept.version != self._versions[due]:
+            self.release(kept)
+            self._trimmed, self._versions = now, (kept.version, self._versions[0])
+        if due:
+            lost = desk.waiting.trim(now - WAITING_DAYS * DAY, MOST_OF_ONE, MOST_WAITING)
+            self._count_lost(UNMAPPED, lost)
+            self._trimmed = now
+        desk.tallies.write()
+
+    def tidy(self) -> None:
+        tallies, now = self._desk.tallies, self._desk.clock()
+        tallies.forget([MINUTES], now - 3600)
+        tallies.forget([UNKNOWN, LOST, REJECTIONS], now - WAITING_DAYS * DAY)
+        tallies.forget([LOCATIONS], now - 90 * DAY)
+        self._desk.locations.forget()
+
+    def release(self, kept: FeedMapping) -> None:
+        """Checks again the rows of which the mapping speaks."""
+        mapping, waiting = kept.mapping, self._desk.waiting
+        through = self._journal.head().position
+
+        @cache
+        def speaks(about: str, word: str, variable: str) -> bool:
+            return bool(mapping.stated(variable)) or mapping.word(about, word) != word
+
+        digests = [digest for digest, *what in waiting.untried(kept.version) if speaks(*what)]
+        for part in in_parts(digests, _ROWS_AT_ONCE):
+            for source, rows in by_source(waiting.among(part)):
+                with suppress(TakenError):
+                    self._bring_through(rows, source, kept, through)
+
+    def check(self, rows: Sequence[WaitingRow], source: Source, kept: FeedMapping) -> Batch:
+        """As their sender's rows would be checked now. Each line is a place among the rows."""
+        _, cells, versions = zip(*map(unpacked, rows), strict=True)
+
+        def versioned(line: int, row: Row) -> Row:
+            return row._replace(**versions[line])
+
+        def check(now: datetime, options: ReadOptions) -> Batch:
+            options = replace(options, corrections=kept.entries)
+            batch = check_rows(list(cells), now, options, range(len(rows)))
+            unknown = [(n, one._replace(row=versioned(n, one.row))) for n, one in batch.unknown]
+            return replace(batch, rows=[*map(versioned, batch.lines, batch.rows)], unknown=unknown)
+
+        return self._intake.checked(check, source.ward, dict(source.units))
+
+    def _bring_through(
+        self, rows: list[WaitingRow], source: Source, kept: FeedMapping, through: int
+    ) -> None:
+        """A row that is still rejected waits on, so that a wrong mapping loses nothing."""
+        desk, placed = self._desk, list[Row]()
+        try:
+            batch = self.check(rows, source, kept)
+            check_hours(batch.rows)
+            if source.ward is not None:
+                batch, placed = within_ward(batch, source.ward, self._journal, self._wards_ever)
+        except AtlasError:
+            return
+        still = {line: rows[line] for line, _ in batch.faults}
+        for line, one in batch.unknown:
+            still[line] = waiting_row(one, source, rows[line].received, rows[line].position)
+        batch = replace(batch, unknown=[], unread=[])
+        batch = batch.only(lambda line, row: not self._is_outdated(row, rows[line], through))
+        if chosen := chosen_keys(desk.saved):
+            batch = desk.locations.sift(batch, placed, source, chosen, desk.clock())
+        steps: list[Step] = [
+            partial(desk.waiting.take, rows, kept.version),
+            partial(desk.waiting.add, [r._replace(tried=kept.version) for r in still.values()]),
+        ]
+        self._store([*batch.rows, *(placed if batch.rows else ())], steps)
+
+    def _is_outdated(self, row: Row, waited: WaitingRow, through: int) -> bool:
+        """Of two versions that only their order tells apart, the one that waited is the earlier."""
+        if row.status != "corrected" and not row.digest:
+            return False
+        if row.event_id:
+            rivals = self._journal.versions([row])
+        else:
+            rivals = self._journal.of_period(row.stay_id or "", waited.time, waited.time)
+        return any(
+            waited.position < position <= through
+            and (event_key(rival) or rival.variable) == (event_key(row) or row.variable)
+            and (rival.revision, rival.known_at) == (row.revision, row.known_at)
+            and rival.status in (row.status, "retracted")
+            and not (row.digest and rival.digest == row.digest)
+            for position, rival in rivals.items()
+        )
+
+    def _follow_moves(self, now: float) -> None:
+        desk, chosen, stay_ids = self._desk, chosen_keys(self._desk.saved), set[str]()
+        if chosen != self._chosen:
+            stay_ids = self._journal.open_or_recent_stays(now - HELD_HOURS * 3600)
+        elif not chosen:
+            return
+        moved, arrived = desk.locations.arrivals(chosen, now)
+        for source, batch in arrived.items():
+            try:
+                self._store(batch.rows, desk.steps(batch, source))
+            except Exception:
+                desk.locations.put_back(arrived, now)
+                raise
+        self._store(list(desk.locations.mending(stay_ids | moved, chosen)), [])
+        self._count_lost(ELSEWHERE, desk.locations.let_go(now))
+        self._chosen = chosen
+
+    def _store(self, rows: list[Row], steps: list[Step]) -> None:
+        """For no ward, since old rows are no sign that its feed is alive."""
+        if rows:
+            self._journal.append(rows, self._desk.clock(), also=steps)
+        elif steps:
+            self._journal.commit(steps)
+
+    def _count_lost(self, why: str, count: int) -> None:
+        if count:
+            self._desk.tallies.add(LOST, "", why, self._desk.clock(), count)
+
+
+def by_source(rows: Sequence[WaitingRow]) -> list[tuple[Source, list[WaitingRow]]]:
+    """A ward's token is refused for all rows at once, so each of its stays goes alone."""
+    groups = defaultdict(list)
+    for row in rows:
+        source = unpacked(row)[0]
+        groups[source, source.ward and (row.stay_id, row.patient_id)].append(row)
+    return [(source, theirs) for (source, _), theirs in groups.items()]

@@ -1,0 +1,1 @@
+"""What the intake keeps for the Feed page: counts, waiting rows, and the choice of wards."""

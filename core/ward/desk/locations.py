@@ -1,0 +1,168 @@
+"""Keeps the patients outside the chosen wards out of the database."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from uuid import uuid4
+
+from ...fed_row import Row
+from ...sources.plain.assembly import BEYOND_THE_STAY
+from ...sources.plain.batch import Batch
+from ...sources.plain.episodes import ENDINGS
+from ...sources.plain.revisions import standing
+from ...store.journal import Head, Journal
+from ..record import LiveRecord
+from .course import MOVES, Course, is_in, when
+from .held import Held, Source, owner
+
+_MOST_UNREAD = 50_000
+_UNCHOSEN = "ward not chosen"
+
+
+class Locations:
+    """`chosen` holds the keys of the wards. With none, every location is one."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal, self.held = journal, Held()
+        # Sifting and holding are one act, or a transfer in could slip between them.
+        self._lock = threading.RLock()
+        self._head, self._chosen = Head("", 0, None), frozenset[str]()
+        self._courses: dict[str, Course] = {}
+        self._moved: set[Row] = set()
+
+    def sift(
+        self,
+        batch: Batch,
+        placed: Sequence[Row],
+        source: Source,
+        chosen: frozenset[str],
+        now: float,
+    ) -> Batch:
+        """What is to be stored, with each transfer out as a discharge. The rest is held."""
+        with self._lock:
+            self._follow(chosen)
+            courses, stays = self._courses_after([*placed, *(r for _, r in batch.everything())])
+
+            def is_ours(_line: int, row: Row) -> bool:
+                theirs = [row.stay_id] if row.stay_id else stays[row.patient_id]
+                return not owner(row) or any(courses[one].covers(row) for one in theirs)
+
+            self.held.add(batch.only(lambda *one: not is_ours(*one)), source, now)
+        ours = batch.only(is_ours)
+        stored = [
+            (line, each)
+            for line, row in zip(ours.lines, ours.rows, strict=True)
+            for each in (courses[row.stay_id].as_stored(row) if row.stay_id else [row])
+        ]
+        return replace(ours, rows=[row for _, row in stored], lines=[line for line, _ in stored])
+
+    def arrivals(self, chosen: frozenset[str], now: float) -> tuple[set[str], dict[Source, Batch]]:
+        """The stays that have moved since the last call, and what was held and is now wanted."""
+        with self._lock:
+            self._follow(chosen)
+            moved, self._moved = self._moved, set()
+            taken = self.held.take({one for row in moved for one in (row.stay_id, row.patient_id)})
+            try:
+                wanted = {
+                    source: self.sift(batch, [], source, chosen, now) if chosen else batch
+                    for source, batch in taken.items()
+                }
+            except Exception:
+                self.put_back(taken, now)
+                raise
+        return {row.stay_id for row in moved if row.stay_id}, wanted
+
+    def put_back(self, batches: Mapping[Source, Batch], now: float) -> None:
+        """What could not be stored, to be tried again."""
+        with self._lock:
+            for source, batch in batches.items():
+                self.held.add(batch, source, now)
+                self._moved.update(row for _, row in batch.everything())
+
+    def let_go(self, now: float) -> int:
+        with self._lock:
+            return self.held.let_go(now)
+
+    def mending(self, stay_ids: Iterable[str], chosen: frozenset[str]) -> Iterator[Row]:
+        """Rows that end the open stays which lie elsewhere, or that take such an ending back."""
+        for stay_id in stay_ids:
+            rows = self._standing(stay_id)
+            last = max((r for r in reversed(rows) if r.variable == "ward"), key=when, default=None)
+            since = when(last) if last else -math.inf
+            ended = any(r.variable in ENDINGS and not -math.inf < when(r) < since for r in rows)
+            timed = [row for row in rows if row.time and row.variable not in BEYOND_THE_STAY]
+            if not chosen or (last and is_in(last, chosen)):
+                yield from (r._replace(status="retracted") for r in rows if r.detail == _UNCHOSEN)
+            elif timed and not ended:
+                latest = max(timed, key=when)
+                yield Row.fact(stay_id, "ended", None)._replace(
+                    time=latest.time, clock=latest.clock, detail=_UNCHOSEN, event_id=uuid4().hex
+                )
+
+    def forget(self) -> None:
+        with self._lock:
+            self._courses.clear()
+
+    def _courses_after(
+        self, rows: list[Row]
+    ) -> tuple[dict[str, Course], dict[str | None, set[str]]]:
+        """Of each stay that the rows concern, once they are stored; and each patient's stays."""
+        moves, stays = defaultdict(list), defaultdict(set)
+        for row in rows:
+            if row.stay_id:
+                stays[row.patient_id].add(row.stay_id)
+                if row.variable in MOVES:
+                    moves[row.stay_id].append(row)
+        loose = {row.patient_id for row in rows if row.patient_id and not row.stay_id}
+        for patient_id, stay_id in self._journal.stays_of(loose):
+            stays[patient_id].add(stay_id)
+        stay_ids = {stay_id for theirs in stays.values() for stay_id in theirs}
+        for stay_id in self._journal.stored_among(stay_ids - self._courses.keys()):
+            self._courses[stay_id] = Course.of(self._standing(stay_id, *MOVES), self._chosen)
+        return {one: self._after(one, moves[one]) for one in stay_ids}, stays
+
+    def _after(self, stay_id: str, moves: list[Row]) -> Course:
+        before = self._courses.get(stay_id)
+        if before is None:
+            return Course.of(moves, self._chosen)
+        if all(map(before.is_unmoved_by, moves)):
+            return before
+        versions = {row.event_id for row in moves if row.digest}
+        stored = [row for row in self._standing(stay_id, *MOVES) if row.event_id not in versions]
+        after = Course.of([*stored, *moves], self._chosen)
+        if before.present and after.until == -math.inf:
+            # The sender does not say when it left. So its place is stored, and `mending` ends it.
+            return replace(before, corrections=frozenset(moves))
+        return replace(after, left=before.left)
+
+    def _follow(self, chosen: frozenset[str]) -> None:
+        """Any server may have written, so the journal says which courses still hold."""
+        head, known = self._journal.head(), self._head
+        afresh = head.identity != known.identity or head.position - known.position > _MOST_UNREAD
+        if afresh or chosen != self._chosen:
+            self._courses.clear()
+            held = list(self.held.rows())
+            owners = {one for one in map(owner, held) if one}
+            stored = self._journal.stored_among(owners)
+            stored |= {patient_id for patient_id, _ in self._journal.stays_of(owners)}
+            self._moved.update(
+                row for row in held if not chosen or owner(row) in stored or is_in(row, chosen)
+            )
+        elif head.position > known.position:
+            new = self._journal.between(known.position, head.position).values()
+            withdrawn = self._journal.versions(row for row in new if not row.variable).values()
+            for row in (row for row in {*new, *withdrawn} if row.variable in MOVES):
+                course = self._courses.get(row.stay_id or "")
+                if row in withdrawn or not (course and course.is_unmoved_by(row)):
+                    self._courses.pop(row.stay_id or "", None)
+                    self._moved.add(row)
+        self._head, self._chosen = head, chosen
+
+    def _standing(self, stay_id: str, *variables: str) -> list[Row]:
+        rows = LiveRecord(self._journal, stay_id).rows
+        own = standing(rows) & rows.having("stay_id", stay_id)
+        return rows.take(own & rows.having("variable", *variables) if variables else own).tuples()

@@ -1,0 +1,104 @@
+"""A whole hospital's feed, of which only the chosen wards are stored."""
+
+import pytest
+import sqlalchemy as sa
+
+from core.ward.desk.choices import choose_wards
+from core.ward.desk.held import HELD_HOURS
+from tests.feeding import admission, at, encounter, observation, row
+
+
+@pytest.fixture
+def unit(server):
+    choose_wards(server.workspace.saved, ["north"])
+    return server
+
+
+def screens(*servers):
+    for server in (*servers, *servers):
+        server.wards.backlog.step()
+        server.wards.refresh()
+    return {ward: sorted(servers[0].beds(ward)) for ward in servers[0].wards.fed_names()}
+
+
+def stored(server):
+    with server.workspace.database.connect() as connection:
+        tables = sa.inspect(connection).get_table_names()
+        return str([connection.exec_driver_sql(f"SELECT * FROM {one}").all() for one in tables])
+
+
+def pressures(server, stay="A"):
+    events = server.wards.final_record(stay).events
+    return events[events.variable == "map"].value.tolist()
+
+
+def test_nothing_of_a_patient_elsewhere_is_stored_until_they_come(unit):
+    named = [row("patient_name", "Quuxley", 0, "V77"), row("admitted", at(0), 0, "V77")]
+    unit.offer(*admission("V77", "9", "Renal"), *named, row("Krea", 1, 1, "V77"))
+    unit.send(row("map", 55, 3, "V77"))
+    assert screens(unit) == {} and unit.wards.journal.head().heard is None
+    assert not any(text in stored(unit) for text in ("V77", "Quuxley", "Krea"))
+    other = unit.restarted()
+    other.send(row("ward", "North", 2, "V77"))
+    assert screens(unit, other) == {"North": ["V77"]} and pressures(unit, "V77") == [55]
+    assert "Quuxley" in stored(unit) and "Krea" in stored(unit)
+    assert unit.wards.final_record("V77").stays.admitted[0].hour == 8
+    assert not unit.beds()["V77"].label
+
+
+def test_a_transfer_out_ends_the_stay_and_a_return_begins_another(unit):
+    unit.send(*admission(), row("map", 70, 1))
+    unit.send(*admission("A", "9", "Renal", 2))
+    unit.send(row("map", 71, 1.5), row("map", 99, 3), *admission("A", "7", "Ortho", 4))
+    assert screens(unit) == {} and pressures(unit) == [70, 71]
+    assert not any(text in stored(unit) for text in ('"Renal"', '"Ortho"', "99.0"))
+    unit.send(*admission("A", "2", "North", 6))
+    assert screens(unit) == {"North": ["A"]} and unit.beds()["A"].label == "2"
+
+
+def test_a_transfer_out_can_be_cancelled_or_come_first(unit):
+    unit.send(*admission(), *admission("A", "9", "Renal", 2), row("map", 60, 3))
+    unit.send(*admission("B", "9", "Renal", 2))
+    unit.send(*admission("B"))
+    assert screens(unit) == {}
+    unit.send(row("ward", "Renal", 2, status="retracted"))
+    assert screens(unit) == {"North": ["A"]} and pressures(unit) == [60]
+
+
+def test_what_was_held_too_long_is_counted(unit):
+    unit.send(row("map", 55, 1))
+    unit.hours += HELD_HOURS + 1
+    screens(unit)
+    unit.send(*admission())
+    assert screens(unit) == {"North": ["A"]} and pressures(unit) == []
+    assert [one[2:4] for one in unit.wards.intake.desk.tallies.of("lost")] == [("elsewhere", 1)]
+
+
+def test_stays_already_stored_leave_the_screen_and_a_slip_can_be_undone(server):
+    server.send(*admission(), *admission("B", ward="Renal"), row("map", 70, 1))
+    for _ in range(2):
+        choose_wards(server.workspace.saved, ["Renal"])
+        assert screens(server) == {"Renal": ["B"]}
+        server.send(row("map", 60, 2))
+        choose_wards(server.workspace.saved, ["North"])
+        assert screens(server) == {"North": ["A"]} and pressures(server) == [70, 60]
+    choose_wards(server.workspace.saved, [])
+    assert screens(server) == {"North": ["A"], "Renal": ["B"]}
+
+
+def test_an_encounter_that_gives_only_its_present_place(unit):
+    def now_in(ward, version):
+        unit.send_fhir(encounter(ward=ward, meta={"versionId": version}))
+        return screens(unit)
+
+    assert now_in("Renal", "1") == {}
+    unit.send_fhir(observation("m", 55, 1, encounter=None))
+    assert now_in("North", "2") == {"North": ["A"]} and pressures(unit) == [55]
+    assert now_in("Renal", "3") == now_in("Ortho", "4") == {}
+    assert now_in("North", "5") == {"North": ["A"]}
+
+
+def test_a_wards_token_feeds_only_a_chosen_ward(unit):
+    assert unit.offer(row("map", 70, 1), ward="North") == []
+    assert unit.offer(row("map", 70, 1, "V77"), ward="South") == []
+    assert screens(unit) == {"North": ["A"]} and "V77" not in stored(unit)
