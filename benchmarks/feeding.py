@@ -14,10 +14,10 @@ import orjson
 from core.analyses.registry import ANALYSES
 from core.fed_row import Row
 from core.importing import import_path
-from core.models import Batch
 from core.records import Cohort
 from core.sources.options import ReadOptions
 from core.store.workspace import Workspace
+from core.ward.models import Models
 from core.ward.setup import choose_models, setups
 
 from .harness import data_folder
@@ -35,7 +35,8 @@ def served_workspace(home: Path, wards: list[str]) -> Workspace:
         choose_models(workspace, ward, "mimic")
     serving = setups(workspace.saved)[wards[0]].serving
     assert serving
-    Batch([serving.fit(workspace, analysis) for analysis in ANALYSES]).run()
+    for analysis in ANALYSES:
+        Models(workspace).make_now(serving, analysis)
     return workspace
 
 

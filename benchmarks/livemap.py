@@ -22,7 +22,8 @@ from core.analyses.livemap.search.protocol import repeat
 from core.progress import quiet
 from core.simulation import Trial, simulate
 from core.sources.reading import read
-from core.stats.ranking import auroc_estimate
+from core.starter import starter_model
+from core.stats.ranking import auroc, auroc_estimate
 from core.stats.splits import each_fold
 
 from .harness import Measurement, data_folder, seconds
@@ -193,6 +194,18 @@ def _real_cohorts() -> Iterator[Measurement]:
     name = "Live map: hospital death, still in the unit at hour 48"
     beside = f"hourly SOFA: {sofa.value:.3f}"
     yield Measurement(name, "Python", tried, distance.value, "AUROC", at_least=0.79, beside=beside)
+    for claim in livemap.ANALYSIS.claims(starter_model("livemap"), second):
+        rows = claim.rows
+        ours, theirs = (auroc(rows.observed, rows[one]) for one in ("predicted", "baseline"))
+        yield Measurement(
+            f"Starter map: {claim.name.lower()}",
+            "Python",
+            f"Challenge 2012, set b ({len(rows):,} stays)",
+            ours,
+            "AUROC",
+            at_least=0.79 if claim.key == "death_48h" else None,
+            beside=f"hourly SOFA: {theirs:.3f}",
+        )
     equal = auroc_at_equal_sofa(stays, died)
     beside = f"SOFA: 0.5; 95% CI {equal.low:.3f} to {equal.high:.3f}"
     yield Measurement(

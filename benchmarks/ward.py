@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from playwright.sync_api import Browser
 from core.access.tokens import add_token
 from core.simulation import simulate
 from core.store.journal import Journal
+from core.store.workspace import Workspace
 
 from .feeding import ask, history, served_workspace, vitals, watch
 from .harness import Measurement
@@ -24,6 +26,7 @@ from .serving import chromium, serving
 BEDS, WARDS, SCREENS, SECONDS_APART, ROUNDS = 200, 8, 50, 5, 3
 _SENDERS = 10
 _FIRST_PULSE = 301  # above any in the beds' histories
+_SHOCK = {"ward": "North", "bed": "1", "heart_rate": 132, "map": 52, "resp_rate": 30, "lactate": 6}
 _FITTING = """
 import os; os.nice(19)
 from core.analyses import dosing
@@ -43,6 +46,7 @@ _NOTE_PULSES = """() => { window.seen = {}; new MutationObserver(() => requestAn
 def measure() -> Iterator[Measurement]:
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         yield from _starts(Path(folder, "empty"), browser)
+        yield _first_post(Path(folder, "new"), browser)
         yield from _under_load(Path(folder, "fed"), browser)
 
 
@@ -61,6 +65,24 @@ def _starts(home: Path, browser: Browser) -> Iterator[Measurement]:
         yield Measurement(
             feature, "page", workspace, took, "s", limit, beside=f"tiles {tiles:.1f} s"
         )
+
+
+def _first_post(home: Path, browser: Browser) -> Measurement:
+    """While the simulated ward's models are still being fitted."""
+    token = add_token(Workspace(home).database, "engine", "feed")
+    with serving(home) as url, browser.new_page(viewport={"width": 1920, "height": 1080}) as page:
+        page.goto(url)
+        page.wait_for_selector("#ward-map .point")
+        row = {"stay_id": "A", "time": datetime.now(UTC).isoformat()}
+        rows = [row | {"variable": name, "value": value} for name, value in _SHOCK.items()]
+        start = time.perf_counter()
+        ask(HTTPConnection(url.removeprefix("http://")), "/api/events", token, rows)
+        page.wait_for_selector("#ward-heading:has-text('fitted elsewhere'):has-text('1 marked')")
+        page.wait_for_selector("#ward-map .textpoint:has-text('2')", state="detached")
+        page.wait_for_selector("#ward-map .textpoint:text-is('1'), #ward-map text:text-is('1')")
+        took = time.perf_counter() - start
+    feature = "From the first post, of a patient in shock, to a placed and marked tile"
+    return Measurement(feature, "page", "an empty workspace", took, "s", 5)
 
 
 def _under_load(home: Path, browser: Browser) -> Iterator[Measurement]:

@@ -50,7 +50,7 @@ def measure() -> Iterator[Measurement]:
         page = browser.new_page(viewport={"width": 1920, "height": 1080})
         page.goto(f"http://127.0.0.1:{server.effective_port}/?ward={_WARD}")
         page.wait_for_selector("#ward-heading h1")
-        while FITTING in wards.models.absent(wards.setups[_WARD].serving).values():
+        while FITTING in wards.held.absent(wards.setups[_WARD]).values():
             wards.models.advance()
             wards.refresh()
         held = {}

@@ -123,6 +123,8 @@ def draw(look: LiveMap) -> tuple[Figure, str, int, bool]:
     answer = shown.headline()
     if worse := look.found_worse():
         answer = f"Read this map with care. {worse} {answer}"
+    if card := look.placed.model.training.card:
+        answer += f" Too few for their own map: this one was fitted elsewhere, on {card.origin}."
     return shown.figure(), answer, look.hour, True
 
 

@@ -1,34 +1,34 @@
-"""Each fed ward's models, warnings, units and critical limits, and keeping its ended stays."""
+"""Each fed ward's state, warnings, units and critical limits, and keeping its ended stays."""
 
 from typing import Any
 
 import pandas as pd
 from dash import ALL, Input, Output, State, ctx, dcc, html
-from dash.exceptions import PreventUpdate
 
 from components.frame import button, card, field, page_frame
 from components.job import JobWidget
 from components.notices import notice
 from components.table import column, rows, table
 from components.url import View, href
-from components.ward.setup_form import SIDES, UNIT_SEPARATOR, setup_form, stack
-from core.access.roles import check_name, ward_key
+from components.ward.model_forms import model_cards
+from components.ward.setup_form import SIDES, chosen_pairs, setup_form, stack
+from core.access.roles import ward_key
 from core.analyses.registry import ANALYSES
 from core.concepts.variables import VARIABLES
 from core.errors import AtlasError
 from core.progress import Progress
 from core.ward.archive import keep_ended_stays
-from core.ward.models import FITTING
+from core.ward.models import FITTING, NOT_CHOSEN, ON_TILES
 from core.ward.service import Wards
 from core.ward.setup import (
     Setup,
-    choose_models,
     set_burden,
     set_limits,
     set_patience,
     set_units,
     setups,
 )
+from pages.ward_actions import ON_A_PRESS, SAID, WARD, done, named, pressed
 from server import data
 from server.jobs import job
 from server.registry import callback, page
@@ -36,9 +36,6 @@ from server.registry import callback, page
 GROWING = {"domLayout": "autoHeight"}
 KEEP = JobWidget("wards-keep", per_cohort=False)
 KEEP_OPTIONS = {"all": "From every ward", "remove": "Then delete them from the feed"}
-WARD = State("wards-ward", "value")
-SAID = Output("wards-said", "children", allow_duplicate=True)
-ON_A_PRESS: dict[str, Any] = {"role": "admin", "prevent_initial_call": True}
 COLUMNS = [
     column("ward", "Ward"),
     column("patients", "Patients", 0),
@@ -69,6 +66,7 @@ def layout(view: View) -> html.Div:
         ),
         html.Div(choice, className="ward-chosen"),
         known,
+        model_cards(),
         html.Div(id="wards-setup"),
         card(
             "Ended stays",
@@ -80,8 +78,8 @@ def layout(view: View) -> html.Div:
             ),
         ),
         dcc.Interval("wards-poll", 3000),
-        answer="A fed ward shows SOFA, critical values and the checks at once, and the rest when "
-        "a real cohort's models serve it.",
+        answer="From its first row, a fed ward uses the starter live map and warning, which were "
+        "fitted elsewhere. Check them here once it has ended stays, or choose others.",
     )
 
 
@@ -103,16 +101,9 @@ def show_wards(*_: Any) -> list:
 )
 def show_setup(ward: str | None) -> tuple[html.Div, str]:
     known = not ward or ward_key(ward) in map(ward_key, _listing().ward)
-    return _form(ward or ""), "" if known else "The feed has sent no ward of this name."
-
-
-@callback(
-    SAID, Input("wards-choose", "n_clicks"), WARD, State("wards-cohort", "value"), **ON_A_PRESS
-)
-def choose(clicks: int | None, ward: str, cohort: str | None) -> str:
-    ward = _pressed(clicks, ward)
-    choose_models(data.workspace(), ward, cohort or None)
-    return _done(f"chose the models of {cohort or 'no cohort'}", ward)
+    return setup_form(
+        _setup(ward or "")
+    ), "" if known else "The feed has sent no ward of this name."
 
 
 @callback(
@@ -124,33 +115,30 @@ def choose(clicks: int | None, ward: str, cohort: str | None) -> str:
     **ON_A_PRESS,
 )
 def change_times(clicks: int | None, ward: str, silent: float, old: float) -> str:
-    ward = _pressed(clicks, ward)
+    ward = pressed(clicks, ward)
     set_patience(data.workspace().saved, ward, silent, old)
-    return _done(f"set the feed silent after {silent:g} min and data old after {old:g} min", ward)
+    return done(f"set the feed silent after {silent:g} min and data old after {old:g} min", ward)
 
 
 @callback(
     SAID, Input("wards-set-burden", "n_clicks"), WARD, State("wards-burden", "value"), **ON_A_PRESS
 )
 def change_burden(clicks: int | None, ward: str, burden: float) -> str:
-    ward = _pressed(clicks, ward)
+    ward = pressed(clicks, ward)
     set_burden(data.workspace().saved, ward, burden)
-    return _done(f"set the early warning to {burden:g} marks for each bed and day", ward)
+    return done(f"set the early warning to {burden:g} marks for each bed and day", ward)
 
 
 @callback(
     SAID, Input("wards-set-units", "n_clicks"), WARD, State("wards-units", "value"), **ON_A_PRESS
 )
 def change_units(clicks: int | None, ward: str, chosen: list[str] | None) -> str:
-    ward = _pressed(clicks, ward)
-    units = dict(pair.partition(UNIT_SEPARATOR)[::2] for pair in chosen or ())
-    if len(units) < len(chosen or ()):
-        raise AtlasError("Choose one unit for each variable.")
-    set_units(data.workspace().saved, ward, units)
+    ward = pressed(clicks, ward)
+    set_units(data.workspace().saved, ward, chosen_pairs(chosen, "unit for each variable"))
     said = ", ".join(
         f"{VARIABLES[name].label} in {unit}" for name, unit in _setup(ward).units.items()
     )
-    return _done(f"declared the units: {said or 'none'}", ward)
+    return done(f"declared the units: {said or 'none'}", ward)
 
 
 @callback(
@@ -161,7 +149,7 @@ def change_units(clicks: int | None, ward: str, chosen: list[str] | None) -> str
     **ON_A_PRESS,
 )
 def change_limits(clicks: int | None, ward: str, _boxes: list[str]) -> str:
-    ward = _pressed(clicks, ward)
+    ward = pressed(clicks, ward)
     typed = {
         (box["id"]["limit"], box["id"]["side"]): box.get("value") for box in ctx.states_list[1]
     }
@@ -175,7 +163,7 @@ def change_limits(clicks: int | None, ward: str, _boxes: list[str]) -> str:
         for word, bound in zip(SIDES.values(), changed, strict=True)
         if bound is not None
     )
-    return _done(f"set the critical limits: {said or 'the defaults'}", ward)
+    return done(f"set the critical limits: {said or 'the defaults'}", ward)
 
 
 @callback(
@@ -186,10 +174,10 @@ def change_limits(clicks: int | None, ward: str, _boxes: list[str]) -> str:
     **ON_A_PRESS,
 )
 def remove(clicks: int | None, ward: str) -> tuple[str, html.Div]:
-    ward = _pressed(clicks, ward)
+    ward = pressed(clicks, ward)
     data.require("admin")
     data.wards().remove(ward)
-    return _done("removed the ward", ward), _form(ward)
+    return done("removed the ward", ward), setup_form(_setup(ward))
 
 
 @job(
@@ -201,7 +189,7 @@ def remove(clicks: int | None, ward: str) -> tuple[str, html.Div]:
 )
 def keep(progress: Progress, ward: str, name: str, options: list[str]) -> dict[str, Any]:
     data.require("admin")
-    only = None if "all" in options else _named(ward)
+    only = None if "all" in options else named(ward)
     kept = keep_ended_stays(data.workspace(), name or "", only, "remove" in options, progress)
     deleted = ", and deleted them from the feed" if "remove" in options else ""
     data.record(f"kept ended stays as the cohort {kept.name}{deleted}", only)
@@ -212,25 +200,6 @@ def keep(progress: Progress, ward: str, name: str, options: list[str]) -> dict[s
 def show_kept(kept: dict[str, Any]) -> list[Any]:
     link = dcc.Link(kept["name"], href=href("/patients", cohort=kept["name"]))
     return [f"Stays kept: {kept['stays']:,}, as ", link, "."]
-
-
-def _named(ward: object) -> str:
-    if not isinstance(ward, str):
-        raise AtlasError("Name the ward first.")
-    check_name(ward, "a ward")
-    return ward
-
-
-def _pressed(clicks: int | None, ward: object) -> str:
-    """A button that has only just been drawn calls its callback too."""
-    if not clicks:
-        raise PreventUpdate
-    return data.wards().board(_named(ward)).ward
-
-
-def _done(action: str, ward: str) -> str:
-    data.record(action, ward)
-    return f"{ward}: you {action}."
 
 
 def _bound(typed: str | None) -> float | None:
@@ -244,13 +213,6 @@ def _setup(ward: str) -> Setup:
     return setups(data.workspace().saved).of(ward)
 
 
-def _form(ward: str) -> html.Div:
-    cohorts = data.workspace().cohorts
-    manifests = map(cohorts.manifest, cohorts.names())
-    real = [one.name for one in manifests if one.kind == "stays" and not one.simulated]
-    return setup_form(_setup(ward), real)
-
-
 def _listing() -> pd.DataFrame:
     data.require("admin")
     wards, chosen = data.wards(), setups(data.workspace().saved)
@@ -259,17 +221,21 @@ def _listing() -> pd.DataFrame:
     for _, ward in sorted({ward_key(name): name for name in (*chosen, *fed)}.items()):
         setup, feed = chosen.of(ward), notice(wards.status(ward))[1] or "Live"
         patients = len(wards.board(ward).beds) if ward in fed else 0
-        cohort = setup.serving.cohort if setup.serving else "None"
+        cohort = setup.serving.cohort if setup.serving else "The starter"
+        cohort += " and files" * bool(setup.files)
         times = setup.silent_minutes, setup.old_minutes
         listed.append((ward, patients, feed, cohort, _state(wards, setup), *times))
     return pd.DataFrame(listed, columns=[one["field"] for one in COLUMNS])
 
 
 def _state(wards: Wards, setup: Setup) -> str:
-    if setup.serving is None:
-        return "SOFA, critical values and checks only"
-    absent = wards.models.absent(setup.serving)
-    fitting = ", ".join(ANALYSES[name] for name, why in absent.items() if why == FITTING)
-    lacking = [f"{ANALYSES[name]}: {why}" for name, why in absent.items() if why != FITTING]
-    ready = f"{len(ANALYSES) - len(absent)} of {len(ANALYSES)} ready."
-    return " ".join([ready, *([f"Fitting: {fitting}."] if fitting else []), *lacking])
+    absent, said = wards.held.absent(setup), []
+    for name, model in wards.held.ready(setup, ON_TILES).items():
+        if card := model.training.card:
+            said.append(f"{ANALYSES[name]}: fitted on {card.origin}.")
+    if fitting := [ANALYSES[name] for name, why in absent.items() if why == FITTING]:
+        said.append(f"Fitting: {', '.join(fitting)}.")
+    said += [
+        f"{ANALYSES[n]}: {why}" for n, why in absent.items() if why not in (FITTING, NOT_CHOSEN)
+    ]
+    return " ".join([f"{len(ANALYSES) - len(absent)} of {len(ANALYSES)} ready.", *said])

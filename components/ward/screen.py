@@ -79,7 +79,9 @@ def basis(board: Board) -> str:
     if board.training is None:
         return f"No live map. {board.no_map}"
     source = f"Models of the cohort “{board.cohort}”" if board.cohort else "The simulator's models"
-    return f"{source}. {training_note(board.training)}"
+    said = f"{'Live map' if board.training.card else source}. {training_note(board.training)}"
+    warning = board.elsewhere.get("warning")
+    return f"{said} The early warning was fitted elsewhere, on {warning}." if warning else said
 
 
 def ward_map(board: Board, audience: Audience) -> Figure | None:

@@ -7,6 +7,7 @@ from dash import dcc, html
 
 from core.analyses import warning
 from core.concepts.variables import VARIABLES
+from core.errors import AtlasError
 from core.scores.critical import DEFAULT_LIMITS
 from core.ward.setup import LONGEST_MINUTES, Setup, bounds_of
 
@@ -15,12 +16,12 @@ from ..frame import button, card, columns, field
 from ..numbers import unit_text
 
 SIDES = {"below": "Below", "above": "At or above"}
-UNIT_SEPARATOR = "="
+SEPARATOR = "="
 
 
-def setup_form(setup: Setup, cohorts: list[str]) -> html.Div:
+def setup_form(setup: Setup) -> html.Div:
     """Drawn anew for each ward, so that no box remembers what was typed for another."""
-    cards = columns(_models(setup, cohorts), _burden(setup), _times(setup), _units(setup))
+    cards = columns(_burden(setup), _times(setup), _units(setup))
     return html.Div([cards, _limits(setup)], key=uuid.uuid4().hex, className="stack")
 
 
@@ -28,17 +29,12 @@ def stack(*parts: Any) -> html.Div:
     return html.Div(list(parts), className="stack")
 
 
-def _models(setup: Setup, cohorts: list[str]) -> html.Section:
-    chosen = setup.serving.cohort if setup.serving else None
-    return card(
-        "Models",
-        stack(
-            field("Cohort", dcc.Dropdown(cohorts, chosen, id="wards-cohort", placeholder="None")),
-            html.Div(button("Serve the ward with these", "wards-choose", primary=True)),
-        ),
-        note="They keep the cohort's present settings until you choose again, and are deleted "
-        "with it. Simulated cohorts are not offered.",
-    )
+def chosen_pairs(chosen: list[str] | None, each: str) -> dict[str, str]:
+    """From a dropdown whose values join a name and what is chosen for it."""
+    pairs = dict(pair.partition(SEPARATOR)[::2] for pair in chosen or ())
+    if len(pairs) < len(chosen or ()):
+        raise AtlasError(f"Choose one {each}.")
+    return pairs
 
 
 def _burden(setup: Setup) -> html.Section:
@@ -47,7 +43,7 @@ def _burden(setup: Setup) -> html.Section:
     return card(
         "Early warning",
         stack(field(declared.label, box), html.Div(button("Set the burden", "wards-set-burden"))),
-        note=f"{declared.hint} The threshold follows from the models' cohort, so a sicker ward "
+        note=f"{declared.hint} The threshold follows from the model's patients, so a sicker ward "
         "has more. Critical values and the checks mark beds besides.",
     )
 
@@ -66,7 +62,7 @@ def _times(setup: Setup) -> html.Section:
 
 
 def _units(setup: Setup) -> html.Section:
-    declared = [UNIT_SEPARATOR.join(pair) for pair in setup.units.items()]
+    declared = [SEPARATOR.join(pair) for pair in setup.units.items()]
     offered = [
         (one.name, unit)
         for one in VARIABLES.values()
@@ -74,7 +70,7 @@ def _units(setup: Setup) -> html.Section:
         for unit in (one.unit, *one.units)
     ]
     options = {
-        UNIT_SEPARATOR.join((name, unit)): f"{VARIABLES[name].label} in {unit}"
+        SEPARATOR.join((name, unit)): f"{VARIABLES[name].label} in {unit}"
         for name, unit in (*offered, *setup.units.items())
     }
     choice = dcc.Dropdown(options, declared, multi=True, id="wards-units", placeholder="None")

@@ -8,7 +8,7 @@ from ..errors import AtlasError
 from ..models import Batch, Task, fit_task, found_worse
 from ..store.workspace import Workspace
 
-_QUICK_STAYS = 6000
+_QUICK_STAYS = {"livemap": 6000, "warning": 200}
 NOT_FITTED = "Not fitted on this cohort yet."
 
 
@@ -32,10 +32,11 @@ def discredited(workspace: Workspace, cohort: str) -> dict[str, str]:
 
 
 def fit_if_quick(workspace: Workspace, cohort: str) -> None:
-    """The live map of a cohort of usual size takes less time than a job takes to start."""
-    if workspace.cohorts.manifest(cohort).size <= _QUICK_STAYS:
+    """These take less time than a job takes to start."""
+    size = workspace.cohorts.manifest(cohort).size
+    for name in (name for name, most in _QUICK_STAYS.items() if size <= most):
         with suppress(AtlasError):  # `stored_models` gives the reason
-            fit_task(workspace, analysis_named("livemap"), cohort).run()
+            fit_task(workspace, analysis_named(name), cohort).run()
 
 
 def every_fit(workspace: Workspace, cohort: str) -> Batch:

@@ -76,6 +76,16 @@ def keep_ended_stays(
     return manifest
 
 
+def ended_stays(workspace: Workspace, ward: str, progress: Progress) -> Iterator[Cohort]:
+    """Those of one ward, a patient at a time, from the rows that its tiles were scored on."""
+    journal, now = Journal(workspace.database), time.time()
+    for number, stay_id in enumerate(listed := sorted(journal.stays())):
+        progress(number / len(listed), "Reading ended stays")
+        around = cohort_of(LiveRecord(journal, stay_id).rows, tzlocal(), now)
+        if kept := _chosen(around, episodes_of(around, stay_id), ward)[1]:
+            yield around.select(kept)
+
+
 def _has_ended(journal: Journal, stay_id: str, now: float) -> bool:
     """In any of its episodes. Asked of the few rows that a live view needs."""
     cohort = cohort_of(LiveRecord(journal, stay_id).rows, tzlocal(), now)

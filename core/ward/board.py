@@ -33,6 +33,8 @@ class Board:
     """Why there is no live map."""
     no_warning: str | None = None
     """Why there is no early warning."""
+    elsewhere: Mapping[str, str] = field(default_factory=dict)
+    """By analysis, what each model of the tiles was fitted on, unless that is the ward's cohort."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def in_order(self, order: str) -> list[Bed]:
@@ -42,7 +44,13 @@ class Board:
         return sorted(by_bed, key=_urgency, reverse=True) if order == "deterioration" else by_bed
 
     def served_by(self, models: TileModels, absent: Mapping[str, str]) -> Board:
-        board = replace(self, no_warning=None if models.warning else absent.get("warning"))
+        both = {"livemap": models.live_map, "warning": models.warning}
+        cards = {name: one.training.card for name, one in both.items() if one}
+        board = replace(
+            self,
+            no_warning=None if models.warning else absent.get("warning"),
+            elsewhere={name: card.origin for name, card in cards.items() if card},
+        )
         if (live_map := models.live_map) is None:
             return replace(board, no_map=absent.get("livemap"))
         return replace(board, training=live_map.training, healthy_edge=live_map.healthy_edge)

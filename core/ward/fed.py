@@ -17,7 +17,8 @@ from .beds import Bed, TileModels, read_beds
 from .board import Board, bed_key, with_shared_beds
 from .carried import Carried
 from .follower import Follower
-from .models import ON_TILES, Models
+from .held import HeldModels
+from .models import ON_TILES, for_tiles
 from .persons import holder_of
 from .present import dated_ahead, on_own_clock, up_to_now, ward_of
 from .record import LiveRecord
@@ -48,7 +49,9 @@ class _Scored:
 class FedWards:
     """One thread calls `refresh`; any may read `boards`, which go by the keys of the wards."""
 
-    def __init__(self, journal: Journal, models: Models, carried: Carried, secret: bytes) -> None:
+    def __init__(
+        self, journal: Journal, models: HeldModels, carried: Carried, secret: bytes
+    ) -> None:
         self._journal, self._models, self._secret = journal, models, secret
         self._follower, self.carried = Follower(journal), carried
         self.turn = threading.Lock()
@@ -112,8 +115,7 @@ class FedWards:
         return self.setups.of(ward)
 
     def _tile_models(self, ward: str) -> TileModels:
-        setup = self._setup(ward)
-        return self._models.for_tiles(setup.serving, setup.burden)
+        return for_tiles(self._models.ready(self._setup(ward), ON_TILES))
 
     def _let_time_pass(self, scored: _Scored, now: float) -> None:
         bed = scored.bed
@@ -129,11 +131,10 @@ class FedWards:
         """A ward is scored afresh when its setup changes or a model of its tiles arrives."""
         basis = {}
         for ward in {*map(ward_key, self.setups), *self.boards}:
-            serving = self._setup(ward).serving
-            # The patient page's models wait for the first boards, which loading them would delay.
-            self._models.ready(serving, [*ON_TILES, *(ANALYSES if self.boards else ())])
-            absent = self._models.absent(serving)
-            basis[ward] = self._setup(ward), tuple(map(absent.get, ON_TILES))
+            setup = self._setup(ward)
+            # The patient page's models wait for the first boards, which their imports would delay.
+            self._models.fit_missing(setup, [*ON_TILES, *(ANALYSES if self.boards else ())])
+            basis[ward] = setup, tuple(map(setup.held.get, ON_TILES))
         changed = {ward for ward in basis if basis[ward] != self._basis.get(ward)}
         self._basis = basis
         self._stale_wards |= changed
@@ -161,7 +162,7 @@ class FedWards:
         alike: dict[Hashable, list[str]] = defaultdict(list)
         for stay_id, ward in wards.items():
             setup = self._setup(ward)
-            alike[setup.serving and setup.serving.key, setup.limits, setup.burden].append(stay_id)
+            alike[*map(setup.held.get, ON_TILES), setup.limits, setup.burden].append(stay_id)
         beds: list[Bed] = []
         for served in alike.values():
             ward = wards[served[0]]
@@ -217,7 +218,7 @@ class FedWards:
         name = min((scored.spelled for scored in there), default=self.setups.name_of(ward))
         beds = with_shared_beds([scored.bed for scored in there])
         board = Board(name, "fed", beds, serving.cohort if serving else None)
-        return board.served_by(self._tile_models(ward), self._models.absent(serving))
+        return board.served_by(self._tile_models(ward), {})
 
 
 def _isolating(

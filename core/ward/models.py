@@ -1,26 +1,29 @@
-"""The models of every ward. A ward's thread only asks; `advance` loads them and has them fitted."""
+"""The fitting of every ward's models. A ward's thread only asks; `advance` does the work."""
 
 from __future__ import annotations
 
 import math
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
 from ..analyses import livemap, warning
 from ..analyses.interface import FittedModel
 from ..analyses.registry import ANALYSES
-from ..models import Batch, Task, with_saved_work
+from ..errors import AtlasError
+from ..models import Batch
 from ..models.job_process import failure_of
 from ..models.jobs import Jobs
+from ..models.sharing import keep
 from ..store.workspace import Workspace
 from .beds import TileModels
 from .serving import Serving
+from .setup import note_fitted
 
 ON_TILES = ("livemap", "warning")
 FITTING = "It is still being fitted."
-NOT_CHOSEN = "No models serve this ward yet. An admin chooses a cohort under Admin, Wards."
+NOT_CHOSEN = "The ward has no such model. An admin chooses one under Admin, Wards."
 _NOT_KEPT = "It was fitted, but could not be kept. The disk may be full."
 _RETRY_SECONDS = 300
 _CHECK_SECONDS = 2
@@ -50,33 +53,18 @@ class Models:
             return {}
         return {name: model for name in wanted if (model := self._want(serving, name).model)}
 
-    def for_tiles(self, serving: Serving | None, burden: float | None = None) -> TileModels:
-        found = _at_burden(self.ready(serving, ON_TILES), burden)
-        live_map, early = map(found.get, ON_TILES)
-        return TileModels(
-            live_map if isinstance(live_map, livemap.Model) else None,
-            early if isinstance(early, warning.Model) else None,
-        )
-
-    def for_patient(self, serving: Serving | None, burden: float | None) -> dict[str, FittedModel]:
-        """With what people have added since, such as the names of clusters."""
-        found = _at_burden(self.ready(serving, ANALYSES), burden)
-        return {name: with_saved_work(self._workspace, model) for name, model in found.items()}
-
     def absent(self, serving: Serving | None) -> dict[str, str]:
         if serving is None:
             return dict.fromkeys(ANALYSES, NOT_CHOSEN)
         if self.has_lost(serving):
-            gone = f"The cohort {serving.cohort!r} was deleted or replaced."
+            gone = f"The cohort {serving.cohort!r} was deleted or replaced before this was fitted."
             return dict.fromkeys(ANALYSES, f"{gone} Choose the models again.")
         each = (self._wanted.get((serving.key, name), _Wanted(serving, name)) for name in ANALYSES)
         return {one.analysis: one.reason for one in each if one.model is None}
 
     def make_now(self, serving: Serving, analysis: str) -> None:
         """In this process, for a model that the first screen must have."""
-        fit = serving.fit(self._workspace, analysis)
-        Batch([fit]).run()
-        _settle(self._want(serving, analysis), fit)
+        self._settle(self._want(serving, analysis))
 
     def advance(self) -> None:
         """Load the wanted models that are ready, and keep one job fitting the others in turn."""
@@ -94,9 +82,9 @@ class Models:
             self._gone = {one.key for one in servings if one.source(self._workspace).is_gone()}
         kept = {serving.key for serving in servings} - self._gone
         for slot in [slot for slot in list(self._wanted) if slot[0] not in kept]:
-            if job := self._wanted.pop(slot).job:
+            if (one := self._wanted.pop(slot, None)) and one.job:
                 with suppress(OSError):  # on a full disk it runs to its end
-                    self.jobs.cancel(job)
+                    self.jobs.cancel(one.job)
 
     def has_lost(self, serving: Serving) -> bool:
         return serving.key in self._gone
@@ -109,7 +97,7 @@ class Models:
         job = self.jobs.get(one.job) if one.job else None
         fit = one.serving.fit(self._workspace, one.analysis)
         if fit.is_settled():
-            _settle(one, fit)
+            self._settle(one)
         elif job and job.ended:
             _put_off(one, job.failure or _NOT_KEPT)
         elif not any(other.job for other in list(self._wanted.values())):
@@ -118,17 +106,32 @@ class Models:
         elif job is None:
             one.job = None
 
+    def _settle(self, one: _Wanted) -> None:
+        serving = one.serving
+        fit = serving.fit(self._workspace, one.analysis)
+        try:
+            model = fit.run()
+        except AtlasError as error:
+            if not fit.is_settled():
+                raise
+            one.reason = str(error)
+        else:
+            if serving.frozen:
+                note_fitted(
+                    self._workspace.saved, serving, one.analysis, keep(self._workspace, model)
+                )
+                self._wanted.pop((serving.key, one.analysis), None)
+            else:
+                one.model = model
+        one.look_at, one.job = math.inf, None
 
-def _at_burden(models: dict[str, FittedModel], burden: float | None) -> dict[str, FittedModel]:
-    """None leaves the warning at the burden that it was fitted with."""
-    if burden is not None and isinstance(early := models.get("warning"), warning.Model):
-        return models | {"warning": early.with_burden(burden)}
-    return models
 
-
-def _settle(one: _Wanted, fit: Task[FittedModel]) -> None:
-    one.model, one.reason = fit.result(), fit.refusal() or _NOT_KEPT
-    one.look_at, one.job = math.inf, None
+def for_tiles(models: Mapping[str, FittedModel]) -> TileModels:
+    live_map, early = map(models.get, ON_TILES)
+    return TileModels(
+        live_map if isinstance(live_map, livemap.Model) else None,
+        early if isinstance(early, warning.Model) else None,
+    )
 
 
 def _put_off(one: _Wanted, reason: str) -> None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from .acknowledgements import Acknowledgement
 from .beds import TileModels, read_beds
 from .board import Board, bed_key
-from .models import ON_TILES, Models
+from .models import ON_TILES, Models, for_tiles
 from .replay import SECONDS_AN_HOUR, Replay
 
 _WATCHED_SECONDS = 10
@@ -44,7 +44,8 @@ class PlayingWard:
             return
         with self._lock:
             serving, tick = self.replay.serving, int(now // SECONDS_AN_HOUR)
-            absent, models = self._models.absent(serving), self._models.for_tiles(serving)
+            absent = self._models.absent(serving)
+            models = for_tiles(self._models.ready(serving, ON_TILES))
             if (basis := (tick, *map(absent.get, ON_TILES))) != self._basis:
                 self._scored = self._score(tick, models)
             elif given == self._given:

@@ -13,8 +13,10 @@ from sqlalchemy.exc import DBAPIError
 from ..access.roles import ward_key
 from ..access.signing import signing_key
 from ..analyses.interface import FittedModel
+from ..analyses.registry import ANALYSES
 from ..errors import AtlasError
 from ..faults import log_fault
+from ..models import with_saved_work
 from ..records import Cohort
 from ..scores.critical import Limits
 from ..sources.plain.live import DAY
@@ -29,10 +31,11 @@ from .board import Board
 from .carried import Carried
 from .desk.desk import Desk
 from .fed import FedWards
+from .held import HeldModels
 from .inbox import KEPT_DAYS, Inbox
 from .intake import Intake
 from .leftovers import clear_leftovers
-from .models import NOT_CHOSEN, Models
+from .models import Models
 from .persons import Holder, holder_of
 from .playing import PlayingWard
 from .present import up_to_now, ward_of
@@ -45,6 +48,7 @@ PAUSE_SECONDS = 0.25
 STALLED_SECONDS = 15
 _TIDY_SECONDS = 3600
 _ANY_WARD = ""
+_NOBODY_YET = "It is drawn once the feed puts a patient in this ward."
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,8 @@ class Wards:
         self._workspace, self._clock, self._steady = workspace, clock, steady
         self._secret = signing_key(workspace.database).encode()
         self.journal, self.models = Journal(workspace.database), Models(workspace)
-        self._fed = FedWards(self.journal, self.models, Carried(workspace.saved), self._secret)
+        self.held = HeldModels(workspace, self.models)
+        self._fed = FedWards(self.journal, self.held, Carried(workspace.saved), self._secret)
         self._fed.setups = setups(workspace.saved)  # rows may come before the first refresh
         self.intake = Intake(Desk(workspace, self.journal, clock), self._fed)
         self.backlog = Backlog(self.intake, self._fed.wards_ever)
@@ -168,7 +173,7 @@ class Wards:
         """A ward that nobody is in is an empty fed one: it never falls back to a simulation."""
         if playing := self._playing_in(ward):
             return playing.board(self._clock())
-        return self._fed.boards.get(ward_key(ward)) or Board(ward, "fed", no_map=NOT_CHOSEN)
+        return self._fed.boards.get(ward_key(ward)) or Board(ward, "fed", no_map=_NOBODY_YET)
 
     def fed_names(self) -> list[str]:
         return [board.ward for board in self._fed.boards.values()]
@@ -196,7 +201,8 @@ class Wards:
         if playing := self._playing_in(ward):
             replay, bed, holder = playing.replay, None, None
             stay, origin = replay.stay(stay_id, playing.tick_at(now)), replay.origin
-            serving, burden, recorded = replay.serving, None, None
+            serving, recorded = replay.serving, None
+            models, absent = self.models.ready(serving, ANALYSES), self.models.absent(serving)
         else:
             rows = LiveRecord(self.journal, stay_id).rows
             stay, holder = stays_among([rows], [stay_id], now), holder_of(rows, stay_id)
@@ -204,8 +210,10 @@ class Wards:
                 raise AtlasError(f"The ward {ward!r} has no stay {stay_id!r}. It may have moved.")
             stay, origin = up_to_now(stay, now, self.setups), "fed"
             bed = next((bed for bed in self.board(ward).beds if bed.stay_id == stay_id), None)
-            burden, recorded = setup.burden, self._fed.carried.variables | stay.variables
-        models, absent = self.models.for_patient(serving, burden), self.models.absent(serving)
+            recorded = self._fed.carried.variables | stay.variables
+            models = self.held.ready(setup, ANALYSES)
+            absent = self.held.absent(setup, ANALYSES.keys() - models.keys())
+        models = {name: with_saved_work(self._workspace, one) for name, one in models.items()}
         cohort, status = serving.cohort if serving else None, self.status(ward)
         return WardStay(
             stay, origin, cohort, models, absent, setup.limits, status, bed, recorded, holder

@@ -13,6 +13,7 @@ from ..analyses.interface import FittedModel
 from ..analyses.registry import ANALYSES, analysis_named
 from ..errors import AtlasError
 from ..models import Source, Task, adopted_settings, fit_task, stored_settings
+from ..models.sharing import Export, export_task
 from ..records import Cohort
 from ..store.workspace import Workspace
 
@@ -29,28 +30,31 @@ class Serving:
     left_out: list[str] = field(default_factory=list)
     """The patients that are replayed."""
     frozen: bool = False
-    """Its settings are spelled out, so that a later change of a default does not reach it."""
+    """It is a fed ward's. Its settings are spelled out, and its models are kept as files."""
 
     @cached_property
     def key(self) -> str:
+        """A fed ward's files are stored under it, so a new field needs a migration."""
         text = orjson.dumps(asdict(self), option=orjson.OPT_SORT_KEYS)
         return hashlib.sha256(text).hexdigest()[:32]
 
     def source(self, workspace: Workspace) -> Source:
-        """What its models are fitted on. They hold its patients, and so go when it does."""
+        """What its models are fitted on."""
         if self.cohort is None:
             return _Simulator(workspace, SIMULATED_COHORT, self.fingerprint)
         if self.left_out:
             return _NotReplayed(workspace, self.cohort, self.fingerprint, tuple(self.left_out))
         return Source(workspace, self.cohort, self.fingerprint)
 
-    def fit(self, workspace: Workspace, name: str) -> Task[FittedModel]:
+    def fit(self, workspace: Workspace, name: str) -> Task[FittedModel] | Export[FittedModel]:
         """With nobody left out, it is the very model that the cohort's pages use."""
         analysis = analysis_named(name)
         settings = analysis.Settings.from_json(self.settings.get(name, {}))
-        return fit_task(
-            workspace, analysis, self.source(workspace), settings, saved_work=False, own=True
-        )
+        source = self.source(workspace)
+        if self.frozen:
+            return export_task(workspace, analysis, source, settings, evaluated=False)
+        # The starter may have seen the patients that are replayed.
+        return fit_task(workspace, analysis, source, settings, saved_work=False, own=True)
 
 
 def serving_of(

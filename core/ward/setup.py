@@ -6,19 +6,23 @@ import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from typing import Any
 
 from ..access.roles import ward_key
 from ..analyses import warning
+from ..analyses.registry import analysis_of
 from ..concepts.variables import VARIABLES
 from ..errors import AtlasError
+from ..models.sharing import kept_model
 from ..scores.critical import DEFAULT_LIMITS, Limit, Limits
 from ..sources.options import ReadOptions
 from ..sources.plain.mapping import Mapping as NameMapping
+from ..starter import STARTER, starter_model
 from ..store.saved import Saved
 from ..store.workspace import Workspace
 from .serving import Serving, serving_of
 
-_KIND = "ward/setup"
+_KIND, _FITTED, _REVIEW = "ward/setup", "ward/fitted", "ward/review"
 LONGEST_MINUTES = 24 * 60
 
 Bounds = tuple[float | None, float | None]
@@ -38,6 +42,14 @@ class Setup:
     """By variable, where the ward's critical limits differ from the defaults."""
     units: Mapping[str, str] = field(default_factory=dict)
     """By variable, for fed values that come with none."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """By analysis, the id of a kept model file, or `STARTER`. They come before the cohort's."""
+    fitted: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The ids of the cohort's models so far. Stored apart, since the server writes them."""
+
+    @cached_property
+    def held(self) -> dict[str, str]:
+        return {**self.fitted, **self.files}
 
     @cached_property
     def limits(self) -> Limits:
@@ -73,14 +85,29 @@ def bounds_of(limit: Limit) -> Bounds:
 
 
 def setups(saved: Saved) -> Setups:
-    return Setups(
-        (ward, Setup(**{**kept, "serving": kept["serving"] and Serving(**kept["serving"])}))
-        for ward, kept in saved.all(_KIND).items()
-    )
+    found, notes = Setups(), saved.all(_FITTED).values()
+    for ward, kept in saved.all(_KIND).items():
+        serving = kept["serving"] and Serving(**kept["serving"])
+        fitted = {name: id for key, name, id in notes if serving and key == serving.key}
+        found[ward] = Setup(**{**kept, "serving": serving, "fitted": fitted})
+    return found
+
+
+def note_fitted(saved: Saved, serving: Serving, analysis: str, id: str) -> None:
+    saved.put(_FITTED, f"{serving.key} {analysis}", (serving.key, analysis, id))
+
+
+def wards_using(saved: Saved) -> dict[str, list[str]]:
+    """By the id of each kept model file that a ward uses, or would fall back on."""
+    found: dict[str, list[str]] = {}
+    for ward, setup in setups(saved).items():
+        for id in {*setup.fitted.values(), *setup.files.values()} - {STARTER}:
+            found.setdefault(id, []).append(ward)
+    return found
 
 
 def choose_models(workspace: Workspace, ward: str, cohort: str | None) -> None:
-    """Freeze this cohort's models, with its present settings, for the ward. None takes them off."""
+    """In place of all others: this cohort's, with its present settings, or else the starter."""
     if cohort is not None:
         manifest = workspace.cohorts.manifest(cohort)
         if manifest.simulated:
@@ -88,7 +115,32 @@ def choose_models(workspace: Workspace, ward: str, cohort: str | None) -> None:
         if manifest.kind != "stays":
             raise AtlasError(f"{cohort!r} is a table of samples, and a ward needs ICU stays.")
     serving = cohort and serving_of(workspace, cohort, frozen=True)
-    _change(workspace.saved, ward, serving=asdict(serving) if serving else None)
+    saved = workspace.saved
+    # The files of a choice that no ward holds any more may have been deleted since.
+    held = {one.serving.key for one in setups(saved).values() if one.serving}
+    saved.delete(
+        _FITTED, *(name for name, (key, *_) in saved.all(_FITTED).items() if key not in held)
+    )
+    _change(saved, ward, serving=asdict(serving) if serving else None, files={})
+
+
+def choose_files(workspace: Workspace, ward: str, files: Mapping[str, str]) -> None:
+    """By analysis, the id of a kept model file, or `STARTER`."""
+    for name, id in files.items():
+        model = starter_model(name) if id == STARTER else kept_model(workspace, id)
+        if model.training.simulated:
+            raise AtlasError(f"The model {id} is simulated, so it may not score real patients.")
+        if analysis_of(model).name != name:
+            raise AtlasError(f"The model {id} is not one for {name}.")
+    _change(workspace.saved, ward, files=dict(files))
+
+
+def set_review(saved: Saved, ward: str, at: float, stays: int, verdicts: dict[str, str]) -> None:
+    saved.put(_REVIEW, ward_key(ward), {"at": at, "stays": stays, "verdicts": verdicts})
+
+
+def last_review(saved: Saved, ward: str) -> dict[str, Any] | None:
+    return saved.get(_REVIEW, ward_key(ward))
 
 
 def set_patience(saved: Saved, ward: str, silent_minutes: float, old_minutes: float) -> None:
@@ -133,6 +185,7 @@ def checked_units(units: Mapping[str, str]) -> dict[str, str]:
 
 
 def remove_setup(saved: Saved, ward: str) -> None:
+    saved.delete(_REVIEW, ward_key(ward))
     for name in saved.names(_KIND):
         if ward_key(name) == ward_key(ward):
             saved.delete(_KIND, name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from ...stats.splits import FOLDS, each_fold, still_in_unit, subgroups
 from ...stats.verdict import Verdict, verdict_against, verdict_on_gain
 from ..claims import Claims
 from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
+from ..risk_claims import risk_claims
 from .fitting import ZONE_SHARE, fit, sample_patients
 from .model import Model
 from .prediction import place
@@ -70,22 +71,10 @@ def claims(model: Model, cohort: Cohort) -> list[Claims]:
     deaths, found = counted_deaths(cohort.stays), []
     for hour in CLAIMED_HOURS if np.isfinite(deaths.died).any() else ():
         parts = [at_hour(model, part, hour) for part in stay_batches(cohort)]
-        stays = pd.concat(parts, ignore_index=True)
-        rows = stays[["stay_id", "patient_id"]].assign(
-            observed=deaths.died, predicted=stays.distance, baseline=stays.sofa
-        )
-        needs = {
-            f"Left before hour {hour}": still_in_unit(cohort, hour),
-            "Outcome not known": np.isfinite(deaths.died),
-            "Too little measured": (stays.distance.notna() & stays.sofa.notna()).to_numpy(),
-        }
-        kept, left_out = np.ones(len(stays), bool), []
-        for reason, met in needs.items():
-            left_out.append((reason, int((kept & ~met).sum())))
-            kept &= met
-        name = f"{deaths.name[0].upper()}{deaths.name[1:]}, from hour {hour}"
-        found += [Claims(f"death_{hour}h", name, "rank", "SOFA", rows[kept], tuple(left_out))]
-    return found
+        distance = pd.concat(parts).distance.to_numpy()
+        outcome = deaths.name[0].upper() + deaths.name[1:]
+        found.append(risk_claims("death", outcome, cohort, hour, deaths.died, distance))
+    return [replace(one, kind="rank") for one in found]
 
 
 def at_hour(model: Model, cohort: Cohort, hour: int = HOUR) -> pd.DataFrame:

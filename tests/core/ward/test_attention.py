@@ -31,10 +31,10 @@ def texts(phrases):
 def test_a_septic_patient_whom_nobody_has_treated_is_marked(server):
     server.send(*treated_neighbour(), *admission(), *(row(*one, 11.9) for one in SEPTIC.items()))
     bed = server.beds()["A"]
-    assert texts(reasons.marks(bed)) == ["Untreated sepsis?", "Newly critical"]
+    assert texts(reasons.marks(bed)) == ["Untreated sepsis?", "Newly critical", "Early warning"]
     assert "39.6 °C" in reasons.marks(bed)[0].meaning
     server.send(row("antibiotic", "meropenem", 12))
-    assert set(server.beds()["A"].marks) == {"low map", "high lactate"}
+    assert set(server.beds()["A"].marks) == {"low map", "high lactate", "warning"}
 
 
 def test_growth_in_blood_marks_once_the_feed_is_known_to_carry_drugs(server):
@@ -64,7 +64,7 @@ def test_having_seen_one_uncovered_organism_does_not_quiet_the_next(server):
 def test_a_crash_in_the_first_hour_is_marked_and_one_odd_reading_is_only_shown(server):
     server.send(*admission(hours=11.5), row("map", 45, 11.9), row("spo2", 80, 11.9))
     server.send(*admission("B", "2"), row("map", 80, 11.8, "B"), row("map", 45, 11.9, "B"))
-    assert set(server.beds()["A"].marks) == {"low map", "low spo2"}
+    assert set(server.beds()["A"].marks) == {"low map", "low spo2", "warning"}
     assert (server.beds()["B"].marks, texts(words.critical(server.beds()["B"]))) == ({}, ["MAP 45"])
 
 

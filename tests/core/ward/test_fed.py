@@ -25,7 +25,7 @@ def test_a_tile_holds_scores_care_and_the_age_of_its_data(server):
     assert math.isnan(bed.organs["liver"])
     assert (bed.care.ventilation, bed.care.vasopressors.dose) == ("invasive", 0.2)
     assert (bed.care.antibiotics, bed.values["heart_rate"]) == ({"meropenem": 1}, 120)
-    assert (bed.age_seconds, bed.old, bed.trail) == (1800, False, None)
+    assert (bed.age_seconds, bed.old) == (1800, False)
 
 
 def test_transfers_discharges_and_deaths_move_the_beds(server):
@@ -130,7 +130,8 @@ def test_a_readmission_takes_none_of_the_earlier_stays_labs(server):
 def test_a_live_stay_is_given_only_for_the_ward_it_is_in(server):
     server.send(*admission(), row("map", 60, 11))
     found = server.wards.stay("North", "A")
-    assert (found.origin, found.models, list(found.absent)) == ("fed", {}, list(ANALYSES))
+    assert (found.origin, list(found.models)) == ("fed", ["livemap", "warning"])
+    assert found.absent.keys() == ANALYSES.keys() - found.models.keys()
     assert str(found.stay.stays.watched_until[0]) == "2024-03-01 20:00:00"
     for ward, stay_id in (("South", "A"), ("North", "B")):
         with pytest.raises(AtlasError, match="has no stay"):

@@ -7,7 +7,7 @@ from core.access.roles import LOCAL_USER
 from core.analyses import livemap, warning
 from core.errors import AtlasError
 from core.importing import delete_cohort
-from core.models import adopt, fit_task
+from core.models import adopt
 from core.models.job_list import CANCELLED
 from core.simulated import store
 from core.simulation import simulate
@@ -26,36 +26,28 @@ def simulated():
     return simulate(120, 3).cohort
 
 
-def test_chosen_models_are_fitted_elsewhere_and_go_with_their_cohort(
-    server, simulated, monkeypatch
-):
+def test_chosen_models_are_fitted_in_a_job_and_outlast_their_cohort(server, simulated, monkeypatch):
     monkeypatch.setattr("core.ward.fed.ANALYSES", [])  # each starts a process
     workspace = server.workspace
     store(workspace, "unit", [replace(simulated, simulated=False)])
-    server.send(*admission(), *(row(name, value, 11) for name, value in VALUES.items()))
-    assert "No models serve" in server.wards.board("North").no_map
     choose_models(workspace, "North", "unit")
+    server.send(*admission(), *(row(name, value, 11) for name, value in VALUES.items()))
     deadline = time.monotonic() + 300
-    while not server.beds()["A"].trail and time.monotonic() < deadline:
-        assert server.wards.board("North").no_map == models.FITTING
+    while "livemap" in server.wards.board("North").elsewhere and time.monotonic() < deadline:
+        assert server.beds()["A"].trail  # by the starter, meanwhile
         time.sleep(0.2)
         server.wards.models.advance()
+        server.wards.refresh()
     found, distance = server.wards.stay("North", "A"), server.beds()["A"].on_map("distance")
     assert distance == livemap.predict(livemap.fit(simulated), found.stay).distance.iloc[-1] > 1
-
-    assert fit_task(workspace, livemap.ANALYSIS, "unit").result() is found.models["livemap"]
+    assert not found.models["livemap"].training.patient_ids
 
     adopt(workspace, livemap.ANALYSIS, "unit", livemap.Settings(seed=5), LOCAL_USER, "")
-    later, serving = server.restarted(), setups(workspace.saved)["North"].serving
-    later.wards.models.make_now(serving, "livemap")
-    assert later.beds()["A"].on_map("distance") == distance
-
-    later.wards.models._check_at = 0
     delete_cohort(workspace, "unit")
-    assert later.beds()["A"].trail is None and not later.wards.models._wanted
-    assert "deleted or replaced" in later.wards.board("North").no_map
-    with pytest.raises(AtlasError, match="deleted or replaced"):
-        serving.fit(workspace, "livemap").run()
+    server.wards.models.keep_only([])
+    later = server.restarted()
+    assert later.beds()["A"].on_map("distance") == distance
+    assert "deleted or replaced" in later.wards.stay("North", "A").absent["family"]
 
 
 def test_a_fit_that_was_stopped_is_reported_and_the_next_begins(server, simulated):
@@ -79,14 +71,10 @@ def test_a_fit_that_was_stopped_is_reported_and_the_next_begins(server, simulate
     wait_for(lambda: [job.failure for job in wards.jobs.all()] == [CANCELLED] * 2)
 
 
-def test_the_warning_marks_at_the_wards_burden_and_leaves_with_its_model(server):
-    store(server.workspace, "unit", [replace(simulate(400, 3).cohort, simulated=False)])
+def test_the_warning_marks_at_the_wards_burden(server):
     unwell = {"heart_rate": 115, "map": 66, "resp_rate": 26, "lactate": 3}  # but not the sickest
     server.send(*admission(), *(row(name, value, 11) for name, value in unwell.items()))
-    assert "No models serve" in server.wards.board("North").no_warning
-    choose_models(server.workspace, "North", "unit")
     set_burden(server.workspace.saved, "North", 1)
-    server.wards.models.make_now(setups(server.workspace.saved)["North"].serving, "warning")
     attention, found = server.beds()["A"].attention, server.wards.stay("North", "A")
     expected = warning.predict(found.models["warning"], found.stay, last_only=True).iloc[0]
     assert (attention.warning.risk, expected.warned) == (pytest.approx(expected.risk), 1)
@@ -99,8 +87,6 @@ def test_the_warning_marks_at_the_wards_burden_and_leaves_with_its_model(server)
     assert not server.beds()["A"].marks
     with pytest.raises(AtlasError, match="for each bed and day must be a number from"):
         set_burden(server.workspace.saved, "North", 0)
-    choose_models(server.workspace, "North", None)
-    assert server.beds()["A"].attention.warning is None
 
 
 def test_a_simulated_cohort_never_serves_a_fed_ward(server, simulated):
@@ -118,7 +104,7 @@ def test_the_simulated_ward_gives_way_to_the_feed(server, simulated):
     assert server.wards.board("North").beds == () and server.wards.journal.head().position == 0
     server.send(*admission())
     assert server.wards.names() == {"North": "fed"}
-    assert server.wards.board("simulated").beds == () and server.beds()["A"].trail is None
+    assert server.wards.board("simulated").beds == () and server.wards.board("North").elsewhere
 
 
 def test_replayed_patients_move_and_are_kept_out_of_their_models(server, real_cohort):

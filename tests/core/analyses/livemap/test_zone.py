@@ -200,3 +200,10 @@ def test_an_unrousable_patient_is_outside_for_that_reason(model, one_stay):
     summary = panel(model, stay, 1).summary
     assert summary.startswith("Unrousable.")
     assert "outside the reference zone because of a critical value" in summary
+
+
+def test_recalibration_draws_the_zone_around_the_new_reference_and_moves_nobody(model, cohort):
+    narrow = replace(model, healthy_edge=model.healthy_edge / 3)
+    mended = livemap.ANALYSIS.recalibrate(narrow, cohort)
+    assert mended.healthy_edge == pytest.approx(model.healthy_edge, rel=0.1)
+    assert mended.geometry is model.geometry

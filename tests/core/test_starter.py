@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import pytest
+
+from components.warning.patient_panel import panel
+from core.analyses import livemap, warning
+from core.analyses.livemap.evaluation import at_hour
+from core.analyses.registry import analysis_named
+from core.errors import MissingDataError
+from core.features.case_mix import roster_of
+from core.models.sharing import model_named
+from core.progress import quiet
+from core.simulated import store
+from core.simulation import simulate
+from core.sources.reading import read
+from core.starter import FOLDER, STARTERS, fit_or_starter, starter_model
+from core.stats.ranking import auroc
+from core.store.workspace import Workspace
+
+
+@pytest.mark.parametrize("name", STARTERS)
+def test_a_starter_is_small_reads_the_supports_and_credits_its_data(name):
+    model = starter_model(name)
+    assert (FOLDER / f"{name}.zip").stat().st_size < 1_000_000
+    assert {"norepinephrine", "spo2"} <= set(analysis_named(name).inputs(model))
+    card = model.training.card
+    assert card.notice == (FOLDER / "NOTICE").read_text() and "ODbL" in card.notice
+    assert card.figures[0].model.value > card.figures[0].baseline.value
+
+
+def test_the_starter_map_ranks_death_in_a_source_that_it_never_saw(data_folder):
+    cohort, model = read(data_folder / "challenge-2012" / "set-b.zip"), starter_model("livemap")
+    stays = at_hour(model, cohort).dropna(subset="distance")
+    assert roster_of(cohort) not in model.training.card.rosters and len(stays) > 3900
+    assert auroc(stays.hospital_death.to_numpy(), stays.distance.to_numpy()) >= 0.79
+
+
+@pytest.mark.parametrize("name", STARTERS)
+def test_a_tiny_cohort_gets_the_starter_and_is_told_so(name):
+    workspace, analysis, cohort = Workspace(), analysis_named(name), simulate(4, 0).cohort
+    store(workspace, "tiny", [cohort])
+    model = model_named(workspace, analysis, "tiny")
+    assert "too small" in model.training.summary
+    assert "fitted elsewhere" in analysis.cautions(model, cohort)[0]
+    starter = model_named(workspace, analysis, "starter")
+    assert analysis.predict(model, cohort).equals(analysis.predict(starter, cohort))
+
+
+def test_the_starter_takes_only_the_settings_that_need_no_fit():
+    cohort, own = simulate(4, 0).cohort, livemap.Settings(reference="own")
+    assert fit_or_starter(livemap.ANALYSIS, cohort, own, quiet).settings == own
+    for other in (replace(own, reference="subpopulation"), replace(own, features=("map", "gcs"))):
+        with pytest.raises(MissingDataError, match="needs 10 patients"):
+            fit_or_starter(livemap.ANALYSIS, cohort, other, quiet)
+
+
+def test_a_cohort_with_scarce_events_does_not_miss_its_sickest(real_cohort):
+    mimic = real_cohort("mimic-iv-demo")
+    model = fit_or_starter(warning.ANALYSIS, mimic, warning.Settings(), quiet)
+    assert roster_of(mimic) in model.training.card.rosters
+    assert panel(model, mimic.select(["34100191"]), 28).alert
