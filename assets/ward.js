@@ -1,7 +1,7 @@
 // Keeps the ward screen up to date, and says so when it cannot: a dead server leaves a calm page.
 window.atlasWard = { pause: 500, patience: 5000 };
 const SEARCH = `<input type="search" class="form-control form-control-sm" maxlength="100" autocomplete="off" spellcheck="false"
-  placeholder="Name or record no." aria-label="Find a patient"><div id="ward-found" aria-live="polite"></div>`;
+  placeholder="Find a patient" aria-label="Find a patient by name, record number or date of birth"><div id="ward-found" aria-live="polite"></div>`;
 
 new MutationObserver(() => {
   const root = document.getElementById("ward");
@@ -142,7 +142,11 @@ class WardScreen {
   // A crowded tile takes smaller type, so that nothing on it is cut off.
   fit() {
     const faces = [...this.root.querySelectorAll(".bed-face")];
-    for (const face of faces) face.style.removeProperty("--fit");
+    for (const face of faces) {
+      face.style.removeProperty("--fit");
+      delete face.dataset.crowded;
+    }
+    for (const face of faces.filter((one) => one.scrollHeight > one.clientHeight)) face.dataset.crowded = "";
     const shares = faces.map((face) => face.clientHeight / face.scrollHeight);
     faces.forEach((face, at) => shares[at] < 1 && face.style.setProperty("--fit", shares[at] * 0.97));
   }

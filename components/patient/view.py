@@ -132,8 +132,8 @@ class Sight:
             return None
         return [
             html.Strong(html.Bdi(who.name(person))),
-            " · ".join(who.details(person)),
             tag(who.ALIKE, "caution") if person.alike else None,
+            html.Div(" · ".join(who.details(person))),
         ]
 
     def _headline(self) -> Content:
