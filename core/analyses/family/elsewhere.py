@@ -12,10 +12,10 @@ from ...features.case_mix import FEWEST_PATIENTS
 from ...features.inputs import variables_behind
 from ...records import Dataset, SampleTable
 from ..claims import Claims
-from .database import with_odds
+from ..risk_claims import odds_shift
 from .matching import labels_of, matched, with_known_owners
 from .model import REFERENCE_HOUR, Model
-from .outcomes import Horizon, choose_horizon, supported_horizons
+from .outcomes import choose_horizon, supported_horizons
 from .prediction import family_rows
 from .profiles import ORGAN_COLUMNS, landmark_profiles, sample_profiles
 
@@ -35,15 +35,12 @@ def claims(model: Model, data: Dataset) -> list[Claims]:
     own, recorded = model.horizon.name, supported_horizons(labels_of(data))
     if not (own and recorded):
         return []
-    return [
-        _deaths(model, data, choose_horizon(labels_of(data), own if own in recorded else "auto"))
-    ]
+    found = _deaths(model, data, own if own in recorded else recorded[0])
+    return [found] if len(found.rows) else []
 
 
 def recalibrate(model: Model, data: Dataset) -> Model:
     """Multiplies all odds of death by the one factor that makes as many expected as observed."""
-    from scipy.optimize import brentq
-
     data = matched(model, data)
     if not model.horizon.name:
         raise MissingDataError("This model gives no mortality, so it has no level to recalibrate.")
@@ -51,18 +48,17 @@ def recalibrate(model: Model, data: Dataset) -> Model:
         raise MissingDataError(
             f"This model foretells death {model.horizon.words}, which these records do not hold."
         )
-    rows = _deaths(model, data, choose_horizon(labels_of(data), model.horizon.name)).rows
-    if min(rows.patient_id[rows.observed == side].nunique() for side in (0, 1)) < FEWEST_PATIENTS:
+    if (shift := odds_shift(_deaths(model, data, model.horizon.name).rows)) is None:
         raise MissingDataError(
             f"Recalibrating needs {FEWEST_PATIENTS} deaths, and as many who survived."
         )
-    risks, deaths = rows.predicted.to_numpy(), rows.observed.sum()
-    ratio = brentq(lambda ratio: with_odds(risks, ratio).sum() - deaths, 1e-9, 1e9)
+    ratio = float(np.exp(shift))
     database = (replace(peers, odds_ratio=peers.odds_ratio * ratio) for peers in model.database)
     return replace(model, database=tuple(database))
 
 
-def _deaths(model: Model, data: Dataset, horizon: Horizon) -> Claims:
+def _deaths(model: Model, data: Dataset, wanted: str) -> Claims:
+    horizon = choose_horizon(labels_of(data), wanted)
     names, key, name = model.space.scaler.names, "death", f"Death {horizon.words}"
     if isinstance(data, SampleTable):
         profiles = sample_profiles(data, names)
