@@ -194,7 +194,7 @@ def _real_cohorts() -> Iterator[Measurement]:
     name = "Live map: hospital death, still in the unit at hour 48"
     beside = f"hourly SOFA: {sofa.value:.3f}"
     yield Measurement(name, "Python", tried, distance.value, "AUROC", at_least=0.79, beside=beside)
-    for claim in livemap.ANALYSIS.claims(starter_model("livemap"), second):
+    for claim in livemap.ANALYSIS.claims(starter_model("livemap"), second)[:2]:
         rows = claim.rows
         ours, theirs = (auroc(rows.observed, rows[one]) for one in ("predicted", "baseline"))
         yield Measurement(

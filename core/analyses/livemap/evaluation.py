@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,7 +22,7 @@ from ...stats.verdict import Verdict, verdict_against, verdict_on_gain
 from ..claims import Claims
 from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
 from ..risk_claims import risk_claims
-from .fitting import ZONE_SHARE, fit, sample_patients
+from .fitting import ZONE_SHARE, fit, reference_lengths, sample_patients
 from .model import Model
 from .prediction import place
 from .settings import Settings
@@ -67,14 +68,29 @@ def evaluate(data: Cohort, settings: Settings, progress: Progress) -> Evaluation
 
 
 def claims(model: Model, cohort: Cohort) -> list[Claims]:
-    """That the farther patient is the likelier to die."""
+    """That the farther patient is the likelier to die, and that the zone holds the reference."""
     deaths, found = counted_deaths(cohort.stays), []
     for hour in CLAIMED_HOURS if np.isfinite(deaths.died).any() else ():
         parts = [at_hour(model, part, hour) for part in stay_batches(cohort)]
         distance = pd.concat(parts).distance.to_numpy()
         outcome = deaths.name[0].upper() + deaths.name[1:]
-        found.append(risk_claims("death", outcome, cohort, hour, deaths.died, distance))
-    return [replace(one, kind="rank") for one in found]
+        claim = risk_claims("death", outcome, cohort, hour, deaths.died, distance)
+        found.append(replace(claim, kind="rank"))
+    with suppress(MissingDataError):  # too few patients for a reference
+        found += [_zone_claims(model, cohort)] if found else []
+    return found
+
+
+def _zone_claims(model: Model, cohort: Cohort) -> Claims:
+    some = sample_patients(cohort, MOST_PATIENTS, model.settings.seed)
+    stay, length = reference_lengths(model, some)
+    placed = np.isfinite(length)
+    outside = pd.Series(length[placed] / model.unit > model.healthy_edge).groupby(stay[placed])
+    rows = some.stays[["stay_id", "patient_id"]].assign(observed=100 * outside.mean()).dropna()
+    rows = rows.assign(predicted=100 * (1 - ZONE_SHARE), baseline=rows.observed.mean())
+    name = "Hours outside the zone, of patients like its reference"
+    left_out = (("No such hour, or not in the random sample", len(cohort) - len(rows)),)
+    return Claims("outside_zone", name, "amount", "The cohort's mean", rows, left_out, "%")
 
 
 def at_hour(model: Model, cohort: Cohort, hour: int = HOUR) -> pd.DataFrame:

@@ -123,7 +123,7 @@ def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
         left_out=tuple(name for name in settings.features if name not in names),
         encodings=encodings,
         geometry=geometry,
-        typical=np.nanmedian(recorded[:, usable], axis=0),
+        typical=_typical(recorded[:, usable], patients, names),
         unit=unit,
         healthy_edge=round(edge / unit, 6),
     )
@@ -132,12 +132,29 @@ def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
 def recalibrate(model: Model, data: Cohort) -> Model:
     """Draw the zone around this cohort's own reference patients. The distances stay."""
     cohort = sample_patients(data, MOST_PATIENTS, model.settings.seed)
-    hourly = as_known(cohort)
-    patient = patient_numbers(cohort)[hourly.stay]
-    rows, _ = choose_reference(hourly, patient, model.settings)
-    deviations = model.geometry.deviations(states_of(model, hourly, rows))
-    edge = _edge(_lengths(model.geometry, deviations, model.features), patient[rows])
+    stay, length = reference_lengths(model, cohort)
+    edge = _edge(length, patient_numbers(cohort)[stay])
     return replace(model, healthy_edge=round(edge / model.unit, 6))
+
+
+def reference_lengths(model: Model, cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
+    """For each of this cohort's reference hours, its stay and its length on the model's map."""
+    hourly = as_known(cohort)
+    rows, _ = choose_reference(hourly, patient_numbers(cohort)[hourly.stay], model.settings)
+    deviations = model.geometry.deviations(states_of(model, hourly, rows))
+    return hourly.stay[rows], _lengths(model.geometry, deviations, model.features)
+
+
+def _typical(recorded: np.ndarray, patients: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+    """The mean of the ten middle patients, since a median is one patient's own value."""
+    found = []
+    for name, column in zip(
+        names, pd.DataFrame(recorded).groupby(patients).median().T.to_numpy(), strict=True
+    ):
+        known = np.sort(column[np.isfinite(column)])
+        middle = known[(len(known) - FEWEST_PATIENTS) // 2 :][:FEWEST_PATIENTS].mean()
+        found.append(middle.round() if feature(name).discrete else middle)
+    return np.array(found)
 
 
 def _mean_pairwise_length(

@@ -28,7 +28,7 @@ class Model:
     encodings: Mapping[str, TargetEncoding]
     geometry: Geometry
     typical: np.ndarray
-    """Each feature's median in the reference, in recorded units."""
+    """Each feature's middle value in the reference, in recorded units."""
     unit: float
     """The mean length between two reference patients, which is a distance of 1."""
     healthy_edge: float

@@ -207,3 +207,5 @@ def test_recalibration_draws_the_zone_around_the_new_reference_and_moves_nobody(
     mended = livemap.ANALYSIS.recalibrate(narrow, cohort)
     assert mended.healthy_edge == pytest.approx(model.healthy_edge, rel=0.1)
     assert mended.geometry is model.geometry
+    before, after = (livemap.ANALYSIS.claims(one, cohort)[-1].rows for one in (narrow, mended))
+    assert before.observed.mean() > 30 and after.observed.mean() == pytest.approx(10, abs=1)
