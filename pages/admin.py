@@ -93,7 +93,10 @@ def layout(view: View) -> html.Div:
         _table("audit", audit.trail(database, SHOWN_ENTRIES), 12),
         note=f"The newest {SHOWN_ENTRIES} entries. Repeated looks within five minutes count once.",
     )
-    wards = dcc.Link("Wards and their models", href="/admin/wards")
+    wards = [
+        dcc.Link("Feed", href="/admin/feed"),
+        dcc.Link("Wards and their models", href="/admin/wards"),
+    ]
     return page_frame(
         "Admin", columns(people, programs), _groups(), trail, answer=answer, controls=wards
     )

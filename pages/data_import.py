@@ -6,23 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from dash import ALL, Input, Output, State, clientside_callback, ctx, dcc, no_update
 from flask import Response, jsonify, request
 
 from components.data.frame import OPEN_NEW_COHORT, replace_question
 from components.data.import_form import IMPORT, OPTIONS, SLOTS, STORES, chips, found
-from components.data.import_tables import NAMES, WORDS, names_table, words_table
+from components.data.import_tables import NAMES, WORDS, edited_name, names_table, words_table
 from components.data.remedies import for_the_page
 from components.url import COHORT
 from core.access.roles import RefusedError
 from core.cohorts import uploads
 from core.errors import AtlasError
-from core.export import csv_text
 from core.importing import import_path
 from core.progress import Progress
 from core.sources.options import ReadOptions
-from core.sources.plain.mapping import COLUMNS, correction, overlaid, read_entries
+from core.sources.plain.mapping import correction, mapping_text, overlaid, read_entries
 from core.sources.preview import Preview, preview
 from server import data
 from server.jobs import job
@@ -106,19 +104,7 @@ def show_preview(*values: Any) -> tuple[Any, ...]:
     prevent_initial_call=True,
 )
 def correct_name(changes: list[dict[str, Any]] | None, corrections: Corrections) -> Any:
-    if not changes:
-        return no_update
-    row, edited = changes[-1]["data"], changes[-1]["colId"]
-    said = next((entry for entry in corrections if entry["name"] == row["name"]), {})
-    typed = {key: said.get(key, "") for key in ("unit", "concentration")}
-    if edited == "means":
-        typed = dict.fromkeys(typed, "")
-    else:
-        typed[edited] = (row[edited] or "").strip()
-    overrules = not row["lacks_unit"] and not row["pumped"]
-    return overlaid(
-        corrections, [correction(row["name"], row["means"], overrules=overrules, **typed)]
-    )
+    return overlaid(corrections, [edited_name(changes[-1], corrections)]) if changes else no_update
 
 
 @callback(
@@ -167,7 +153,7 @@ def save_mapping(clicks: int | None, mapping: Chosen, corrections: Corrections) 
     with _plain_messages():
         filed = read_entries(ReadOptions(mapping=_path(mapping))) if mapping else []
     entries = overlaid([entry for _, entry in filed], corrections)
-    return dcc.send_string(csv_text(pd.DataFrame(entries, columns=COLUMNS)), "mapping.csv")
+    return dcc.send_string(mapping_text(entries), "mapping.csv")
 
 
 @callback(

@@ -106,11 +106,11 @@ class Backlog:
             return
         still = {line: rows[line] for line, _ in batch.faults}
         for line, one in batch.unknown:
-            still[line] = waiting_row(one, source, rows[line].received, rows[line].position)
+            if one.about != rows[line].about:  # its code is known now, but not its unit
+                still[line] = waiting_row(one, source, rows[line].received, rows[line].position)
         batch = replace(batch, unknown=[], unread=[])
         batch = batch.only(lambda line, row: not self._is_outdated(row, rows[line], through))
-        if chosen := chosen_keys(desk.saved):
-            batch = desk.locations.sift(batch, placed, source, chosen, desk.clock())
+        batch, placed = desk.sift(batch, placed, source, late=True)
         steps: list[Step] = [
             partial(desk.waiting.take, rows, kept.version),
             partial(desk.waiting.add, [r._replace(tried=kept.version) for r in still.values()]),
@@ -147,7 +147,7 @@ class Backlog:
             except Exception:
                 desk.locations.put_back(arrived, now)
                 raise
-        self._store(list(desk.locations.mending(stay_ids | moved, chosen)), [])
+        self._store(desk.locations.endings(stay_ids | moved, chosen), [])
         self._count_lost(ELSEWHERE, desk.locations.let_go(now))
         self._chosen = chosen
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -19,7 +19,7 @@ from ..sources.plain.unknown_words import UnknownWord
 from ..sources.preview import stored_as
 from ..store.waiting import Subject, WaitingRow
 from .backlog import Backlog, by_source
-from .desk.choices import FeedMapping, feed_mapping, keep_mapping
+from .desk.choices import FeedMapping, feed_mapping, in_full, keep_mapping
 from .desk.desk import UNKNOWN, Desk, cause_of, label_of_subject, unpacked, waiting_row
 from .desk.held import Source
 
@@ -78,10 +78,19 @@ def changed(entries: list[Entry], changes: list[Entry]) -> list[Entry]:
     return [entry for entry in overlaid(entries, changes) if not is_removal(entry)]
 
 
+def replacing(entries: list[Entry], wanted: list[Entry]) -> list[Entry]:
+    """The changes that turn one mapping into another."""
+    gone = map(subject_of, overlaid(entries, wanted)[: -len(wanted) or None])
+    removals = [
+        {"name": word, "means": f"{about}=" * (about != "variable")} for about, word in gone
+    ]
+    same = {tuple(entry.values()) for entry in entries}
+    return [entry for entry in map(in_full, wanted) if tuple(entry.values()) not in same] + removals
+
+
 def is_removal(entry: Entry) -> bool:
-    return not any(entry.get(column) for column in ("unit", "factor", "concentration")) and (
-        not entry.get("means") or entry["means"].endswith("=")
-    )
+    means = entry.get("means", "")
+    return means.endswith("=") or not any(text for key, text in entry.items() if key != "name")
 
 
 def subject_of(entry: Entry) -> Subject:
@@ -92,9 +101,9 @@ def subject_of(entry: Entry) -> Subject:
 def outcomes(desk: Desk, backlog: Backlog, changes: list[Entry]) -> Iterator[Outcome]:
     """Of the newest rows that wait, or else of the examples that were kept."""
     kept = feed_mapping(desk.saved)
-    draft = FeedMapping(changed(kept.entries, changes))
+    draft, subjects = FeedMapping(changed(kept.entries, changes)), desk.waiting.subjects()
     for entry in changes[:_MOST_PREVIEWED]:
-        rows = desk.waiting.newest(subject_of(entry), _SAMPLE)
+        rows = _waiting_for(desk, entry, subjects, _SAMPLE)
         personal, counts = _personal(desk, rows), Counter[tuple[str, bool]]()
         first: dict[tuple[str, bool], list[tuple[float, str, str]]] = {}
         for source, some in by_source(rows or _examples(kept, entry, desk.clock())):
@@ -116,14 +125,27 @@ def outcomes(desk: Desk, backlog: Backlog, changes: list[Entry]) -> Iterator[Out
 
 
 def apply(desk: Desk, changes: list[Entry]) -> None:
-    kept, examples = feed_mapping(desk.saved), []
+    kept, subjects, examples = feed_mapping(desk.saved), desk.waiting.subjects(), []
     for entry in changes:
-        rows = desk.waiting.newest(subject_of(entry), 2)
+        rows = _waiting_for(desk, entry, subjects, 2)
         personal = _personal(desk, rows)
         examples += [_safe(row, personal) | {"name": entry["name"]} for row in rows]
     entries = changed(kept.entries, changes)
     older = {entry["name"] for entry in entries} - {one["name"] for one in examples}
     keep_mapping(desk.saved, entries, examples + [e for e in kept.examples if e["name"] in older])
+
+
+def _waiting_for(
+    desk: Desk, entry: Entry, subjects: Sequence[Sequence[Any]], count: int
+) -> list[WaitingRow]:
+    """However the feed spells the entry's name. They are the newest of each spelling."""
+    mapping = FeedMapping([] if is_removal(entry) else [entry]).mapping
+    spelled = [
+        (about, word)
+        for about, word, *_ in subjects[:MOST_LISTED]
+        if (mapping.stated(word) if about == "variable" else mapping.word(about, word) != word)
+    ]
+    return [row for subject in spelled for row in desk.waiting.newest(subject, count)]
 
 
 def _examples(kept: FeedMapping, entry: Entry, now: float) -> list[WaitingRow]:

@@ -7,10 +7,13 @@ from collections import abc
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+import pandas as pd
+
 from ...concepts.strengths import pump_conversion
 from ...concepts.units import conversion, is_flow, unit_key
 from ...concepts.variables import VARIABLES, by_spelling, find_variable, label_of, spelling_key
 from ...errors import AtlasError
+from ...export import csv_text
 from ..files import Source
 from ..grid import grids
 from ..options import ReadOptions
@@ -126,6 +129,10 @@ def overlaid(entries: list[Entry], newer: list[Entry]) -> list[Entry]:
     """The entries and then the newer ones, which replace those about the same name or word."""
     replaced = set(map(_subject, newer))
     return [entry for entry in entries if _subject(entry) not in replaced] + newer
+
+
+def mapping_text(entries: list[Entry]) -> str:
+    return csv_text(pd.DataFrame(entries, columns=COLUMNS))
 
 
 def read_entries(options: ReadOptions) -> list[tuple[str, Entry]]:

@@ -32,10 +32,14 @@ def feed_mapping(saved: Saved) -> FeedMapping:
     return FeedMapping(**saved.get(_KIND, "mapping", {}))
 
 
+def in_full(entry: Entry) -> Entry:
+    return {column: entry.get(column, "") for column in COLUMNS}
+
+
 def keep_mapping(saved: Saved, entries: list[Entry], examples: list[dict[str, str]]) -> None:
     if len(entries) > MOST_ENTRIES:
         raise AtlasError(f"The feed's mapping may have {MOST_ENTRIES:,} rows. Nothing was changed.")
-    whole = [{column: entry.get(column, "") for column in COLUMNS} for entry in entries]
+    whole = list(map(in_full, entries))
     Mapping.of(ReadOptions(corrections=whole))
     kept = FeedMapping(whole, feed_mapping(saved).version + 1, examples)
     saved.put(_KIND, "mapping", asdict(kept))

@@ -6,12 +6,12 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import orjson
 
-from ...access.roles import ward_key
 from ...fed_row import Row
 from ...sources.plain.batch import Batch
 from ...sources.plain.checking import LONGEST_TEXT
@@ -47,19 +47,28 @@ class Desk:
             self.tallies.add(REJECTIONS, sender, cause_of(reason), self.clock())
 
     def admit(self, batch: Batch, placed: list[Row], source: Source) -> tuple[Batch, list[Row]]:
-        """Without the patients who are elsewhere. `placed` put new stays in the sender's ward."""
+        """Sifts, and counts what it sees."""
         now, seen = self.clock(), (*batch.rows, *placed)
         for ward, count in Counter(row.text for row in seen if row.variable == "ward").items():
             if ward:
                 self.tallies.add(LOCATIONS, "", ward, now, count)
-        if chosen := chosen_keys(self.saved):
-            batch = self.locations.sift(batch, placed, source, chosen, now)
-            placed = placed if ward_key(source.ward or "") in chosen else []
+        batch, placed = self.sift(batch, placed, source)
         for variable, count in Counter(row.variable for row in batch.rows).items():
             self.tallies.add(VARIABLES, "", variable or "", now, count)
         for subject, count in Counter(_subject(one) for _, one in batch.unknown).items():
             self.tallies.add(UNKNOWN, "", label_of_subject(subject), now, count)
         return batch, placed
+
+    def sift(
+        self, batch: Batch, placed: list[Row], source: Source, late: bool = False
+    ) -> tuple[Batch, list[Row]]:
+        """Without the patients who are elsewhere. `placed` put new stays in the sender's ward."""
+        if not (chosen := chosen_keys(self.saved)):
+            return batch, placed
+        both = replace(batch, rows=batch.rows + placed, lines=batch.lines + [-1] * len(placed))
+        ours = self.locations.sift(both, source, chosen, self.clock(), late)
+        kept = [row for line, row in zip(ours.lines, ours.rows, strict=True) if line < 0]
+        return ours.only(lambda line, _: line >= 0), kept
 
     def steps(self, batch: Batch, source: Source) -> list[Step]:
         """Keeps what is unknown, in the transaction of the batch's rows."""

@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import math
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from uuid import uuid4
 
 from ...fed_row import Row
-from ...sources.plain.assembly import BEYOND_THE_STAY
 from ...sources.plain.batch import Batch
-from ...sources.plain.episodes import ENDINGS
-from ...sources.plain.revisions import standing
 from ...store.journal import Head, Journal
 from ..record import LiveRecord
-from .course import MOVES, Course, is_in, when
+from .course import MOVES, Course, is_in, mending
 from .held import Held, Source, owner
 
 _MOST_UNREAD = 50_000
-_UNCHOSEN = "ward not chosen"
+_PLACING = (*MOVES, "bed")
 
 
 class Locations:
@@ -35,30 +30,19 @@ class Locations:
         self._moved: set[Row] = set()
 
     def sift(
-        self,
-        batch: Batch,
-        placed: Sequence[Row],
-        source: Source,
-        chosen: frozenset[str],
-        now: float,
+        self, batch: Batch, source: Source, chosen: frozenset[str], now: float, late: bool = False
     ) -> Batch:
-        """What is to be stored, with each transfer out as a discharge. The rest is held."""
+        """What is to be stored. The rest is held. `late` rows came before what is stored now."""
         with self._lock:
             self._follow(chosen)
-            courses, stays = self._courses_after([*placed, *(r for _, r in batch.everything())])
+            courses, stays = self._courses_after([row for _, row in batch.everything()], late)
 
             def is_ours(_line: int, row: Row) -> bool:
                 theirs = [row.stay_id] if row.stay_id else stays[row.patient_id]
                 return not owner(row) or any(courses[one].covers(row) for one in theirs)
 
             self.held.add(batch.only(lambda *one: not is_ours(*one)), source, now)
-        ours = batch.only(is_ours)
-        stored = [
-            (line, each)
-            for line, row in zip(ours.lines, ours.rows, strict=True)
-            for each in (courses[row.stay_id].as_stored(row) if row.stay_id else [row])
-        ]
-        return replace(ours, rows=[row for _, row in stored], lines=[line for line, _ in stored])
+            return batch.only(is_ours)
 
     def arrivals(self, chosen: frozenset[str], now: float) -> tuple[set[str], dict[Source, Batch]]:
         """The stays that have moved since the last call, and what was held and is now wanted."""
@@ -68,7 +52,7 @@ class Locations:
             taken = self.held.take({one for row in moved for one in (row.stay_id, row.patient_id)})
             try:
                 wanted = {
-                    source: self.sift(batch, [], source, chosen, now) if chosen else batch
+                    source: self.sift(batch, source, chosen, now, late=True) if chosen else batch
                     for source, batch in taken.items()
                 }
             except Exception:
@@ -87,57 +71,46 @@ class Locations:
         with self._lock:
             return self.held.let_go(now)
 
-    def mending(self, stay_ids: Iterable[str], chosen: frozenset[str]) -> Iterator[Row]:
-        """Rows that end the open stays which lie elsewhere, or that take such an ending back."""
-        for stay_id in stay_ids:
-            rows = self._standing(stay_id)
-            last = max((r for r in reversed(rows) if r.variable == "ward"), key=when, default=None)
-            since = when(last) if last else -math.inf
-            ended = any(r.variable in ENDINGS and not -math.inf < when(r) < since for r in rows)
-            timed = [row for row in rows if row.time and row.variable not in BEYOND_THE_STAY]
-            if not chosen or (last and is_in(last, chosen)):
-                yield from (r._replace(status="retracted") for r in rows if r.detail == _UNCHOSEN)
-            elif timed and not ended:
-                latest = max(timed, key=when)
-                yield Row.fact(stay_id, "ended", None)._replace(
-                    time=latest.time, clock=latest.clock, detail=_UNCHOSEN, event_id=uuid4().hex
-                )
+    def endings(self, stay_ids: Iterable[str], chosen: frozenset[str]) -> list[Row]:
+        return [row for stay_id in stay_ids for row in mending(self._rows(stay_id), chosen)]
 
     def forget(self) -> None:
         with self._lock:
             self._courses.clear()
 
     def _courses_after(
-        self, rows: list[Row]
+        self, rows: list[Row], late: bool
     ) -> tuple[dict[str, Course], dict[str | None, set[str]]]:
         """Of each stay that the rows concern, once they are stored; and each patient's stays."""
         moves, stays = defaultdict(list), defaultdict(set)
         for row in rows:
             if row.stay_id:
                 stays[row.patient_id].add(row.stay_id)
-                if row.variable in MOVES:
+                if row.variable in _PLACING:
                     moves[row.stay_id].append(row)
         loose = {row.patient_id for row in rows if row.patient_id and not row.stay_id}
         for patient_id, stay_id in self._journal.stays_of(loose):
             stays[patient_id].add(stay_id)
         stay_ids = {stay_id for theirs in stays.values() for stay_id in theirs}
         for stay_id in self._journal.stored_among(stay_ids - self._courses.keys()):
-            self._courses[stay_id] = Course.of(self._standing(stay_id, *MOVES), self._chosen)
-        return {one: self._after(one, moves[one]) for one in stay_ids}, stays
+            self._courses[stay_id] = Course.of(self._rows(stay_id, *MOVES), self._chosen)
+        return {one: self._after(one, moves[one], late) for one in stay_ids}, stays
 
-    def _after(self, stay_id: str, moves: list[Row]) -> Course:
+    def _after(self, stay_id: str, moves: list[Row], late: bool) -> Course:
         before = self._courses.get(stay_id)
         if before is None:
-            return Course.of(moves, self._chosen)
+            somewhere = any(is_in(row, self._chosen) for row in moves)  # most are not
+            return Course.of(moves if somewhere else [], self._chosen)
         if all(map(before.is_unmoved_by, moves)):
             return before
-        versions = {row.event_id for row in moves if row.digest}
-        stored = [row for row in self._standing(stay_id, *MOVES) if row.event_id not in versions]
-        after = Course.of([*stored, *moves], self._chosen)
-        if before.present and after.until == -math.inf:
-            # The sender does not say when it left. So its place is stored, and `mending` ends it.
-            return replace(before, corrections=frozenset(moves))
-        return replace(after, left=before.left)
+        after = Course.of([*self._rows(stay_id, *MOVES), *moves], self._chosen)
+        if not before.present or after.ever:
+            return after
+        # The rows say that it never was here. If they are old, what is stored has put them right.
+        if late:
+            places = (row for row in moves if row.digest or row.variable in ("ward", "bed"))
+            return replace(before, settled=dict.fromkeys(places, False))
+        return replace(after, settled=dict.fromkeys(moves, True))
 
     def _follow(self, chosen: frozenset[str]) -> None:
         """Any server may have written, so the journal says which courses still hold."""
@@ -162,7 +135,10 @@ class Locations:
                     self._moved.add(row)
         self._head, self._chosen = head, chosen
 
-    def _standing(self, stay_id: str, *variables: str) -> list[Row]:
+    def _rows(self, stay_id: str, *variables: str) -> list[Row]:
+        """A retraction may name neither a stay nor a variable."""
         rows = LiveRecord(self._journal, stay_id).rows
-        own = standing(rows) & rows.having("stay_id", stay_id)
-        return rows.take(own & rows.having("variable", *variables) if variables else own).tuples()
+        own = rows.having("stay_id", stay_id) | ~rows["variable"].filled
+        return rows.take(
+            own & rows.having("variable", "", *variables) if variables else own
+        ).tuples()

@@ -4,7 +4,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import core.access.tables
-import core.store.journal  # noqa: F401
+import core.store.model_shelf
+import core.ward.service  # noqa: F401
 from core.errors import AtlasError
 from core.store import database
 from core.store.saved import Saved

@@ -51,9 +51,21 @@ def test_a_transfer_out_ends_the_stay_and_a_return_begins_another(unit):
     unit.send(*admission("A", "9", "Renal", 2))
     unit.send(row("map", 71, 1.5), row("map", 99, 3), *admission("A", "7", "Ortho", 4))
     assert screens(unit) == {} and pressures(unit) == [70, 71]
-    assert not any(text in stored(unit) for text in ('"Renal"', '"Ortho"', "99.0"))
+    assert not any(text in stored(unit) for text in ('"Ortho"', "99.0"))
+    assert unit.wards.final_record("A").stays.loc[0, ["ward", "outcome"]].tolist() == [
+        "North",
+        "discharged",
+    ]
     unit.send(*admission("A", "2", "North", 6))
     assert screens(unit) == {"North": ["A"]} and unit.beds()["A"].label == "2"
+    assert 70 not in pressures(unit)
+
+
+def test_a_held_place_does_not_overrule_its_correction(unit):
+    unit.send(*admission("A", "9", "Renal"), row("map", 55, 1))
+    unit.send(*admission())
+    assert screens(unit) == {"North": ["A"]} and unit.beds()["A"].label == "1"
+    assert pressures(unit) == [55]
 
 
 def test_a_transfer_out_can_be_cancelled_or_come_first(unit):
