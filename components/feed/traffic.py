@@ -11,6 +11,7 @@ from core.ward.desk import traffic
 from core.ward.desk.desk import REJECTIONS, Desk
 from core.wording import counted, listed
 
+_MOST_REASONS = 50
 _WRAPS: dict[str, Any] = {"wrapText": True, "autoHeight": True, "cellClass": "wraps"}
 COLUMNS: dict[str, list[Column]] = {
     "senders": [
@@ -49,7 +50,7 @@ def listings(desk: Desk) -> dict[str, pd.DataFrame]:
     ]
     rejections = [
         (one.sender, one.label, one.total, ago(one.last, now))
-        for one in sorted(desk.tallies.of(REJECTIONS), key=lambda one: -one.total)
+        for one in sorted(desk.tallies.of(REJECTIONS), key=lambda one: -one.last)[:_MOST_REASONS]
     ]
     kinds = [
         (one.kind, one.rows, "Overdue: " * one.overdue + ago(one.last, now), one.overdue)
@@ -64,10 +65,8 @@ def listings(desk: Desk) -> dict[str, pd.DataFrame]:
 
 
 def traffic_table(name: str, listing: pd.DataFrame) -> html.Div:
-    size = 11 if name == "rejections" else 100
-    options = {} if name == "rejections" else {"domLayout": "autoHeight"}
-    shown = {"label": name.capitalize(), "visible_rows": size, "dashGridOptions": options}
-    return table(f"feed-{name}", listing, COLUMNS[name], **shown)
+    label, growing = name.capitalize(), {"domLayout": "autoHeight"}
+    return table(f"feed-{name}", listing, COLUMNS[name], label=label, dashGridOptions=growing)
 
 
 def headline(found: dict[str, pd.DataFrame]) -> str:

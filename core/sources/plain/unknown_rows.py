@@ -47,8 +47,8 @@ def _cells(checked: Checked, chosen: np.ndarray) -> Iterator[dict[str, str]]:
             theirs = described(role, entries, layout) if role in QUALIFYING else entries.own
             texts = grid.columns[place].take(entries.row).strings()
             columns[role] = np.where(theirs | (role in _OF_THE_ROW), texts, "").tolist()
-    for at, texts in enumerate(zip(*columns.values(), strict=True)):
-        cells = dict(zip(columns, texts, strict=True))
+    for at, line in enumerate(zip(*columns.values(), strict=True)):
+        cells = dict(zip(columns, line, strict=True))
         if not entries.own[at] and cells["variable"] in grid.header:
             # From its column, since the entry may be one side of 120/80.
             cells["value"] = grid.columns[grid.header.index(cells["variable"])][entries.row[at]]
