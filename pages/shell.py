@@ -97,7 +97,7 @@ def _chosen_cohort(query: dict[str, str], manifests: dict[str, Any]) -> str:
 
 
 def _no_cohort(page: Page, view: View) -> Child:
-    if page.path == "/data":
+    if page.path in ("/data", "/data/models"):
         return page.layout(view)
     data.workspace()  # says so, when it is the role that hides the cohorts
     remedy = dcc.Link("Import one on the Data page", href="/data")

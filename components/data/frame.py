@@ -1,4 +1,4 @@
-"""What the three Data pages share."""
+"""What the Data pages share."""
 
 from typing import Any
 
@@ -7,7 +7,12 @@ from dash import dcc, html
 from components.frame import field, group, page_frame
 from components.url import href
 
-TABS = {"/data": "Import and reports", "/data/describe": "Describe", "/data/filter": "Filter"}
+TABS = {
+    "/data": "Import and reports",
+    "/data/describe": "Describe",
+    "/data/filter": "Filter",
+    "/data/models": "Models",
+}
 # A full load, because Dash keeps a store's data when the same page is drawn again.
 OPEN_NEW_COHORT = """made => {
     if (made) location.assign(`/data?${new URLSearchParams({cohort: made.name})}`);

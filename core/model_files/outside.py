@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from ..analyses.interface import FittedModel
 from ..analyses.registry import analysis_of
 from ..errors import AtlasError, MissingDataError
+from ..records import SampleTable
 from .archive import MOST_BYTES, ModelFileError, damaged, pack, unpack
 
 
@@ -13,10 +16,13 @@ def checked(content: bytes, name: str) -> FittedModel:
     from ..simulation import simulate
 
     model = unpack(content, name)
+    analysis = analysis_of(model)
     try:
-        analysis_of(model).predict(model, simulate(10, 0).cohort.known_after(30), last_only=True)
-    except MissingDataError:  # as a model of samples answers
-        pass
+        try:
+            analysis.predict(model, simulate(10, 0).cohort.known_after(30), last_only=True)
+        except MissingDataError:  # as a model of samples answers
+            sample = pd.DataFrame(1.0, ["a"], list(analysis.inputs(model)))
+            analysis.predict(model, SampleTable(sample, sample[[]]))
     except Exception as error:
         raise damaged(name, f"its parts do not fit together: {error}") from None
     return model
