@@ -25,6 +25,7 @@ AREAS = {
     "family": "Digital families",
     "policy": "Antibiotic policy",
     "dosing": "SOFA forecast and doses",
+    "transport": "Models at other hospitals",
     "interfaces": "Commands and Python",
     "pages": "Pages",
     "ward": "The ward under load",

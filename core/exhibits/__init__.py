@@ -1,5 +1,6 @@
 """Titled tables and charts, and a report of them as one HTML file that asks for nothing else."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -39,7 +40,10 @@ def render(template: Path, **values: object) -> str:
 
     def markup(content: Content) -> str:
         if isinstance(content, pd.DataFrame):
-            return content.to_html(index=False, border=0)  # which escapes its text
+            table = content.to_html(index=False, border=0)  # which escapes its text
+            return re.sub(
+                r"(?<=\d) to (?=[−\d])", "\u00a0to\u00a0", table
+            )  # an interval stays whole
         return draw(chart=content) if content else ""
 
     today = date.today().isoformat()

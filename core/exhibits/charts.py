@@ -37,7 +37,7 @@ class Chart:
     y_range: tuple[float, float]
     series: tuple[Series, ...]
     at_risk: pd.DataFrame | None = None
-    """A row for each series, under the values of x at which they were counted."""
+    """Rows of counts, under the values of x at which they were made. Its index names them."""
 
 
 def ticks(low: float, high: float) -> list[float]:

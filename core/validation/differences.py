@@ -1,6 +1,7 @@
 """How a cohort differs from the one that a model was fitted on."""
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from ..analyses.interface import Card
 from ..concepts.variables import VARIABLES
 from ..features.case_mix import MEASURED, case_mix
 from ..records import Cohort, Dataset
+
+_DERIVED = {"map": ("sbp", "dbp"), "gcs": ("gcs_eye", "gcs_verbal", "gcs_motor")}
 
 
 def case_mixes(card: Card | None, data: Dataset) -> pd.DataFrame:
@@ -27,17 +30,25 @@ def case_mixes(card: Card | None, data: Dataset) -> pd.DataFrame:
 def input_shares(inputs: Collection[str], card: Card | None, data: Dataset) -> pd.DataFrame:
     """By input, the rarest first: the share of stays that have it, `fitted` and `here`."""
     if isinstance(data, Cohort):
-        has = data.events.groupby("variable", observed=True).stay_id.nunique().to_dict()
-        has |= data.stays.count().to_dict()
-        if {"sbp", "dbp"} <= has.keys():  # which give the mean pressure
-            has["map"] = max(has.get("map", 0), min(has["sbp"], has["dbp"]))
+        has = data.events.groupby("variable", observed=True).stay_id.nunique()
     else:
-        has = data.values.count().to_dict()
-    fitted = {trait.key: trait.mean for trait in card.case_mix} if card else {}
+        has = data.values.count()
+    here = _with_derived((has / len(data)).to_dict())
+    mix = card.case_mix if card else ()
+    fitted = _with_derived({t.key.removeprefix(MEASURED): t.mean for t in mix if MEASURED in t.key})
     rows = [
-        (name, label, fitted.get(MEASURED + name, np.nan), has.get(name, 0) / len(data))
+        (name, label, fitted.get(name, np.nan), here.get(name, 0.0))
         for name in inputs
         for label in [VARIABLES[name].label if name in VARIABLES else name]
     ]
     found = pd.DataFrame(rows, columns=["name", "label", "fitted", "here"])
     return found.sort_values(["here", "label"], ignore_index=True)
+
+
+def _with_derived(shares: dict[Any, float]) -> dict[Any, float]:
+    """A variable that follows from others is about as common as the rarest of them."""
+    return shares | {
+        name: max(shares.get(name, 0), min(shares[part] for part in parts))
+        for name, parts in _DERIVED.items()
+        if shares.keys() >= set(parts)
+    }

@@ -8,7 +8,7 @@ import pandas as pd
 from ..analyses.interface import HeldOutFigure
 from ..exhibits import Chart, Exhibit, Series
 from ..stats.estimate import Estimate, estimate_text
-from ..wording import MISSING, counted, number, percent
+from ..wording import counted, number, percent
 from .external import Details
 from .folds import Recalibration
 from .measures import Tested
@@ -53,7 +53,9 @@ def case_mix_table(details: Details) -> Exhibit:
         ]
 
     table = {"Characteristic": mix.label, "Here": cells("here")}
-    note = f"Mean (SD), or a share. {MISSING} is not recorded, or too rare to show."
+    note = (
+        "Mean (SD), or a share, of all who were new to the model. A dash is unknown, or too rare."
+    )
     if mix.mean_fitted.notna().any():
         table |= {"Where it was fitted": cells("fitted")}
         table |= {"SMD": [number(one, 2, signed=True) for one in mix.difference]}
@@ -127,16 +129,20 @@ def _calibration(claim: Tested, bins: pd.DataFrame) -> Exhibit:
 def _decisions(claim: Tested, found: pd.DataFrame) -> Exhibit:
     names = {"model": "Model", "baseline": "Baseline", "everyone": "Acting on all"}
     series = tuple(
-        Series(name, look, _points(found[found.rule == rule], "threshold", "value"))
+        Series(name, look, points[["x", "y"]] if rule == "everyone" else points)
         for look, (rule, name) in enumerate(names.items())
+        for points in [_points(found[found.rule == rule], "threshold", "value")]
     )
     top = max(105 * found.high.max(), 0.1)
     titles = "Risk at which one would act (%)", "Net benefit (per 100 predictions)"
-    chart = Chart(*titles, (0, 100 * found.threshold.max()), (-top / 4, top), series)
+    counted_at = found.assign(rule=found.rule.map(names), x=(100 * found.threshold).round(1))
+    marked = counted_at.pivot_table("marked", "rule", "x", "first", sort=False).iloc[:2, 1::2]
+    marked = marked.rename_axis("Number at that risk or more")
+    chart = Chart(*titles, (0, counted_at.x.max()), (-top / 4, top), series, marked)
     note = (
         f"{counts(claim)}. True alarms less false ones, weighed by the odds of the threshold, with "
         "95% intervals. Acting on none gives 0. The highest line is the best rule."
-    )
+    ) + " Both scores were turned into risks here." * (claim.kind == "rank")
     return Exhibit(f"{claim.key}-decisions", f"{claim.name}: decision curve", chart, note)
 
 
@@ -147,11 +153,13 @@ def _survival(claim: Tested, found: Survival) -> Exhibit:
         for look, (name, own) in zip((0, 3, 1), groups, strict=False)
     )
     weekly = found.days[found.days.day % 7 == 0]
-    at_risk = weekly.pivot_table("at_risk", "group", "day", "first", sort=False)
+    at_risk = weekly.pivot_table("at_risk", "group", "day", "first", sort=False).rename_axis(
+        "Number at risk"
+    )
     titles = "Days since admission", f"{found.outcome} (%)"
     note = (
-        f"Kaplan-Meier by day, with 95% intervals, in thirds of each patient's first prediction "
-        f"({claim.name}). It counts only those who lived to have one."
+        f"Kaplan-Meier by day, with 95% intervals, in thirds of the model's prediction "
+        f"({claim.name}). It counts only those who lived to have one, each by their first stay."
     ) + ("" if found.outcome == "Alive" else " Those who left alive count as alive from then on.")
     chart = Chart(*titles, (0, DAYS), (0, 101), series, at_risk)
     return Exhibit(f"{claim.key}-survival", "Survival by risk group", chart, note)

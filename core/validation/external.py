@@ -28,9 +28,10 @@ _EVENTS_FOR_PRECISION = 100
 _NAMED_INPUTS = 6
 _LEVELS = {
     Verdict.BETTER: "Its risks are too low here",
-    Verdict.UNCLEAR: "Its risks are not clearly too high or too low",
+    Verdict.UNCLEAR: "Its risks are not clearly too high or too low overall",
     Verdict.WORSE: "Its risks are too high here",
 }
+_SPREADS = {Verdict.BETTER: "too close together", Verdict.WORSE: "too extreme"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +128,9 @@ def _level(found: Evaluation[Details]) -> Iterator[str]:
         level = _LEVELS[verdict_against(figure.model, 1.0)]
         about = "" if risk is found.details.claims[0] else f"{risk.name}: "
         yield f"{about}{level}: observed over expected is {estimate_text(figure.model)}."
+        slope = found.figure(f"{risk.key}_calibration_slope")
+        if slope and (spread := _SPREADS.get(verdict_against(slope.model, 1.0))):
+            yield f"They are {spread}: the calibration slope is {estimate_text(slope.model)}."
 
 
 def _limits(claims: Sequence[Tested], missing: list[str]) -> Iterator[str]:
@@ -141,7 +145,7 @@ def _limits(claims: Sequence[Tested], missing: list[str]) -> Iterator[str]:
     lead = claims[0]
     if lead.gain and lead.events and lead.events < _EVENTS_FOR_PRECISION:
         yield f"Only {lead.events} patients had the outcome; firm figures need about 100."
-    if any(one.kind == "risk" for one in claims):
+    if any(one.decisions is not None for one in claims):
         yield FAVOURED
-    elif lead.kind == "rank":
-        yield "The model orders patients and gives no risk, so it has no calibration to test."
+    if lead.kind == "rank":
+        yield "For this outcome the model gives an order and no risk, so no calibration is shown."

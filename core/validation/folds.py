@@ -13,13 +13,17 @@ from ..errors import AtlasError, MissingDataError
 from ..features.case_mix import roster_of
 from ..progress import Progress, part_of, quiet
 from ..records import Dataset
-from ..stats.estimate import estimate_text
+from ..stats.estimate import estimate_text, mean_estimate
 from ..stats.splits import each_fold
+from ..stats.verdict import verdict_on_gain
 from ..wording import number
 from .differences import case_mixes, input_shares
 from .external import FAVOURED, Details, evaluation, judged, validate
 from .measures import Tested
 from .overlap import Origin, part, people, unseen
+
+_LEVEL_AND_LOSS = {"risk": ("observed_over_expected", 2), "amount": ("bias", 1)}
+"""The measure of a claim's level, and the power of its errors that is summed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +90,7 @@ def cross_validated(
         claims, note = (), f"There are no curves, as a fold could not be fitted. {error}"
     mix, shares = case_mixes(None, data), input_shares(inputs, None, data)
     details = Details(analysis.name, settings, None, 0, claims, mix, shares, ())
-    limits = (*own.limits, note, *[FAVOURED] * any(one.kind == "risk" for one in claims))
+    limits = (*own.limits, note, *[FAVOURED] * any(one.decisions is not None for one in claims))
     return Evaluation(
         own.verdict, own.method, own.training, own.figures, limits, details, own.standing
     )
@@ -111,23 +115,20 @@ def _held_out(
 
 
 def _change(before: Evaluation[Details], after: Evaluation[Details]) -> str:
-    """The level and the overall error of the first claim that has them."""
-    pairs = [
-        (old, new)
-        for old in before.figures
-        if old.group == "all" and (new := after.figure(old.key))
-        if old.key.endswith(("_observed_over_expected", "_brier", "_error", "_bias"))
-    ][:2]
-    if not pairs:
-        return "Recalibrated. The model only orders patients, so no figure can show a gain."
-    changes = [
-        f"{old.name} went from {number(old.model.value, 3)} to {estimate_text(new.model, 3)}."
-        for old, new in pairs
-    ]
-    worse = any(
-        new.model.value >= old.model.value
-        for old, new in pairs
-        if old.key.endswith(("_brier", "_error"))
-    )
-    result = "did not help" if worse else "lowered the error"
-    return f"On held-out patients, recalibrating {result}. {' '.join(changes)}"
+    """Of the first claim that has a level, by the interval of the change in its error."""
+    earlier = {claim.key: claim for claim in before.details.claims}
+    for claim in after.details.claims:
+        measure, power = _LEVEL_AND_LOSS.get(claim.kind, ("", 0))
+        old, new = (one.figure(f"{claim.key}_{measure}") for one in (before, after))
+        if old and new:
+            was, now = (
+                (abs(rows.predicted - rows.observed) ** power).groupby(rows.patient_id).sum()
+                for rows in (earlier[claim.key].rows, claim.rows)
+            )
+            gain = was - now
+            standing = verdict_on_gain(mean_estimate(gain, gain.index.to_numpy()))
+            return (
+                f"On held-out patients, the recalibrated model is {standing} the original. "
+                f"{new.name} went from {number(old.model.value, 2)} to {estimate_text(new.model)}."
+            )
+    return "The model was recalibrated, but it only orders patients, so no figure can show a gain."

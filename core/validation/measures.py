@@ -17,7 +17,7 @@ from ..stats.calibration import (
     slope_estimate,
 )
 from ..stats.estimate import Estimate, mean_estimate
-from ..stats.ranking import auroc_estimate, auroc_gain
+from ..stats.ranking import FEWEST_OF_EACH, auroc_estimate, auroc_gain
 from ..stats.splits import subgroups
 from .survival import Survival, survival_by_third
 
@@ -61,7 +61,7 @@ class Tested:
     calibration: pd.DataFrame | None
     """Of a risk: `calibration_bins` for each `rule`, which is `model` or `baseline`."""
     decisions: pd.DataFrame | None
-    """Of a risk: by `rule` (also `everyone`) and `threshold`, the net benefit and its interval."""
+    """By `rule` (also `everyone`) and `threshold`: the net benefit, and how many are `marked`."""
     survival: Survival | None
     figures: tuple[HeldOutFigure, ...] = field(repr=False)
     """Their keys are its own, then one of `MEASURES`."""
@@ -71,6 +71,7 @@ class Tested:
 def tested(claims: Claims, stays: pd.DataFrame | None) -> Tested:
     """Given the `stays`, it has figures for their subgroups too, and survival."""
     rows = claims.rows.assign(patient=pd.factorize(claims.rows.patient_id, sort=True)[0])
+    rows = rows.sort_values("patient", kind="stable")  # so that any order resamples alike
     rows = rows.astype(dict.fromkeys(("observed", "predicted", "baseline"), float))
     seen, said, baseline, who = _columns(rows, "baseline")
     amount, enough = claims.kind == "amount", _enough(claims, rows)
@@ -80,14 +81,16 @@ def tested(claims: Claims, stays: pd.DataFrame | None) -> Tested:
         gain = mean_estimate(abs(baseline - seen) - abs(said - seen), who)
     elif enough:
         gain = auroc_gain(seen, said, baseline, who)
-    if enough and claims.kind == "risk":
         rows["baseline_risk"] = cross_fitted(seen, baseline, who)
-        calibration, decisions = _calibration(rows), _decisions(rows)
+        calibration = _calibration(rows) if claims.kind == "risk" else None
+        risk = said if claims.kind == "risk" else cross_fitted(seen, said, who)
+        decisions = _decisions(rows.assign(predicted=risk))
     groups = {"all": pd.Series(True, rows.index)}
     if stays is not None:
         own = stays[stays.stay_id.isin(rows.stay_id)]
         groups |= {n: rows.stay_id.isin(own.stay_id[m]) for n, m in subgroups(own).items()}
-        survival = survival_by_third(rows, stays) if enough and not amount else None
+        once = not amount and rows.stay_id.is_unique
+        survival = survival_by_third(rows, stays) if gain and once else None
     figures = [one for name, mask in groups.items() for one in _figures(claims, rows[mask], name)]
     return Tested(
         claims.key,
@@ -104,7 +107,7 @@ def tested(claims: Claims, stays: pd.DataFrame | None) -> Tested:
         decisions,
         survival,
         tuple(figures),
-        rows[["stay_id", "observed", "predicted"]],
+        rows[["stay_id", "patient_id", "observed", "predicted"]],
     )
 
 
@@ -134,9 +137,9 @@ def _figures(claims: Claims, rows: pd.DataFrame, group: str) -> Iterator[HeldOut
 
 
 def _calibration(rows: pd.DataFrame) -> pd.DataFrame:
-    """In bins of equal size, with about ten patients' events to a bin where there are so many."""
+    """In bins of equal size, with about five patients' events to a bin where there are so many."""
     seen, said, baseline, who = _columns(rows, "baseline_risk")
-    count = np.clip(len(np.unique(who[seen == 1])) // FEWEST_PATIENTS, 2, _POINTS)
+    count = np.clip(len(np.unique(who[seen == 1])) // FEWEST_OF_EACH, 3, _POINTS)
     parts = []
     for rule, risk in (("model", said), ("baseline", baseline)):
         edges = [0, *np.quantile(risk, np.arange(1, count) / count), 1]
@@ -149,7 +152,8 @@ def _decisions(rows: pd.DataFrame) -> pd.DataFrame:
     *lower, highest = _HIGHEST_THRESHOLDS
     top = next((one for one in lower if one >= 2.5 * seen.mean()), highest)
     return pd.DataFrame(
-        {"rule": rule, "threshold": threshold, **vars(net_benefit(seen, risk, who, threshold))}
+        {"rule": rule, "threshold": threshold, "marked": int((risk >= threshold).sum())}
+        | vars(net_benefit(seen, risk, who, threshold))
         for rule, risk in (("model", said), ("baseline", baseline), ("everyone", np.ones(len(who))))
         for threshold in np.linspace(top / _POINTS, top, _POINTS).round(3)
     )

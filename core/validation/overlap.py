@@ -98,9 +98,8 @@ def _shared(stays: pd.DataFrame, theirs: pd.DataFrame) -> np.ndarray:
     """Ids that two sources share by chance belong mostly to people of another sex or age."""
     patients: set[str] = set()
     for key in ("patient_id", "stay_id"):
-        pairs = stays.join(
-            theirs.groupby(key)[["age", "sex"]].first(), key, "inner", rsuffix="_too"
-        )
+        known = theirs.groupby(key)[["age", "sex"]].first().add_suffix("_too")
+        pairs = stays[["stay_id", "patient_id", "age", "sex"]].join(known, on=key, how="inner")
         other_sex = pairs.sex.notna() & pairs.sex_too.notna() & (pairs.sex != pairs.sex_too)
         other_age = (pairs.age - pairs.age_too).abs() > _YEARS_BETWEEN_STAYS
         if (other_sex | other_age).mean() <= 0.5:

@@ -57,7 +57,7 @@ def report_html(
         mix=exhibits.case_mix_table(details),
         inputs=exhibits.input_table(details),
         overall=exhibits.figure_table(everyone) if everyone else None,
-        subgroups=exhibits.figure_table(grouped) if grouped else None,
+        subgroups=_named_once(exhibits.figure_table(grouped)) if grouped else None,
         charts=[chart for claim in details.claims for chart in exhibits.charts(claim)],
         recalibration=result if isinstance(result, Recalibration) else None,
         recalibration_table=exhibits.recalibration_table,
@@ -77,6 +77,10 @@ def write_report(
         raise AtlasError(f"{path} cannot be written: {error.strerror}.") from None
 
 
+def _named_once(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(Figure=table.Figure.mask(table.Figure.duplicated(), ""))
+
+
 def _flow(details: Details, size: int, steps: list[Any]) -> list[list[tuple[str, int]]]:
     """For each stage that left stays out, its reasons with their counts."""
     stages = [
@@ -88,7 +92,9 @@ def _flow(details: Details, size: int, steps: list[Any]) -> list[list[tuple[str,
         rest = gone - sum(count for _, count in lead.left_out)
         # Where folds differ in whom they can predict, the first fold's reasons need not add up.
         stages.append([*lead.left_out, (_OTHER, rest)] if rest >= 0 else [(_OTHER, gone)])
-    return [kept for stage in stages if (kept := [one for one in stage if one[1]])]
+    return [kept for stage in stages if (kept := [one for one in stage if one[1]])] or [
+        [("Left out", 0)]
+    ]
 
 
 def _table_one(details: Details, data: Dataset) -> Exhibit | None:
@@ -102,7 +108,7 @@ def _table_one(details: Details, data: Dataset) -> Exhibit | None:
         if lead.gain and lead.events:
             had = data.stays.stay_id.isin(lead.rows.stay_id[lead.rows.observed == 1]).to_numpy()
             if min(had.sum(), (~had).sum()) >= FEWEST_PATIENTS:
-                groups = {"Without the outcome": ~had, "With the outcome": had}
+                groups = {"No outcome": ~had, "Outcome": had}
                 note += f" Outcome: {lead.name}. SMD is the standardised mean difference."
     if data.stays.patient_id.nunique() < FEWEST_PATIENTS:
         return None
@@ -115,7 +121,10 @@ def _table_one(details: Details, data: Dataset) -> Exhibit | None:
     table = {
         "": rows.section,
         "Characteristic": rows.label,
-        **{f"{name} (n = {n:,})": rows[f"group{at}"] for at, (name, n) in enumerate(sizes.items())},
+        **{
+            f"{name} (n\u00a0=\u00a0{n:,})": rows[f"group{at}"]
+            for at, (name, n) in enumerate(sizes.items())
+        },
         **({"SMD": [number(one, 2) for one in rows.difference]} if groups else {}),
         "Missing": rows.missing,
     }

@@ -10,9 +10,10 @@ from ..analyses.registry import analysis_named, analysis_of
 from ..analyses.settings import BaseSettings
 from ..features.case_mix import roster, roster_of
 from ..models import Batch, Source, Task, adopted_settings, evaluation_task, fit_task, lacking, task
-from ..models.sharing import STARTER, export_task, model_named
+from ..models.sharing import export_task, model_named
 from ..models.tasks import CohortGoneError, key_of
 from ..progress import Progress, part_of
+from ..starter import STARTER, STARTERS
 from ..store.workspace import Workspace
 from ..summaries import summary_of
 from .external import Details, validate
@@ -89,7 +90,7 @@ def models_from(workspace: Workspace, using: str) -> list[str]:
     if using in workspace.cohorts.names():
         return [name for name, lacks in lacking(workspace, using).items() if not lacks]
     kept = workspace.models.all().get(using)
-    return [kept.analysis] if kept else ["livemap", "warning"] if using == STARTER else []
+    return [kept.analysis] if kept else list(STARTERS) if using == STARTER else []
 
 
 def standing_of_all(

@@ -80,3 +80,8 @@ def test_a_cross_fitted_probability_owes_nothing_to_its_own_outcome():
     after = cross_fitted(outcome, score, patients)
     assert after[0] == before[0]
     assert (after != before).any()
+
+
+def test_a_bin_without_events_is_not_called_certain():
+    bins = calibration_bins(np.zeros(20), np.full(20, 0.1), np.arange(20), [0, 1])
+    assert bins.high[0] == pytest.approx(0.161, abs=1e-3)

@@ -1,0 +1,59 @@
+"""Each model fitted on one open source, sent through a model file, and tested on the others."""
+
+from collections.abc import Iterator
+
+from core.analyses.interface import AnyAnalysis, FittedModel
+from core.analyses.registry import ANALYSES, analysis_named
+from core.errors import MissingDataError
+from core.model_files import card_for, pack, unpack
+from core.records import Dataset
+from core.sources.reading import read
+from core.stats.estimate import estimate_text
+from core.stats.verdict import verdict_on_gain
+from core.validation.exhibits import counts
+from core.validation.measures import tested
+
+from .harness import Measurement, data_folder
+
+_SOURCES = {
+    "eICU demo": "eicu-demo",
+    "MIMIC-IV demo": "mimic-iv-demo",
+    "MIMIC-III demo": "mimic-iii-demo",
+    "Challenge 2012 set a": "challenge-2012/set-a.zip",
+}
+_SETTINGS = {"family": {"horizon": "hospital"}}
+"""The one outcome that all four sources record."""
+
+
+def accuracy() -> Iterator[Measurement]:
+    """A pair is left out if one source cannot fit the model, or the other has too few events."""
+    cohorts = {title: read(data_folder() / path) for title, path in _SOURCES.items()}
+    cards = {title: card_for(title, cohort) for title, cohort in cohorts.items()}
+    for analysis in map(analysis_named, ANALYSES):
+        settings = analysis.Settings().changed(_SETTINGS.get(analysis.name, {}))
+        for home, cohort in cohorts.items():
+            try:
+                fitted = analysis.shareable(analysis.fit(cohort, settings), cards[home])
+            except MissingDataError:
+                continue
+            model = unpack(pack(fitted), home)
+            for away in (title for title in cohorts if title != home):
+                yield from _leading(analysis, model, cohorts[away], f"{home} to {away}")
+
+
+def _leading(
+    analysis: AnyAnalysis, model: FittedModel, cohort: Dataset, journey: str
+) -> Iterator[Measurement]:
+    for claims in analysis.claims(model, cohort)[:1]:
+        found = tested(claims, None)
+        if found.gain:
+            first, *rest = found.figures
+            beside = [
+                f"{verdict_on_gain(found.gain)} {first.baseline_name}, {first.baseline.value:.3f}",
+                *(f"{f.name.rpartition(': ')[2]} {estimate_text(f.model)}" for f in rest[:2]),
+                counts(found),
+            ]
+            name = f"{ANALYSES[analysis.name]}. {first.name}"
+            yield Measurement(
+                name, "Python", journey, first.model.value, "", beside="; ".join(beside)
+            )
