@@ -8,7 +8,6 @@ import numpy as np
 
 from core.analyses import dosing
 from core.analyses.dosing.choice import choose, papers_choice
-from core.analyses.dosing.evaluation import evaluate_elsewhere
 from core.analyses.dosing.forecast_report import ForecastReport, forecast_report
 from core.analyses.dosing.forecaster import Forecaster
 from core.analyses.dosing.settings import RISE, SAFE_MAP
@@ -66,12 +65,9 @@ def accuracy() -> Iterator[Measurement]:
     yield _low_pressure(name, ours.steps, ours.stops + ours.lowers, paper.stops + paper.lowers)
 
     others = {"eICU demo": "eicu-demo", "MIMIC-III demo": "mimic-iii-demo"}
-    moved = dosing.fit(mimic)
     for title, source in others.items():
         cohort = read(folder / source)
         yield from _forecast(f"{title}, five folds", _cross_validated(steps_of(cohort)))
-        report = evaluate_elsewhere(moved, cohort)
-        yield from _forecast(f"{title}, trained on the MIMIC-IV demo", report)
     yield from _true_outcomes(dose_effect=1)
     yield from _true_outcomes(dose_effect=0)
 

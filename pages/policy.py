@@ -60,7 +60,7 @@ class PolicyLook(ModelLook[Settings, Model]):
         return Menus(self.left, self.right, self.arrows, self.compare)
 
     def opening_stay(self) -> str:
-        return self.model.neighbours.example_stay()
+        return self.model.overview.neighbours.example_stay()
 
     def opening_hour(self) -> int:
         """The second review, when the first results are in."""
@@ -123,7 +123,7 @@ def layout(look: PolicyLook) -> Parts:
     hours = PAGE.hour_bar(look, look.settings.step_hours)
     return Parts(
         controls=[PAGE.picker(look)],
-        choices={"drugs": {drug: drug for drug in model.drugs}},
+        choices={"drugs": {drug: drug for drug in model.overview.drugs}},
         panes={"explorer": parts.explorer(hours, board), "evaluation": [evaluation.layout()]},
     )
 

@@ -49,7 +49,7 @@ def answer(
         Id.DIFFERENCES: {"children": differences(now, reference, menus.compare)},
         Id.SHARE: {"href": link},
     }
-    diagram = state_diagram(model.dynamics, belief, scenario, reference, sides, menus.arrows, about)
+    diagram = state_diagram(model, belief, scenario, reference, sides, menus.arrows, about)
     moved = None if scenario == model.settings.scenario else scenario.document()
     return _stamped(props) | {"figure": diagram, "scenario": moved}
 

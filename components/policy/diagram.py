@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from core.analyses.policy import DEATH, IN_ICU, Dynamics, Scenario
+from core.analyses.policy import DEATH, IN_ICU, Dynamics, Model, Scenario
 
 from ..graph import Figure, Trace, figure, plain
 from ..numbers import percent
@@ -51,7 +51,7 @@ class _Arrow(NamedTuple):
 
 
 def state_diagram(
-    dynamics: Dynamics,
+    model: Model,
     belief: np.ndarray,
     scenario: Scenario,
     reference: Scenario,
@@ -63,17 +63,17 @@ def state_diagram(
     living: list[int] = np.flatnonzero(IN_ICU).tolist()
     named = {EVERY_STATE: living} | {str(state): [state] for state in living}
     sources = named.get(source, [int(belief.argmax())])
-    arrows = list(_arrows(dynamics, sides, sources))
+    arrows = list(_arrows(model.dynamics, sides, sources))
     hidden = {"visible": False, "fixedrange": True}
     return figure(
         [
-            *_nodes(dynamics, belief, scenario, reference),
+            *_nodes(model.dynamics, belief, scenario, reference),
             *_lines(arrows),
             _arrowheads(arrows),
-            _probabilities(dynamics, arrows, labelled=len(sources) == 1),
+            _probabilities(model, arrows, labelled=len(sources) == 1),
             _headings(sides),
         ],
-        table=_table(dynamics, belief, scenario, arrows),
+        table=_table(model, belief, scenario, arrows),
         about=about,
         xaxis={**hidden, "range": [-_REACH, _REACH]},
         yaxis={**hidden, "range": [9.5, -1.35]},
@@ -83,15 +83,15 @@ def state_diagram(
 
 
 def _table(
-    dynamics: Dynamics, belief: np.ndarray, scenario: Scenario, arrows: list[_Arrow]
+    model: Model, belief: np.ndarray, scenario: Scenario, arrows: list[_Arrow]
 ) -> pd.DataFrame:
     """A row for each arrow, and one for each state that no arrow leaves."""
-    names, actions = dynamics.framing.state_names, dynamics.framing.regimens.names
+    names, actions = model.dynamics.framing.state_names, model.dynamics.framing.regimens.names
     rows: list[tuple[object, ...]] = []
     for state, name in enumerate(names):
         node = name, 100 * belief[state], scenario.rewards[state]
         leaving: list[tuple[object, ...]] = [
-            (*node, actions[a.action], names[a.target], 100 * a.chance, *_patients(dynamics, a))
+            (*node, actions[a.action], names[a.target], 100 * a.chance, *_patients(model, a))
             for a in arrows
             if a.source == state
         ]
@@ -99,10 +99,10 @@ def _table(
     return pd.DataFrame(rows, columns=_HEADERS)
 
 
-def _patients(dynamics: Dynamics, arrow: _Arrow) -> tuple[int, int]:
+def _patients(model: Model, arrow: _Arrow) -> tuple[int, int]:
     """Those who moved along it, of those who had its action in its state."""
     start = arrow.action, arrow.source
-    return dynamics.arrow_patients[*start, arrow.target], dynamics.patients[start]
+    return model.overview.arrow_patients[*start, arrow.target], model.overview.patients[start]
 
 
 def _boxes(states: np.ndarray, shares: np.ndarray | float, **look: object) -> Trace:
@@ -205,8 +205,8 @@ def _arrowheads(arrows: list[_Arrow]) -> Trace:
     }
 
 
-def _probabilities(dynamics: Dynamics, arrows: list[_Arrow], labelled: bool) -> Trace:
-    names, actions = dynamics.framing.state_names, dynamics.framing.regimens.names
+def _probabilities(model: Model, arrows: list[_Arrow], labelled: bool) -> Trace:
+    names, actions = model.dynamics.framing.state_names, model.dynamics.framing.regimens.names
     tips = [arrow.arc[:, len(_TURN) // 2] for arrow in arrows]
     return {
         "name": "probabilities",
@@ -225,7 +225,7 @@ def _probabilities(dynamics: Dynamics, arrows: list[_Arrow], labelled: bool) -> 
             f"on {plain(actions[arrow.action])}<br>"
             f"{moved:,} of the {had:,} patients who had it in that state"
             for arrow in arrows
-            for moved, had in [_patients(dynamics, arrow)]
+            for moved, had in [_patients(model, arrow)]
         ],
         "hoverinfo": "text",
     }

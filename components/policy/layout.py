@@ -36,7 +36,8 @@ METHOD = (
     "A point-based solver of the Perseus family solves the model from cold at every move of a "
     "slider. An action that too few patients had never ranks first, nor does “none” while "
     "the patient is unwell or infection is suspected. “Stays first” is the share of 100 resamples "
-    "of the patients in which an action comes first with no tie.",
+    "of the patients in which an action comes first with no tie. Where under 10 patients had an "
+    "action in a state, “Patients” counts them as the fewest that are needed, or as none.",
     "The model knows nothing of allergies, the site of infection, toxicity or resistance.",
 )
 _REWARD_RANGE, _DISCOUNT_RANGE, _COST_RANGE = (

@@ -29,31 +29,31 @@ def model(cohort):
     return policy.fit(cohort, policy.Settings(forecast_hours=()))
 
 
-def trace(dynamics, name, source=LIKELIEST):
-    drawn = state_diagram(dynamics, SEPTIC, Scenario(), Scenario(), [(1, "Left")], source)
+def trace(model, name, source=LIKELIEST):
+    drawn = state_diagram(model, SEPTIC, Scenario(), Scenario(), [(1, "Left")], source)
     return next(found for found in drawn["data"] if found["name"] == name)
 
 
 def test_an_arrow_gives_its_probability_and_its_patients(model):
     dynamics = model.dynamics
-    fatal = trace(dynamics, "probabilities")["hovertext"][-1]
+    fatal = trace(model, "probabilities")["hovertext"][-1]
     assert f"Sepsis → Death: <b>{dynamics.transition[1, SEPSIS, DEATH]:.1%}</b>" in fatal
-    counts = dynamics.arrow_patients[1, SEPSIS, DEATH], dynamics.patients[1, SEPSIS]
+    counts = model.overview.arrow_patients[1, SEPSIS, DEATH], model.overview.patients[1, SEPSIS]
     assert "{} of the {} patients".format(*counts) in fatal
-    everywhere = trace(dynamics, "probabilities", EVERY_STATE)["hovertext"]
+    everywhere = trace(model, "probabilities", EVERY_STATE)["hovertext"]
     assert len({text.split(" → ")[0] for text in everywhere}) == 8
 
 
 def test_the_diagrams_table_holds_its_states_and_arrows_in_words(model):
     dynamics = model.dynamics
-    drawn = state_diagram(dynamics, SEPTIC, Scenario(), Scenario(), [(1, "Left")], LIKELIEST)
+    drawn = state_diagram(model, SEPTIC, Scenario(), Scenario(), [(1, "Left")], LIKELIEST)
     numbers = table_of(drawn)
     assert numbers.State.unique().tolist() == list(STATES)
     fatal = numbers[numbers["Next state"] == "Death"].squeeze().tolist()
     assert fatal == [
         *("Sepsis", 100, -40_000, dynamics.framing.regimens.drugs[0], "Death"),
         pytest.approx(100 * dynamics.transition[1, SEPSIS, DEATH]),
-        *(dynamics.arrow_patients[1, SEPSIS, DEATH], dynamics.patients[1, SEPSIS]),
+        *(model.overview.arrow_patients[1, SEPSIS, DEATH], model.overview.patients[1, SEPSIS]),
     ]
 
 
@@ -73,6 +73,7 @@ def test_a_stays_tables_hold_words_and_units(model):
 def test_a_drugs_name_stays_text(model):
     regimens = Regimens(("<b>x</b>", *model.dynamics.framing.regimens.drugs[1:]))
     odd = replace(model.dynamics, framing=replace(model.dynamics.framing, regimens=regimens))
+    odd = replace(model, dynamics=odd)
     assert "on &lt;b&gt;x&lt;/b&gt;" in trace(odd, "probabilities")["hovertext"][0]
 
 

@@ -5,10 +5,10 @@ for a whole stay, and a `Moment` holds one hour under any doses of the grid.
 """
 
 from ..interface import Analysis
-from . import evaluation, fitting, prediction
+from . import elsewhere, evaluation, fitting, prediction
 from .bedside import Outlook, outlook
 from .choice import Reason
-from .evaluation import Details, evaluate_elsewhere
+from .evaluation import Details
 from .explorer import DoseEvidence, Surface
 from .explorer_report import ExplorerReport
 from .fitting import EXPLORER_NEEDS
@@ -28,6 +28,10 @@ ANALYSIS = Analysis(
     fit=fitting.fit,
     predict=prediction.predict,
     evaluate=evaluation.evaluate,
+    inputs=elsewhere.inputs,
+    claims=elsewhere.claims,
+    recalibrate=elsewhere.recalibrate,
+    shareable=elsewhere.shareable,
 )
 lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate
 
@@ -52,7 +56,6 @@ __all__ = [
     "Settings",
     "Surface",
     "evaluate",
-    "evaluate_elsewhere",
     "example_hour",
     "example_stay",
     "fit",

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...errors import MissingDataError
 from ...progress import Progress, part_of
 from ...records import Cohort
 from ...stats.splits import FOLDS, each_fold
@@ -19,10 +18,9 @@ from .explorer_report import ExplorerReport, explorer_report, try_explorer
 from .fitting import EXPLORER_NEEDS, fit_steps, sampled, training_steps
 from .forecast_report import ForecastReport, forecast_figures, forecast_report
 from .forecaster import HIGHEST_SOFA, Forecaster
-from .model import Model
 from .rivals import rival_predictions
 from .settings import RISE, Settings
-from .steps import ORGANS_ONLY, Steps, steps_of
+from .steps import ORGANS_ONLY, Steps
 
 _LIMITS = (
     "The dose surface is an association. Sicker patients get more drug, in ways that no record "
@@ -72,26 +70,6 @@ def evaluate(data: Cohort, settings: Settings, progress: Progress) -> Evaluation
         details,
         standing=details.forecast.verdict,
     )
-
-
-def evaluate_elsewhere(model: Model, cohort: Cohort) -> ForecastReport:
-    """Measure a fitted forecast on another cohort, as it stands.
-
-    Parameters
-    ----------
-    model
-        From `fit`.
-    cohort
-        Stays that it did not learn from. A large cohort is sampled as in fitting.
-
-    Returns
-    -------
-    Its scores beside the three baselines', without the rivals.
-    """
-    steps = steps_of(sampled(cohort, model.settings))
-    if not len(steps):
-        raise MissingDataError("No hour of this cohort has a SOFA both then and 4 hours later.")
-    return forecast_report(steps, model.forecaster(steps.starts), {})
 
 
 def _rivals(

@@ -18,7 +18,6 @@ from .grid import FLUID, VASOPRESSOR, fluid_scale, vasopressor_scale
 from .intervals import Intervals
 from .metrics import error_cut
 from .settings import Settings
-from .state import WIDEST_Z
 from .steps import MAP, ORGANS_ONLY, OUTCOMES, Starts, Steps
 from .support import Support
 
@@ -82,7 +81,7 @@ class Explorer:
 
     @classmethod
     def trained(cls, steps: Steps, settings: Settings, progress: Progress = quiet) -> Explorer:
-        scaler = Scaler.standard(steps.starts.state, WIDEST_Z)
+        scaler = steps.scaler()
         state, change = scaler(steps.starts.state), steps.outcomes - steps.starts.outcomes
         doses = dose_inputs(steps.fluid, steps.vasopressor, steps.starts.vasopressor)
         inputs = np.column_stack([state, doses])

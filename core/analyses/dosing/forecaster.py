@@ -13,7 +13,6 @@ from .bagging import bag
 from .ensemble import Ensemble
 from .intervals import Intervals
 from .metrics import error_cut
-from .state import WIDEST_Z
 from .steps import Starts, Steps
 
 HIGHEST_SOFA = 24
@@ -31,7 +30,7 @@ class Forecaster:
     @classmethod
     def trained(cls, steps: Steps, seed: int, progress: Progress = quiet) -> Forecaster:
         """Learns the change from the window-expiry baseline, which is arithmetic."""
-        scaler = Scaler.standard(steps.starts.state, WIDEST_Z)
+        scaler = steps.scaler()
         inputs = scaler(steps.starts.state)
         change = (steps.next_sofa - steps.starts.expiry)[:, None]
         bagged = bag(inputs, change, steps.patient, seed, progress)

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ...concepts.bands import sum_assessed
+from ...features.case_mix import FEWEST_PATIENTS
+from ...features.scaling import Scaler
 from ...records import Cohort
 from ...scores.critical import on_life_support
 from ...scores.hourly import Hourly, as_known, cached_on_cohort, final
@@ -17,6 +19,7 @@ from ...stats.estimate import Estimate, mean_estimate
 from .settings import RISE, STEP_HOURS
 from .state import (
     CREDIBLE_MAP,
+    WIDEST_Z,
     critical_hours,
     expiry_baseline,
     persisting_baseline,
@@ -84,6 +87,13 @@ class Steps:
         rose = self.next_sofa - self.starts.sofa >= RISE
         foreseen = predicted - self.starts.sofa >= RISE
         return mean_estimate(foreseen[rose], self.patient[rose])
+
+    def scaler(self) -> Scaler:
+        """For the state. An input that under ten patients had is left out, to hide them."""
+        had = pd.DataFrame(np.isfinite(self.starts.state)).groupby(self.patient).any().sum()
+        return Scaler.standard(
+            np.where(had >= FEWEST_PATIENTS, self.starts.state, np.nan), WIDEST_Z
+        )
 
     @property
     def dosed(self) -> Steps:

@@ -6,11 +6,12 @@ how the patient fares. So the groups are alike in how ill they are and in how th
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .grid import FLUID, VASOPRESSOR, fluid_scale, vasopressor_scale
+from ...features.small_counts import masked_counts
+from .grid import FLUID, LEVELS, VASOPRESSOR, fluid_scale, vasopressor_scale
 from .steps import Steps
 
 _SMALLEST_GROUP = 120
@@ -31,6 +32,13 @@ class Support:
     """In each group."""
     received: np.ndarray
     """Patients who received about that dose, by (group, fluid, vasopressor)."""
+
+    def __post_init__(self) -> None:
+        splits = np.flatnonzero(self.group_of_node < 0)
+        if (self.children[splits] <= splits[:, None]).any():
+            raise ValueError("the tree of similar patients has a cycle")
+        if self.received.shape != (len(self.patients), LEVELS, LEVELS):
+            raise ValueError("the counts do not match the grid of doses")
 
     @classmethod
     def among(cls, steps: Steps, inputs: np.ndarray, seed: int) -> Support:
@@ -82,6 +90,11 @@ class Support:
     def needed(self, fewest: int) -> np.ndarray:
         """How many of each group's patients make a dose supported."""
         return np.maximum(fewest, np.ceil(_RAREST_SHARE * self.patients)).astype(int)
+
+    def masked(self, fewest: int) -> Support:
+        """With no count under ten. It supports the same doses."""
+        received = masked_counts(self.received, self.needed(fewest)[:, None, None])
+        return replace(self, patients=masked_counts(self.patients, fewest), received=received)
 
     def supports(
         self, group: np.ndarray, fluid: np.ndarray, rate: np.ndarray, fewest: int

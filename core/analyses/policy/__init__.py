@@ -8,7 +8,7 @@ Examples
 """
 
 from ..interface import Analysis
-from . import evaluation, fitting, prediction
+from . import elsewhere, evaluation, fitting, prediction
 from .beliefs import BELIEF_CAUTION
 from .dynamics import Dynamics
 from .model import Model
@@ -30,6 +30,10 @@ ANALYSIS = Analysis(
     fit=fitting.fit,
     predict=prediction.predict,
     evaluate=evaluation.evaluate,
+    inputs=elsewhere.inputs,
+    claims=elsewhere.claims,
+    recalibrate=elsewhere.recalibrate,
+    shareable=elsewhere.shareable,
     notes=lambda model, cohort: [BELIEF_CAUTION],
 )
 lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate

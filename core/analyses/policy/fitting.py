@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import pandas as pd
 
+from ...features.case_mix import FEWEST_PATIENTS
 from ...outcomes import recorded_places
 from ...progress import Progress
 from ...records import Cohort
 from ...scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
 from ..interface import Training
 from .beliefs import beliefs_along
-from .dynamics import learn_dynamics
+from .dynamics import Dynamics, learn_dynamics, patients_by
 from .forecasts import Cases, Forecast
 from .infection import infection_rule
-from .model import Model
+from .model import Model, Overview
 from .neighbours import Neighbours
 from .policy import Policy
 from .regimens import NONE, Regimens, drugs_by_use
 from .settings import INFECTION_RULES, Settings
 from .signs import VITAL_EDGES, Framing
 from .steps import decision_steps
-
-FEWEST_PATIENTS = 10
+from .transitions import SIZE, cells
 
 
 def lacks(cohort: Cohort) -> list[str]:
@@ -54,11 +54,20 @@ def fit(cohort: Cohort, settings: Settings, progress: Progress) -> Model:
         settings=settings,
         training=training_of(cohort, framing),
         dynamics=dynamics,
-        policy=None if no_policy else Policy.solved(dynamics, settings.scenario),
+        solution=None if no_policy else Policy.solved(dynamics, settings.scenario).solution,
         no_policy=no_policy,
-        forecasts=tuple(f for f in forecasts if f.svms or f.death or f.calibrations),
-        neighbours=Neighbours.of(cohort, steps, beliefs_along(dynamics, steps)),
-        drugs=tuple(drugs_by_use(cohort)),
+        forecasts=tuple(forecast for forecast in forecasts if forecast.learned_any),
+        private=_overview(cohort, steps, dynamics),
+    )
+
+
+def _overview(cohort: Cohort, steps: pd.DataFrame, dynamics: Dynamics) -> Overview:
+    decided = steps[steps.decided]
+    return Overview(
+        Neighbours.of(cohort, steps, beliefs_along(dynamics, steps)),
+        tuple(drugs_by_use(cohort)),
+        patients_by(decided, cells(decided) // SIZE, dynamics.patients.shape),
+        patients_by(decided, cells(decided), dynamics.transition.shape),
     )
 
 

@@ -1,6 +1,7 @@
 """Death and length of stay on patients kept out of fitting, beside the SOFA at that hour."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,17 @@ from ...stats.splits import each_fold, subgroups
 from ...stats.verdict import Verdict, verdict_against
 from ..interface import Evaluation, HeldOutFigure, auroc_figures
 from .classifiers import FEWEST_OF_A_CLASS, CalibratedSvm
-from .forecasts import COLUMNS, TARGETS, Cases, Forecast, target_title
+from .forecasts import CLASS_DAYS, COLUMNS, TARGETS, Cases, Forecast, target_title
 
+_ENDLESS = 10**9
 _SHORTEST = "stay_of_0_to_3_days"
-STAY_CLASSES = {
-    _SHORTEST: (-1, 3),
-    "stay_of_3_to_6_days": (3, 6),
-    "stay_of_6_to_12_days": (6, 12),
-    "stay_of_over_12_days": (12, np.inf),
-}
+STAY_CLASSES = dict(
+    zip(
+        (_SHORTEST, "stay_of_3_to_6_days", "stay_of_6_to_12_days", "stay_of_over_12_days"),
+        pairwise((-1, *CLASS_DAYS, _ENDLESS)),
+        strict=True,
+    )
+)
 MODELS = {"": "boosted", "_svm": "paper's SVM"}
 
 
@@ -48,9 +51,9 @@ def forecast_figures(
             scores.loc[fold.test, f"{target}_svm"] = svm.score(test.for_svm(target))
         stay_score = forecast.stay.score(test.everything) if forecast.stay else None
         for name, outcome in classes.items():
-            if of_class := CalibratedSvm.fit(training.inputs.paper, outcome[fold.train]):
+            if of_class := CalibratedSvm.fit(training.inputs.paper, outcome[fold.train], seed):
                 scores.loc[fold.test, f"{name}_svm"] = of_class.score(test.paper)
-            scores.loc[fold.test, name] = _class_chance(forecast, stay_score, name)
+            scores.loc[fold.test, name] = _class_chance(forecast, stay_score, name, training.days)
 
     sofa = cases.inputs.everything[:, cases.names.index("sofa:now")]
     outcomes = {target: cases.outcome(target) for target in TARGETS} | classes
@@ -91,14 +94,16 @@ def _classes(days: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def _class_chance(forecast: Forecast, score: np.ndarray | None, name: str) -> np.ndarray | float:
+def _class_chance(
+    forecast: Forecast, score: np.ndarray | None, name: str, days: np.ndarray
+) -> np.ndarray | float:
     """The chance of passing the class's lower edge, less that of passing its upper one."""
     if forecast.stay is None or score is None:
         return np.nan
     chances = []
     for edge in STAY_CLASSES[name]:
-        line = forecast.stay.calibration(edge)
+        line = forecast.stay.longer_than.get(edge)
         chances.append(
-            sigmoid(line.log_odds(score)) if line else (forecast.stay.days > edge).mean()
+            sigmoid(line.log_odds(score)) if line else (days[np.isfinite(days)] > edge).mean()
         )
     return chances[0] - chances[1]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -14,20 +14,22 @@ from ...scores.antibiotic_readings import antibiotic_readings
 from ...scores.covering import cover_sum
 from ...scores.hourly import Hourly, as_known
 from ...scores.readings import NEVER, Readings
-from ...stats.calibration import Calibration
 from ...stats.logistic import sigmoid
 from ...stats.splits import still_in_unit
 from .classifiers import BoostedDeath, BoostedStay, CalibratedSvm
 from .infection import positive_cultures
 
 THRESHOLD_DAYS = (4, 8, 12)
+CLASS_DAYS = (3, 6, 12)
+"""The edges of the paper's four classes of stay."""
 TARGETS = ("death", *(f"stay_over_{days}_days" for days in THRESHOLD_DAYS))
 COLUMNS = tuple(f"{target}{model}" for model in ("", "_svm") for target in TARGETS)
 """The boosted model's probabilities, then the paper's SVM's."""
+_DAYS = dict(zip(TARGETS[1:], THRESHOLD_DAYS, strict=True))
 MOST_STAYS = 10_000
 _EARLY_HOURS = 4
-_PAPER_VARIABLES = ("temperature", "resp_rate", "wbc", "map", "lactate")
-_PAPER_FEATURES = 2 * len(_PAPER_VARIABLES)
+PAPER_VARIABLES = ("temperature", "resp_rate", "wbc", "map", "lactate")
+_PAPER_FEATURES = 2 * len(PAPER_VARIABLES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class Inputs:
         rows = hourly.first_rows[place] + hour
         summaries = [
             summary(name, None)[rows]
-            for name in _PAPER_VARIABLES
+            for name in PAPER_VARIABLES
             for summary in (hourly.mean, hourly.spread)
         ]
         doses = antibiotic_readings(hourly)
@@ -101,10 +103,7 @@ class Cases:
         return replace(self, **{name: getattr(self, name)[rows] for name in by_stay})
 
     def outcome(self, target: str) -> np.ndarray:
-        if target == "death":
-            return self.died
-        threshold = THRESHOLD_DAYS[TARGETS.index(target) - 1]
-        return np.where(np.isnan(self.days), np.nan, self.days > threshold)
+        return outcome_of(target, self.died, self.days)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,20 +114,19 @@ class Forecast:
     drugs: tuple[str, ...]
     names: tuple[str, ...]
     stays: int
-    deaths: int
+    deaths: int | None
+    """None in a shared model, since they may be few."""
     died_where: str
     svms: dict[str, CalibratedSvm]
     death: BoostedDeath | None
     stay: BoostedStay | None
-    calibrations: dict[str, Calibration]
+    odds_shifts: dict[str, float] = field(default_factory=dict)
+    """What recalibration adds to the log odds, by column."""
 
     @classmethod
     def fit(cls, cases: Cases, seed: int = 0) -> Forecast:
         inputs = cases.inputs
-        svms = {t: CalibratedSvm.fit(inputs.for_svm(t), cases.outcome(t)) for t in TARGETS}
-        stay = BoostedStay.fit(inputs.everything, cases.days, seed)
-        thresholds = zip(TARGETS[1:], THRESHOLD_DAYS, strict=True)
-        calibrations = {target: stay and stay.calibration(days) for target, days in thresholds}
+        svms = {t: CalibratedSvm.fit(inputs.for_svm(t), cases.outcome(t), seed) for t in TARGETS}
         return cls(
             cases.hour,
             cases.drugs,
@@ -138,9 +136,13 @@ class Forecast:
             cases.died_where,
             {target: svm for target, svm in svms.items() if svm},
             BoostedDeath.fit(inputs.everything, cases.died, seed),
-            stay,
-            {target: line for target, line in calibrations.items() if line},
+            BoostedStay.fit(inputs.everything, cases.days, THRESHOLD_DAYS + CLASS_DAYS, seed),
         )
+
+    @property
+    def learned_any(self) -> bool:
+        stays = self.stay and not self.stay.longer_than.keys().isdisjoint(THRESHOLD_DAYS)
+        return bool(self.svms or self.death or stays)
 
     @property
     def made_at(self) -> tuple[int, ...]:
@@ -149,18 +151,21 @@ class Forecast:
 
     def probabilities(self, inputs: Inputs) -> pd.DataFrame:
         """The `COLUMNS`, empty where there is no model."""
-        found = pd.DataFrame(np.nan, range(len(inputs.paper)), list(COLUMNS))
-        if not len(found):
-            return found
-        for target, svm in self.svms.items():
-            found[f"{target}_svm"] = svm.probability(inputs.for_svm(target))
+        log_odds = {
+            f"{target}_svm": svm.calibration.log_odds(svm.score(inputs.for_svm(target)))
+            for target, svm in self.svms.items()
+        }
         if self.death:
-            found["death"] = self.death.probability(inputs.everything)
-        if self.stay and self.calibrations:
-            score = self.stay.score(inputs.everything)
-            longer = [sigmoid(line.log_odds(score)) for line in self.calibrations.values()]
-            # A longer stay can never be likelier than a shorter one.
-            found[list(self.calibrations)] = np.minimum.accumulate(longer).T
+            log_odds["death"] = self.death.log_odds(inputs.everything)
+        if self.stay:
+            score, lines = self.stay.score(inputs.everything), self.stay.longer_than
+            log_odds |= {
+                t: lines[days].log_odds(score) for t, days in _DAYS.items() if days in lines
+            }
+        chances = {name: sigmoid(z + self.odds_shifts.get(name, 0)) for name, z in log_odds.items()}
+        found = pd.DataFrame(chances, range(len(inputs.paper)), list(COLUMNS), float)
+        # A longer stay can never be likelier than a shorter one.
+        found[list(_DAYS)] = found[list(_DAYS)].cummin(axis="columns")
         return found
 
 
@@ -180,11 +185,15 @@ def forecasts_at(forecasts: tuple[Forecast, ...], hourly: Hourly, rows: np.ndarr
             inputs = Inputs.at(hourly.cohort, *when, forecast.drugs, forecast.names)
             found[own] = np.c_[made[own], forecast.probabilities(inputs).to_numpy()[place]]
     table = pd.DataFrame(found, columns=["forecast_hour", *COLUMNS])
-    for target, days in zip(TARGETS[1:], THRESHOLD_DAYS, strict=True):
+    for target, days in _DAYS.items():
         passed = hourly.hour[rows] > days * 24
         for column in (target, f"{target}_svm"):
             table[column] = table[column].mask(passed & table[column].notna(), 1.0)
     return table.astype({"forecast_hour": "Int64"})
+
+
+def outcome_of(target: str, died: np.ndarray, days: np.ndarray) -> np.ndarray:
+    return died if target == "death" else np.where(np.isnan(days), np.nan, days > _DAYS[target])
 
 
 def target_title(target: str) -> str:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+
+import numpy as np
 
 from ...errors import MissingDataError
+from ...pomdp import Solution
 from ..interface import Training
 from .dynamics import Dynamics
 from .forecasts import Forecast
@@ -18,6 +21,19 @@ _recently_solved = lru_cache(maxsize=32)(Policy.solved)
 
 
 @dataclass(frozen=True, eq=False)
+class Overview:
+    """What only the cohort's own page shows. It tells of single patients."""
+
+    neighbours: Neighbours
+    drugs: tuple[str, ...]
+    """Every antibiotic of the cohort, commonest first."""
+    patients: np.ndarray
+    """By (action, state): how many had it there."""
+    arrow_patients: np.ndarray
+    """By (action, state, next state)."""
+
+
+@dataclass(frozen=True, eq=False)
 class Model:
     """What `ANALYSIS.fit` gives: the POMDP, its solution, the forecasts and the training stays."""
 
@@ -25,13 +41,28 @@ class Model:
     training: Training
     dynamics: Dynamics
     """Without antibiotics it still tracks the state, but offers no action."""
-    policy: Policy | None
+    solution: Solution | None
     no_policy: str
     """Why there is none, in a sentence."""
     forecasts: tuple[Forecast, ...]
-    neighbours: Neighbours
-    drugs: tuple[str, ...]
-    """Every antibiotic of the cohort, commonest first."""
+    private: Overview | None
+    """None once the model is shareable."""
+
+    def __post_init__(self) -> None:
+        if self.dynamics.framing.step_hours != self.settings.step_hours:
+            raise ValueError("the time between reviews is not that of the settings")
+
+    @property
+    def overview(self) -> Overview:
+        if self.private is None:
+            raise MissingDataError("A model from a file holds none of the stays it was fitted on.")
+        return self.private
+
+    @cached_property
+    def policy(self) -> Policy | None:
+        return (
+            Policy(self.dynamics, self.settings.scenario, self.solution) if self.solution else None
+        )
 
     def solved(self, scenario: Scenario) -> Policy:
         """The policy under other rewards. The model itself never changes.

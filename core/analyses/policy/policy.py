@@ -25,14 +25,18 @@ _ROUNDING = 1e-7
 """Of the largest possible value: actions nearer than this are tied."""
 
 
+def _reward(dynamics: Dynamics, scenario: Scenario) -> np.ndarray:
+    parts = map(dynamics.framing.regimens.parts, dynamics.offered)
+    costs = [sum(map(scenario.cost, drugs)) for drugs in parts]
+    return np.array(scenario.rewards) - np.outer(costs, IN_ICU)
+
+
 def _pomdp(dynamics: Dynamics, scenario: Scenario) -> Pomdp:
     regimens, offered = dynamics.framing.regimens, dynamics.offered
-    costs = [sum(map(scenario.cost, regimens.parts(action))) for action in offered]
-    reward = np.array(scenario.rewards) - np.outer(costs, IN_ICU)
     model = Pomdp.of(
         dynamics.transition[offered],
         dynamics.observation,
-        reward,
+        _reward(dynamics, scenario),
         dynamics.start,
         scenario.discount,
     )
@@ -52,13 +56,15 @@ class Policy:
 
     dynamics: Dynamics
     scenario: Scenario
-    reward: np.ndarray
     solution: Solution
 
     @classmethod
     def solved(cls, dynamics: Dynamics, scenario: Scenario) -> Policy:
-        model = _pomdp(dynamics, scenario)
-        return cls(dynamics, scenario, model.reward, solve(model, quick=True))
+        return cls(dynamics, scenario, solve(_pomdp(dynamics, scenario), quick=True))
+
+    @cached_property
+    def reward(self) -> np.ndarray:
+        return _reward(self.dynamics, self.scenario)
 
     def pomdp(self) -> Pomdp:
         """The model that was solved, with the names of its states and actions."""

@@ -116,7 +116,7 @@ class StayTrack:
         """
         steps = self._steps[self._steps.hour <= hour]
         patient_id = self.hourly.cohort.stays.patient_id.iloc[0]
-        return self.model.neighbours.nearest(steps, self.beliefs[steps.hour], patient_id)
+        return self.model.overview.neighbours.nearest(steps, self.beliefs[steps.hour], patient_id)
 
     @cached_property
     def _forecasts(self) -> pd.DataFrame:

@@ -2,12 +2,14 @@
 
 An action first gets one effect for all the infected states and one for the others, drawn toward
 the usual one. Each pair's own counts are then drawn toward the pooled transitions, tilted by
-that effect.
+that effect. What rests on under ten patients is left to the level above, so that no transition
+tells of one of them.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,6 +36,14 @@ class Shrinkage:
     """The variance of the actions' effects, without and with infection."""
     p_alike: float
     """The p-value of all antibiotics doing the same for the infected."""
+
+
+class Enough(NamedTuple):
+    """Whether ten patients stand behind each estimate, by (action, state) or broadcast to that."""
+
+    state: np.ndarray
+    effect: np.ndarray
+    pair: np.ndarray
 
 
 def cells(steps: pd.DataFrame) -> np.ndarray:
@@ -90,18 +100,19 @@ def shrinkage_for(counts: np.ndarray) -> Shrinkage:
     return Shrinkage(float(best), (spreads[0], spreads[1]), p_alike)
 
 
-def shrunk(counts: np.ndarray, shrinkage: Shrinkage) -> np.ndarray:
+def shrunk(counts: np.ndarray, shrinkage: Shrinkage, enough: Enough) -> np.ndarray:
     """(action, state, next state) probabilities."""
-    mixed = counts + shrinkage.strength * _tilted(counts, _pooled(counts), shrinkage.spreads)
+    tilted = _tilted(counts, _pooled(counts, enough.state), shrinkage.spreads, enough.effect)
+    mixed = counts * enough.pair[..., None] + shrinkage.strength * tilted
     mixed[:, ~IN_ICU] = np.eye(SIZE)[~IN_ICU]
     return mixed / mixed.sum(axis=2, keepdims=True)
 
 
-def _pooled(counts: np.ndarray) -> np.ndarray:
+def _pooled(counts: np.ndarray, own: np.ndarray = IN_ICU) -> np.ndarray:
     """Over all actions. A rare state borrows from the states that share its infection."""
     totals = counts.sum(axis=0)
     alike = (INFECTED[:, None] == INFECTED) @ totals + 0.1
-    totals = totals + 2 * alike / alike.sum(axis=1, keepdims=True)
+    totals = totals * own[:, None] + 2 * alike / alike.sum(axis=1, keepdims=True)
     return totals / totals.sum(axis=1, keepdims=True)
 
 
@@ -115,13 +126,16 @@ def _effects(
     return score, counts.sum(axis=2)[:, group] @ variance[group]
 
 
-def _tilted(counts: np.ndarray, pooled: np.ndarray, spreads: tuple[float, float]) -> np.ndarray:
+def _tilted(
+    counts: np.ndarray, pooled: np.ndarray, spreads: tuple[float, float], own: np.ndarray = IN_ICU
+) -> np.ndarray:
     effect = np.zeros((len(counts), SIZE))
     for group, spread in zip((IN_ICU & ~INFECTED, INFECTED), spreads, strict=True):
         score, information = _effects(counts, pooled, group)
         # A rare antibiotic is taken to be like the other antibiotics, not like having none.
         usual = np.full(len(counts), score[NONE + 1 :].sum() / (information[NONE + 1 :].sum() + 1))
         usual[NONE] = 0
-        effect[:, group] = ((score + usual / spread) / (information + 1 / spread))[:, None]
+        shrunken = (score + usual / spread) / (information + 1 / spread)
+        effect[:, group] = np.where(own[..., group], shrunken[:, None], usual[:, None])
     tilted = pooled * np.exp(effect.clip(-5, 5)[..., None] * WELLNESS)
     return tilted / tilted.sum(axis=2, keepdims=True)

@@ -5,7 +5,7 @@ Beside the verbs of every analysis, `timeline` follows one stay through a model'
 """
 
 from ..interface import Analysis
-from . import evaluation, fitting, prediction
+from . import elsewhere, evaluation, fitting, prediction
 from .clustering import Clustering
 from .evaluation import Details
 from .findings import Finding, Handover, handover
@@ -30,6 +30,10 @@ ANALYSIS = Analysis(
     fit=fitting.fit,
     predict=prediction.predict,
     evaluate=evaluation.evaluate,
+    inputs=elsewhere.inputs,
+    claims=elsewhere.claims,
+    recalibrate=elsewhere.recalibrate,
+    shareable=elsewhere.shareable,
     with_saved_work=with_saved_work,
 )
 lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate

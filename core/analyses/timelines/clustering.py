@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
@@ -29,6 +30,12 @@ class Clustering:
     costs: np.ndarray
     """For k = 1, 2, ...: the mean number of columns in which a record is unlike its mode."""
     elbow: int
+    key: str
+    """Of the limits and modes as they were found. Given names are stored under it."""
+    found_as: tuple[int, ...]
+    """Each cluster's number before any was merged away, under which its given name is stored."""
+    rare: tuple[int, ...] = ()
+    """The clusters that hold under ten patients."""
     names: tuple[str, ...] = ()
     """By number, so the first is that of NO_CLUSTER."""
     marks: tuple[Marks, ...] = ()
@@ -41,6 +48,10 @@ class Clustering:
     """By number: how much of what sets a cluster apart is what was or was not measured."""
     other_sets: Mapping[str, FuzzySets] = field(default_factory=dict)
     """Of parameters that are shown, but take no part in the clusters."""
+
+    def __post_init__(self) -> None:
+        if self.modes.shape != (len(self.found_as), len(self.sets)):
+            raise ValueError("the clusters do not match their columns")
 
     @property
     def all_sets(self) -> Mapping[str, FuzzySets]:
@@ -56,13 +67,14 @@ class Clustering:
         return [self.kind.code(number) for number in range(1, self.k + 1)]
 
     @property
-    def key(self) -> str:
-        """The same for two fits only if they put every hour in the same cluster.
+    def telling(self) -> list[str]:
+        """The columns that some mode has. In any other, a value is equally unlike every cluster."""
+        return [name for name, levels in zip(self.sets, self.modes.T, strict=True) if levels.any()]
 
-        Given names are stored under it, so its form must not change.
-        """
-        limits = [f"{name} {sets.low:.9g} {sets.high:.9g}" for name, sets in self.sets.items()]
-        return hashlib.sha256(repr([limits, self.modes.tolist()]).encode()).hexdigest()[:32]
+    def without(self, numbers: Collection[int]) -> Clustering:
+        """Before it is named. Their records then fall to the nearest of the others."""
+        kept = [number not in numbers for number in range(1, self.k + 1)]
+        return replace(self, modes=self.modes[kept], found_as=tuple(compress(self.found_as, kept)))
 
     def sets_of(self, column: str) -> FuzzySets:
         """A drug that the fitted cohort never had takes the sets of days on any drug."""
@@ -129,4 +141,12 @@ def cluster(
     costs = np.array([partition.distance.mean() for partition in path])
     chosen = path[min(k or elbow(costs), len(path)) - 1]
     largest_first = np.argsort(-chosen.counts[:, 0].sum(axis=1), kind="stable")
-    return Clustering(kind, sets, chosen.modes[largest_first], costs, elbow(costs))
+    modes = chosen.modes[largest_first]
+    numbers = tuple(range(1, len(modes) + 1))
+    return Clustering(kind, sets, modes, costs, elbow(costs), _key(sets, modes), numbers)
+
+
+def _key(sets: Mapping[str, FuzzySets], modes: np.ndarray) -> str:
+    """Stored names are found by it, so its form must not change."""
+    limits = [f"{name} {one.low:.9g} {one.high:.9g}" for name, one in sets.items()]
+    return hashlib.sha256(repr([limits, modes.tolist()]).encode()).hexdigest()[:32]

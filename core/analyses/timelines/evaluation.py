@@ -19,6 +19,8 @@ from ...stats.splits import each_fold, still_in_unit, subgroups
 from ...stats.verdict import Verdict, verdict_against
 from ...wording import percent
 from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
+from ..risk_claims import rows_at
+from .death_rates import OUTCOME_HOUR, death_rates
 from .fitting import RULE
 from .kinds import NO_CLUSTER, Kind
 from .learning import Learned, learn_monitoring, learn_therapy
@@ -28,7 +30,6 @@ from .shifts import find_shifts
 
 FOLDS = 3
 """Fewer than usual, since each fold runs the whole elbow twice."""
-OUTCOME_HOUR = 24
 _COMMONEST = "Each column's commonest level"
 _RATIOS = {
     "monitoring_match": ("Monitoring levels that match the cluster's mode", _COMMONEST),
@@ -36,8 +37,6 @@ _RATIOS = {
     "shifts_a_day": ("Marked shifts a day", "Every change of cluster"),
 }
 """By key, the name of each figure that is a ratio of two sums over stays, and its baseline's."""
-_PRIOR_STAYS = 5
-"""Added to each cluster at the overall death rate, which shrinks the rate of a small one."""
 _LIMITS = (
     "Clusters describe; they are not a risk score, and they have no order of severity.",
     "A cluster can reflect what a unit measures as much as how the patient is.",
@@ -109,27 +108,17 @@ def _changes(hourly: Hourly, monitoring: Learned, settings: Settings) -> list[np
     return [np.bincount(hourly.stay) / 24, by_stay(settings.lasting_hours), by_stay(1)]
 
 
-def _outcome_rows(hourly: Hourly) -> tuple[np.ndarray, np.ndarray]:
-    rows = hourly.first_rows + OUTCOME_HOUR
-    return np.minimum(rows, hourly.last_rows), still_in_unit(hourly.cohort, OUTCOME_HOUR)
-
-
 def _risk_by_cluster(hourly: Hourly, monitoring: Learned, fitted: np.ndarray) -> np.ndarray:
     """The death rate of the fitted stays in the same cluster, less their overall rate."""
-    rows, still_in = _outcome_rows(hourly)
-    cluster, death = monitoring.clusters[rows], counted_deaths(hourly.cohort.stays).died
-    known, size = fitted & still_in & ~np.isnan(death), monitoring.clustering.k + 1
-    excess = np.bincount(
-        cluster[known], death[known] - death[known].sum() / max(known.sum(), 1), size
-    )
-    risk = excess / (np.bincount(cluster[known], minlength=size) + _PRIOR_STAYS)
-    return np.where(still_in, risk[cluster], np.nan)
+    rates, overall = death_rates(hourly, monitoring, fitted)
+    risk = rates[monitoring.clusters[rows_at(hourly, OUTCOME_HOUR)]] if len(rates) else np.nan
+    return np.where(still_in_unit(hourly.cohort, OUTCOME_HOUR), risk - overall, np.nan)
 
 
 def _sofa_then(hourly: Hourly) -> np.ndarray:
     if not recorded_places(hourly.cohort.stays):
         return np.full(len(hourly.cohort), np.nan)
-    return sofa(hourly).sofa.to_numpy("float64")[_outcome_rows(hourly)[0]]
+    return sofa(hourly).sofa.to_numpy("float64")[rows_at(hourly, OUTCOME_HOUR)]
 
 
 def _figures(

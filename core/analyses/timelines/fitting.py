@@ -8,6 +8,7 @@ from ...progress import Progress, part_of
 from ...records import Cohort
 from ...scores.hourly import as_known
 from ..interface import Training
+from .death_rates import death_rates
 from .learning import learn_monitoring, learn_therapy
 from .model import Model
 from .overview import overview
@@ -37,5 +38,6 @@ def fit(data: Cohort, settings: Settings, progress: Progress) -> Model:
         monitoring.clustering,
         therapy.clustering if therapy else None,
         monitoring.notes + (therapy.notes if therapy else no_therapy),
+        tuple(death_rates(hourly, monitoring, np.ones(len(data), bool))[0].tolist()),
         overview(hourly, monitoring, therapy, settings, part_of(progress, 0.7, 1)),
     )

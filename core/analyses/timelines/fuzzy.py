@@ -22,11 +22,23 @@ class FuzzySets:
     low: float
     high: float
 
+    def __post_init__(self) -> None:
+        if not self.low <= self.high:
+            raise ValueError("a range ends before it begins")
+
     @classmethod
     def over(cls, values: np.ndarray) -> FuzzySets:
         """Over the range that holds the central 95% of the values."""
         low, high = np.percentile(values, [2.5, 97.5])
         return cls(float(low), float(high))
+
+    def rounded(self, coarse_low: bool, coarse_high: bool) -> FuzzySets:
+        """With round ends: in steps of up to a tenth of the range, or else a thousandth."""
+        tenth = (self.high - self.low) / 10
+        power = 10 ** np.floor(np.log10(tenth))
+        coarse = max(times * power for times in (0.5, 1, 2, 5) if times * power <= tenth)
+        step = np.where([coarse_low, coarse_high], coarse, power / 100)
+        return FuzzySets(*(np.rint([self.low, self.high] / step) * step).round(12).tolist())
 
     @property
     def limits(self) -> np.ndarray:

@@ -43,22 +43,24 @@ def rename(saved: Documents, clustering: Clustering, number: int, name: str) -> 
     if any(other == name and at != number for at, other in _given(saved, clustering)):
         raise AtlasError(f"Another cluster is already named {name!r}.")
     # A document a cluster, so that two researchers never undo each other's work.
-    kind = f"{_DOCUMENTS}/{clustering.key}"
-    if name:
-        saved.put(kind, str(number), name)
-    else:
-        saved.delete(kind, str(number))
+    # An empty one is kept too, since it overrules the name in a model file.
+    saved.put(f"{_DOCUMENTS}/{clustering.key}", str(clustering.found_as[number - 1]), name)
 
 
 def with_saved_work(saved: Documents, model: Model) -> Model:
     """The model with its clusters' given names: one object, for as long as they stay the same."""
     given = _given(saved, model.monitoring), _given(saved, model.therapy)
-    return _named(model, *given) if any(given) else model
+    return _named(model, *given) if any(given) or model.training.card else model
 
 
 def _given(saved: Documents, clustering: Clustering | None) -> Given:
-    names = saved.all(f"{_DOCUMENTS}/{clustering.key}") if clustering else {}
-    return tuple((int(number), name) for number, name in names.items())
+    """The names saved here, over any that came with the model."""
+    if clustering is None:
+        return ()
+    names = saved.all(f"{_DOCUMENTS}/{clustering.key}")
+    stored = enumerate(map(str, clustering.found_as), 1)
+    given = {number: names[found] for number, found in stored if found in names}
+    return tuple((number, name) for number, name in {**clustering.given, **given}.items() if name)
 
 
 @lru_cache(maxsize=16)

@@ -5,13 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from ...concepts.variables import VARIABLES
 from ...errors import MissingDataError
+from ...features.case_mix import FEWEST_PATIENTS
 from ...progress import Progress, part_of, quiet
 from ...scores.hourly import Hourly
 from ...scores.treatment import comfort_care
-from ...wording import percent
+from ...wording import counted, percent
 from .bedside_names import with_supports
 from .clustering import Clustering, cluster, levels_of
 from .fuzzy import FuzzySets
@@ -26,6 +28,8 @@ SEPSIS_LABS = ("platelets", "wbc", "bilirubin", "creatinine")
 """The paper clusters the bedside: vitals, gases and fluids. We add the labs of SOFA and SIRS."""
 FEW_PARAMETERS = 16
 """A cohort with no more than this is clustered on all of them."""
+_SMALLEST_COHORT_TO_MERGE = 40
+"""Patients. With fewer, a cluster of under ten may well be one of the main states."""
 _LEAST_RANGE_DAYS = 4  # so that days 1 to 5 can each have a level of their own
 
 
@@ -62,9 +66,13 @@ def learn_monitoring(
     levels = levels_of(sets, values, len(hourly))
     records = np.flatnonzero(allowed & levels.any(axis=1))
     progress = part_of(progress, 0.2, 1)
-    learned = _learn(Kind.MONITORING, sets, values, levels, records, settings, progress)
+    learned = _learn(
+        Kind.MONITORING, hourly, allowed, sets, values, levels, records, settings, progress
+    )
     supported = with_supports(values, hourly)
-    named = named_monitoring(learned.clustering, supported, levels, learned.clusters, records)
+    named = named_monitoring(
+        learned.clustering, supported, learned.levels, learned.clusters, records
+    )
     return replace(
         learned, clustering=replace(named, other_sets=others), notes=(*notes, *learned.notes)
     )
@@ -88,13 +96,17 @@ def learn_therapy(
             found = FuzzySets.over(given)
             sets[name] = replace(found, high=max(found.high, found.low + _LEAST_RANGE_DAYS))
     levels = levels_of(sets, values, len(hourly))
-    learned = _learn(Kind.THERAPY, sets, values, levels, records, settings, progress)
+    learned = _learn(
+        Kind.THERAPY, hourly, allowed, sets, values, levels, records, settings, progress
+    )
     named = named_therapy(learned.clustering, values, learned.clusters, records)
     return replace(learned, clustering=named)
 
 
 def _learn(
     kind: Kind,
+    hourly: Hourly,
+    allowed: np.ndarray,
     sets: dict[str, FuzzySets],
     values: Values,
     levels: np.ndarray,
@@ -105,8 +117,39 @@ def _learn(
     patterns, _ = distinct(levels[records])
     k = settings.therapy_clusters if kind is Kind.THERAPY else settings.monitoring_clusters
     clustering = cluster(kind, sets, patterns, levels[records], k, settings.seed, progress)
-    notes = tuple(_too_few(kind, len(patterns), k))
-    return Learned(clustering, values, levels, clustering.assign(levels), records, patterns, notes)
+    notes = _too_few(kind, len(patterns), k)
+    patient = pd.factorize(hourly.cohort.stays.patient_id)[0][hourly.stay]
+    clustering = _with_round_limits(clustering, values, records, patient[records])
+    if clustering.sets != sets:
+        levels = levels_of(clustering.sets, values, len(hourly))
+        patterns, _ = distinct(levels[records])
+    clusters = clustering.assign(levels)
+    rare = _rare_clusters(clusters[records], patient[records], clustering.k)
+    large = len(pd.unique(patient[allowed])) >= _SMALLEST_COHORT_TO_MERGE
+    if large and k is None and 0 < len(rare) < clustering.k:
+        clustering = clustering.without(rare)
+        clusters, few = clustering.assign(levels), counted(len(rare), f"{kind} cluster")
+        notes.append(f"Merged into the nearest, with under {FEWEST_PATIENTS} patients: {few}.")
+    else:
+        clustering = replace(clustering, rare=rare)
+    return Learned(clustering, values, levels, clusters, records, patterns, tuple(notes))
+
+
+def _with_round_limits(
+    clustering: Clustering, values: Values, records: np.ndarray, patient: np.ndarray
+) -> Clustering:
+    """A centile is some patient's own value, and an extreme one if under ten patients reach it."""
+    sets = dict(clustering.sets)
+    for name in clustering.telling:
+        column, own = values[name][records], sets[name]
+        reach = (len(pd.unique(patient[end])) for end in (column <= own.low, column >= own.high))
+        sets[name] = own.rounded(*(patients < FEWEST_PATIENTS for patients in reach))
+    return replace(clustering, sets=sets)
+
+
+def _rare_clusters(clusters: np.ndarray, patient: np.ndarray, k: int) -> tuple[int, ...]:
+    patients = pd.Series(patient).groupby(clusters).nunique()
+    return tuple(at for at in range(1, k + 1) if patients.get(at, 0) < FEWEST_PATIENTS)
 
 
 def _monitoring_sets(values: Values, allowed: np.ndarray) -> tuple[dict[str, FuzzySets], list[str]]:

@@ -91,6 +91,7 @@ def _marks(
         name = names[at]
         if abs(gap[at]) >= _LEAST_LEVEL_GAP and present[at] > 0.5:
             own, overall = (float(np.nanmedian(values[name][rows])) for rows in (hours, anywhere))
+            overall = float(f"{overall:.4g}")  # or it would be one patient's own value
             clinical = outside_range(name, own) == np.sign(gap[at])
             mark = level_mark(name, gap[at] > 0, None if clinical else overall)
             found.setdefault(SAID_ONCE.get(name, name), mark)

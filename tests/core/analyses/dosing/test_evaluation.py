@@ -5,7 +5,6 @@ import pytest
 
 from core.analyses import dosing
 from core.analyses.dosing.choice import Reason
-from core.analyses.dosing.evaluation import evaluate_elsewhere
 from core.errors import MissingDataError
 from core.export import jsonable
 from core.records import Cohort
@@ -49,7 +48,9 @@ def test_on_the_mimic_demo_it_claims_no_gain_and_keeps_the_vasopressor(on_mimic)
 
 def test_a_model_moves_from_mimic_iv_to_mimic_iii(real_cohort):
     model, other = dosing.fit(real_cohort("mimic-iv-demo")), real_cohort("mimic-iii-demo")
-    assert evaluate_elsewhere(model, other).scores[0].cut_from_persistence.low > 0.1
+    (said,) = dosing.ANALYSIS.claims(model, other)
+    errors = said.rows[["predicted", "baseline"]].sub(said.rows.observed, axis=0).pow(2).mean()
+    assert errors.predicted < errors.baseline
     low = dosing.predict(model, other).query("map < 65 and present_vasopressor > 0")
     assert len(low) > 100
     assert low.vasopressor.isna().all()

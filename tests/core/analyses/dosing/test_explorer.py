@@ -12,6 +12,7 @@ from core.analyses.dosing.choice import Reason, choose, papers_choice
 from core.analyses.dosing.grid import FLUID, VASOPRESSOR
 from core.analyses.dosing.moment import Moment
 from core.analyses.dosing.steps import MAP, OUTCOMES, steps_of
+from core.model_files import card_for
 from core.simulation import simulate
 from core.stats.estimate import mean_estimate
 from core.stats.verdict import Verdict
@@ -204,3 +205,22 @@ def test_the_patient_panel_draws_the_forecast_and_names_no_dose(model, new):
     assert f"{row.next_sofa:.1f} in 4 hours" in shown.summary
     assert "fluid" not in shown.summary
     assert panel(model, chart("0 heart_rate 80"), 0).sofa_overlay == ()
+
+
+def test_a_shared_explorer_has_no_small_count_and_chooses_the_same(model, new, steps, choices):
+    explorer = dosing.ANALYSIS.shareable(model, card_for("a unit", new.cohort)).explorer
+    for received, needed in zip(explorer.support.received, explorer.support.needed(5), strict=True):
+        assert set(np.unique(received[received < 10])) <= {0, needed}
+    again = choose(explorer, steps.starts, model.settings)
+    np.testing.assert_equal(vars(again), vars(choices))
+    with pytest.raises(ValueError, match="cycle"):
+        replace(explorer.support, children=explorer.support.children * 0)
+
+
+def test_recalibrating_removes_the_mean_error(model, new):
+    ensemble = model.forecaster.ensemble
+    raised = replace(ensemble, output_bias=ensemble.output_bias + 1)
+    high = replace(model, forecaster=replace(model.forecaster, ensemble=raised))
+    few = new.cohort.select(new.cohort.stays.stay_id[:20])
+    (said,) = dosing.ANALYSIS.claims(dosing.ANALYSIS.recalibrate(high, few), few)
+    assert said.rows.predicted.mean() == pytest.approx(said.rows.observed.mean(), abs=0.01)

@@ -10,6 +10,7 @@ from core.analyses.policy.offpolicy import Estimator, Outcome, doubly_robust, of
 from core.analyses.policy.scenario import Scenario
 from core.analyses.policy.states import DEATH, INFECTION, LEFT_ALIVE, SEPSIS, SHOCK
 from core.analyses.policy.transitions import (
+    Enough,
     balancing_weights,
     cells,
     shrinkage_for,
@@ -90,7 +91,8 @@ def test_weights_undo_the_choice_of_drug_by_severity():
 def test_a_rare_pair_is_drawn_to_the_pool_and_a_common_one_keeps_its_own():
     counts = np.zeros((4, 10, 10))
     counts[1:, SEPSIS, LEFT_ALIVE], counts[1:, SEPSIS, DEATH] = (9000, 7000, 2), (1000, 3000, 0)
-    found = shrunk(counts, shrinkage_for(counts))
+    everywhere = np.ones((4, 10), bool)
+    found = shrunk(counts, shrinkage_for(counts), Enough(everywhere[0], everywhere, everywhere))
     assert found[1:3, SEPSIS, LEFT_ALIVE] == pytest.approx([0.9, 0.7], abs=0.005)
     assert 0.75 < found[3, SEPSIS, LEFT_ALIVE] < 0.9
     assert found.sum(axis=2) == pytest.approx(1)

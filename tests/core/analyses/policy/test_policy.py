@@ -42,6 +42,10 @@ def fevered(*more, hours=72):
     return chart(*(f"{h} {sign}" for h in range(0, hours + 1, 4) for sign in FEVER), *more)
 
 
+def following(model, solved):
+    return replace(model, settings=model.settings.under(solved.scenario), solution=solved.solution)
+
+
 def first_in(solved, state):
     return set(solved.by_state.action[state].split(" + "))
 
@@ -69,7 +73,7 @@ def test_the_ranking_agrees_with_the_solvers_own_value(model):
 
 def test_none_never_leads_while_infection_is_suspected(model):
     dear = model.solved(Scenario(costs=[[d, 1e6] for d in model.dynamics.framing.regimens.priced]))
-    dear = replace(model, policy=dear)
+    dear = following(model, dear)
     calm = ("0 temperature 37", "0 heart_rate 70", "0 resp_rate 14", "0 wbc 7", "0 map 85")
     assert policy.predict(dear, chart(*calm)).action[0] == "none"
     assert policy.predict(dear, chart(*calm, "0 lactate 6")).action[0] == ""
@@ -90,7 +94,7 @@ def test_a_tie_is_never_first(model, reward):
     assert flat.ranked(np.eye(10)[SEPSIS], suspected=True).stability.max() == 0
     assert set(flat.by_state.action) <= {"a tie", ""}
     cultured = fevered("0 blood_culture pending", hours=8)
-    assert policy.predict(replace(model, policy=flat), cultured).action.eq("").all()
+    assert policy.predict(following(model, flat), cultured).action.eq("").all()
 
 
 def test_forecasts_count_one_kind_of_death_and_only_stays_still_in_the_unit():
@@ -186,7 +190,7 @@ def test_the_exported_pomdp_has_names_and_costs(model):
 
 
 def test_similar_patients_are_others_in_the_same_state(simulation, model):
-    stay_id, review = model.neighbours.example_stay(), 1
+    stay_id, review = model.overview.neighbours.example_stay(), 1
     similar = track_stay(model, simulation.cohort.select([stay_id])).similar(24 * review)
     assert similar.stay_id.nunique() == 12
     assert stay_id not in set(similar.stay_id)

@@ -7,8 +7,9 @@ from components.timelines.patient_panel import panel
 from components.timelines.stay_figure import stay_figure
 from components.timelines.stay_view import stay_aside
 from core.analyses import timelines
-from core.analyses.timelines import FuzzySets, rename, timeline
+from core.analyses.timelines import FuzzySets, Kind, rename, timeline
 from core.analyses.timelines.bedside_names import ATYPICAL
+from core.analyses.timelines.clustering import cluster
 from core.analyses.timelines.marks import level_mark
 from core.errors import AtlasError
 from core.scores.hourly import as_known
@@ -98,11 +99,13 @@ def test_a_given_name_is_kept_for_its_fit_and_obeys_the_same_rule(planted):
 
 def test_a_name_that_an_earlier_release_stored_still_opens(planted):
     sets = {"map": FuzzySets(50.0, 110.0), "norepinephrine": FuzzySets(0.02, 0.5)}
-    clustering = replace(planted[1].monitoring, sets=sets, modes=np.array([[3, 0], [1, 4]]))
+    modes = np.array([[3, 0], [1, 4]], "uint8")
+    clustering = cluster(Kind.MONITORING, sets, modes, modes[[0, 0, 1]], k=2, seed=0)
     saved = Workspace().saved
     saved.put("timelines/names/4d3b13d6c6d6645fe5ebefb1e16daffb", "2", "Shock")
-    named = with_saved_work(saved, replace(planted[1], monitoring=clustering))
-    assert named.monitoring.title(2) == "Shock"
+    for kept, number in ((clustering, 2), (clustering.without([1]), 1)):
+        named = with_saved_work(saved, replace(planted[1], monitoring=kept, death_rates=()))
+        assert named.monitoring.given == {number: "Shock"}
 
 
 def test_a_given_name_is_never_used_at_a_critical_value(planted):

@@ -1,0 +1,69 @@
+"""The model on other records: what it reads, what it claims, and what of it may leave.
+
+Only the forecasts can be checked there. No record shows what another antibiotic would have done.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ...features.inputs import variables_behind
+from ...outcomes import counted_deaths
+from ...records import Cohort
+from ...scores.hourly import as_known
+from ..claims import Claims
+from ..risk_claims import odds_shift, risk_claims, rows_at
+from .forecast_evaluation import MODELS
+from .forecasts import PAPER_VARIABLES, TARGETS, Forecast, Inputs, outcome_of, target_title
+from .model import Model
+from .signs import VITAL_EDGES
+
+
+def inputs(model: Model) -> list[str]:
+    names = [*VITAL_EDGES, "heart_rate"]
+    if model.dynamics.knows_infection:
+        names += ["antibiotic", "blood_culture"]
+    for forecast in model.forecasts:
+        names += [*PAPER_VARIABLES, *(name.partition(":")[0] for name in forecast.names)]
+    return variables_behind(names)
+
+
+def claims(model: Model, data: Cohort) -> list[Claims]:
+    """The boosted models' chances of death and of a long stay, at each forecast hour."""
+    found = (pair for forecast in model.forecasts for pair in _claims(forecast, data))
+    return [one for column, one in found if column in TARGETS and len(one.rows)]
+
+
+def recalibrate(model: Model, data: Cohort) -> Model:
+    """Each chance moves by its own odds. The states and the policy stay as they are."""
+    forecasts = tuple(_levelled(forecast, data) for forecast in model.forecasts)
+    return model if forecasts == model.forecasts else replace(model, forecasts=forecasts)
+
+
+def shareable(model: Model) -> Model:
+    forecasts = tuple(replace(forecast, deaths=None) for forecast in model.forecasts)
+    return replace(model, forecasts=forecasts, private=None)
+
+
+def _levelled(forecast: Forecast, data: Cohort) -> Forecast:
+    shifts = {
+        column: forecast.odds_shifts.get(column, 0.0) + shift
+        for column, one in _claims(forecast, data)
+        if (shift := odds_shift(one.rows)) is not None
+    }
+    return replace(forecast, odds_shifts=forecast.odds_shifts | shifts) if shifts else forecast
+
+
+def _claims(forecast: Forecast, data: Cohort) -> Iterator[tuple[str, Claims]]:
+    """By column of `predict`."""
+    hourly, deaths = as_known(data), counted_deaths(data.stays)
+    hours = hourly.hour[rows_at(hourly, forecast.hour)]
+    known = Inputs.at(data, np.arange(len(data)), hours, forecast.drugs, forecast.names)
+    chances = forecast.probabilities(known)
+    for target in TARGETS:
+        name = f"Death {deaths.where}" if target == "death" else target_title(target)
+        observed = outcome_of(target, deaths.died, data.stays.stay_days.to_numpy())
+        for column in (target + suffix for suffix in MODELS):
+            risk = chances[column].to_numpy()
+            yield column, risk_claims(column, name, data, forecast.hour, observed, risk)
