@@ -46,11 +46,14 @@ def serve(
     port: Annotated[int, Option(min=0, max=65535)] = 8050,
     host: str = "127.0.0.1",
     replay: Annotated[str | None, Option(help="Play this cohort on the ward screen.")] = None,
+    mllp: Annotated[
+        int | None, Option(min=0, max=65535, metavar="PORT", help="Take HL7 messages on this port.")
+    ] = None,
 ) -> None:
     """Run the dashboard."""
     from commands import dashboard
 
-    dashboard.serve(host, port, replay)
+    dashboard.serve(host, port, replay, mllp)
 
 
 @atlas.command()

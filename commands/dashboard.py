@@ -4,6 +4,7 @@ import gc
 import importlib
 import pkgutil
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ from server.failures import answer_failures
 from server.guard import Guard
 from server.headers import DashWithNonce, add_security_headers
 from server.listener import listen
+from server.mllp import listening
+from server.mllp_access import Admission
 from server.network import Network
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -65,24 +68,29 @@ def create_app(
     return app
 
 
-def serve(host: str = "127.0.0.1", port: int = 8050, replay: str | None = None) -> None:
+def serve(
+    host: str = "127.0.0.1", port: int = 8050, replay: str | None = None, mllp: int | None = None
+) -> None:
     workspace, network = Workspace(), Network.from_environment(host)
     _require_sign_in(workspace, network)
+    admission = None if mllp is None else Admission.from_environment(host)
     gc.disable()  # starting makes much that lasts, and little garbage
-    with workspace.serving():
+    with workspace.serving(), ExitStack() as running:
         wards = start_wards(workspace, replay)
-        try:
-            listener = listen(create_app(workspace, wards, network).server, host, port)
-            own = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-            if trouble := workspace.trouble():
-                print(trouble, file=sys.stderr)
-            address = network.public_url or own
-            print(f"Sepsis Atlas is at {address} (Ctrl+C stops it)", file=sys.stderr, flush=True)
-            gc.freeze()  # or each full collection walks every imported module, and delays a click
-            gc.enable()
-            listener.run()
-        finally:
-            wards.stop()
+        running.callback(wards.stop)
+        app = create_app(workspace, wards, network)
+        if admission:
+            taken = running.enter_context(listening(wards.messages, admission, mllp or 0))
+            print(f"It takes HL7 over MLLP at {admission.host}, port {taken}", file=sys.stderr)
+        listener = listen(app.server, host, port)
+        own = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        if trouble := workspace.trouble():
+            print(trouble, file=sys.stderr)
+        address = network.public_url or own
+        print(f"Sepsis Atlas is at {address} (Ctrl+C stops it)", file=sys.stderr, flush=True)
+        gc.freeze()  # or each full collection walks every imported module, and delays a click
+        gc.enable()
+        listener.run()
 
 
 def _require_sign_in(workspace: Workspace, network: Network) -> None:

@@ -12,8 +12,10 @@ from core.access.roles import PUBLIC, Identity
 from core.export import csv_text
 from core.scores.table import score_table
 from core.sources.budget import TooLargeError
+from core.sources.hl7.framing import is_hl7
 from core.ward.allowance import TooFastError
-from core.ward.intake import MOST_BYTES, NotStoredError, Receipt
+from core.ward.gate import NotStoredError, Receipt
+from core.ward.intake import MOST_BYTES
 from core.ward.present import ward_of
 from core.ward.status import Status
 
@@ -28,6 +30,14 @@ def events() -> Response:
     if request.mimetype not in _FORMS:
         abort(415, "Send text/csv, or an array of rows as application/json.")
     return jsonify(accept(_FORMS[request.mimetype]).as_json())
+
+
+@route("/hl7", role="feed", methods=("POST",), token=True)
+def hl7() -> Response:
+    """As over MLLP, the acknowledgement says whether a message could be read."""
+    with _feeding() as (body, sender, units):
+        answers = data.wards().messages.accept(body, sender.name, sender.ward, units)
+    return Response(answers, 200 if is_hl7(body) else 400, content_type="x-application/hl7-v2+er7")
 
 
 @route("/api/stays/<path:stay_id>/scores", role="clinician", token=True)
@@ -78,7 +88,7 @@ def _feeding() -> Iterator[tuple[bytes, Identity, dict[str, str]]]:
     try:
         yield request.get_data(), sender, units
     except RequestEntityTooLarge:
-        data.wards().intake.note_refusal(sender.name, sender.ward, "too large")
+        data.wards().intake.gate.note_refusal(sender.name, sender.ward, "too large")
         abort(413, f"A request may hold {MOST_BYTES >> 20} MB. Nothing was stored.")
     except TooLargeError as error:
         abort(413, str(error))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import orjson
@@ -36,8 +37,10 @@ class Saved:
         """Keep a document, in place of any with that name. Tuples come back as lists."""
         self.put_all(kind, {name: document})
 
-    def put_all(self, kind: str, documents: Mapping[str, object]) -> None:
-        """By name, in one transaction."""
+    def put_all(
+        self, kind: str, documents: Mapping[str, object], within: sa.Connection | None = None
+    ) -> None:
+        """By name, in one transaction, which may be one that has begun."""
         rows = []
         for name, document in documents.items():
             if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
@@ -45,7 +48,7 @@ class Saved:
             text = orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY).decode()
             rows.append({"kind": kind, "name": name, "document": text})
         if rows:
-            with self._database.begin() as connection:
+            with nullcontext(within) if within else self._database.begin() as connection:
                 connection.execute(upsert(self._database, _saved), rows)
 
     def names(self, kind: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""What can be told of a file in the watched folder without reading it."""
+"""What can be told of a file in the watched folder without reading it through."""
 
 import os
 import uuid
@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+
+from ..sources.hl7.framing import is_hl7
 
 _UNFINISHED = (".tmp", ".part", ".partial", ".filepart")
 _SELF_CHECKING = (".json", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods", ".zip", ".gz")
@@ -36,12 +38,17 @@ def with_readable_name(path: Path) -> Path:
     return path.rename(path.with_name(f"{uuid.uuid4().hex[:6]}-{name[-50:]}"))
 
 
+def holds_messages(path: Path) -> bool:
+    with path.open("rb") as file:
+        return is_hl7(file.read(1024))
+
+
 def stops_within_a_line(path: Path) -> bool:
     if path.suffix.lower() in _SELF_CHECKING:
         return False
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - 2, 0))
-        return not file.read().rstrip(b"\0").endswith((b"\n", b"\r"))
+        return not file.read().rstrip(b"\0").endswith((b"\n", b"\r", b"\x1c"))
 
 
 def being_written() -> set[str]:

@@ -21,7 +21,7 @@ from ..store.waiting import TakenError, WaitingRow
 from .desk.choices import FeedMapping, chosen_keys, feed_mapping
 from .desk.desk import LOCATIONS, LOST, MINUTES, REJECTIONS, UNKNOWN, unpacked, waiting_row
 from .desk.held import HELD_HOURS, Source
-from .intake import Intake
+from .gate import Gate
 from .scope import within_ward
 from .vetting import check_hours
 
@@ -35,9 +35,9 @@ _ROWS_AT_ONCE = 1000
 class Backlog:
     """Each server takes a `step` twice a second."""
 
-    def __init__(self, intake: Intake, wards_ever: Callable[[str], Collection[str]]) -> None:
-        self._desk, self._intake, self._wards_ever = intake.desk, intake, wards_ever
-        self._journal, self._chosen = intake.desk.journal, frozenset[str]()
+    def __init__(self, gate: Gate, wards_ever: Callable[[str], Collection[str]]) -> None:
+        self._desk, self._gate, self._wards_ever = gate.desk, gate, wards_ever
+        self._journal, self._chosen = gate.desk.journal, frozenset[str]()
         self._versions, self._trimmed = (0, 0), 0.0
         """Of the mapping: the last that was applied, and the last that was applied twice."""
 
@@ -90,7 +90,7 @@ class Backlog:
             unknown = [(n, one._replace(row=versioned(n, one.row))) for n, one in batch.unknown]
             return replace(batch, rows=[*map(versioned, batch.lines, batch.rows)], unknown=unknown)
 
-        return self._intake.checked(check, source.ward, dict(source.units))
+        return self._gate.checked(check, source.ward, dict(source.units))
 
     def _bring_through(
         self, rows: list[WaitingRow], source: Source, kept: FeedMapping, through: int

@@ -1,11 +1,12 @@
-"""The FHIR resources to which a later Bundle may only refer."""
+"""The FHIR resources and HL7 identifiers to which a later Bundle or message may only refer."""
 
 import hashlib
 from collections.abc import Collection
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from ..access.roles import ward_key
+from ..store.journal import Step
 from ..store.saved import Saved
 
 _KIND = "feed/fhir"
@@ -26,8 +27,8 @@ class EarlierResources:
     def __setitem__(self, reference: str, resource: Any) -> None:
         self._news[reference] = resource
 
-    def store(self) -> None:
-        """Call it once the request has been accepted."""
+    def steps(self) -> list[Step]:
+        """Stores the news, in the transaction of the request's rows."""
         digests = {one: (_digest(self._own + one), _digest(one)) for one in self._news}
         stored = self._saved.some(_KIND, {name for pair in digests.values() for name in pair})
         changes = {}
@@ -36,7 +37,7 @@ class EarlierResources:
                 changes[own] = self._news[reference]
                 if stored.get(common) == stored.get(own):
                     changes[common] = self._news[reference]
-        self._saved.put_all(_KIND, changes)
+        return [partial(self._saved.put_all, _KIND, changes)] if changes else []
 
 
 def forget_resources(saved: Saved, stay_ids: Collection[str], patient_ids: Collection[str]) -> None:

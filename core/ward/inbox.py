@@ -3,27 +3,38 @@
 from __future__ import annotations
 
 import math
-import os
-import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import orjson
 from filelock import FileLock, Timeout
 
+from ..concepts.facts import IDENTIFYING
 from ..errors import AtlasError
 from ..faults import log_fault
+from ..sources.budget import TooLargeError
+from ..sources.fhir.asides import is_error
 from ..sources.plain.batch import Batch
+from ..sources.plain.entries import WITHHELD
 from ..sources.plain.feed import NoHeaderError
-from .arrivals import Mark, being_written, is_sent, mark_of, stops_within_a_line, with_readable_name
-from .intake import FOLDER, Intake, NotStoredError
+from ..sources.plain.live import DAY
+from .arrivals import (
+    Mark,
+    being_written,
+    holds_messages,
+    is_sent,
+    mark_of,
+    stops_within_a_line,
+    with_readable_name,
+)
+from .filing import DONE, answer_beside, clear, file_away, watched_folder
+from .gate import FOLDER, NotStoredError
+from .intake import MOST_BYTES, Intake
+from .messages import Messages
 
-FOLDER_VARIABLE = "ATLAS_FEED_FOLDER"
 KEPT_DAYS = 7
 _SETTLED_SECONDS = 0.4
 _OPEN_SECONDS = 2
@@ -55,9 +66,16 @@ class _Moved:
     at: float
 
 
+class _Fed(NamedTuple):
+    answer: dict[str, Any] | None
+    """What was wrong with it."""
+    personal: bool
+
+
 class Inbox:
-    def __init__(self, workspace: Path, intake: Intake) -> None:
-        self.folder = Path(os.environ.get(FOLDER_VARIABLE) or workspace / "inbox").resolve()
+    def __init__(self, workspace: Path, intake: Intake, messages: Messages) -> None:
+        self.folder = watched_folder(workspace)
+        self._messages = messages
         self._intake, self._lock = intake, FileLock(workspace / "inbox.lock", timeout=0)
         self._seen: dict[Path, _Seen] = {}
         self._moved: dict[Path, _Moved] = {}
@@ -102,26 +120,27 @@ class Inbox:
     def _fetch(self, path: Path) -> None:
         moved = self._moved.pop(path)
         self._seen[path.replace(self.folder / moved.name)] = moved.seen
-        _answer_beside(path).unlink(missing_ok=True)
+        answer_beside(path).unlink(missing_ok=True)
 
     def _read(self, path: Path, seen: _Seen, now: float, written: Callable[[], set[str]]) -> None:
-        waited, batch = abs(now - seen.since), None
+        waited = abs(now - seen.since)
         try:
             # Half a line can be a valid row: platelets of 15, where 150 was meant.
-            cut = stops_within_a_line(path)
-            if (cut and waited < _CUT_SHORT_SECONDS) or abs(now - seen.open_at) < _OPEN_SECONDS:
+            cut, messages = stops_within_a_line(path), holds_messages(path)
+            stalled = cut and (seen.grew or seen.mark.size % _BLOCK_BYTES == 0)
+            # Many a sender of HL7 leaves its last segment unended.
+            patience = _OPEN_SECONDS if messages and not stalled else _CUT_SHORT_SECONDS
+            if (cut and waited < patience) or abs(now - seen.open_at) < _OPEN_SECONDS:
                 return
             if str(path) in written():
                 self._seen[path] = replace(seen, open_at=now)
                 return
-            batch = self._intake.read_file(path)
-            if mark_of(path) != seen.mark:
-                return
-            if seen.taken:
-                batch = self._with_cut_row_retracted(batch, path.read_bytes()[: seen.taken])
-            if cut and (seen.grew or seen.mark.size % _BLOCK_BYTES == 0):
-                batch, cut = _without_last_line(batch), False
-            answer = self._intake.store_file(batch).as_json()
+            if seen.mark.size > MOST_BYTES:
+                raise TooLargeError(
+                    f"The file is over {MOST_BYTES >> 20} MB. Split it, or import it."
+                )
+            fed = (self._feed_messages if messages else self._feed_table)(path, seen, stalled)
+            taken = seen.mark.size if cut and not stalled else 0
         except NotStoredError:
             raise
         except Exception as error:
@@ -130,10 +149,33 @@ class Inbox:
             if waited < _UNREADABLE_SECONDS:
                 return
             known = isinstance(error, AtlasError | OSError)
-            answer = {"error": str(error) if known else log_fault("reading a fed file", error)}
-            self._intake.note_refusal(FOLDER, reason="a file that cannot be read")
-        taken = seen.mark.size if batch and cut else 0
-        self._move(path, replace(seen, taken=taken), answer, now)
+            reason = str(error) if known else log_fault("reading a fed file", error)
+            fed, taken = _Fed({"error": reason}, personal=True), 0
+            self._intake.gate.note_refusal(FOLDER, reason="a file that cannot be read")
+        if fed:
+            self._moved[file_away(path, *fed, now)] = _Moved(
+                path.name, replace(seen, taken=taken), now
+            )
+
+    def _feed_messages(self, path: Path, seen: _Seen, stalled: bool) -> _Fed | None:
+        """None if it changed meanwhile. Nearly every file of HL7 has codes that nothing uses."""
+        content = path.read_bytes()
+        if mark_of(path) != seen.mark:
+            return None
+        receipt = self._messages.accept_file(content, stalled)
+        faulty = any(is_error(reason) for _, reason in receipt.faults)
+        return _Fed(receipt.as_json() if faulty else None, personal=True)
+
+    def _feed_table(self, path: Path, seen: _Seen, stalled: bool) -> _Fed | None:
+        batch = self._intake.read_file(path)
+        if mark_of(path) != seen.mark:
+            return None
+        personal = any(row.variable in IDENTIFYING for row in batch.rows)
+        personal |= any(WITHHELD in reason for _, reason in batch.faults)
+        if seen.taken:
+            batch = self._with_cut_row_retracted(batch, path.read_bytes()[: seen.taken])
+        receipt = self._intake.store_file(_without_last_line(batch) if stalled else batch)
+        return _Fed(receipt.as_json() if receipt.rejected else None, personal)
 
     def _rejoin(self, rest: Path) -> bool:
         """A writer that opens its file anew for each part leaves the rest of it with no header."""
@@ -153,31 +195,12 @@ class Inbox:
         rows = [row._replace(status="retracted", event_id=None, known_at=None) for row in cut]
         return replace(batch, rows=rows + batch.rows, lines=[0] * len(rows) + batch.lines)
 
-    def _move(self, path: Path, seen: _Seen, answer: dict[str, Any], now: float) -> None:
-        faulty = bool(answer.get("error") or answer.get("rejected"))
-        folder = self.folder / ("rejected" if faulty else "done")
-        folder.mkdir(exist_ok=True)
-        target = path.rename(folder / f"{_stamp(now)}-{uuid.uuid4().hex[:6]}-{path.name[-50:]}")
-        self._moved[target] = _Moved(path.name, seen, now)
-        if faulty:
-            _answer_beside(target).write_bytes(orjson.dumps(answer, option=orjson.OPT_INDENT_2))
-
-    def clear(self, folder: str, until: float) -> None:
-        """Delete the files that were moved there by then."""
-        for path in self.folder.glob(f"{folder}/{'[0-9]' * 8}-*"):
-            if path.name[: len(_stamp(until))] <= _stamp(until):
-                path.unlink(missing_ok=True)
-
-
-def _stamp(moment: float) -> str:
-    return f"{datetime.fromtimestamp(moment):%Y%m%d-%H%M%S}"
+    def tidy(self, now: float) -> None:
+        clear(self.folder / DONE, now - KEPT_DAYS * DAY)
+        clear(self.folder / DONE, now - _FOLLOWED_SECONDS, only_personal=True)
 
 
 def _without_last_line(batch: Batch) -> Batch:
     last = max([*batch.lines, *(line for line, _ in batch.faults)], default=0)
     batch = batch.without({at: _CUT_SHORT for at, line in enumerate(batch.lines) if line == last})
     return batch.only(lambda line, row: line != last or bool(row.variable))  # nor may it wait
-
-
-def _answer_beside(path: Path) -> Path:
-    return path.with_name(f"{path.name}.answer.json")

@@ -11,8 +11,8 @@ from ..store.journal import Journal, event_key
 from ..store.remains import forget_remains
 from ..store.workspace import Workspace
 from .earlier import forget_resources
+from .filing import REJECTED, clear, forget_people, watched_folder
 from .forgetting import forget_unadmitted
-from .inbox import Inbox
 from .record import LiveRecord, stays_among
 
 REMEMBERED_DAYS = 90
@@ -24,9 +24,10 @@ _PATIENTS_A_PART = 100
 def note_deletion(workspace: Workspace, now: float) -> None:
     through = Journal(workspace.database).head().position
     workspace.saved.put(_KIND, str(now), {"at": now, "through": through})
+    forget_people(workspace.path, now)
 
 
-def clear_leftovers(workspace: Workspace, journal: Journal, inbox: Inbox, now: float) -> None:
+def clear_leftovers(workspace: Workspace, journal: Journal, now: float) -> None:
     """A deletion ends once no admission could reach back to the rows that were fed before it."""
     cleared = forget_remains(workspace.database, now - REMEMBERED_DAYS * DAY)
     cleared |= forget_unadmitted(journal, now - UNADMITTED_DAYS * DAY)
@@ -38,7 +39,7 @@ def clear_leftovers(workspace: Workspace, journal: Journal, inbox: Inbox, now: f
             patients = {one for part in parts for one in _remove_loose(journal, part, through)}
             forget_resources(workspace.saved, stays, patients)
             forget_unadmitted(journal, deletion["at"])
-            inbox.clear("rejected", deletion["at"])
+            clear(watched_folder(workspace.path) / REJECTED, deletion["at"])
             workspace.saved.delete(_KIND, name)
     if cleared:
         wipe_deleted(workspace.database)

@@ -19,10 +19,10 @@ from ..faults import log_fault
 from ..models import with_saved_work
 from ..records import Cohort
 from ..scores.critical import Limits
-from ..sources.plain.live import DAY
 from ..store.contacts import Contact
 from ..store.faults import DamagedError
 from ..store.journal import Journal
+from ..store.message_queue import MessageQueue
 from ..store.workspace import Workspace
 from .acknowledgements import Acknowledgement, acknowledge, acknowledgements
 from .backlog import Backlog
@@ -32,9 +32,10 @@ from .carried import Carried
 from .desk.desk import Desk
 from .fed import FedWards
 from .held import HeldModels
-from .inbox import KEPT_DAYS, Inbox
+from .inbox import Inbox
 from .intake import Intake
 from .leftovers import clear_leftovers
+from .messages import Messages
 from .models import Models
 from .persons import Holder, holder_of
 from .playing import PlayingWard
@@ -101,8 +102,9 @@ class Wards:
         self._fed = FedWards(self.journal, self.held, Carried(workspace.saved), self._secret)
         self._fed.setups = setups(workspace.saved)  # rows may come before the first refresh
         self.intake = Intake(Desk(workspace, self.journal, clock), self._fed)
-        self.backlog = Backlog(self.intake, self._fed.wards_ever)
-        self.inbox = Inbox(workspace.path, self.intake)
+        self.backlog = Backlog(self.intake.gate, self._fed.wards_ever)
+        self.messages = Messages(self.intake.gate, MessageQueue(workspace.database))
+        self.inbox = Inbox(workspace.path, self.intake, self.messages)
         self._silences = Silences(self._now)
         self._playing: PlayingWard | None = None
         self._refreshed: Moment | None = None
@@ -142,6 +144,7 @@ class Wards:
 
     def refresh(self) -> None:
         with self._refreshing:
+            caught_up = self.messages.drain()
             now, saved = self._clock(), self._workspace.saved
             chosen, given = setups(saved), acknowledgements(saved)
             servings = [one.serving for one in chosen.values() if one.serving]
@@ -150,7 +153,8 @@ class Wards:
             self.models.keep_only(servings)
             self._fed.refresh(now, chosen, given)
             self._listen()
-            self._refreshed = self._now()
+            if caught_up:  # or the boards lack what was acknowledged, and will show as stalled
+                self._refreshed = self._now()
             if playing and self._is_over(playing.replay):
                 self._playing = None
             elif playing:
@@ -158,9 +162,10 @@ class Wards:
 
     def tidy(self) -> None:
         now = self._clock()
-        self.inbox.clear("done", now - KEPT_DAYS * DAY)
-        clear_leftovers(self._workspace, self.journal, self.inbox, now)
+        self.inbox.tidy(now)
+        clear_leftovers(self._workspace, self.journal, now)
         self.backlog.tidy()
+        self.messages.tidy()
         self.models.jobs.all()  # forgets the old ones, whose failures can quote a file
 
     def names(self) -> dict[str, str]:
@@ -220,6 +225,7 @@ class Wards:
         )
 
     def final_record(self, stay_id: str) -> Cohort:
+        self.messages.drain()
         return final_record(self.journal, stay_id, self._clock())
 
     def remove(self, ward: str) -> None:

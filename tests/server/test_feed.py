@@ -85,7 +85,7 @@ def test_a_bad_body_is_refused_whole(site, route, kind, body, status):
 
 def test_past_the_rate_it_says_how_long_to_wait(site):
     for _ in range(allowance.REQUESTS_IN_A_BURST):
-        site.wards.intake._requests.spend("feed of None", 1, site.wards._clock())
+        site.wards.intake.gate._requests.spend("feed of None", 1, site.wards._clock())
     refused = site.post(admission())
     assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
     assert site.post(admission(), token=bearer(site.workspace, "feed", "North")).status_code == 200

@@ -5,6 +5,7 @@ import pytest
 import sqlalchemy as sa
 
 from core.fed_row import Row
+from core.store.database import sqlite_file, upgrade
 from core.store.journal import Journal
 from core.store.remains import forget_remains
 from core.store.workspace import Workspace
@@ -40,11 +41,14 @@ def test_a_stay_with_newer_rows_is_neither_marked_nor_removed():
     assert journal.stays() == {"A": (2, True)}
 
 
-def test_a_journal_from_before_wards_were_timed_opens_whole():
+def test_a_journal_from_before_wards_were_timed_opens_whole(tmp_path):
     server = FedServer()
     server.send(*admission(), row("platelets", 40, 11))
+    with sqlite_file(tmp_path / "then.db") as old:
+        upgrade(old, "0003")
+        then = set(sa.inspect(old).get_table_names())
     with server.workspace.database.begin() as connection:
-        for table in ("feed_wards", "feed_removed"):
+        for table in set(sa.inspect(connection).get_table_names()) - then:
             connection.exec_driver_sql(f"DROP TABLE {table}")
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0003'")
     server.hours += 0.1

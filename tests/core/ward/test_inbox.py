@@ -6,7 +6,9 @@ import pandas as pd
 import pytest
 from filelock import FileLock
 
+from core.ward.leftovers import note_deletion
 from tests.feeding import START, at, bundle, encounter, row
+from tests.messaging import admit, result, urine
 
 HEADER = "stay_id,time,variable,value,unit\n"
 START_OF_A_FILE = f"stay_id,time,variable,value\nA,{at(11)},platelets,15"
@@ -144,3 +146,35 @@ def test_a_file_stays_in_place_while_it_cannot_be_stored(server, monkeypatch):
         with pytest.raises(Exception, match="not stored"):
             look(server, 0, 20)
     assert list(look(server, 21)) == ["A"]
+
+
+def test_a_file_of_messages_is_fed_and_its_reasons_name_nobody(server):
+    folder, odd = server.wards.inbox.folder, result(3, code="X1^Mood^L")
+    (folder / "a.txt").write_bytes((admit() + odd + urine(1)).rstrip())
+    (folder / "b.hl7").write_bytes(urine(1) + b"MSH|Planted\r" + result(40))
+    look(server, 0, 3)
+    assert (server.beds()["A"].sofa, platelets(server)) == (3, [1, 40])
+    assert (names(server, "done"), len(names(server, "rejected"))) == (["a.txt"], 2)
+    answer = next(folder.glob("rejected/*.json")).read_text()
+    assert (json.loads(answer)["rejected"][0]["row"], "Planted" in answer) == (2, False)
+
+
+def test_the_last_message_of_a_stalled_copy_is_not_read(server):
+    path, whole = server.wards.inbox.folder / "a.hl7", admit() + result(150)
+    path.write_bytes(admit())
+    look(server, 0)
+    path.write_bytes(whole[: whole.rindex(b"150") + 2])
+    look(server, 0.1, 40)
+    assert (list(server.beds()), platelets(server)) == (["A"], [])
+
+
+def test_files_that_name_a_patient_go_early(server):
+    folder = server.wards.inbox.folder
+    (folder / "named.csv").write_text(f"{HEADER}A,{at(0)},name,Planted,\n")
+    (folder / "nameless.csv").write_text(f"{HEADER}A,{at(1)},map,60,\n")
+    (folder / "faulty.csv").write_text(f"{HEADER},{at(0)},name,Planted,\n")
+    look(server, 0, 1)
+    server.wards.tidy()
+    assert (names(server, "done"), len(names(server, "rejected"))) == (["nameless.csv"], 2)
+    note_deletion(server.workspace, server.now)
+    assert (names(server, "done"), names(server, "rejected")) == (["nameless.csv"], [])

@@ -8,6 +8,7 @@ from core.access.roles import RefusedError
 from core.sources.options import ReadOptions
 from core.sources.plain.feed import check_rows
 from core.ward.archive import keep_ended_stays
+from core.ward.desk.held import Source
 from core.ward.namesakes import alike_names, answers_to
 from core.ward.persons import Person, persons
 from tests.feeding import admission, at, row
@@ -29,7 +30,7 @@ def about(server, patient, *rows, ward=None):
     loose = [one | {"stay_id": None, "patient_id": patient} for one in rows]
     now = datetime.fromtimestamp(server.now, UTC)
     batch = check_rows(loose, now, ReadOptions(), list(range(len(loose))))
-    assert server.wards.intake._store(batch, "engine", ward).rejected == []
+    assert server.wards.intake.gate.store(batch, Source("engine", ward, ())).rejected == []
 
 
 def table(server, *lines):

@@ -1,0 +1,185 @@
+"""The one way into the journal: fed rows are checked as a file's are, then written."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from typing import Any, NamedTuple, Protocol
+
+from sqlalchemy.exc import DataError, DBAPIError
+
+from ..access.roles import ward_key
+from ..concepts.facts import FACTS
+from ..errors import AtlasError
+from ..faults import log_fault
+from ..fed_row import Row
+from ..sources.budget import TooLargeError
+from ..sources.options import ReadOptions
+from ..sources.plain.batch import Batch
+from ..store.journal import Step
+from .allowance import (
+    REQUESTS_A_SECOND,
+    REQUESTS_IN_A_BURST,
+    ROWS_A_SECOND,
+    ROWS_IN_A_BURST,
+    Allowance,
+    TooFastError,
+)
+from .desk.desk import Desk
+from .desk.held import Source
+from .scope import within_ward
+from .setup import Setups
+from .unread import notes_of
+from .vetting import check_hours, faults_of
+from .whereabouts import Units, read_by_ward, wards_of
+
+MOST_ROWS = 50_000
+FOLDER, MLLP = "the watched folder", "MLLP"
+"""The senders that have no token, and so no allowance."""
+REFUSED = "refused whole"
+Faults = Sequence[tuple[int, str]]
+
+
+class Places(Protocol):
+    """What the wards know of where their stays are."""
+
+    turn: threading.Lock
+    setups: Setups
+
+    def wards_ever(self, stay_id: str) -> Collection[str]: ...
+
+    def ward_on_screen(self, stay_id: str | None, patient_id: str | None) -> str | None: ...
+
+    def ward_in_journal(self, stay_id: str | None, patient_id: str | None) -> str | None: ...
+
+
+class Receipt(NamedTuple):
+    accepted: int
+    rejected: list[dict[str, Any]]
+    faults: Faults = ()
+    """Each reason by itself, with its line."""
+    stored: frozenset[int] = frozenset()
+    """The lines of which a row is in the journal."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {"accepted": self.accepted, "rejected": self.rejected}
+
+
+class NotStoredError(AtlasError):
+    """The database refused the write."""
+
+
+class Gate:
+    def __init__(self, desk: Desk, places: Places) -> None:
+        self.desk, self._places = desk, places
+        self._journal, self._clock = desk.journal, desk.clock
+        self._requests = Allowance(REQUESTS_A_SECOND, REQUESTS_IN_A_BURST)
+        self._rows = Allowance(ROWS_A_SECOND, ROWS_IN_A_BURST)
+
+    @contextmanager
+    def request(self, sender: str, ward: str | None) -> Iterator[None]:
+        """A request that is refused whole tells the sender's wards that their feed is at fault."""
+        self._requests.spend(sender, 1, self._clock())
+        try:
+            with storing():
+                yield
+        except (TooFastError, NotStoredError) as error:
+            self.desk.count(sender, REFUSED, [str(error)])
+            raise
+        except AtlasError as error:
+            self.note_refusal(sender, ward, str(error))
+            raise
+
+    def note_refusal(self, sender: str, ward: str | None = None, reason: str = "") -> None:
+        """With a `reason`, it counts as a message that was refused whole."""
+        if reason:
+            self.desk.count(sender, REFUSED, [reason])
+        with suppress(DBAPIError):  # the sender's own fault is the more useful answer
+            self._journal.note_refusal(self._clock(), sender, [ward_key(ward)] if ward else [])
+
+    def checked(
+        self, check: Callable[[datetime, ReadOptions], Batch], ward: str | None, stated: Units
+    ) -> Batch:
+        # With a fixed offset, since adding to a time in the autumn's repeated hour loses an hour.
+        now, setups = datetime.fromtimestamp(self._clock()).astimezone(), self._places.setups
+        corrections = self.desk.corrections()
+
+        def with_units(declared: Units) -> Batch:
+            return check(now, ReadOptions(corrections=corrections, units={**declared, **stated}))
+
+        if ward is None:
+            batch = read_by_ward(with_units, setups, self._places.ward_in_journal)
+        else:
+            batch = with_units(setups.of(ward).units)
+        return batch.without(faults_of(batch.rows, self._journal, now.timestamp()))
+
+    def store(
+        self,
+        batch: Batch,
+        source: Source,
+        also: Sequence[Step] = (),
+        fails: Callable[[Faults], bool] | None = None,
+    ) -> Receipt:
+        """`fails` says whether these faults take the good rows, and `also`, with them."""
+        sender, ward, _ = source
+        if sender is not FOLDER and sender is not MLLP:
+            size = max(len(batch.rows), batch.sent)
+            if size > MOST_ROWS:
+                raise too_many_rows()
+            self._rows.spend(sender, size, self._clock())
+        check_hours(batch.rows)
+        placed: list[Row] = []
+        if ward is not None:
+            batch, placed = within_ward(batch, ward, self._journal, self._places.wards_ever)
+        if fails and fails(batch.faults):
+            batch, placed, also = Batch([], batch.sent, batch.faults, [], batch.unread), [], ()
+        whole, (batch, placed) = batch, self.desk.admit(batch, placed, source)
+        also = [*also, *self.desk.steps(batch, source)]
+        # Word of other patients says nothing of whether the wards' own feed is well.
+        elsewhere = any(whole.everything()) and not any(batch.everything())
+        # The bed that a rejected row names beside its value is no sign of life.
+        faulty = {line for line, _ in batch.faults}
+        useful = [
+            row
+            for row, line in zip(batch.rows, batch.lines, strict=True)
+            if line not in faulty or row.variable not in FACTS
+        ]
+        refused = bool(faulty) and not useful and not elsewhere
+        rows = [*batch.rows, *placed, *self._notes(batch, ward)]
+        if rows or not (refused or elsewhere):
+            wards = [ward] if ward else wards_of(useful, self._places.ward_on_screen)
+            keys = set() if refused else set(map(ward_key, set(wards)))
+            self._journal.append(rows, self._clock(), sender, keys, also)
+        elif also:
+            self._journal.commit(also)
+        if refused:
+            self.note_refusal(sender, ward)
+        return Receipt(batch.accepted, batch.rejected, batch.faults, frozenset(batch.lines))
+
+    def _notes(self, batch: Batch, ward: str | None) -> Iterator[Row]:
+        """Only for stays that are there, and that the sender may feed."""
+        fed = {row.stay_id for row in batch.rows if row.stay_id}
+        for note in notes_of(batch, self._clock()):
+            there = self._places.ward_on_screen(note.stay_id, note.patient_id)
+            if note.stay_id in fed or (there and ward_key(there) == ward_key(ward or there)):
+                yield note._replace(patient_id=None) if note.stay_id else note
+
+
+@contextmanager
+def storing() -> Iterator[None]:
+    try:
+        yield
+    except DataError:  # it would be refused every time
+        raise
+    except (DBAPIError, OSError) as error:
+        log_fault("storing fed rows", error)
+        raise NotStoredError(
+            "The rows were not stored: the disk is full or the database cannot be reached. "
+            "Send them again later."
+        ) from None
+
+
+def too_many_rows() -> TooLargeError:
+    return TooLargeError(f"A request may hold {MOST_ROWS:,} rows. Nothing was stored.")
