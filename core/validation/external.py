@@ -98,9 +98,8 @@ def evaluation(
 ) -> Evaluation[Details]:
     figures = tuple(one for claim in details.claims for one in claim.figures)
     found = Evaluation("", method, model.training, figures, tuple(limits), details)
-    lead = details.claims[0]
-    standing = verdict_on_gain(lead.gain) if lead.gain else None
-    words = [_leading(lead, standing), *_level(found)]
+    standing, leading = _standing(details.claims[0])
+    words = [leading, *_level(found)]
     if details.missing_inputs:
         words.append(
             f"This cohort lacks {len(details.missing_inputs)} of its {len(details.inputs)} inputs."
@@ -108,17 +107,19 @@ def evaluation(
     return replace(found, verdict=" ".join(words), standing=standing)
 
 
-def _leading(lead: Tested, standing: Verdict | None) -> str:
+def _standing(lead: Tested) -> tuple[Verdict | None, str]:
     who = counted(lead.patients, "patient")
     who += "" if lead.events is None else f", {lead.events:,} with the outcome"
-    if standing is None:
-        return f"{lead.name}: too few to judge the model ({who}), so nothing is known of it here."
-    first = lead.figures[0]
-    measure = "mean error" if lead.kind == "amount" else "AUROC"
-    return (
-        f"{lead.name}: the model is {standing} {lead.baseline_name} ({measure} "
-        f"{number(first.model.value, 2)} against {number(first.baseline.value, 2)}; {who})."
-    )
+    if lead.gain is None:
+        return None, f"{lead.name}: too few to judge the model ({who}), so nothing is known here."
+    first, standing, rival = lead.figures[0], verdict_on_gain(lead.gain), lead.baseline_name
+    ours, theirs = number(first.model.value, 2), number(first.baseline.value, 2)
+    measured = f"{'mean error' if lead.kind == 'amount' else 'AUROC'} {ours} against {theirs}"
+    # A baseline can point the wrong way, and to beat it then is no merit.
+    by_chance = verdict_against(first.model, 0.5)
+    if lead.kind != "amount" and by_chance is not Verdict.BETTER and standing is not Verdict.WORSE:
+        standing, measured, rival = by_chance, f"{measured} for {rival}", "chance"
+    return standing, f"{lead.name}: the model is {standing} {rival} ({measured}; {who})."
 
 
 def _level(found: Evaluation[Details]) -> Iterator[str]:
@@ -130,6 +131,7 @@ def _level(found: Evaluation[Details]) -> Iterator[str]:
         yield f"{about}{level}: observed over expected is {estimate_text(figure.model)}."
         slope = found.figure(f"{risk.key}_calibration_slope")
         if slope and (spread := _SPREADS.get(verdict_against(slope.model, 1.0))):
+            spread = spread if slope.model.value > 0 else "in the wrong order"
             yield f"They are {spread}: the calibration slope is {estimate_text(slope.model)}."
 
 

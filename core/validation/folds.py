@@ -13,17 +13,16 @@ from ..errors import AtlasError, MissingDataError
 from ..features.case_mix import roster_of
 from ..progress import Progress, part_of, quiet
 from ..records import Dataset
-from ..stats.estimate import estimate_text, mean_estimate
+from ..stats.estimate import Estimate, estimate_text, mean_estimate
 from ..stats.splits import each_fold
-from ..stats.verdict import verdict_on_gain
+from ..stats.verdict import Verdict, verdict_on_gain
 from ..wording import number
 from .differences import case_mixes, input_shares
 from .external import FAVOURED, Details, evaluation, judged, validate
 from .measures import Tested
 from .overlap import Origin, part, people, unseen
 
-_LEVEL_AND_LOSS = {"risk": ("observed_over_expected", 2), "amount": ("bias", 1)}
-"""The measure of a claim's level, and the power of its errors that is summed."""
+_LEVELS = {"risk": "observed_over_expected", "amount": "bias"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,20 +114,34 @@ def _held_out(
 
 
 def _change(before: Evaluation[Details], after: Evaluation[Details]) -> str:
-    """Of the first claim that has a level, by the interval of the change in its error."""
+    """Of the first claim that has a level."""
     earlier = {claim.key: claim for claim in before.details.claims}
     for claim in after.details.claims:
-        measure, power = _LEVEL_AND_LOSS.get(claim.kind, ("", 0))
-        old, new = (one.figure(f"{claim.key}_{measure}") for one in (before, after))
+        old, new = (one.figure(f"{claim.key}_{_LEVELS.get(claim.kind)}") for one in (before, after))
         if old and new:
-            was, now = (
-                (abs(rows.predicted - rows.observed) ** power).groupby(rows.patient_id).sum()
-                for rows in (earlier[claim.key].rows, claim.rows)
-            )
-            gain = was - now
-            standing = verdict_on_gain(mean_estimate(gain, gain.index.to_numpy()))
+            if claim.kind == "risk":
+                standing = _by_brier_score(earlier[claim.key].rows, claim.rows)
+            else:
+                standing = _by_bias(old.model, new.model)
             return (
                 f"On held-out patients, the recalibrated model is {standing} the original. "
                 f"{new.name} went from {number(old.model.value, 2)} to {estimate_text(new.model)}."
             )
     return "The model was recalibrated, but it only orders patients, so no figure can show a gain."
+
+
+def _by_brier_score(before: pd.DataFrame, after: pd.DataFrame) -> Verdict:
+    was, now = (
+        ((rows.predicted - rows.observed) ** 2).groupby(rows.patient_id).sum()
+        for rows in (before, after)
+    )
+    gain = was - now
+    return verdict_on_gain(mean_estimate(gain, gain.index.to_numpy()))
+
+
+def _by_bias(before: Estimate, after: Estimate) -> Verdict:
+    """Not by the absolute error, which the right mean level raises if the amount is skewed."""
+    larger = max(after, before, key=lambda bias: abs(bias.value))
+    if before.value == after.value or verdict_on_gain(larger) is Verdict.UNCLEAR:
+        return Verdict.UNCLEAR
+    return Verdict.BETTER if larger is before else Verdict.WORSE

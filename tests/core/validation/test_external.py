@@ -161,3 +161,13 @@ def test_a_file_knows_a_filtered_copy_of_its_cohort_only_while_that_is_at_hand(t
     assert "cannot be known" in unseen(sent, copy, Origin())[1]
     with pytest.raises(MissingDataError, match="Nobody is left"):
         unseen(sent, copy, Origin.of(sent, HOME))
+
+
+def test_beating_a_baseline_that_points_the_wrong_way_is_not_called_better():
+    other = unit(400, 6, prefix="o")
+    died = other.stays.outcome == "died"
+    stays = other.stays.assign(age=110 - other.stays.age, recorded_sofa=1.0 * ~died)
+    found = validate(MODEL, replace(other, stays=stays))
+    assert found.details.claims[0].gain.low > 0
+    assert found.standing is Verdict.WORSE
+    assert "worse than chance" in found.verdict
