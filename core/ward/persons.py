@@ -151,5 +151,7 @@ def _retracts(retraction: Said, allergy: Said) -> bool:
         return retraction.patient_id == allergy.patient_id and allergy.at < retraction.at
     if not retraction.subject:
         return allergy.at == retraction.at
+    # Of two entries with ids for one substance, withdrawing one leaves the other.
     named = retraction.subject in (allergy.subject, allergy.text.casefold())
+    named |= retraction.text.casefold() == allergy.subject
     return named and allergy.at <= retraction.at
