@@ -24,6 +24,7 @@ from ..store.waiting import Waiting
 from ..store.workspace import Workspace
 from .earlier import forget_resources
 from .forgetting import forget_deleted
+from .persons import Merges
 from .record import all_entries
 from .removal import remains_of, rows_of_episodes
 
@@ -72,10 +73,12 @@ class Erasure:
         for step in self._steps:
             step()
         gone = self._deleted.keys() - self.journal.stays().keys()
-        staying = {patient_id for patient_id, _ in self.journal.stays_of(self._patients)}
-        forget_resources(Saved(self._database), gone, self._patients - staying)
+        merges = Merges(self.journal.people.merges())
+        patients = merges.all_ids(self._patients)
+        patients -= merges.all_ids(patient_id for patient_id, _ in self.journal.stays_of(patients))
+        forget_resources(Saved(self._database), gone, patients)
         forget_deleted(self.journal, self._deleted, self._patients)
-        self._waiting.forget(gone, self._patients - staying)
+        self._waiting.forget(gone, patients)
         wipe_deleted(self._database)
 
     def repeat_in_copies(self, workspace: Workspace) -> None:

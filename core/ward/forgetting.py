@@ -20,13 +20,9 @@ def forget_deleted(journal: Journal, stay_ids: Collection[str], patient_ids: Ite
     kept = set()
     for stay_id in stays.keys() & stay_ids:
         holder = holder_of(LiveRecord(journal, stay_id).rows, stay_id)
-        stays[stay_id], ids = (
-            min(holder.patient_ids, default=None),
-            merges.all_ids(holder.patient_ids),
-        )
-        kept |= {
-            s for s in own if s.stay_id == stay_id and (within(s, holder) or s.patient_id in ids)
-        }
+        stays[stay_id] = min(holder.patient_ids, default=None)
+        ids, said = merges.all_ids(holder.patient_ids), people.of_stays([stay_id])
+        kept |= {one for one in said if within(one, holder) or one.patient_id in ids}
     people.forget([one for one in own if one not in kept])
     theirs = merges.all_ids({*patient_ids, *(one.patient_id for one in own)} - {""})
     unclaimed = _unclaimed(people.all(), stays, merges)
@@ -48,10 +44,11 @@ def forget_unadmitted(journal: Journal, silent_since: float) -> bool:
 
 
 def pseudonymised(kept: Cohort, stay_id: str, numbers: Collection[str], secret: bytes) -> Cohort:
-    """The episodes of one stay, with these record numbers replaced wherever they are its ids."""
+    """The episodes of one stay, whose own id is replaced too if it is one of these numbers."""
 
     def hidden(text: str) -> str:
-        return bed_key(secret, "patient", text) if text in numbers else text
+        harmless = text == stay_id and text not in numbers
+        return text if harmless else bed_key(secret, "patient", text)
 
     ids = [hidden(stay_id) + one.removeprefix(stay_id).rstrip() for one in kept.stays.stay_id]
     stays = kept.stays.assign(stay_id=ids, patient_id=kept.stays.patient_id.map(hidden))

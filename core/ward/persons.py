@@ -139,11 +139,9 @@ def _person(said: list[Said], retired: set[str]) -> Person:
             none = stated
         else:
             allergies[one.text.casefold()] = one.text + f" ({one.detail})" * bool(one.detail)
-    return Person(
-        *(last.get(name, "") for name in ("patient_name", "record_number", "born")),
-        allergies=tuple(allergies[key] for key in sorted(allergies)),
-        no_allergies="" if allergies else none,
-    )
+    name, number, born = (last.get(one, "") for one in ("patient_name", "record_number", "born"))
+    substances = tuple(allergies[key] for key in sorted(allergies))
+    return Person(name, number, born, substances, "" if substances else none)
 
 
 def _retracts(retraction: Said, allergy: Said) -> bool:

@@ -65,6 +65,22 @@ def replaying(tmp_path_factory, real_cohort):
         yield url, workspace
 
 
+def test_a_patient_is_found_by_name_and_printed_with_no_name_in_any_address(hospital, visit, page):
+    name, addresses = "Ash, <b>Ida</b>", []
+    hospital.send(row("name", name, stay="MRN-3"), row("allergy", "Penicillin", stay="MRN-3"))
+    page.on("request", lambda request: addresses.append(request.url))
+    visit(f"{hospital.url}/?ward=North")
+    page.get_by_placeholder("Find a patient").fill("ida ash")
+    page.locator("#ward-found a", has_text=f"{name} South, bed 1").click()
+    expect(page.locator("#patient-person")).to_have_text(name)
+    expect(page.locator("#patient-brief")).to_contain_text("Allergy: Penicillin")
+    with page.expect_response("**/api/patients/printed"):
+        visit().pdf()
+    trail = audit.trail(hospital.workspace.database)
+    assert trail[trail.action == "exported a handover"].stay_id.tolist() == ["MRN-3"]
+    assert not re.search(r"(?i)\b(ash|ida)\b", f"{addresses} {page.title()} {trail.to_csv()}")
+
+
 def test_the_simulated_ward_fills_the_screen_moves_and_opens_a_patient(visit, violations):
     page = visit("/")
     page.evaluate("atlasWard.patience = 600000")  # checking contrast blocks the page's polling

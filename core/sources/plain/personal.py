@@ -32,11 +32,11 @@ def quotable(
         number: WITHHELD if places or _identifies(text, mapping) else text
         for number, text in grid.overlong.items()
     }
-    said = {name: withheld(getattr(typed, name), personal) for name in ("text", "detail", "unit")}
+    text, detail, unit = (withheld(one, personal) for one in (typed.text, typed.detail, typed.unit))
     return (
         replace(layout, grid=replace(grid, columns=columns, overlong=overlong)),
         replace(entries, value=entries.quotable()),
-        replace(typed, **said),
+        replace(typed, text=text, detail=detail, unit=unit),
     )
 
 

@@ -29,6 +29,12 @@ def test_a_stain_stands_until_its_organism_is_named(stay):
     assert "Gram-negative rods blood culture" not in late["cultures"]
 
 
+def test_a_late_dose_that_covers_a_culture_is_not_called_stopped(stay):
+    page = read(stay(34100191), 28, "known")
+    assert "efepime (late, or stopped)" in page[INFECTION]
+    assert "no longer running" not in page["Changed in 24 h"]
+
+
 def test_the_balance_counts_dialysis_and_the_brain_says_what_it_rests_on(stay):
     page = read(stay(34100191), 61)
     assert page["Support"].endswith("−1.3 L in 24 h (+5.2 L since admission)")
