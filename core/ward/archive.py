@@ -49,13 +49,11 @@ def keep_ended_stays(
             if not ended and not _has_ended(journal, stay_id, now):
                 continue
             entries, losses = all_entries(journal, stay_id), ImportReport()
-            around = cohort_of(Rows.of(entries.values()), tzlocal(), now, losses)
+            around = cohort_of(rows := Rows.of(entries.values()), tzlocal(), now, losses)
             episodes = episodes_of(around, stay_id)
             over, kept = _chosen(around, episodes, ward)
             if kept:
-                numbers = {row.patient_id for row in entries.values() if row.patient_id}
-                numbers |= {one.text for one in journal.people.of_stays([stay_id])}
-                nameless = pseudonymised(around.select(kept), stay_id, numbers, secret)
+                nameless = pseudonymised(around.select(kept), stay_id, rows, journal.people, secret)
                 yield _counted(nameless, losses, report)
             if gone := list(takewhile(over.__contains__, episodes)):
                 erasure.add(stay_id, entries, around, gone, Deleted.of(around, stay_id, gone))
@@ -79,11 +77,12 @@ def keep_ended_stays(
 def ended_stays(workspace: Workspace, ward: str, progress: Progress) -> Iterator[Cohort]:
     """Those of one ward, a patient at a time, from the rows that its tiles were scored on."""
     journal, now = Journal(workspace.database), time.time()
+    secret = signing_key(workspace.database).encode()
     for number, stay_id in enumerate(listed := sorted(journal.stays())):
         progress(number / len(listed), "Reading ended stays")
-        around = cohort_of(LiveRecord(journal, stay_id).rows, tzlocal(), now)
+        around = cohort_of(rows := LiveRecord(journal, stay_id).rows, tzlocal(), now)
         if kept := _chosen(around, episodes_of(around, stay_id), ward)[1]:
-            yield around.select(kept)
+            yield pseudonymised(around.select(kept), stay_id, rows, journal.people, secret)
 
 
 def _has_ended(journal: Journal, stay_id: str, now: float) -> bool:

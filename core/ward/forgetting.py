@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from ..records import Cohort
+from ..sources.plain.rows import Rows
 from ..store.journal import Journal
-from ..store.people import Said
+from ..store.people import People, Said
 from .board import bed_key
 from .persons import Merges, holder_of, within
 from .record import LiveRecord
@@ -43,8 +44,9 @@ def forget_unadmitted(journal: Journal, silent_since: float) -> bool:
     return bool(doomed)
 
 
-def pseudonymised(kept: Cohort, stay_id: str, numbers: Collection[str], secret: bytes) -> Cohort:
-    """The episodes of one stay, whose own id is replaced too if it is one of these numbers."""
+def pseudonymised(kept: Cohort, stay_id: str, rows: Rows, people: People, secret: bytes) -> Cohort:
+    """The episodes of one stay, whose own id is replaced too if it is its patient's number."""
+    numbers = {*rows["patient_id"].distinct, *(one.text for one in people.of_stays([stay_id]))}
 
     def hidden(text: str) -> str:
         harmless = text == stay_id and text not in numbers
