@@ -127,7 +127,7 @@ def properties(part):
         yield from properties(inner)
 
 
-def answers(client, headers):
+def answers(client, headers, callbacks):
     """Each page, route and callback, asked about the planted patients as the pages would ask."""
     query = "cohort=kept&ward=North&stay=hl7"
     state = dict(properties(client.get("/_dash-layout", headers=headers).get_json(silent=True)))
@@ -143,7 +143,7 @@ def answers(client, headers):
         address = f"{re.sub('<.*?>', 'hl7', route.rule)}?{query}&format=csv"
         for method in route.methods:
             yield route.rule, client.open(address, method=method, json=body, headers=headers)
-    for one in client.get("/_dash-dependencies", headers=headers).get_json(silent=True) or ():
+    for one in callbacks:
         if not one["clientside_function"] and one["output"] != ROUTER:
             inputs, states = (
                 [(name := f"{each['id']}.{each['property']}", state.get(name)) for each in one[key]]
@@ -156,10 +156,11 @@ def answers(client, headers):
 def test_only_those_who_care_for_the_patient_are_told_who_they_are(hospital):
     bedside = {"/api/wards/screen", "/api/wards/find", "/handovers", "/patient"}
     bedside |= {"patient-person", "patient-scores"}  # the patient page's two callbacks
+    callbacks = hospital.client.get("/_dash-dependencies", headers=hospital.tokens["admin"]).json
     for who, headers in hospital.tokens.items():
         told = {
             place
-            for place, answer in answers(hospital.client, headers)
+            for place, answer in answers(hospital.client, headers, callbacks)
             if PLANTED.search(answer.data + str(answer.headers).encode())
         }
         assert told == (bedside if who in ("clinician", "admin") else set()), who
@@ -210,7 +211,7 @@ def test_no_file_tells_of_a_deleted_stay(hospital, tmp_path):
         "feed_people"
     }
 
-    restore(hospital.workspace, backup(hospital.workspace, tmp_path / "before.zip"))
+    restore(hospital.workspace, backup(hospital.workspace, tmp_path / "before.zip"), replace=True)
     assert "replaced" in files_that_tell(home)
     hospital.hours += 1
     list(hospital.feed("", ended=True))
