@@ -11,7 +11,7 @@ from core.ward.archive import keep_ended_stays
 from core.ward.desk.held import Source
 from core.ward.namesakes import alike_names, answers_to
 from core.ward.persons import Person, persons
-from tests.feeding import admission, at, row
+from tests.feeding import admission, at, encounter, row
 
 NOBODY = Person()
 
@@ -128,7 +128,7 @@ def test_deleting_an_episode_forgets_its_patient_and_no_other(server):
     assert sorted(everything(server).split()) == ["Birch", "Nut"]
 
 
-def test_a_stay_of_two_patients_is_unclear_until_they_are_merged(server):
+def test_a_stay_of_two_patients_is_unclear_until_they_are_merged(either_database, server):
     server.send(*of("temp", *admission()))
     about(server, "temp", row("name", "Alpha", 3), row("allergy", "Egg"))
     about(server, "p", row("name", "Ash"), row("allergy", "all earlier", 2, status="retracted"))
@@ -165,6 +165,16 @@ def test_one_who_is_never_admitted_is_forgotten_whole(server):
     server.hours += 11 * 24
     server.wards.tidy()
     assert sorted(everything(server).split()) == ["Ash", "Cedar", "Egg"]
+
+
+def test_a_deleted_fhir_allergy_goes_and_a_year_of_birth_gains_no_day(server):
+    patient = {"resourceType": "Patient", "id": "p", "birthDate": "1950"}
+    allergy = {"resourceType": "AllergyIntolerance", "patient": {"reference": "Patient/p"}}
+    twins = [allergy | {"id": id, "code": {"text": "Egg"}} for id in "ab"]
+    server.send_fhir(patient, encounter(), *twins)
+    for id, left in (("a", ("Egg",)), ("b", ())):
+        server.send_fhir({"request": {"method": "DELETE", "url": f"AllergyIntolerance/{id}"}})
+        assert shown(server) == {"A": Person(born="1950", allergies=left)}
 
 
 def test_a_kept_cohort_links_a_patients_stays_without_their_record_number(server):
