@@ -85,7 +85,8 @@ class _Stay:
             specimen = _text(row.detail) if VARIABLES[row.variable].kind == "culture" else ""
             key = self._system(row.variable), _at(row.time), _at(row.known_at), _at(row.end)
             together[*key, specimen].append(row)
-        yield self._event("A01", stay.admitted, self.pv1())
+        history = ["OBX|1|ST|HX4^Chronic dialysis^99GEN||yes"] * (stay.chronic_dialysis == 1)
+        yield self._event("A01", stay.admitted, self.pv1(), *history)
         for (write, time, known, end, _), group in together.items():
             sender, kind, segments = write(group, time, known, end)
             yield max(time, known), sender, kind, [self.pid, *segments]
@@ -93,8 +94,8 @@ class _Stay:
             disposition = "20" if stay.outcome == "died" else "01"
             yield self._event("A03", stay.ended, self.pv1(f36=disposition, f45=_at(stay.ended)))
 
-    def _event(self, event, moment, pv1):
-        return _at(moment), "ADT", f"ADT^{event}", [f"EVN||{_at(moment)}", self.pid, pv1]
+    def _event(self, event, moment, *segments):
+        return _at(moment), "ADT", f"ADT^{event}", [f"EVN||{_at(moment)}", self.pid, *segments]
 
     def _system(self, name):
         variable = VARIABLES[name]
@@ -107,7 +108,7 @@ class _Stay:
         return self._monitor if name in _MONITORED else self._chart
 
     def _obr(self, code, time, **more):
-        return segment("OBR", f3=next(self.orders), f4=code, f7=time, **more)
+        return segment("OBR", **{"f3": next(self.orders), "f4": code, "f7": time} | more)
 
     def _monitor(self, rows, time, known, end):
         """Its gateway gives the visit with no authority, and verifies nothing."""
@@ -137,10 +138,11 @@ class _Stay:
                     segment("OBX", f3=f"^{result}", f8=_VERDICTS[row.variable], f11="F"),
                 ]
             else:
-                code = _code(row.variable)
-                segments.append(self._obr(code, time, f15=f"&{detail}", f22=known, f25="I"))
+                code, sample = _code(row.variable), f"{self.stay.stay_id}-{time}-{detail}"
+                segments.append(self._obr(code, time, f3=sample, f15=f"&{detail}", f22=known))
                 if result != "pending":
-                    segments.append(segment("OBX", f2="ST", f3=code, f4=1, f5=result, f11="F"))
+                    isolate = {"f4": next(self.orders), "f5": result}
+                    segments.append(segment("OBX", f2="ST", f3=code, f11="F", **isolate))
         return "LAB", "ORU^R01", segments
 
     def _doses(self, rows, time, known, end):

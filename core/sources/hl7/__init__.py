@@ -17,7 +17,7 @@ from ..plain.mapping import Mapping
 from ..plain.review import Review
 from ..plain.rows import Rows
 from .framing import is_hl7, messages_in
-from .people import Said
+from .people import OF_THE_RECORD, Said
 from .register import Register
 from .translation import UnreadableError, translate
 
@@ -95,4 +95,6 @@ def _with_numbered_patients(rows: Rows, register: Register) -> Rows:
         survivor = register.survivor(patient)
         return patient and f"patient {numbers.setdefault(survivor, len(numbers) + 1)}"
 
+    retired = rows["patient_id"].each(lambda patient: register.survivor(patient) != patient, bool)
+    rows = rows.take(~(retired & rows.having("variable", *OF_THE_RECORD)))
     return rows.assign(patient_id=rows["patient_id"].reworded(numbered))

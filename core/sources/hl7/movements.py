@@ -30,53 +30,67 @@ def is_inpatient(pv1: Segment) -> bool:
     return pv1.code(2) not in TABLES["not_inpatient"]
 
 
-def whereabouts(pv1: Segment) -> Iterator[Said]:
+def whereabouts(pid: Segment, pv1: Segment, sent: str) -> Iterator[Said]:
     """What any message says in passing, for a patient who was admitted before the feed began."""
-    said = {"event_id": VISIT}
+    said = {"event_id": VISIT, "status": "preliminary"}
     if admitted := pv1.time(44):
-        yield said | {"variable": "admitted", "time": admitted, "status": "preliminary"}
-    yield from (said | place for place in _places(pv1))
+        yield said | {"variable": "admitted", "time": admitted}
+    yield from _places(pv1)
+    if ended := _ended(pv1, sent):
+        yield said | _outcome(pid, pv1, ended)
 
 
 def movement(event: Event, pid: Segment, pv1: Segment) -> Iterator[Said]:
     kind, time = event.kind, event.occurred or event.recorded
     said = {"event_id": VISIT, "time": event.recorded, "known_at": event.recorded}
-    admitted, inpatient = pv1.time(44), is_inpatient(pv1)
+    inpatient = is_inpatient(pv1) and kind not in ("cancel admission", "leave")
     if kind in _CANCELLED:
         yield said | {"variable": _CANCELLED[kind], "status": "retracted"}
-    if inpatient and kind not in ("cancel admission", "leave"):
-        if kind == "update" and admitted and _is_before(event.recorded, admitted):
-            return  # of an admission that is only planned
-        if kind == "admit":
-            yield said | {"variable": "admitted", "time": admitted or time, "detail": OPENS}
-            placed = {"time": event.occurred or admitted or time}
-        else:
-            if admitted:
-                status = "corrected" if kind == "update" else "preliminary"
-                yield said | {"variable": "admitted", "time": admitted, "status": status}
-            placed = {"time": time, "detail": MOVES} if kind == "transfer" else {}
-        if kind != "discharge":
-            yield from (said | place | placed for place in _places(pv1))
-        else:
-            yield from ({"event_id": VISIT} | place for place in _places(pv1))
+    ended = _ended(pv1, event.recorded) if kind == "update" and inpatient else ""
+    if kind in ("discharge", "leave"):
+        ended = pv1.time(45) or time
+    if inpatient:
+        over = bool(ended) or (kind == "update" and has_died(pid))
+        yield from (said | row for row in _presence(event, pv1, over))
+    if ended:
+        only = {"status": "corrected" * (kind == "update"), "detail": IF_ADMITTED * (not inpatient)}
+        yield said | _outcome(pid, pv1, ended) | only
+
+
+def _presence(event: Event, pv1: Segment, over: bool) -> Iterator[Said]:
+    admitted, placed = pv1.time(44), {"time": "", "known_at": ""} if over else {}
+    if event.kind == "admit":
+        placed = {"time": event.occurred or admitted or event.recorded}
+        yield {"variable": "admitted", "time": admitted or placed["time"], "detail": OPENS}
+    elif admitted and event.kind == "update":
+        if _is_before(event.recorded, admitted):
+            return  # it is only planned
+        yield {"variable": "admitted", "time": admitted, "status": "corrected"}
+    elif admitted:
+        yield {"variable": "admitted", "time": admitted, "status": "preliminary"}
+    if event.kind == "transfer":
+        placed = {"time": event.occurred or event.recorded, "detail": MOVES}
+    yield from (place | placed for place in _places(pv1))
+
+
+def _ended(pv1: Segment, said: str) -> str:
+    """Not a discharge that is only expected."""
     ended = pv1.time(45)
-    if kind in ("discharge", "leave") or (kind == "update" and ended):
-        yield said | {
-            "variable": "outcome",
-            "value": "died" if _died(pid, pv1, ended or time) else "discharged",
-            "time": ended or time,
-            "status": "corrected" if kind == "update" else "",
-            "detail": "" if inpatient and kind != "leave" else IF_ADMITTED,
-        }
+    return "" if ended and said and _is_before(said, ended) else ended
+
+
+def _outcome(pid: Segment, pv1: Segment, ended: str) -> Said:
+    outcome = "died" if _died(pid, pv1, ended) else "discharged"
+    return {"variable": "outcome", "value": outcome, "time": ended}
 
 
 def _places(pv1: Segment) -> Iterator[Said]:
     ward, room, bed = (pv1[3][component] for component in (1, 2, 3))
     if ward:
-        yield {"variable": "ward", "value": ward}
+        yield {"event_id": VISIT, "variable": "ward", "value": ward}
     if room or bed:
         label = bed if bed.startswith(room) else f"{room} {bed}".strip()
-        yield {"variable": "bed", "value": label}
+        yield {"event_id": VISIT, "variable": "bed", "value": label}
 
 
 def _died(pid: Segment, pv1: Segment, ended: str) -> bool:

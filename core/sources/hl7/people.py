@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ..plain.visits import RESULT
 from .faults import DATA_TYPE, MISSING, SegmentError
 from .segments import TABLES, Field, Segment
 
 Said = dict[str, str]
 """A row of the plain long table."""
 MERGED = "merged_into"
-_DEATH = "HL7/death"
+OF_THE_RECORD = ("sex", "born")
+"""After a merge, only the surviving record's hold."""
 _BIRTH = re.compile(r"(\d{4})(\d\d)?(\d\d)?")
 _RECORD_TYPES = TABLES["record_types"]
 
@@ -32,19 +34,22 @@ def record_number(segment: Segment, listed: int = 3, otherwise: int = 2) -> Fiel
 
 
 def particulars(pid: Segment, when: str) -> Iterator[Said]:
+    """With no time, they are another system's copy, and give way to the registry's."""
     if name := _name(pid):
         yield {"variable": "patient_name", "value": name, "time": when}
     if number := record_number(pid)[1]:
         yield {"variable": "record_number", "value": number, "time": when}
+    status = "corrected" if when else "preliminary"
     if sex := {"F": "female", "M": "male"}.get(pid.code(8)):
-        yield {"variable": "sex", "value": sex}
+        yield {"variable": "sex", "value": sex, "status": status, "event_id": f"{RESULT}sex"}
     if written := pid[7][1]:
         if not (born := _BIRTH.match(written)):
             raise SegmentError(DATA_TYPE, "unreadable date of birth", pid.place(7))
         year, month, day = born.groups()
         vague = "" if day else "month" if month else "year"
         date = f"{year}-{month}-{day or 15}" if month else f"{year}-07-01"
-        yield {"variable": "born", "value": date, "detail": vague}
+        said = {"status": status, "event_id": f"{RESULT}born"}
+        yield said | {"variable": "born", "value": date, "detail": vague}
 
 
 def name_words(pid: Segment) -> set[str]:
@@ -63,7 +68,7 @@ def has_died(pid: Segment) -> bool:
 
 
 def death(pid: Segment, recorded: str, revoked: bool) -> Iterator[Said]:
-    said = {"variable": "died_at", "event_id": _DEATH}
+    said = {"variable": "died_at", "event_id": f"{RESULT}death"}
     if revoked:
         yield said | {"status": "retracted", "time": recorded, "known_at": recorded}
     elif has_died(pid):

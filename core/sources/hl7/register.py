@@ -5,12 +5,15 @@ bare, and another's gets the authority as a suffix. A number sent with none mean
 """
 
 from collections.abc import Callable, Iterable
+from functools import cache
 
+from ...concepts.facts import PERSONAL
 from ..fhir.references import Memory
-from .people import MERGED, Said
+from .people import MERGED, OF_THE_RECORD, Said
 
 TEST_WARD = "(test)"
 _LONGEST_CHAIN = 100
+_OWN = (*PERSONAL, *OF_THE_RECORD)
 
 
 class Register:
@@ -23,19 +26,16 @@ class Register:
 
     def named(self, rows: Iterable[Said]) -> list[Said]:
         """The same rows, in order, with the ids under which they are stored."""
-        found, owners = [], dict[tuple[str, str], Said]()
+        ids, found = cache(self._ids), []
         for row in rows:
-            sent = row.get("stay_id", ""), row.get("patient_id", "")
-            if row.get("variable") == MERGED:
-                found.append(row | self._merge(sent[1], row["value"]))
-                owners.clear()
-                continue
-            if sent not in owners:
-                patient = sent[1] and self.survivor(self._patient(sent[1]))
-                owners[sent] = {"stay_id": sent[0] and self._stay(sent[0], patient)}
-                owners[sent]["patient_id"] = patient
-            row = row | owners[sent]
-            if self._live and sent[0].endswith("^test") and row.get("variable") == "ward":
+            visit, variable = row.get("stay_id", ""), row.get("variable")
+            stay, record, patient = ids(visit, row.get("patient_id", ""))
+            # What a retired record says of the person must not overrule the surviving one.
+            row = row | {"stay_id": stay, "patient_id": record if variable in _OWN else patient}
+            if variable == MERGED:
+                row |= self._merge(record, self._patient(row["value"]))
+                ids.cache_clear()
+            elif variable == "ward" and self._live and visit.endswith("^test"):
                 row["value"] = f"{row.get('value', '')} {TEST_WARD}"
             found.append(row)
         return found
@@ -43,16 +43,24 @@ class Register:
     def survivor(self, patient: str) -> str:
         """Who remains, after all merges."""
         for _ in range(_LONGEST_CHAIN):
-            if not (merge := self._memory.get(f"HL7 merge {patient}")):
+            merge = self._memory.get(f"HL7 merge {patient}")
+            if not merge or merge["patient_id"] == patient:
                 break
             patient = merge["patient_id"]
         return patient
 
+    def _ids(self, visit: str, sent: str) -> tuple[str, str, str]:
+        record = sent and self._patient(sent)
+        patient = record and self.survivor(record)
+        return visit and self._stay(visit, patient), record, patient
+
     def _merge(self, retired: str, survivor: str) -> Said:
-        retired, survivor = self._patient(retired), self.survivor(self._patient(survivor))
-        if (last := self.survivor(retired)) != survivor:
-            self._memory[f"HL7 merge {last}"] = {"patient_id": survivor}
-            retired = last
+        if self.survivor(survivor) == retired:  # an earlier merge is turned round
+            self._memory[f"HL7 merge {survivor}"] = {"patient_id": survivor}
+        survivor = self.survivor(survivor)
+        if self.survivor(retired) != survivor:
+            retired = self.survivor(retired)
+            self._memory[f"HL7 merge {retired}"] = {"patient_id": survivor}
         return {"patient_id": retired, "value": survivor}
 
     def _patient(self, sent: str) -> str:

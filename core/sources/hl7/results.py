@@ -23,6 +23,7 @@ _LONGEST_VALUE = 60
 _CODED, _TEXTS = ("CE", "CWE", "CNE", "CF"), ("ST", "TX", "FT")
 _READ = ("", "NM", "SN", "ID", "IS", *_CODED, *_TEXTS)
 _REVISING = ("corrected", "retracted")
+_NO_RESULTS = FACTS.keys() - {"chronic_dialysis"}
 _WORD = re.compile(r"[^\W\d]+")
 
 
@@ -109,7 +110,7 @@ def _measurements(
     meaning = order.mapping.meaning(name)
     unit = unit_of(obx[6], meaning.variable) or "umol/L" * bool(MICROMOLAR & set(code.loinc))
     # A result called `Ward` moves nobody, and one called `Vancomycin` is no dose.
-    if (meaning.variable in FACTS or (meaning.drug and not unit)) and name != code.label:
+    if meaning.variable in _NO_RESULTS or (meaning.drug and not unit):
         name = code.mapped(order.mapping) or code.label
     if any(len(value) > _LONGEST_VALUE for value in values) and not meaning.variable:
         raise UnusableError(NO_MEASUREMENT)

@@ -148,14 +148,15 @@ def parse(raw: bytes, encoding: str | None = None) -> list[Segment]:
             joined.append([line])
         else:  # a line break within a text
             joined[-1].append(line)
-    text = "\r".join(" ".join(parts) for parts in joined if parts[0][:3] in _READ)
+    lines = [" ".join(parts) for parts in joined if parts[0][:3] in _READ]
+    text = "\r".join(lines)
     if not _HEADER.match(text) or "\rMSH" in text:
         raise SegmentError(SEQUENCE, "not one message with one header", Place())
     if sum(map(text.count, "\r" + syntax.delimiters)) > MOST_DELIMITERS:
         raise SegmentError(SEQUENCE, f"over {MOST_DELIMITERS:,} fields and components", Place())
     counts, segments = Counter[str](), []
-    for fields in hl7.parse(text, factory=_Lists):
-        counts[name := fields[0][0] if isinstance(fields[0], list) else fields[0]] += 1
+    for line, fields in zip(lines, hl7.parse(text, factory=_Lists), strict=True):
+        counts[name := line[:3]] += 1
         segments.append(Segment(name, counts[name], fields, syntax))
     if sent := _TIME.fullmatch(segments[0][7][1]):
         syntax.offset = sent[7] or ""

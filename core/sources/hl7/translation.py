@@ -135,10 +135,9 @@ class _Patient:
             message.faults.append(fault._replace(place=self.pid.place(3)))
             return
         if self.kind in ("results", "doses"):
-            # Another system's copy of the name gives way to the registry's.
             message.take(self.pid, self.person, self._particulars(""))
             if self.inpatient:
-                message.take(self.pv1, self.stay, whereabouts(self.pv1))
+                message.take(self.pv1, self.stay, whereabouts(self.pid, self.pv1, sent))
             results = Results(self.pid, sent)
         else:
             event = Event(self.kind, self.evn.time(2) or sent, self.evn.time(6))

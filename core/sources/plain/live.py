@@ -17,6 +17,7 @@ from .episodes import ENDINGS, by_episode
 from .revisions import standing
 from .rows import Rows
 from .times import NEVER
+from .visits import VISIT
 
 VOLUMES = frozenset(of_kind("volume"))
 LONGEST_VOLUME_DAYS = 31
@@ -35,6 +36,7 @@ def cohort_of(
 ) -> Cohort:
     """Each episode is a stay. `zone` is the one of times that have no offset."""
     rows, report = rows if isinstance(rows, Rows) else Rows.of(rows), report or ImportReport()
+    rows = _of_latest_patient(rows)
     rows = unrevised(rows, standing(rows), report)
     named = rows["stay_id"].filled
     placed = _last_said(by_episode(on_one_clock(rows.take(named), zone)), ("ward", "bed"))
@@ -45,6 +47,15 @@ def cohort_of(
 
 def wall_seconds(now: float, zone: tzinfo) -> float:
     return datetime.fromtimestamp(now, zone).replace(tzinfo=UTC).timestamp()
+
+
+def _of_latest_patient(rows: Rows) -> Rows:
+    """After a merge, an HL7 visit's earlier rows still name the record that was retired."""
+    stay, patients = rows["stay_id"].codes, rows["patient_id"]
+    visits = np.isin(stay, stay[rows.having("event_id", VISIT)]) & patients.filled
+    latest = np.zeros(len(rows["stay_id"].texts), "int64")
+    np.maximum.at(latest, stay[visits], np.flatnonzero(visits))
+    return rows.assign(patient_id=patients.take(latest[stay]).where(visits, patients))
 
 
 def _last_said(rows: Rows, facts: Sequence[str]) -> Rows:

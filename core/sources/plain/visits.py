@@ -1,5 +1,6 @@
 """What stands of the rows that HL7 messages gave, whatever their order and repetition."""
 
+import math
 from itertools import pairwise
 
 from ...fed_row import Row
@@ -11,11 +12,14 @@ RESULT = "HL7/"
 """How each of their ids begins. That of a result or a dose holds across its patient's stays."""
 OPENS, MOVES, IF_ADMITTED = "admission", "transfer", "if admitted"
 """The `detail` of a row that tells of the event itself, or ends only a stay that there is."""
+LEFT = "left the wards"
+"""The `detail` of a discharge that was sent as a transfer."""
 _PLACES = ("ward", "bed")
 
 
 def of_one_visit(rows: list[Row]) -> list[bool]:
     """A retraction cancels the latest admission, transfer or discharge recorded by then."""
+    rows = [row._replace(patient_id=None) for row in rows]  # a merge repeats them under another
     episodes: list[list[Row]] = [[]]
     cancelled = False
     for row in _as_recorded(rows):
@@ -48,46 +52,61 @@ def _is_event(row: Row) -> bool:
 
 
 def _is_readmission(row: Row, episode: list[Row]) -> bool:
-    return any(old.variable == "outcome" and _time(old) <= _time(row) for old in episode)
+    return any(old.variable == "outcome" and not _is_later(old, row) for old in episode)
 
 
 def _after(row: Row, episode: list[Row]) -> list[Row]:
     """The episode's rows once this one is recorded."""
+    if row.detail in (OPENS, MOVES):  # it is followed, so only an A03 may end it
+        episode = [old for old in episode if old.variable != "outcome" or old.known_at]
     same = [old for old in episode if old.variable == row.variable]
-    others = [old for old in episode if old.variable != row.variable]
+    if row.variable == "outcome":
+        return _after_ending(row, same[-1:], episode)
     if row.variable == "admitted":
         known = any(old.status != "preliminary" for old in same)
-        return episode if known and row.status == "preliminary" else [*others, row]
-    if row.variable == "outcome":
-        if row.status == "retracted":
-            return others
-        # An update only amends a discharge.
-        applies = same if row.status else episode or row.detail != IF_ADMITTED
-        return [*others, row] if applies else episode
+        return episode if known and row.status == "preliminary" else _put(row, same, episode)
     if row.status == "retracted":
-        moved = max((old.known_at or 0 for old in episode if old.detail == MOVES), default=None)
-        return [
-            old
-            for old in episode
-            if moved is None or old.variable not in _PLACES or (old.known_at or 0) < moved
-        ]
+        moved = [old.known_at or 0 for old in episode if old.detail == MOVES][-1:] or [math.inf]
+        return [r for r in episode if r.variable not in _PLACES or (r.known_at or 0) < moved[0]]
     # A place that was only repeated gives way to a transfer that is recorded late.
-    outdated = {
-        old
-        for old in same
-        if old.time == row.time or (old.detail != MOVES and _time(old) > _time(row) and row.time)
-    }
-    return [old for old in episode if old not in outdated] + [row]
+    outdated = [r for r in same if r.time == row.time or (r.detail != MOVES and _is_later(r, row))]
+    return _put(row, outdated, episode)
+
+
+def _after_ending(row: Row, last: list[Row], episode: list[Row]) -> list[Row]:
+    if row.status == "retracted":
+        return [old for old in episode if old not in last]
+    if last and any(_returns(old, last[0]) and _is_later(row, old) for old in episode):
+        last = []
+    # What is said in passing amends a discharge, or ends a stay from before the feed began.
+    followed = any(old.detail in (OPENS, MOVES) for old in episode)
+    if (row.status and followed and not last) or (row.detail == IF_ADMITTED and not episode):
+        return episode
+    return _put(row, last, episode)
+
+
+def _put(row: Row, replaced: list[Row], episode: list[Row]) -> list[Row]:
+    return [*(old for old in episode if old not in replaced), row]
+
+
+def _returns(row: Row, ending: Row) -> bool:
+    """Whether it places the patient again, and is no mere update of a visit that is over."""
+    moves = row.detail == MOVES or ending.detail == LEFT
+    return row.variable in _PLACES and moves and _is_later(row, ending)
 
 
 def _in_one_place(episode: list[Row]) -> list[Row]:
-    """Less the bed in a ward that was left, and what an update repeats after the discharge."""
-    ended = max((_time(row) for row in episode if row.variable == "outcome"), default=None)
-    if ended is not None:
-        episode = [r for r in episode if r.variable not in _PLACES or _time(r) <= ended]
+    """Less what an update repeats after the discharge, and the bed in a ward that was left."""
+    for ending in [row for row in episode if row.variable == "outcome"][-1:]:
+        if not any(_returns(row, ending) for row in episode):
+            episode = [r for r in episode if r.variable not in _PLACES or not _is_later(r, ending)]
     wards = sorted((row for row in episode if row.variable == "ward"), key=_time)
-    moves = [_time(row) for before, row in pairwise(wards) if before.text != row.text]
-    return [row for row in episode if row.variable != "bed" or _time(row) >= max(moves, default=0)]
+    moved = max((_time(b) for a, b in pairwise(wards) if a.text != b.text), default=0)
+    return [row for row in episode if row.variable != "bed" or _time(row) >= moved]
+
+
+def _is_later(row: Row, other: Row) -> bool:
+    return other.time is not None and _time(row) > other.time
 
 
 def _time(row: Row) -> int:

@@ -1,0 +1,120 @@
+import random
+
+import pytest
+
+from tests.core.sources.hl7.sending import adt, at, merge, obr, obx, oru, pid, pv1, said
+from tests.hl7_writer import message
+
+ADMISSION = adt("A01", 8, f44=at(8))
+TRANSFER = adt("A02", 9, place="South^12^B")
+DISCHARGE = adt("A03", 11, f45=at(10))
+DEAD = pid(f29=at(10), f30="Y")
+OPEN = ("North", "1", "08:00", "", "")
+STORIES = {
+    "transfer": ([ADMISSION, TRANSFER], ("South", "12 B", "08:00", "", "")),
+    "transfer to no bed": ([ADMISSION, adt("A02", 9, place="South")], ("South", "", "08:00", "", "")),
+    "transfer cancelled": ([ADMISSION, TRANSFER, adt("A12", 10, occurred=9)], OPEN),
+    "cancelled in the same minute": ([ADMISSION, TRANSFER, adt("A12", 9, place="")], OPEN),
+    "transfer recorded late": (
+        [ADMISSION, adt("A08", 10), adt("A02", 11, occurred=9, place="South^^2")],
+        ("South", "2", "08:00", "", ""),
+    ),
+    "admission time corrected": (
+        [ADMISSION, adt("A08", 9, f44=at(7)), oru(f44=at(8))],
+        ("North", "1", "07:00", "", ""),
+    ),
+    "discharge, then an update": (
+        [ADMISSION, DISCHARGE, adt("A08", 12, place="Records")],
+        ("North", "1", "08:00", "10:00", "discharged"),
+    ),
+    "death": ([ADMISSION, adt("A03", 10, f36="20")], ("North", "1", "08:00", "10:00", "died")),
+    "death in an update": ([ADMISSION, adt("A08", 11, who=DEAD)], ("North", "1", "08:00", "10:00", "died")),
+    "death cancelled": ([ADMISSION, adt("A03", 10, who=DEAD), adt("A13", 11, f45=at(10))], OPEN),
+    "discharged anew": (
+        [ADMISSION, DISCHARGE, adt("A13", 12), adt("A03", 13, f45=at(9.5))],
+        ("North", "1", "08:00", "09:30", "discharged"),
+    ),
+    "a stale discharge time": ([ADMISSION, adt("A08", 11, f45=at(10)), oru(f45=at(10))], OPEN),
+    "discharged before the feed began": (
+        [adt("A08", 11, f44=at(8), f45=at(10))],
+        ("North", "1", "08:00", "10:00", "discharged"),
+    ),
+    "admitted before the feed began": ([oru(obr(), obx(1), f44=at(8))], OPEN),
+    "admission cancelled": ([ADMISSION, oru(obr(), obx(1)), adt("A11", 9), adt("A08", 10)], None),
+    "cancelled and admitted again": (
+        [adt("A01", 6, place="South^^2"), adt("A11", 7), ADMISSION],
+        OPEN,
+    ),
+    "outpatient": ([adt("A04", 6, kind="O"), adt("A03", 7, kind="O"), adt("A05", 8)], None),
+    "from the emergency room": ([adt("A04", 6, kind="E", place="ED"), adt("A06", 8)], OPEN),
+    "becomes an outpatient": (
+        [ADMISSION, adt("A07", 10, kind="O", place="Clinic")],
+        ("North", "1", "08:00", "10:00", "discharged"),
+    ),
+}  # fmt: skip
+
+
+def outline(cohort, stay="V1"):
+    for one in cohort.stays[cohort.stays.stay_id == stay].itertuples():
+        times = (f"{time:%H:%M}" if time == time else "" for time in (one.admitted, one.ended))
+        words = (word if word == word else "" for word in (one.ward, one.bed, *times, one.outcome))
+        return tuple(words)
+    return None
+
+
+@pytest.mark.parametrize("mixed", [False, True])
+def test_a_visit_comes_out_right_whatever_the_order_and_repetition(read_file, mixed):
+    messages = [
+        one.replace(b"|V1", f"|{name}".encode()).replace(b"|P1", f"|{name}".encode())
+        for name, (story, _) in STORIES.items()
+        for one in story
+    ]
+    if mixed:
+        messages = messages[::-1] + random.Random(1).sample(messages, len(messages))
+    cohort = read_file(*messages)
+    assert {name: outline(cohort, name) for name in STORIES} == {
+        name: expected for name, (_, expected) in STORIES.items()
+    }
+
+
+def test_a_swap_moves_both(read_file):
+    other = pid("P2")
+    swap = message("ADT^A17", at(9), pid(), pv1(place="South^^2"), other, pv1("V2"))
+    cohort = read_file(swap, ADMISSION, adt("A01", 8, who=other, visit="V2", place="South^^2"))
+    assert (outline(cohort)[:2], outline(cohort, "V2")) == (("South", "2"), OPEN)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_after_merges_a_result_under_any_number_joins_the_stay(read_file, step):
+    messages = [
+        adt("A01", 8, who=pid("A", f7="19900101")),
+        oru(obr(), obx(1), who=pid("B"), visit=""),
+        merge(10, "A", "B", "A34"),
+        merge(11, "B", "C"),
+        oru(obr(order="O2"), obx(2), who=pid("C"), visit=""),
+        oru(obr(reported=12), obx(3, status="C"), who=pid("A"), visit=""),
+        oru(obr(), obx(4), who=pid("D"), visit=""),
+    ]
+    cohort = read_file(*messages[::step])
+    assert said(cohort) == [("creatinine", 2), ("creatinine", 3)]
+    assert cohort.stays.age.tolist() == [73]
+
+
+def test_an_identifier_includes_its_authority(read_file):
+    north, south = pid("7^^^NORTH^MR"), pid("7^^^SOUTH^MR")
+    cohort = read_file(
+        oru(obr(), obx(1), who=pid("7"), visit="V1"),
+        adt("A01", 8, who=north, visit="V1^^^NORTH^VN"),
+        adt("A01", 8, who=south, visit="V1^^^SOUTH^VN"),
+        oru(obr(order="O2"), obx(2), who=north, visit=""),
+        oru(obr(), obx(3), who=south, visit="V1"),
+        oru(obr(order="O2"), obx(4), who=south, visit=""),
+    )
+    assert cohort.stays.stay_id.tolist() == ["V1", "V1~SOUTH"]
+    assert [value for _, value in said(cohort) + said(cohort, "V1~SOUTH")] == [1, 2, 3, 4]
+    assert cohort.stays.patient_id.tolist() == ["patient 1", "patient 2"]
+
+
+def test_an_emergency_result_joins_the_admission_that_follows(read_file):
+    cohort = read_file(oru(obr(6), obx(2), visit="E9", kind="E", place="ED"), ADMISSION)
+    assert (len(cohort), outline(cohort), said(cohort)) == (1, OPEN, [("creatinine", 2)])
