@@ -19,6 +19,7 @@ AREAS = {
     "scoring": "Scoring MIMIC-IV",
     "readers": "Other published databases",
     "tables": "Plain tables and FHIR",
+    "hl7_files": "HL7 files",
     "livemap": "Live map",
     "warning": "Early warning",
     "timelines": "Timelines",

@@ -28,8 +28,8 @@ _LIMITS = (
     f"which keeps them for {KEPT_HOURS} h so that an import can be mended."
 )
 _FORMATS = (
-    "Your own export (CSV, TSV, Excel, Parquet), FHIR, a sample table, or a zip of MIMIC, eICU, "
-    "CLIF or a PhysioNet challenge."
+    "Your own export (CSV, TSV, Excel, Parquet), FHIR, HL7, a sample table, or a zip of MIMIC, "
+    "eICU, CLIF or a PhysioNet challenge."
 )
 
 

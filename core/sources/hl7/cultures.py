@@ -1,5 +1,6 @@
 """Cultures, with their stains, organisms and susceptibilities."""
 
+import re
 from collections.abc import Iterator
 
 from ...concepts.antibiotics import find_antibiotic
@@ -43,7 +44,8 @@ def cultured(
             return None
         name = order.culture
     if "stain" in code.kinds:  # that nothing was seen says little of what will grow
-        values = list(filter(PATTERNS["seen"].search, values))
+        sentences = (one.strip() for value in values for one in re.split(r"[.;]\s", value))
+        values = list(filter(PATTERNS["seen"].search, sentences))
     said = {"variable": name, "specimen": order.specimen or order.panel}
     return [said | {"value": value[:200]} for value in values if _is_result(value)]
 

@@ -62,7 +62,7 @@ class Syntax:
         with suppress(ValueError):
             if found[1].startswith("X"):
                 return bytes.fromhex(found[1][1:]).decode(self.encoding, "replace")
-        return " " if found[1].startswith(".") else ""  # a new line, or a change of type
+        return "; " if found[1] == ".br" else " " * found[1].startswith(".")  # or a change of type
 
 
 @dataclass(slots=True)

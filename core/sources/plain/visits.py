@@ -43,7 +43,7 @@ def _as_recorded(rows: list[Row]) -> list[Row]:
     for row in once:
         seen |= {(row.known_at, row.variable)} if _is_event(row) else set()
         early = (row.known_at, row.variable) in events - seen and row.status == "retracted"
-        turns[row] = row.known_at or 0, early
+        turns[row] = _known(row), early
     return sorted(once, key=turns.__getitem__)
 
 
@@ -66,8 +66,8 @@ def _after(row: Row, episode: list[Row]) -> list[Row]:
         known = any(old.status != "preliminary" for old in same)
         return episode if known and row.status == "preliminary" else _put(row, same, episode)
     if row.status == "retracted":
-        moved = [old.known_at or 0 for old in episode if old.detail == MOVES][-1:] or [math.inf]
-        return [r for r in episode if r.variable not in _PLACES or (r.known_at or 0) < moved[0]]
+        moved = max((_known(old) for old in episode if old.detail == MOVES), default=math.inf)
+        return [old for old in episode if old.variable not in _PLACES or _known(old) < moved]
     # A place that was only repeated gives way to a transfer that is recorded late.
     outdated = [r for r in same if r.time == row.time or (r.detail != MOVES and _is_later(r, row))]
     return _put(row, outdated, episode)
@@ -113,6 +113,10 @@ def _time(row: Row) -> int:
     return row.time or 0
 
 
+def _known(row: Row) -> int:
+    return row.known_at or 0
+
+
 def of_one_result(rows: list[Row]) -> list[bool]:
     """As in a plain table, but a later final result replaces an earlier one, or a deletion."""
     times = {row.time for row in rows if not row.status}
@@ -122,7 +126,7 @@ def of_one_result(rows: list[Row]) -> list[bool]:
         versions.setdefault(row.time if len(times) > 1 else None, []).append(row)
     stand = set()
     for group in versions.values():
-        newest = max((row.known_at or 0 for row in group if not row.status), default=0)
+        newest = max((_known(row) for row in group if not row.status), default=0)
         current = [r for r in group if r.status == "corrected" or (r.known_at or newest) >= newest]
         last = zip(current, of_one_id(current, ordered=True), strict=True)
         stand |= {_content(row) for row, stands in last if stands and row.status != "retracted"}

@@ -18,31 +18,62 @@ CASES = {
     "LOINC of urine": (oru(obr(), obx(9, "2161-8^Creatinine^LN")), []),
     "urine in OBR-15": (oru(obr(f15="UR"), obx(9, "^Creatinine")), []),
     "urine in SPM": (oru(obr(), obx(9), "SPM|1|||122575003^^SCT", obr(order="O2"), obx(1)), ONE),
-    "SPM first": (oru("SPM|1|||UR", obr(), obx(9), "SPM|2|||SER", obr(order="O2"), obx(1), type="OUL^R22"), ONE),
+    "SPM first": (
+        oru("SPM|1|||UR", obr(), obx(9), "SPM|2|||SER", obr(order="O2"), obx(1), type="OUL^R22"),
+        ONE,
+    ),
     "a urine panel": (oru(obr(code="^Urine chemistry"), obx(9, "^Creatinine"), obx(1)), ONE),
-    "a venous gas": (oru(obr(code="^Venous blood gas", f15="BLD"), obx(40, "^pO2"), obx(3, "^Lactate")), [("lactate", 3)]),
-    "venous by the analyser": (oru(obr(), obx(40, "^pO2"), obx("Venous", "^Sample type", kind="ST")), []),
+    "a venous gas": (
+        oru(obr(code="^Venous blood gas", f15="BLD"), obx(40, "^pO2"), obx(3, "^Lactate")),
+        [("lactate", 3)],
+    ),
+    "venous by the analyser": (
+        oru(obr(), obx(40, "^pO2"), obx("Venous", "^Sample type", kind="ST")),
+        [],
+    ),
     "an arterial gas": (oru(obr(f15="BLDA"), obx(8, "11556-8^^LN", "kPa")), [("pao2", 60.005)]),
-    "MDC numbers": (oru(obr(), obx(98.6, "150344^^MDC", "266560^^MDC", "R")), [("temperature", 37)]),
+    "MDC numbers": (
+        oru(obr(), obx(98.6, "150344^^MDC", "266560^^MDC", "R")),
+        [("temperature", 37)],
+    ),
     "a number that is not MDC's": (oru(obr(), obx(37, "150344^^L")), []),
     "a monitor's gap": (oru(obr(), obx(0, HEART, status="X")), []),
     "structured": (oru(obr(), obx("^120^/^80", "^BP", kind="SN")), [("dbp", 80), ("sbp", 120)]),
-    "coded": (oru(obr(), obx("LA6566-9^^LN", "9268-4^^LN", kind="CWE"), obx("7^SIMV^L", "184352^^MDC", kind="CE")), [("gcs_motor", 5), ("ventilation", "invasive")]),
-    "a drug's name": (oru(obr(), obx(15, "^Vancomycin"), obx(15, "^Gentamicin", "mg/L")), [("drug_level", "gentamicin")]),
+    "coded": (
+        oru(
+            obr(),
+            obx("LA6566-9^^LN", "9268-4^^LN", kind="CWE"),
+            obx("7^SIMV^L", "184352^^MDC", kind="CE"),
+        ),
+        [("gcs_motor", 5), ("ventilation", "invasive")],
+    ),
+    "a drug's name": (
+        oru(obr(), obx(15, "^Vancomycin"), obx(15, "^Gentamicin", "mg/L")),
+        [("drug_level", "gentamicin")],
+    ),
     "an order": (oru("ORC|NW", "RXE||^Meropenem|1||g", type="RDE^O11"), []),
     "only ordered": (ras("RXE||^Meropenem|1||g", "RXR|IV"), []),
     "a dose": (ras(rxa("^Meropenem", 1, "g"), "RXR|IV"), [("antibiotic", "meropenem")]),
-    "eye drops": (ras(rxa("^Gentamicin", 1, "mg"), "RXR|OP", rxa("^Meropenem", 1, "g"), "RXR|IV"), [("antibiotic", "meropenem")]),
+    "eye drops": (
+        ras(rxa("^Gentamicin", 1, "mg"), "RXR|OP", rxa("^Meropenem", 1, "g"), "RXR|IV"),
+        [("antibiotic", "meropenem")],
+    ),
     "refused": (ras(rxa("^Meropenem", 1, "g", f20="RE"), rxa("^Cefepime", 1, "g", f9="^Held")), []),
     "deleted": (ras(rxa("^Meropenem", 1, "g"), rxa("^Meropenem", 1, "g", f21="D")), []),
     "a rate": (ras(rxa(NOREPINEPHRINE, 0.2, "ug/kg/min")), [("norepinephrine", 0.2)]),
     "a rate by RXA-12": (ras(rxa(NOREPINEPHRINE, 0.6, "mg", f12="H1")), [("norepinephrine", 10)]),
-    "a rate put right": (ras(rxa(NOREPINEPHRINE, 2, "ug/kg/min"), rxa(NOREPINEPHRINE, 0.2, "ug/kg/min", f21="U")), [("norepinephrine", 0.2)]),
-    "a mixture": (ras("RXC|B|^Dextrose 5%|50|mL", "RXC|A|^Noradrenaline|3|mg", rxa("^Syringe", 10, "mL/h")), [("norepinephrine", 10)]),
+    "a rate put right": (
+        ras(rxa(NOREPINEPHRINE, 2, "ug/kg/min"), rxa(NOREPINEPHRINE, 0.2, "ug/kg/min", f21="U")),
+        [("norepinephrine", 0.2)],
+    ),
+    "a mixture": (
+        ras("RXC|B|^Dextrose 5%|50|mL", "RXC|A|^Noradrenaline|3|mg", rxa("^Syringe", 10, "mL/h")),
+        [("norepinephrine", 10)],
+    ),
     "stopped": (ras(rxa(NOREPINEPHRINE, 0.2, "ug/kg/min", f9="^Stopped")), [("norepinephrine", 0)]),
     "a push": (ras(rxa("^Epinephrine", 1, "mg"), "RXR|IV"), []),
     "a bag": (ras(rxa("^Sodium chloride 0.9%", 500, "mL"), "RXR|IV"), [("iv_fluid", 500)]),
-}  # fmt: skip
+}
 
 
 def as_stays(stories):
@@ -101,7 +132,7 @@ def test_a_culture_is_known_step_by_step(read_file):
     cohort = read_file(
         adt("A01", 8),
         reported(10, obx("No organisms seen", stain, kind="TX")),
-        reported(12, obx("Gram negative rods", stain, kind="TX", f4=2)),
+        reported(12, obx("No white cells\\.br\\Gram negative rods", stain, kind="TX", f4=2)),
         reported(
             20,
             obx("112283007^Escherichia coli^SCT", culture, kind="CWE", f4=1),

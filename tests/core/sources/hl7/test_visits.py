@@ -12,7 +12,10 @@ DEAD = pid(f29=at(10), f30="Y")
 OPEN = ("North", "1", "08:00", "", "")
 STORIES = {
     "transfer": ([ADMISSION, TRANSFER], ("South", "12 B", "08:00", "", "")),
-    "transfer to no bed": ([ADMISSION, adt("A02", 9, place="South")], ("South", "", "08:00", "", "")),
+    "transfer to no bed": (
+        [ADMISSION, adt("A02", 9, place="South")],
+        ("South", "", "08:00", "", ""),
+    ),
     "transfer cancelled": ([ADMISSION, TRANSFER, adt("A12", 10, occurred=9)], OPEN),
     "cancelled in the same minute": ([ADMISSION, TRANSFER, adt("A12", 9, place="")], OPEN),
     "transfer recorded late": (
@@ -28,7 +31,10 @@ STORIES = {
         ("North", "1", "08:00", "10:00", "discharged"),
     ),
     "death": ([ADMISSION, adt("A03", 10, f36="20")], ("North", "1", "08:00", "10:00", "died")),
-    "death in an update": ([ADMISSION, adt("A08", 11, who=DEAD)], ("North", "1", "08:00", "10:00", "died")),
+    "death in an update": (
+        [ADMISSION, adt("A08", 11, who=DEAD)],
+        ("North", "1", "08:00", "10:00", "died"),
+    ),
     "death cancelled": ([ADMISSION, adt("A03", 10, who=DEAD), adt("A13", 11, f45=at(10))], OPEN),
     "discharged anew": (
         [ADMISSION, DISCHARGE, adt("A13", 12), adt("A03", 13, f45=at(9.5))],
@@ -51,7 +57,7 @@ STORIES = {
         [ADMISSION, adt("A07", 10, kind="O", place="Clinic")],
         ("North", "1", "08:00", "10:00", "discharged"),
     ),
-}  # fmt: skip
+}
 
 
 def outline(cohort, stay="V1"):
