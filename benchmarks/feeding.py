@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import orjson
+from playwright.sync_api import Browser, Page
 
 from core.analyses.registry import ANALYSES
 from core.fed_row import Row
@@ -25,6 +26,13 @@ from .harness import data_folder
 VITALS = {"sbp": 115, "dbp": 60, "map": 78, "resp_rate": 18, "spo2": 95, "temperature": 37.2}
 _PULSE = re.compile(r"HR</dt><dd>(\d+)")
 _BED = re.compile(r'<h2 [^>]*title="(\d+)"')
+_NOTE_PULSES = """() => { window.seen = {}; new MutationObserver(() => requestAnimationFrame(() => {
+    for (const bed of document.querySelectorAll(".bed")) {
+        const [name, pulse] = ["h2", "[data-value=heart_rate] dd"]
+            .map(part => bed.querySelector(part).textContent);
+        seen[`${name} ${pulse}`] ??= Date.now() / 1000;
+    }
+})).observe(document.getElementById("ward-beds"), {childList: true, subtree: true}); }"""
 
 
 def served_workspace(home: Path, wards: list[str]) -> Workspace:
@@ -79,6 +87,15 @@ def ask(connection: HTTPConnection, path: str, token: str, sent: Any = None) -> 
     if response.status != 200:
         raise RuntimeError(f"{path} answered {response.status}: {body!r}")
     return orjson.loads(body)
+
+
+def open_screen(browser: Browser, url: str, token: str) -> Page:
+    """Its `seen` holds when each bed's each pulse was first drawn."""
+    page = browser.new_page(viewport={"width": 1920, "height": 1080})
+    page.goto(f"{url}/sign-in#{token}")
+    page.wait_for_selector("#ward-map .point")
+    page.evaluate(_NOTE_PULSES)
+    return page
 
 
 def watch(

@@ -30,6 +30,7 @@ AREAS = {
     "interfaces": "Commands and Python",
     "pages": "Pages",
     "ward": "The ward under load",
+    "hl7": "HL7 over MLLP",
     "ward_month": "The ward over a month",
 }
 _HEADER = "| Figure | Through | Input | Measured | Target | Beside |\n|---|---|---|--:|---|---|"

@@ -13,7 +13,7 @@ import numpy as np
 class Measurement:
     feature: str
     interface: str
-    """One of page, command, Python, HTTP."""
+    """One of page, command, Python, HTTP, MLLP."""
     input: str
     value: float
     unit: str

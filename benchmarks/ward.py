@@ -19,7 +19,7 @@ from core.simulation import simulate
 from core.store.journal import Journal
 from core.store.workspace import Workspace
 
-from .feeding import ask, history, served_workspace, vitals, watch
+from .feeding import ask, history, open_screen, served_workspace, vitals, watch
 from .harness import Measurement
 from .serving import chromium, serving
 
@@ -34,13 +34,6 @@ from core.simulation import simulate
 cohort = simulate(1000, 1).cohort
 while True: dosing.fit(cohort)
 """
-_NOTE_PULSES = """() => { window.seen = {}; new MutationObserver(() => requestAnimationFrame(() => {
-    for (const bed of document.querySelectorAll(".bed")) {
-        const [name, pulse] = ["h2", "[data-value=heart_rate] dd"]
-            .map(part => bed.querySelector(part).textContent);
-        seen[`${name} ${pulse}`] ??= Date.now() / 1000;
-    }
-})).observe(document.getElementById("ward-beds"), {childList: true, subtree: true}); }"""
 
 
 def measure() -> Iterator[Measurement]:
@@ -98,10 +91,7 @@ def _under_load(home: Path, browser: Browser) -> Iterator[Measurement]:
     ]
 
     with _fitting(), serving(home) as url, ThreadPoolExecutor(SCREENS + _SENDERS) as pool:
-        page = browser.new_page(viewport={"width": 1920, "height": 1080})
-        page.goto(f"{url}/sign-in#{screens[0]}")
-        page.wait_for_selector("#ward-map .point")
-        page.evaluate(_NOTE_PULSES)
+        page = open_screen(browser, url, screens[0])
         pause, host = page.evaluate("atlasWard.pause") / 1000, url.removeprefix("http://")
         start = time.time() + 1
         end = start + ROUNDS * SECONDS_APART + 3

@@ -7,7 +7,7 @@ import pandas as pd
 
 from core.concepts.variables import VARIABLES
 
-_MONITORED = {
+MONITORED = {
     "heart_rate": "147842^MDC_ECG_HEART_RATE^MDC||{}|264864^MDC_DIM_BEAT_PER_MIN^MDC",
     "sbp": "150037^MDC_PRESS_BLD_ART_ABP_SYS^MDC||{}|266016^MDC_DIM_MMHG^MDC",
     "dbp": "150038^MDC_PRESS_BLD_ART_ABP_DIA^MDC||{}|266016^MDC_DIM_MMHG^MDC",
@@ -105,14 +105,14 @@ class _Stay:
             return self._microbiology
         if variable.group in ("lab", "gas"):
             return self._laboratory
-        return self._monitor if name in _MONITORED else self._chart
+        return self._monitor if name in MONITORED else self._chart
 
     def _obr(self, code, time, **more):
         return segment("OBR", **{"f3": next(self.orders), "f4": code, "f7": time} | more)
 
     def _monitor(self, rows, time, known, end):
         """Its gateway gives the visit with no authority, and verifies nothing."""
-        said = (f"OBX||NM|{_MONITORED[row.variable].format(row.value)}|||||R" for row in rows)
+        said = (f"OBX||NM|{MONITORED[row.variable].format(row.value)}|||||R" for row in rows)
         obr = self._obr("182777000^monitoring of patient^SCT", time, f22=known)
         return "MONITOR", "ORU^R01", [self.pv1(authority=""), obr, *said]
 

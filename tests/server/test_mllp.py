@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 import pytest
 from hl7.client import MLLPClient
 
+from benchmarks.hl7 import scored_as_the_database
 from core.errors import AtlasError
 from core.ward.intake import MOST_BYTES
 from server import mllp
@@ -138,3 +139,10 @@ def test_a_post_is_acknowledged_once_it_is_in_the_journal(site):
     south = bearer(site.workspace, "feed", "South")
     assert [post(result(30), token).status_code for token in (None, south)] == [401, 403]
     assert site.beds()["A"].sofa == 3
+
+
+def test_mimic_sent_by_an_outside_client_scores_as_the_database(site, real_cohort):
+    """Two of its stays. The benchmark sends them all."""
+    cohort = real_cohort("mimic-iv-demo").select(["32119961", "39553978"])
+    _, agree = scored_as_the_database(cohort, site.workspace)
+    assert len(agree) > 100 and agree.all()
