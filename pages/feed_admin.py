@@ -63,7 +63,7 @@ _WAIT = (
 @page("/admin/feed", "Feed", role="admin", cohort=False)
 def layout(_view: View) -> html.Div:
     desk = _desk()
-    found = listings(desk)
+    found, (codes, words, unlisted) = listings(desk), _mapping([])
     tables = {name: traffic_table(name, listing) for name, listing in found.items()}
     places = dcc.Checklist(_locations(), _ticked(), id="feed-wards", inline=True)
     choice = [
@@ -96,14 +96,14 @@ def layout(_view: View) -> html.Div:
             "Codes, words and units",
             html.Div(files, className="feed-actions"),
             upload_status(),
-            *mapping_tables(),
-            html.P([html.Span(id="feed-withheld"), _WAIT], className="note"),
+            *mapping_tables(codes, words),
+            html.P([html.Span(unlisted, id="feed-withheld"), _WAIT], className="note"),
             html.Div(id="feed-trial"),
         ),
         columns(card("Kinds of row", tables["kinds"]), card("Rejections", tables["rejections"])),
         dcc.Store("feed-changes", data=[]),
         dcc.Interval("feed-poll", 3000),
-        answer=html.Span(headline(found), id="feed-answer"),
+        answer=html.Span(headline(found, desk), id="feed-answer"),
         controls=dcc.Link("Wards and their models", href="/admin/wards"),
     )
 
@@ -118,7 +118,12 @@ def layout(_view: View) -> html.Div:
 )
 def show_traffic(*_: Any) -> tuple[Any, ...]:
     found = listings(_desk())
-    return headline(found), _locations(), _wards_state(), *(rows(found[name]) for name in COLUMNS)
+    return (
+        headline(found, _desk()),
+        _locations(),
+        _wards_state(),
+        *(rows(found[name]) for name in COLUMNS),
+    )
 
 
 @callback(
@@ -145,20 +150,11 @@ def change_wards(_clicks: int, ticked: list[str], other: str | None) -> tuple[An
     Output("feed-trial", "children"),
     Input("feed-changes", "data"),
     Input("feed-look", "n_clicks"),
-    role="admin",
+    **ON_A_PRESS,
 )
 def show_mapping(changes: list[Entry], _clicks: int | None) -> tuple[Any, ...]:
-    desk = _desk()
-    kept, (listed, withheld) = feed_mapping(desk.saved), unknowns(desk)
-    tables = mapping_rows(listed, changed(kept.entries, changes), kept, desk.clock())
-    said = _lost(backlog.UNMAPPED, "waited too long, or were too many")
-    if withheld:
-        said += (
-            f"Not listed: {counted(withheld, 'row')} whose text could hold a name. Such a text "
-            f"shows once it has come for {COMMON_PATIENTS} patients. "
-        )
-    tried = changes and trial(changes, list(outcomes(desk, data.wards().backlog, changes)))
-    return *tables, said, tried or None
+    tried = changes and trial(changes, list(outcomes(_desk(), data.wards().backlog, changes)))
+    return *_mapping(changes), tried or None
 
 
 @callback(
@@ -237,6 +233,19 @@ def changes_in_file() -> Response:
 def _desk() -> Desk:
     data.require("admin")
     return data.wards().intake.desk
+
+
+def _mapping(changes: list[Entry]) -> tuple[Any, ...]:
+    """The rows of the two tables, and what they leave out."""
+    desk = _desk()
+    kept, (listed, withheld) = feed_mapping(desk.saved), unknowns(desk)
+    said = _lost(backlog.UNMAPPED, "waited too long, or were too many")
+    if withheld:
+        said += (
+            f"Not listed: {counted(withheld, 'row')} whose text could hold a name. Such a text "
+            f"shows once it has come for {COMMON_PATIENTS} patients. "
+        )
+    return *mapping_rows(listed, changed(kept.entries, changes), kept, desk.clock()), said
 
 
 def _locations() -> list[dict[str, str]]:

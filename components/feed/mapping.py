@@ -7,7 +7,7 @@ from dash import html
 
 from components.data.import_tables import EDITING, meaning_columns, word_choices, word_column
 from components.frame import button
-from components.table import column, table
+from components.table import Column, column, table
 from core.concepts.variables import of_kind
 from core.sources.plain.mapping import Entry
 from core.sources.plain.names import IGNORE
@@ -35,17 +35,20 @@ _ALREADY_READ = (
 )
 
 
-def mapping_tables() -> list[html.Div]:
-    """Their rows come from `mapping_rows`."""
+def mapping_tables(codes: list[dict[str, Any]], words: list[dict[str, Any]]) -> list[html.Div]:
     name = column("name", "Code", flex=2, minWidth=170, tooltipField="name")
     word = [column("under", "Under", flex=0.8), column("word", "Word", flex=1.2, minWidth=150)]
-    shown: dict[str, Any] = {"getRowId": "params.data.key", "dashGridOptions": EDITING}
-    codes = [name, *_COUNTS, *meaning_columns({UNMAP: UNMAP, **_MEANINGS}, pumps=True)]
-    words = [*word, *_COUNTS, word_column()]
+    meanings = meaning_columns({UNMAP: UNMAP, **_MEANINGS}, pumps=True)
     return [
-        table(CODES, pd.DataFrame(), codes, label="Codes", visible_rows=10, **shown),
-        table(WORDS, pd.DataFrame(), words, label="Words and units", visible_rows=5, **shown),
+        _editable(CODES, "Codes", codes, [name, *_COUNTS, *meanings]),
+        _editable(WORDS, "Words and units", words, [*word, *_COUNTS, word_column()]),
     ]
+
+
+def _editable(id: str, label: str, rows: list[dict[str, Any]], columns: list[Column]) -> html.Div:
+    options = EDITING if rows else EDITING | {"domLayout": "autoHeight"}
+    shown: dict[str, Any] = {"getRowId": "params.data.key", "dashGridOptions": options}
+    return table(id, pd.DataFrame(rows), columns, label=label, visible_rows=10, **shown)
 
 
 def mapping_rows(

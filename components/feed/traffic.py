@@ -7,8 +7,9 @@ from dash import html
 
 from components.numbers import duration
 from components.table import Column, column, table
+from core.concepts.variables import label_of
 from core.ward.desk import traffic
-from core.ward.desk.desk import REJECTIONS, Desk
+from core.ward.desk.desk import DOUBTED, REJECTIONS, Desk
 from core.wording import counted, listed
 
 _MOST_REASONS = 50
@@ -52,6 +53,10 @@ def listings(desk: Desk) -> dict[str, pd.DataFrame]:
         (one.sender, one.label, one.total, ago(one.last, now))
         for one in sorted(desk.tallies.of(REJECTIONS), key=lambda one: -one.last)[:_MOST_REASONS]
     ]
+    rejections += [
+        ("Of those above", f"size or unit of {label_of(one.label)}", one.total, ago(one.last, now))
+        for one in desk.tallies.of(DOUBTED)
+    ]
     kinds = [
         (one.kind, one.rows, "Overdue: " * one.overdue + ago(one.last, now), one.overdue)
         for one in traffic.kinds(desk)
@@ -69,12 +74,14 @@ def traffic_table(name: str, listing: pd.DataFrame) -> html.Div:
     return table(f"feed-{name}", listing, COLUMNS[name], label=label, dashGridOptions=growing)
 
 
-def headline(found: dict[str, pd.DataFrame]) -> str:
+def headline(found: dict[str, pd.DataFrame], desk: Desk) -> str:
     senders, kinds = found["senders"], found["kinds"]
     if senders.empty:
         return "Nothing has been counted yet. Send a first message, and it shows here."
     overdue = listed([kind.lower() for kind in kinds.kind[kinds.overdue]])
     rate = f"{counted(len(senders), 'sender')}, {senders.rate.sum():,.1f} messages a minute."
+    if waiting := desk.waiting.size():
+        rate += f" Rows that wait for a mapping: {waiting:,}."
     return f"{rate} Overdue: {overdue}." if overdue else rate
 
 

@@ -77,6 +77,9 @@ class Waiting:
         query = sa.select(_waiting).where(*_of(subject)).order_by(_C.received.desc()).limit(count)
         return [WaitingRow(*row) for row in self._all(query)]
 
+    def size(self) -> int:
+        return self._all(sa.select(sa.func.count()).select_from(_waiting))[0][0]
+
     def subjects(self) -> Sequence[sa.Row]:
         """Each with its number of rows and of patients, and the digest of one row."""
         whose = sa.func.coalesce(sa.func.nullif(_C.patient_id, ""), _C.stay_id)

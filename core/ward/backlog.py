@@ -19,7 +19,7 @@ from ..store.database import in_parts
 from ..store.journal import Step, event_key
 from ..store.waiting import TakenError, WaitingRow
 from .desk.choices import FeedMapping, chosen_keys, feed_mapping
-from .desk.desk import LOCATIONS, LOST, MINUTES, REJECTIONS, UNKNOWN, unpacked, waiting_row
+from .desk.desk import DOUBTED, LOCATIONS, LOST, MINUTES, REJECTIONS, UNKNOWN, unpacked, waiting_row
 from .desk.held import HELD_HOURS, Source
 from .gate import Gate
 from .scope import within_ward
@@ -58,7 +58,7 @@ class Backlog:
     def tidy(self) -> None:
         tallies, now = self._desk.tallies, self._desk.clock()
         tallies.forget([MINUTES], now - 3600)
-        tallies.forget([UNKNOWN, LOST, REJECTIONS], now - WAITING_DAYS * DAY)
+        tallies.forget([UNKNOWN, LOST, REJECTIONS, DOUBTED], now - WAITING_DAYS * DAY)
         tallies.forget([LOCATIONS], now - 90 * DAY)
         self._desk.locations.forget()
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import abc
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import pandas as pd
 
@@ -22,6 +23,7 @@ from .vocabulary import ROLES
 
 Entry = dict[str, str]
 COLUMNS = ("name", "means", "unit", "factor", "concentration")
+_ESCAPE = re.compile("^'(?=[-+=@])")  # as a download writes a word such as +ve
 _HEADER = by_spelling(
     {
         "name": ["source", "source_name", "column", "from", "alias", "local_name", "original"],
@@ -148,7 +150,7 @@ def read_entries(options: ReadOptions) -> list[tuple[str, Entry]]:
     for number in grid.overlong:
         raise AtlasError(f"{grid.name}, row {number}: more cells than the header has.")
     named = zip(map(_HEADER.get, map(spelling_key, grid.header)), grid.columns, strict=True)
-    columns = {name: column for name, column in named if name}
+    columns = {name: column.reworded(partial(_ESCAPE.sub, "")) for name, column in named if name}
     return [
         (f"{grid.name}, row {number}", {name: column[row] for name, column in columns.items()})
         for row, number in enumerate(grid.rows)

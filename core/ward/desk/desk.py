@@ -24,7 +24,7 @@ from .choices import chosen_keys, feed_mapping
 from .held import Source
 from .locations import Locations
 
-MESSAGES, MINUTES, REJECTIONS = "messages", "minutes", "rejections"
+MESSAGES, MINUTES, REJECTIONS, DOUBTED = "messages", "minutes", "rejections", "doubted"
 VARIABLES, LOCATIONS, UNKNOWN, LOST = "variables", "locations", "unknown", "lost"
 _CAUSE = re.compile(r"""[^:('"]*""")
 
@@ -52,6 +52,8 @@ class Desk:
         for ward, count in Counter(row.text for row in seen if row.variable == "ward").items():
             if ward:
                 self.tallies.add(LOCATIONS, "", ward, now, count)
+        for _, row in batch.unread:
+            self.tallies.add(DOUBTED, "", row.variable or "", now)
         batch, placed = self.sift(batch, placed, source)
         for variable, count in Counter(row.variable for row in batch.rows).items():
             self.tallies.add(VARIABLES, "", variable or "", now, count)
