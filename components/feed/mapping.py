@@ -25,7 +25,7 @@ _MEANINGS = {name: label for name, label in MEANINGS.items() if name not in ROLE
 _COUNTS = [
     column("seen", "Seen", 0, flex=0.5, minWidth=75),
     column("waiting", "Waiting", 0, flex=0.5, minWidth=85),
-    column("last", "Last", flex=0.7),
+    column("last", "Last", flex=0.7, minWidth=80),
     column("example", "Example", flex=1.2, tooltipField="example"),
 ]
 _ALREADY_READ = (
@@ -36,7 +36,7 @@ _ALREADY_READ = (
 
 
 def mapping_tables(codes: list[dict[str, Any]], words: list[dict[str, Any]]) -> list[html.Div]:
-    name = column("name", "Code", flex=2, minWidth=170, tooltipField="name")
+    name = column("name", "Code", flex=2.6, minWidth=130, tooltipField="name")
     word = [column("under", "Under", flex=0.8), column("word", "Word", flex=1.2, minWidth=150)]
     meanings = meaning_columns({UNMAP: UNMAP, **_MEANINGS}, pumps=True)
     return [
@@ -82,7 +82,7 @@ def mapping_rows(
 def trial(changes: list[Entry], outcomes: list[Outcome]) -> list[Any]:
     shown = {one.name for one in outcomes}
     rest = [
-        Outcome(one["name"], "no example", "unknown" if is_removal(one) else worded(one), 0)
+        Outcome(one["name"], "no example tried", "unknown" if is_removal(one) else worded(one), 0)
         for one in changes
         if one["name"] not in shown
     ]

@@ -20,7 +20,7 @@ COLUMNS: dict[str, list[Column]] = {
         column("last", "Last message"),
         column("rate", "A minute", 1, flex=0.7),
         column("types", "Messages by type", flex=3, **_WRAPS),
-        column("rejections", "Rejections", 0, flex=0.7),
+        column("rejections", "Rejections", 0, flex=0.7, minWidth=110),
     ],
     "rejections": [
         column("sender", "Sender", **_WRAPS),

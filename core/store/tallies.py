@@ -47,7 +47,8 @@ class Tallies:
     def add(self, topic: str, sender: str, label: str, now: float, count: int = 1) -> None:
         key = topic, _storable(sender), _storable(label)
         with self._lock:
-            self._unwritten[key] = self._unwritten.get(key, (0, 0))[0] + count, now
+            total, last = self._unwritten.get(key, (0, now))
+            self._unwritten[key] = total + count, max(last, now)
 
     def write(self) -> None:
         with self._lock:

@@ -21,6 +21,7 @@ from ..store.waiting import TakenError, WaitingRow
 from .desk.choices import FeedMapping, chosen_keys, feed_mapping
 from .desk.desk import DOUBTED, LOCATIONS, LOST, MINUTES, REJECTIONS, UNKNOWN, unpacked, waiting_row
 from .desk.held import HELD_HOURS, Source
+from .earlier import forget_others
 from .gate import Gate
 from .scope import within_ward
 from .vetting import check_hours
@@ -38,6 +39,7 @@ class Backlog:
     def __init__(self, gate: Gate, wards_ever: Callable[[str], Collection[str]]) -> None:
         self._desk, self._gate, self._wards_ever = gate.desk, gate, wards_ever
         self._journal, self._chosen = gate.desk.journal, frozenset[str]()
+        self._moved = set[str]()
         self._versions, self._trimmed = (0, 0), 0.0
         """Of the mapping: the last that was applied, and the last that was applied twice."""
 
@@ -61,6 +63,15 @@ class Backlog:
         tallies.forget([UNKNOWN, LOST, REJECTIONS, DOUBTED], now - WAITING_DAYS * DAY)
         tallies.forget([LOCATIONS], now - 90 * DAY)
         self._desk.locations.forget()
+        if chosen_keys(self._desk.saved):
+            forget_others(self._desk.saved, self._wanted_among)
+
+    def _wanted_among(self, ids: set[str]) -> set[str]:
+        """The stays and patients that are stored or held."""
+        journal = self._journal
+        merged = {one for said in journal.people.merges() for one in (said.patient_id, said.text)}
+        patients = {patient_id for patient_id, _ in journal.stays_of(ids)}
+        return self._desk.locations.held_ids() | journal.stored_among(ids) | patients | merged
 
     def release(self, kept: FeedMapping) -> None:
         """Checks again the rows of which the mapping speaks."""
@@ -116,6 +127,7 @@ class Backlog:
             partial(desk.waiting.add, [r._replace(tried=kept.version) for r in still.values()]),
         ]
         self._store([*batch.rows, *(placed if batch.rows else ())], steps)
+        desk.count_rows(batch.rows, rows[-1].received)
 
     def _is_outdated(self, row: Row, waited: WaitingRow, through: int) -> bool:
         """Of two versions that only their order tells apart, the one that waited is the earlier."""
@@ -135,21 +147,24 @@ class Backlog:
         )
 
     def _follow_moves(self, now: float) -> None:
-        desk, chosen, stay_ids = self._desk, chosen_keys(self._desk.saved), set[str]()
+        desk, chosen = self._desk, chosen_keys(self._desk.saved)
         if chosen != self._chosen:
-            stay_ids = self._journal.open_or_recent_stays(now - HELD_HOURS * 3600)
+            self._moved |= self._journal.open_or_recent_stays(now - HELD_HOURS * 3600)
         elif not chosen:
             return
         moved, arrived = desk.locations.arrivals(chosen, now)
+        self._moved |= moved
         for source, batch in arrived.items():
             try:
                 self._store(batch.rows, desk.steps(batch, source))
             except Exception:
                 desk.locations.put_back(arrived, now)
                 raise
-        self._store(desk.locations.endings(stay_ids | moved, chosen), [])
+            if batch.unknown:  # they may have been mapped meanwhile
+                self._versions = 0, 0
+        self._store(desk.locations.endings(self._moved, chosen), [])
         self._count_lost(ELSEWHERE, desk.locations.let_go(now))
-        self._chosen = chosen
+        self._chosen, self._moved = chosen, set()
 
     def _store(self, rows: list[Row], steps: list[Step]) -> None:
         """For no ward, since old rows are no sign that its feed is alive."""

@@ -1,7 +1,7 @@
 """The FHIR resources and HL7 identifiers to which a later Bundle or message may only refer."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cache, partial
 from typing import Any
 
@@ -47,6 +47,16 @@ def forget_resources(saved: Saved, stay_ids: Collection[str], patient_ids: Colle
         if resource.get("stay_id") in stay_ids or resource.get("patient_id") in patient_ids
     )
     saved.delete(_KIND, *theirs)
+
+
+def forget_others(saved: Saved, wanted_among: Callable[[set[str]], set[str]]) -> None:
+    """What names a stay or a patient, and none that is wanted."""
+    owners = {
+        name: {one for key in ("stay_id", "patient_id") if (one := resource.get(key))}
+        for name, resource in saved.all(_KIND).items()
+    }
+    wanted = wanted_among({one for ids in owners.values() for one in ids})
+    saved.delete(_KIND, *(name for name, ids in owners.items() if ids and not ids & wanted))
 
 
 def _digest(reference: str) -> str:

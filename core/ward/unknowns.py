@@ -27,6 +27,7 @@ COMMON_PATIENTS = 3
 """Text that came for this many patients is nobody's name."""
 MOST_LISTED = 1000
 _SAMPLE, _MOST_PREVIEWED = 100, 50
+_ROLES = ("variable", "unit", "status", "specimen")
 _SMALL_NUMBER = re.compile(r"[<>]?=? ?-?\d{1,4}([.,]\d{1,6})?(/\d{1,3})?")
 _SHORT = re.compile(r"(?!.*\d{5})\S{1,24}( \S{1,24}){0,2}")
 
@@ -67,6 +68,7 @@ def unknowns(desk: Desk) -> tuple[list[Unknown], int]:
                 _safe(rows[digest], personal),
                 tallies.get(label_of_subject((about, word))),
             )
+            cells |= {"value": word} if about not in _ROLES else {}
             example = _sent(cells) if about == "variable" else _named(cells)
             seen, last = (max(tally.total, count), tally.last) if tally else (count, None)
             found.append(Unknown(about, word, seen, count, last, example, cells.get("unit", "")))
@@ -102,7 +104,7 @@ def outcomes(desk: Desk, backlog: Backlog, changes: list[Entry]) -> Iterator[Out
     """Of the newest rows that wait, or else of the examples that were kept."""
     kept = feed_mapping(desk.saved)
     draft, subjects = FeedMapping(changed(kept.entries, changes)), desk.waiting.subjects()
-    for entry in changes[:_MOST_PREVIEWED]:
+    for entry in changes[::-1][:_MOST_PREVIEWED]:
         rows = _waiting_for(desk, entry, subjects, _SAMPLE)
         personal, counts = _personal(desk, rows), Counter[tuple[str, bool]]()
         first: dict[tuple[str, bool], list[tuple[float, str, str]]] = {}
@@ -111,6 +113,7 @@ def outcomes(desk: Desk, backlog: Backlog, changes: list[Entry]) -> Iterator[Out
             faults = dict(batch.faults)
             for line, waited in enumerate(some):
                 cells = _safe(waited, personal)
+                cells |= {"value": entry["name"]} if waited.about not in _ROLES else {}
                 stored = [r for n, r in zip(batch.lines, batch.rows, strict=True) if n == line]
                 said = [_becomes(row, cells) for row in stored]
                 said += [f"rejected: {cause_of(faults[line])}"] if line in faults else []
@@ -151,7 +154,7 @@ def _waiting_for(
 def _examples(kept: FeedMapping, entry: Entry, now: float) -> list[WaitingRow]:
     nobody, time = Row.fact("example", "", None), datetime.fromtimestamp(now, UTC).isoformat()
     about, word = subject_of(entry)
-    role = about if about in ("variable", "unit", "status", "specimen") else "value"
+    role = about if about in _ROLES else "value"
     cells = (
         {key: one[key] for key in one.keys() - {"name"}} | {"time": time, role: word}
         for one in kept.examples

@@ -71,6 +71,10 @@ class Locations:
         with self._lock:
             return self.held.let_go(now)
 
+    def held_ids(self) -> set[str]:
+        with self._lock:
+            return {one for row in self.held.rows() for one in (row.stay_id, row.patient_id) if one}
+
     def endings(self, stay_ids: Iterable[str], chosen: frozenset[str]) -> list[Row]:
         return [row for stay_id in stay_ids for row in mending(self._rows(stay_id), chosen)]
 

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from core.ward.desk.choices import choose_wards
 from core.ward.desk.held import HELD_HOURS
 from tests.feeding import admission, at, encounter, observation, row
+from tests.messaging import admit, message, result, stamp
 
 
 @pytest.fixture
@@ -114,3 +115,42 @@ def test_a_wards_token_feeds_only_a_chosen_ward(unit):
     assert unit.offer(row("map", 70, 1), ward="North") == []
     assert unit.offer(row("map", 70, 1, "V77"), ward="South") == []
     assert screens(unit) == {"North": ["A"]} and "V77" not in stored(unit)
+
+
+def adt(event, ward, recorded, occurred=None):
+    header, rest = message(f"ADT^{event}", ward=ward, sent=recorded).split(b"\r", 1)
+    when = f"EVN||{stamp(recorded)}||||{stamp(occurred or recorded)}"
+    return b"\r".join([header, when.encode(), rest])
+
+
+def after(unit, *messages):
+    for one in messages:
+        unit.wards.messages.accept(one, "engine", None, {})
+    return screens(unit).get("North", [])
+
+
+def test_hl7_in_and_out_and_back_with_cancellations(unit):
+    assert after(unit, admit(ward="Renal"), result(40, 1, ward="Renal", sent=1)) == []
+    unit.hours += HELD_HOURS + 1
+    unit.wards.backlog.step()
+    unit.wards.tidy()
+    assert not any(text in stored(unit) for text in ("Planted", "MA^"))
+    assert after(unit, adt("A02", "North", 2)) == ["A"] and "Planted" in stored(unit)
+    assert after(unit, adt("A12", "Renal", 2.1)) == []
+    assert after(unit, adt("A02", "North", 3)) == ["A"]
+    assert after(unit, adt("A02", "Renal", 4)) == []
+    assert after(unit, adt("A12", "North", 4.1)) == ["A"]
+    assert after(unit, adt("A02", "Renal", 5), adt("A08", "Renal", 6)) == []
+    assert (
+        after(unit, adt("A02", "Ortho", 7), adt("A03", "Ortho", 8), adt("A13", "Ortho", 8.1)) == []
+    )
+    assert after(unit, adt("A02", "North", 9), result(40, 10)) == ["A"]
+    assert unit.beds()["A"].sofa == 3
+    assert after(unit, adt("A03", "North", 11)) == []
+
+
+def test_hl7_transfers_that_are_entered_late(unit):
+    early = admit(ward="Renal"), result(40, 2.2, ward="Renal", sent=2.3), adt("A08", "Renal", 2.5)
+    assert after(unit, *early, adt("A02", "North", 3, 2)) == ["A"]
+    assert unit.beds()["A"].sofa == 3
+    assert after(unit, adt("A08", "North", 5.5), adt("A02", "Renal", 6, 5)) == []
