@@ -124,7 +124,7 @@ def draw(look: LiveMap) -> tuple[Figure, str, int, bool]:
     if worse := look.found_worse():
         answer = f"Read this map with care. {worse} {answer}"
     if card := look.placed.model.training.card:
-        answer += f" Too few for their own map: this one was fitted elsewhere, on {card.origin}."
+        answer += f" The map was fitted elsewhere, on {card.origin}."
     return shown.figure(), answer, look.hour, True
 
 

@@ -221,8 +221,7 @@ def _listing() -> pd.DataFrame:
     for _, ward in sorted({ward_key(name): name for name in (*chosen, *fed)}.items()):
         setup, feed = chosen.of(ward), notice(wards.status(ward))[1] or "Live"
         patients = len(wards.board(ward).beds) if ward in fed else 0
-        cohort = setup.serving.cohort if setup.serving else "The starter"
-        cohort += " and files" * bool(setup.files)
+        cohort = setup.serving.cohort if setup.serving else "Files" if setup.files else "Starter"
         times = setup.silent_minutes, setup.old_minutes
         listed.append((ward, patients, feed, cohort, _state(wards, setup), *times))
     return pd.DataFrame(listed, columns=[one["field"] for one in COLUMNS])

@@ -6,6 +6,7 @@ from dash import Input, Output, State, html
 
 from components.ward.model_forms import CHECK, RECALIBRATE, REFIT, last_check, model_choice
 from components.ward.setup_form import chosen_pairs
+from core.analyses.registry import ANALYSES
 from core.progress import Progress
 from core.ward.review import FEWEST_STAYS, recalibrate_models, refit_models, review
 from core.ward.setup import choose_files, choose_models, last_review, setups
@@ -64,7 +65,8 @@ def check(progress: Progress, ward: str) -> str:
 def recalibrate(progress: Progress, ward: str) -> str:
     data.require("admin")
     mended = recalibrate_models(data.workspace(), named(ward), progress)
-    return done(f"recalibrated {listed(mended) or 'no model'} on the ended stays", ward)
+    said = listed([f"the {ANALYSES[name].lower()}" for name in mended]) or "no model"
+    return done(f"recalibrated {said} on the ended stays", ward)
 
 
 @job(REFIT, WARD, role="admin")

@@ -14,6 +14,7 @@ import pandas as pd
 
 from core.ward.beds import MAP_COLUMNS, MONITOR_VITALS, Bed
 from core.ward.board import MOST_SHOWN, Board
+from core.ward.models import ON_TILES
 from core.ward.persons import Person
 
 from ..frame import training_note
@@ -79,9 +80,13 @@ def basis(board: Board) -> str:
     if board.training is None:
         return f"No live map. {board.no_map}"
     source = f"Models of the cohort “{board.cohort}”" if board.cohort else "The simulator's models"
-    said = f"{'Live map' if board.training.card else source}. {training_note(board.training)}"
-    warning = board.elsewhere.get("warning")
-    return f"{said} The early warning was fitted elsewhere, on {warning}." if warning else said
+    live_map, warning = map(board.elsewhere.get, ON_TILES)
+    if live_map:
+        source = "Live map and warning" if warning == live_map else "Live map"
+    said = f"{source}. {training_note(board.training)}"
+    if warning not in (None, live_map):
+        said += f" The early warning was fitted elsewhere, on {warning}."
+    return said
 
 
 def ward_map(board: Board, audience: Audience) -> Figure | None:

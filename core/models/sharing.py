@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Generic
+from typing import Any, Generic
 
 from ..analyses.interface import (
     Analysis,
@@ -110,6 +110,6 @@ def _unpacked(content: bytes) -> FittedModel:
 
 
 def _card(
-    source: Source, progress: Progress, title: str, evaluation: Task[Evaluation[object]] | None
+    source: Source, progress: Progress, title: str, evaluation: Task[Evaluation[Any]] | None
 ) -> Card:
-    return card_for(title, source.load(), evaluation and partial(evaluation.run, progress))
+    return card_for(title, source.load(), partial(evaluation.run, progress) if evaluation else None)
