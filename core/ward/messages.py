@@ -7,7 +7,7 @@ answer. So its rows are committed to a queue, and checked into the journal a mom
 from __future__ import annotations
 
 import threading
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -23,10 +23,10 @@ from ..sources.hl7.segments import header_of
 from ..sources.plain.live import DAY
 from ..store.journal import Step
 from ..store.message_queue import MessageQueue, TakenError
-from .desk.choices import feed_mapping
+from .desk.choices import chosen_keys, feed_mapping
 from .desk.held import Source
-from .earlier import EarlierResources
 from .gate import FOLDER, MLLP, REFUSED, Gate, NotStoredError, Receipt, storing
+from .identifiers import Identifiers, with_merged_rows
 from .intake import MOST_BYTES
 from .setup import checked_units
 from .whereabouts import Units
@@ -43,6 +43,7 @@ class Messages:
         self._gate, self._queue, self._draining = gate, queue, threading.Lock()
         self._desk, self._journal, self._clock = gate.desk, gate.desk.journal, gate.desk.clock
         self._mapping = feed_mapping(self._desk.saved).mapping
+        self._held = OrderedDict[str, object]()
 
     def queue(self, frame: bytes) -> bytes:
         """The answer to an MLLP frame, once what it holds is on disk."""
@@ -133,11 +134,14 @@ class Messages:
         if not any(one.rows or one.faults for one in readings):
             self._journal.commit([step])  # as no sign of life: a bill says nothing of the monitors
             return Receipt(len(readings), [])
-        earlier = EarlierResources(self._desk.saved, source.ward)
+        earlier = Identifiers(self._desk.saved, source.ward, self._held)
         register = Register(earlier, lambda stay_id: bool(self._journal.latest_times([stay_id])))
         rows = register.named(row for one in readings for row in one.rows)
         check = partial(check_messages, readings, rows)
         batch = self._gate.checked(check, source.ward, dict(source.units))
+        batch = with_merged_rows(batch, self._journal)
+        if chosen := chosen_keys(self._desk.saved):
+            earlier.hold_the_others(batch, self._journal, chosen)
         return self._gate.store(batch, source, [step, *earlier.steps()])
 
     def _settle(self, readings: Sequence[Reading], receipt: Receipt) -> None:

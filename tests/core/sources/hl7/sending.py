@@ -55,3 +55,12 @@ def said(cohort, stay="V1"):
     events = cohort.events[cohort.events.stay_id == stay]
     values = events.text.astype(object).fillna(events.value.round(3))
     return sorted(zip(events.variable, values, strict=True), key=str)
+
+
+def as_stays(stories):
+    """Each story's messages, under a visit and a patient of the story's name."""
+    return [
+        one.replace(b"|V1", f"|{name}".encode()).replace(b"|P1", f"|{name}".encode())
+        for name, story in stories.items()
+        for one in story
+    ]

@@ -3,7 +3,7 @@ from itertools import permutations
 import pytest
 
 from core.sources.hl7.translation import translate
-from tests.core.sources.hl7.sending import adt, at, obr, obx, oru, pid, ras, rxa, said
+from tests.core.sources.hl7.sending import adt, as_stays, at, obr, obx, oru, pid, ras, rxa, said
 
 HEART = "147842^MDC_ECG_HEART_RATE^MDC"
 NOREPINEPHRINE = "7512^^RXNORM"
@@ -76,16 +76,10 @@ CASES = {
 }
 
 
-def as_stays(stories):
-    return [
-        one.replace(b"|V1", f"|{name}".encode()).replace(b"|P1", f"|{name}".encode())
-        for name, story in stories.items()
-        for one in (adt("A01", 8), *story)
-    ]
-
-
 def test_what_each_message_means(read_file):
-    cohort = read_file(*as_stays({name: [sent] for name, (sent, _) in CASES.items()}))
+    cohort = read_file(
+        *as_stays({name: [adt("A01", 8), sent] for name, (sent, _) in CASES.items()})
+    )
     assert {name: said(cohort, name) for name in CASES} == {n: c[1] for n, c in CASES.items()}
 
 
@@ -106,7 +100,9 @@ def version(value, status, reported, hour=9, **visit):
     ],
 )
 def test_the_last_version_stands_in_any_order(read_file, versions, stand):
-    orders = {f"order {n}": one * 2 for n, one in enumerate(permutations(versions))}
+    orders = {
+        f"order {n}": (adt("A01", 8), *one, *one) for n, one in enumerate(permutations(versions))
+    }
     cohort = read_file(*as_stays(orders))
     assert all([value for _, value in said(cohort, name)] == stand for name in orders)
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tests.core.sources.hl7.sending import adt, at, merge, obr, obx, oru, pid, pv1, said
+from tests.core.sources.hl7.sending import adt, as_stays, at, merge, obr, obx, oru, pid, pv1, said
 from tests.hl7_writer import message
 
 ADMISSION = adt("A01", 8, f44=at(8))
@@ -70,11 +70,7 @@ def outline(cohort, stay="V1"):
 
 @pytest.mark.parametrize("mixed", [False, True])
 def test_a_visit_comes_out_right_whatever_the_order_and_repetition(read_file, mixed):
-    messages = [
-        one.replace(b"|V1", f"|{name}".encode()).replace(b"|P1", f"|{name}".encode())
-        for name, (story, _) in STORIES.items()
-        for one in story
-    ]
+    messages = as_stays({name: story for name, (story, _) in STORIES.items()})
     if mixed:
         messages = messages[::-1] + random.Random(1).sample(messages, len(messages))
     cohort = read_file(*messages)

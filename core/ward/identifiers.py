@@ -1,0 +1,57 @@
+"""What HL7's identifiers mean to the journal: who is remembered, and what a merge brings."""
+
+from collections import OrderedDict
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from ..concepts.facts import PERSONAL
+from ..sources.hl7.people import MERGED, OF_THE_RECORD
+from ..sources.plain.batch import Batch
+from ..store.journal import Journal, shared_with
+from ..store.saved import Saved
+from .desk.course import is_in
+from .desk.held import MOST_HELD
+from .earlier import EarlierResources
+
+
+class Identifiers(EarlierResources):
+    """Those of patients outside the chosen wards are in memory alone, as their rows are."""
+
+    def __init__(self, saved: Saved, ward: str | None, held: OrderedDict[str, Any]) -> None:
+        super().__init__(saved, ward)
+        self._held = held
+
+    def get(self, reference: str, default: Any = None) -> Any:
+        if not super().get(reference) and (held := self._held.get(self._own + reference)):
+            self[reference] = held
+        return super().get(reference, default)
+
+    def hold_the_others(self, batch: Batch, journal: Journal, chosen: Collection[str]) -> None:
+        stays = {row.stay_id for row in batch.rows if is_in(row, chosen)}
+        stays |= journal.stored_among({row.stay_id for row in batch.rows if row.stay_id})
+        patients = {row.patient_id for row in batch.rows if row.stay_id in stays}
+        named = {row.patient_id for row in batch.rows if row.patient_id}
+        patients |= {patient for patient, _ in journal.stays_of(named)}
+        for reference, one in list(self._news.items()):
+            self._held.pop(self._own + reference, None)
+            if one.get("stay_id", "") not in stays and one.get("patient_id", "") not in patients:
+                self._held[self._own + reference] = self._news.pop(reference)
+        while len(self._held) > MOST_HELD:
+            self._held.popitem(last=False)
+
+
+def with_merged_rows(batch: Batch, journal: Journal) -> Batch:
+    """The facts of its stays, and its rows that name no stay, are said again of the survivor."""
+    rows, lines = list(batch.rows), list(batch.lines)
+    for line, merge in zip(batch.lines, batch.rows, strict=True):
+        if merge.variable == MERGED and merge.patient_id and merge.patient_id != merge.text:
+            stored = (row for _, row in sorted(journal.of_patients([merge.patient_id]).items()))
+            taken = [
+                row._replace(patient_id=merge.text)
+                for row in (*stored, *rows)
+                if shared_with(row) == merge.patient_id
+                and row.variable not in (*PERSONAL, *OF_THE_RECORD)
+            ]
+            rows, lines = rows + taken, lines + [line] * len(taken)
+    return replace(batch, rows=rows, lines=lines)
