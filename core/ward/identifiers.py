@@ -3,15 +3,17 @@
 from collections import OrderedDict
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from ..concepts.facts import PERSONAL
+from ..fed_row import Row
 from ..sources.hl7.people import MERGED, OF_THE_RECORD
 from ..sources.plain.batch import Batch
 from ..store.journal import Journal, shared_with
 from ..store.saved import Saved
 from .desk.course import is_in
 from .desk.held import MOST_HELD
+from .desk.locations import Locations
 from .earlier import EarlierResources
 
 
@@ -42,16 +44,27 @@ class Identifiers(EarlierResources):
 
 
 def with_merged_rows(batch: Batch, journal: Journal) -> Batch:
-    """The facts of its stays, and its rows that name no stay, are said again of the survivor."""
+    """The facts of a retired record's stays, and its rows with no stay, are the survivor's too."""
     rows, lines = list(batch.rows), list(batch.lines)
-    for line, merge in zip(batch.lines, batch.rows, strict=True):
-        if merge.variable == MERGED and merge.patient_id and merge.patient_id != merge.text:
-            stored = (row for _, row in sorted(journal.of_patients([merge.patient_id]).items()))
-            taken = [
-                row._replace(patient_id=merge.text)
-                for row in (*stored, *rows)
-                if shared_with(row) == merge.patient_id
-                and row.variable not in (*PERSONAL, *OF_THE_RECORD)
-            ]
-            rows, lines = rows + taken, lines + [line] * len(taken)
+    for line, merge in _merges(batch):
+        stored = (row for _, row in sorted(journal.of_patients([merge.patient_id or ""]).items()))
+        taken = [new for row in (*stored, *rows) if (new := _after(merge, row)) != row]
+        rows, lines = rows + taken, lines + [line] * len(taken)
     return replace(batch, rows=rows, lines=lines)
+
+
+def merge_held(batch: Batch, locations: Locations, now: float) -> None:
+    """Once it is stored: either record's results may be held, for want of a stay in the wards."""
+    for _, merge in _merges(batch):
+        locations.revise({merge.patient_id, merge.text}, partial(_after, merge), now)
+
+
+def _merges(batch: Batch) -> list[tuple[int, Row]]:
+    return [
+        pair for pair in zip(batch.lines, batch.rows, strict=True) if pair[1].variable == MERGED
+    ]
+
+
+def _after(merge: Row, row: Row) -> Row:
+    passes = shared_with(row) == merge.patient_id and row.variable not in OF_THE_RECORD
+    return row._replace(patient_id=merge.text) if passes else row

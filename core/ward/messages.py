@@ -26,7 +26,7 @@ from ..store.message_queue import MessageQueue, TakenError
 from .desk.choices import chosen_keys, feed_mapping
 from .desk.held import Source
 from .gate import FOLDER, MLLP, REFUSED, Gate, NotStoredError, Receipt, storing
-from .identifiers import Identifiers, with_merged_rows
+from .identifiers import Identifiers, merge_held, with_merged_rows
 from .intake import MOST_BYTES
 from .setup import checked_units
 from .whereabouts import Units
@@ -142,7 +142,9 @@ class Messages:
         batch = with_merged_rows(batch, self._journal)
         if chosen := chosen_keys(self._desk.saved):
             earlier.hold_the_others(batch, self._journal, chosen)
-        return self._gate.store(batch, source, [step, *earlier.steps()])
+        receipt = self._gate.store(batch, source, [step, *earlier.steps()])
+        merge_held(batch, self._desk.locations, self._clock())
+        return receipt
 
     def _settle(self, readings: Sequence[Reading], receipt: Receipt) -> None:
         """One of which nothing was stored is forgotten: sent again, it may fare better."""

@@ -57,8 +57,8 @@ def check_messages(
 def _read(raw: bytes, message: Message) -> tuple[Reading, bytes]:
     # Senders reuse control ids, and some give a repeat a new MSH-7. That makes it another
     # message only where it is the time of a row.
-    times = [row.get("time") for row in message.rows if row["variable"] not in IDENTIFYING]
-    marks = orjson.dumps([message.sender, message.kind, message.control_id, times])
+    times = [row.get("time") for row in message.rows if row.get("variable") not in IDENTIFYING]
+    marks = orjson.dumps([message.sender, message.kind, message.control_id, message.test, times])
     digest = hashlib.blake2b(marks + raw.partition(b"\r")[2], digest_size=16).hexdigest()
     faults = list(map(str, message.faults))
     reading = Reading(digest, message.sender, message.kind, message.rows, faults)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ...concepts.facts import PERSONAL
 from ..plain.visits import RESULT
 from .faults import DATA_TYPE, MISSING, SegmentError
 from .segments import TABLES, Field, Segment
@@ -10,8 +11,8 @@ from .segments import TABLES, Field, Segment
 Said = dict[str, str]
 """A row of the plain long table."""
 MERGED = "merged_into"
-OF_THE_RECORD = ("sex", "born")
-"""After a merge, only the surviving record's hold."""
+OF_THE_RECORD = (*PERSONAL, "sex", "born")
+"""These stay with a record that is merged, so that they never overrule the survivor's."""
 _BIRTH = re.compile(r"(\d{4})(\d\d)?(\d\d)?")
 _RECORD_TYPES = TABLES["record_types"]
 

@@ -7,13 +7,11 @@ bare, and another's gets the authority as a suffix. A number sent with none mean
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from ...concepts.facts import PERSONAL
 from ..fhir.references import Memory
 from .people import MERGED, OF_THE_RECORD, Said
 
 TEST_WARD = "(test)"
 _LONGEST_CHAIN = 100
-_OWN = (*PERSONAL, *OF_THE_RECORD)
 
 
 class Register:
@@ -30,8 +28,8 @@ class Register:
         for row in rows:
             visit, variable = row.get("stay_id", ""), row.get("variable")
             stay, record, patient = ids(visit, row.get("patient_id", ""))
-            # What a retired record says of the person must not overrule the surviving one.
-            row = row | {"stay_id": stay, "patient_id": record if variable in _OWN else patient}
+            whose = record if variable in OF_THE_RECORD else patient
+            row = row | {"stay_id": stay, "patient_id": whose}
             if variable == MERGED:
                 row |= self._merge(record, self._patient(row["value"]))
                 ids.cache_clear()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from ...fed_row import Row
@@ -66,6 +66,12 @@ class Locations:
             for source, batch in batches.items():
                 self.held.add(batch, source, now)
                 self._moved.update(row for _, row in batch.everything())
+
+    def revise(self, owners: set[str | None], change: Callable[[Row], Row], now: float) -> None:
+        """Changes what is held of these stays or patients, and has it looked at again."""
+        with self._lock:
+            for source, batch in self.held.take(owners).items():
+                self.put_back({source: replace(batch, rows=list(map(change, batch.rows)))}, now)
 
     def let_go(self, now: float) -> int:
         with self._lock:

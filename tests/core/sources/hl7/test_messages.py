@@ -12,9 +12,11 @@ from core.report import ImportReport
 from core.scores.table import score_table
 from core.sources.hl7.acks import acknowledge
 from core.sources.hl7.faults import INTERNAL, Fault
+from core.sources.hl7.feed import read_message
 from core.sources.hl7.framing import split
 from core.sources.hl7.segments import header_of
-from core.sources.hl7.translation import UnreadableError, translate
+from core.sources.hl7.translation import translate
+from core.sources.plain.mapping import Mapping
 from core.sources.reading import read
 from tests.core.sources.hl7.sending import adt, merge, obr, obx, oru, pid, said
 from tests.core.sources.hl7.test_results import CASES
@@ -133,13 +135,8 @@ def fuzzed(count, seed):
 def test_damaged_messages_are_read_or_refused_and_always_answered(read_file):
     messages, codes = fuzzed(1500, seed=1), Counter()
     for raw in messages:
-        try:
-            read = translate(raw)
-            header, faults = read.header, read.faults
-            json.dumps(read.rows)
-        except UnreadableError as error:
-            header, faults = error.header, [error.fault]
-        answer = acknowledge(header, faults)
+        reading, answer = read_message(raw, Mapping())
+        json.dumps(reading)
         assert b"Quillfeather" not in answer.partition(b"\rERR")[2]
         codes[hl7.parse(answer, "latin-1")["MSA.F1"]] += 1
     assert codes.keys() >= {"AA", "AE", "AR"}
