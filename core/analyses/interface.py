@@ -12,7 +12,7 @@ import pandas as pd
 from ..documents import Documents
 from ..errors import MissingDataError
 from ..features.batches import stay_batches
-from ..features.case_mix import FEWEST_PATIENTS, Trait
+from ..features.case_mix import FEWEST_PATIENTS, Trait, roster_of
 from ..progress import Progress, quiet
 from ..records import Cohort, Dataset
 from ..stats.estimate import Estimate
@@ -171,7 +171,7 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
     notes
         What a reader of its predictions should know about the model and the records.
     shareable
-        Gives the model without whatever in it is of a single patient.
+        Gives the model without whatever in it is of a single patient, if its fit holds any.
     with_saved_work
         Gives the model with what people have added to it, such as the names of its clusters.
     """
@@ -187,9 +187,9 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         fit: Callable[[DataT, SettingsT, Progress], ModelT],
         predict: Callable[[ModelT, DataT, bool], pd.DataFrame],
         evaluate: Callable[[DataT, SettingsT, Progress], Evaluation[DetailsT]],
-        inputs: Callable[[ModelT], Collection[str]] = lambda _model: (),
-        claims: Callable[[ModelT, DataT], list[Claims]] = lambda _model, _data: [],
-        recalibrate: Callable[[ModelT, DataT], ModelT] = lambda model, _data: model,
+        inputs: Callable[[ModelT], Collection[str]],
+        claims: Callable[[ModelT, DataT], list[Claims]],
+        recalibrate: Callable[[ModelT, DataT], ModelT],
         shareable: Callable[[ModelT], ModelT] = lambda model: model,
         notes: Callable[[ModelT, DataT], list[str]] | None = None,
         with_saved_work: Callable[[Documents, ModelT], ModelT] = lambda _saved, model: model,
@@ -300,8 +300,10 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         found, training = [], model.training
         if training.simulated and not data.simulated:
             found += ["The model was fitted on simulated patients, and says nothing of real ones."]
-        if training.card:
-            found += [f"The model was fitted elsewhere, on {training.card.origin}."]
+        if card := training.card:
+            found += [f"The model was fitted elsewhere, on {card.origin}."]
+            if roster_of(data) in card.rosters:
+                found += ["These very stays were among its data, so they are not held out."]
         if isinstance(data, Cohort) and not training.patient_ids.isdisjoint(data.stays.patient_id):
             found += ["Some patient ids are also in the training data, so these are not held out."]
         return found + (self._notes(model, data) if self._notes and self._reads(data) else [])

@@ -198,6 +198,8 @@ def test_a_model_from_a_file_predicts_the_same(analysis, model, cohort, others):
     assert shared.settings == model.settings
     assert pack(unpack(pack(shared))) == pack(shared)
     assert "fitted elsewhere, on a unit" in " ".join(analysis.cautions(shared, others))
+    assert "not held out" in " ".join(analysis.cautions(shared, cohort))
+    assert "not held out" not in " ".join(analysis.cautions(shared, others))
 
 
 def test_a_file_holds_no_id_date_row_or_recorded_value(analysis, cohort):
