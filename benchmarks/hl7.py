@@ -108,7 +108,8 @@ def measure() -> Iterator[Measurement]:
             ]
             due = _paced(port, stays)
             seen = {event: at for one in watching for event, at in one.result().items()}
-            seen |= {tuple(map(int, key.split())): at for key, at in page.evaluate("seen").items()}
+            drawn = page.evaluate("seen")
+            seen |= {one: drawn[key] for one in due if (key := f"{one[0]} {one[1]}") in drawn}
             rate = _flat_out(port, stays, partial(MessageQueue(workspace.database).first, 1))
         peer = _peer(Path(folder, "peer.db"), stays)
     load = f"{BEDS} beds, 7 vitals a message, {WARDS} screens"
