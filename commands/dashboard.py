@@ -25,8 +25,7 @@ from server.failures import answer_failures
 from server.guard import Guard
 from server.headers import DashWithNonce, add_security_headers
 from server.listener import listen
-from server.mllp import listening
-from server.mllp_access import Admission
+from server.mllp_process import MllpProcess
 from server.network import Network
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -73,15 +72,16 @@ def serve(
 ) -> None:
     workspace, network = Workspace(), Network.from_environment(host)
     _require_sign_in(workspace, network)
-    admission = None if mllp is None else Admission.from_environment(host)
     gc.disable()  # starting makes much that lasts, and little garbage
     with workspace.serving(), ExitStack() as running:
+        line = None if mllp is None else MllpProcess(workspace, host, mllp)
+        if line:
+            running.callback(line.close)
         wards = start_wards(workspace, replay)
         running.callback(wards.stop)
         app = create_app(workspace, wards, network)
-        if admission:
-            taken = running.enter_context(listening(wards.messages, admission, mllp or 0))
-            print(f"It takes HL7 over MLLP at {admission.host}, port {taken}", file=sys.stderr)
+        if line:
+            print(f"HL7 is taken over MLLP at {line.wait()}", file=sys.stderr)
         listener = listen(app.server, host, port)
         own = f"http://{f'[{host}]' if ':' in host else host}:{port}"
         if trouble := workspace.trouble():

@@ -20,7 +20,7 @@ from typing import Any
 from core.errors import AtlasError
 from core.faults import log_fault
 from core.ward.intake import MOST_BYTES
-from core.ward.messages import Messages
+from core.ward.reception import Reception
 
 from .mllp_access import Admission
 
@@ -36,10 +36,10 @@ class NotMllpError(Exception):
 
 
 @contextmanager
-def listening(messages: Messages, admission: Admission, port: int) -> Iterator[int]:
+def listening(reception: Reception, admission: Admission, port: int) -> Iterator[int]:
     """Gives the port."""
     try:
-        server = _Server(messages, admission, port)
+        server = _Server(reception, admission, port)
     except OSError as error:
         place = f"{admission.host}:{port}"
         raise AtlasError(f"Cannot listen on {place}: {error}. Choose another --mllp.") from None
@@ -56,22 +56,22 @@ class _Server(socketserver.ThreadingTCPServer):
     allow_reuse_address = sys.platform != "win32"  # there it would let others take the port
     request_queue_size = MOST_CONNECTIONS
 
-    def __init__(self, messages: Messages, admission: Admission, port: int) -> None:
+    def __init__(self, reception: Reception, admission: Admission, port: int) -> None:
         self.address_family = socket.AF_INET6 if ":" in admission.host else socket.AF_INET
         super().__init__((admission.host, port), socketserver.BaseRequestHandler)
-        self._messages, self._admission = messages, admission
+        self._reception, self._admission = reception, admission
         self._open, self._counting = Counter[str](), threading.Lock()
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
         peer = client_address[0]
         if not self._admission.allows(peer):
-            self._messages.turn_away("an address that is not among the allowed senders")
+            self._reception.turn_away("an address that is not among the allowed senders")
             return False
         with self._counting:
             room = self._open.total() < MOST_CONNECTIONS and self._open[peer] < MOST_FROM_ONE
             self._open += {peer: room}
         if not room:
-            self._messages.turn_away("too many connections")
+            self._reception.turn_away("too many connections")
         return room
 
     def finish_request(self, request: Any, client_address: Any) -> None:
@@ -81,12 +81,12 @@ class _Server(socketserver.ThreadingTCPServer):
             tls = self._admission.tls
             with tls.wrap_socket(request, server_side=True) if tls else request as connection:
                 for frame in frames(connection):
-                    connection.sendall(START + self._messages.queue(frame) + END)
+                    connection.sendall(START + self._reception.queue(frame) + END)
         except NotMllpError:
-            self._messages.turn_away("a connection that does not speak MLLP")
+            self._reception.turn_away("a connection that does not speak MLLP")
         except ssl.SSLError as error:
             if not isinstance(error, ssl.SSLEOFError):
-                self._messages.turn_away("a connection without TLS or a trusted certificate")
+                self._reception.turn_away("a connection without TLS or a trusted certificate")
         except OSError:
             pass  # it hung up or fell silent, and sends again what was not acknowledged
         except Exception as error:

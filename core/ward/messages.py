@@ -1,8 +1,4 @@
-"""HL7 messages, by whichever way they come. A repeat is answered again, and counts once.
-
-Checking one message costs nearly as much as checking fifty, and an MLLP sender waits for each
-answer. So its rows are committed to a queue, and checked into the journal a moment later.
-"""
+"""HL7 messages into the journal, from the queue, a request or a file. A repeat counts once."""
 
 from __future__ import annotations
 
@@ -14,49 +10,32 @@ from functools import partial
 
 from ..errors import AtlasError
 from ..faults import log_fault
-from ..sources.hl7.acks import acknowledge
-from ..sources.hl7.faults import INTERNAL, SEQUENCE, Fault
-from ..sources.hl7.feed import Reading, check_messages, read_message, refuse_message
+from ..sources.hl7.faults import SEQUENCE, Fault
+from ..sources.hl7.feed import Reading, check_messages, refuse_message
 from ..sources.hl7.framing import split
 from ..sources.hl7.register import Register
-from ..sources.hl7.segments import header_of
 from ..sources.plain.live import DAY
 from ..store.journal import Step
 from ..store.message_queue import MessageQueue, TakenError
-from .desk.choices import chosen_keys, feed_mapping
+from .desk.choices import chosen_keys
 from .desk.held import Source
-from .gate import FOLDER, MLLP, REFUSED, Gate, NotStoredError, Receipt, storing
+from .gate import FOLDER, MLLP, Gate, NotStoredError, Receipt, storing
 from .identifiers import Identifiers, merge_held, with_merged_rows
-from .intake import MOST_BYTES
+from .reception import Reception, as_repeat
 from .setup import checked_units
 from .whereabouts import Units
 
 REMEMBERED_SECONDS = DAY
 """After that a repeat is checked again, and the journal passes over the rows that it has."""
 _AT_ONCE, _BATCHES_A_TURN = 500, 10
-_TOO_LARGE = Fault(SEQUENCE, f"a message of over {MOST_BYTES >> 20} MB")
 _CUT_SHORT = Fault(SEQUENCE, "the file stops within this message, which may be cut short")
 
 
-class Messages:
+class Messages(Reception):
     def __init__(self, gate: Gate, queue: MessageQueue) -> None:
-        self._gate, self._queue, self._draining = gate, queue, threading.Lock()
-        self._desk, self._journal, self._clock = gate.desk, gate.desk.journal, gate.desk.clock
-        self._mapping = feed_mapping(self._desk.saved).mapping
+        super().__init__(gate.desk, queue)
+        self._gate, self._draining = gate, threading.Lock()
         self._held = OrderedDict[str, object]()
-
-    def queue(self, frame: bytes) -> bytes:
-        """The answer to an MLLP frame, once what it holds is on disk."""
-        read = [refuse_message(frame, _TOO_LARGE)] if len(frame) > MOST_BYTES else self._read(frame)
-        try:
-            with storing(), self._journal.turn() as connection:
-                for one, _ in read:
-                    if not self._queue.add(connection, one.digest, list(one), self._clock()):
-                        self._count(_as_repeat(one))
-        except NotStoredError as error:
-            self._count(read[0][0]._replace(kind=REFUSED), [str(error)])
-            return acknowledge(header_of(frame), [Fault(INTERNAL, str(error))])
-        return b"".join(answer for _, answer in read)
 
     def accept(self, body: bytes, sender: str, ward: str | None, units: Units) -> bytes:
         """The answers to a request's messages, once they are in the journal."""
@@ -75,7 +54,7 @@ class Messages:
     def drain(self) -> bool:
         """Checks the queue into the journal, and says whether it has caught up."""
         with self._draining, suppress(NotStoredError), storing():
-            self._mapping = feed_mapping(self._desk.saved).mapping
+            self.follow_mapping()
             for _ in range(_BATCHES_A_TURN):
                 waiting = [Reading(*body) for body in self._queue.first(_AT_ONCE)]
                 with suppress(TakenError):
@@ -85,27 +64,14 @@ class Messages:
                         return True
         return False
 
-    def turn_away(self, reason: str) -> None:
-        """Tells the Feed page of a connection that was closed."""
-        self._desk.count(MLLP, REFUSED, [reason])
-
     def tidy(self) -> None:
         self._queue.forget_before(self._clock() - REMEMBERED_SECONDS)
-
-    def _read(self, content: bytes) -> list[tuple[Reading, bytes]]:
-        return [self._read_one(raw) for raw in split(content) or [b""]]
-
-    def _read_one(self, raw: bytes) -> tuple[Reading, bytes]:
-        try:
-            return read_message(raw, self._mapping)
-        except Exception as error:  # AE, since it would fail again and so hold up the line
-            return refuse_message(raw, Fault(SEQUENCE, log_fault("reading a message", error)))
 
     def _store_new(self, readings: Sequence[Reading], source: Source) -> Receipt:
         """A repeat keeps its place, so that a file's reasons count its messages."""
         seen, new = self._queue.known([one.digest for one in readings]), []
         for one in readings:
-            new.append(_as_repeat(one) if one.digest in seen else one)
+            new.append(as_repeat(one) if one.digest in seen else one)
             seen.add(one.digest)
         receipt = self._store(new, source, partial(self._queue.note, seen, self._clock()))
         self._settle(new, receipt)
@@ -157,10 +123,3 @@ class Messages:
             if (one.rows or one.faults) and line not in receipt.stored:
                 fruitless.append(one.digest)
         self._queue.forget(fruitless)
-
-    def _count(self, reading: Reading, reasons: Sequence[str] = ()) -> None:
-        self._desk.count(reading.sender or "no name in MSH-3", reading.kind or REFUSED, reasons)
-
-
-def _as_repeat(reading: Reading) -> Reading:
-    return reading._replace(kind="repeat", rows=[], faults=[])
