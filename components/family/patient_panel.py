@@ -13,8 +13,8 @@ from .likeness import traits_table
 from .words import change_sentence, outcome_sentence
 
 _CELLS = (
-    "This model is from a file, which holds patients only in groups of ten or more. So the family "
-    "has no list of members, and what they have in common cannot be shown."
+    "This model is kept as a file, which holds patients only in groups of ten or more. So the "
+    "family has no list of members, and what they have in common cannot be shown."
 )
 
 

@@ -19,6 +19,8 @@ so be known. Unrounded, a mean would then give away the one patient who was meas
 
 
 def shareable(model: Model) -> Model:
+    if not model.lists_members:
+        return model
     space, groups = model.space, model.subphenotypes
     database = [_in_cells(model, peers, rows) for peers, rows in _rows_to_share(model)]
     if not database:
