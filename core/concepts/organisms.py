@@ -124,6 +124,10 @@ def replaces(organism: str, earlier: str, reported_along: bool) -> bool:
     return explains(organism, earlier) and not (reported_along and exactness(earlier) == 1)
 
 
+def is_known_organism(text: str) -> bool:
+    return bool(_lineage(text))
+
+
 def organisms_in(result: str) -> list[str]:
     """One result may name several: "Gram-negative rods, Gram-positive cocci in chains"."""
     if not re.search(r"\w", _plainly(result)):

@@ -22,13 +22,13 @@ from .text import encodings_read
 from .unread import refuse_unread_format
 
 READERS = (
-    "hl7",
     "mimic_iv",
     "mimic_iii",
     "eicu",
     "clif",
     "challenge_2012",
     "challenge_2019",
+    "hl7",
     "fhir",
     "samples",
     "plain",

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
+
 from ...concepts.facts import FACTS, PERSONAL
 from ...records import Cohort
 from ...report import ImportReport
@@ -10,11 +12,13 @@ from ..fhir.elements import Statement
 from ..files import Member, Source
 from ..grid import grid_of
 from ..options import ReadOptions
-from ..plain.assembly import batches, final_rows
+from ..plain.assembly import batches, leave_out, on_one_clock, unrevised, with_loose_rows
 from ..plain.checking import check
+from ..plain.episodes import by_episode
 from ..plain.layout import Layout
 from ..plain.mapping import Mapping
 from ..plain.review import Review
+from ..plain.revisions import standing
 from ..plain.rows import Rows
 from .framing import is_hl7, messages_in
 from .people import OF_THE_RECORD, Said
@@ -53,7 +57,7 @@ def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator
     if not rows["stay_id"].filled.any():
         report.note("There are no inpatient visits, so each patient's record is one stay.")
         rows = rows.assign(stay_id=rows["patient_id"])
-    yield from batches(final_rows(rows, options.zone, report), report)
+    yield from batches(_final(rows, options, report), report)
 
 
 def _is_hl7(member: Member) -> bool:
@@ -98,3 +102,18 @@ def _with_numbered_patients(rows: Rows, register: Register) -> Rows:
     retired = rows["patient_id"].each(lambda patient: register.survivor(patient) != patient, bool)
     rows = rows.take(~(retired & rows.having("variable", *OF_THE_RECORD)))
     return rows.assign(patient_id=rows["patient_id"].reworded(numbered))
+
+
+def _final(rows: Rows, options: ReadOptions, report: ImportReport) -> Rows:
+    """As in a feed, the order of the rows breaks ties, and a readmission is a stay of its own."""
+    stands = standing(rows)
+    outdated = ~stands & rows.having("variable", *FACTS) & ~rows.having("status", "retracted")
+    leave_out(report, "fact that another message repeats or updates", rows, outdated)
+    rows = unrevised(rows.take(~outdated), stands[~outdated], report)
+    named = rows["stay_id"].filled
+    placed = on_one_clock(rows.take(named), options.zone)
+    stay = placed["stay_id"].codes
+    admissions = np.bincount(stay, placed.having("variable", "admitted"))[stay]
+    placed = Rows.stacked([placed.take(admissions < 2), by_episode(placed.take(admissions > 1))])
+    placed = placed.assign(stay_id=placed["stay_id"].reworded(str.rstrip))
+    return with_loose_rows(placed, rows.take(~named), options.zone, report)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...concepts.antibiotics import find_antibiotic
-from ...concepts.organisms import organisms_in
+from ...concepts.organisms import is_known_organism
 from ...concepts.units import conversion
 from ...concepts.variables import VARIABLES, spelling_key
 from ..fhir.observations import kind_meant
@@ -16,7 +16,7 @@ from .segments import TABLES, Segment
 
 _VERDICTS = TABLES["susceptibility"]
 _LONGEST_NAME = 4
-"""In words. A longer line of a report is an organism only if it names a known one."""
+"""In words. A longer line of a report counts only if it tells of an organism or of growth."""
 
 
 def drawn(order: Order) -> Iterator[Said]:
@@ -52,8 +52,8 @@ def cultured(
 
 def _is_result(line: str) -> bool:
     word = read_words("blood_culture", "", "", "", line).word
-    known = word in VARIABLES["blood_culture"].states or organisms_in(line)
-    return bool(known) or len(line.split()) <= _LONGEST_NAME
+    known = word in VARIABLES["blood_culture"].states or is_known_organism(line)
+    return known or bool(PATTERNS["grew"].search(line)) or len(line.split()) <= _LONGEST_NAME
 
 
 def _susceptibility(

@@ -108,12 +108,9 @@ def _as_fhir(rxa: Segment, rxr: Segment, order: Prescription, stops: bool) -> Re
     if rate := _rate(rxa, dose):
         dosage["rateQuantity"] = rate
     base = [_quantity(rxc, 3) for rxc in order.components if rxc.code(1) == "B"]
+    volume = base[0] if base and base.count(base[0]) == len(base) else {}  # RXE repeats RXO's
     parts = [(rxa[5], _quantity(rxa, 13), _quantity(rxa, 23))]
-    parts += [
-        (rxc[2], _quantity(rxc, 3), base[0] if len(base) == 1 else {})
-        for rxc in order.components
-        if rxc.code(1) != "B"
-    ]
+    parts += [(rxc[2], _quantity(rxc, 3), volume) for rxc in order.components if rxc.code(1) != "B"]
     product = {
         "id": "drug",
         "code": _concept(Coded.of(rxa[5])),
@@ -121,9 +118,9 @@ def _as_fhir(rxa: Segment, rxr: Segment, order: Prescription, stops: bool) -> Re
         "ingredient": [
             {
                 "itemCodeableConcept": _concept(Coded.of(code)),
-                "strength": {"numerator": amount, "denominator": volume},
+                "strength": {"numerator": amount, "denominator": within},
             }
-            for code, amount, volume in parts
+            for code, amount, within in parts
         ],
     }
     return {

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...concepts.facts import FACTS
+from ...concepts.organisms import is_known_organism
 from ...concepts.variables import VARIABLES
 from ..fhir.asides import EMPTY
 from ..fhir.elements import UnusableError
@@ -38,10 +39,7 @@ class Results:
     """The time of an ADT event, which its observations share."""
 
     def read(self, obx: Segment, code: Coded, order: Order) -> Iterator[Said]:
-        status = TABLES["result_statuses"].get(obx.code(11) or order.obr.code(25))
-        if status is None:
-            raise SegmentError(NOT_IN_TABLE, "unknown result status", obx.place(11))
-        if status == "no result" or "specimen" in code.kinds:
+        if "specimen" in code.kinds:
             raise UnusableError(EMPTY)
         if obx.code(2) not in _READ:
             raise UnusableError(NO_MEASUREMENT)
@@ -55,8 +53,7 @@ class Results:
             rows = _measurements(obx, code, name, specimen, values, order)
         else:  # every version of a culture is of the moment when it was taken
             time = order.collected or obx.time(14)
-        if status == "unverified":  # as is all that a monitor sends
-            status = "preliminary" if of_a_sample else ""
+        status = _status(obx, order.obr, of_a_sample)
         said = {"time": time, "known_at": order.reported or obx.time(19), "status": status}
         # What is charted is known by its time, whereas a sample's time can be corrected too.
         if of_a_sample or not variable:
@@ -79,7 +76,7 @@ class Results:
         values = [_value(kind, field, variable) for field in repeats]
         if kind == "NM" and obx[8][1] in ("<", ">"):  # off the instrument's scale
             values = [obx[8][1] + value if value[:1].isdigit() else value for value in values]
-        return [self._nameless(value) if " " in value else value for value in values if value]
+        return [self._nameless(one) if _WORD.search(one[3:]) else one for one in values if one]
 
     def _nameless(self, text: str) -> str:
         """A remark may name the patient, and a value is quoted in reports."""
@@ -89,7 +86,21 @@ class Results:
 
     @cached_property
     def _names(self) -> set[str]:
-        return name_words(self.pid)
+        """Less any such as Candida."""
+        return {word for word in name_words(self.pid) if not is_known_organism(word)}
+
+
+def _status(obx: Segment, obr: Segment, of_a_sample: bool) -> str:
+    own, whole = obx.code(11), obr.code(25)
+    code = whole if (own, whole) in (("", "P"), ("", "C"), ("", "X"), ("F", "C")) else own
+    status = TABLES["result_statuses"].get(code)
+    if not of_a_sample:
+        status = TABLES["monitor_statuses"].get(code, status)
+    if status is None:
+        raise SegmentError(NOT_IN_TABLE, "unknown result status", obx.place(11))
+    if status == "no result":
+        raise UnusableError(EMPTY)
+    return status
 
 
 def _value(kind: str, field: Field, variable: str) -> str:

@@ -172,14 +172,14 @@ def _syntax(raw: bytes, encoding: str | None) -> Syntax:
     if len(set(delimiters)) < 5:
         raise SegmentError(DATA_TYPE, "one character stands for two delimiters", Place(field=2))
     declared = _child(header.split(found[1], 18), 18).split(delimiters[2])[0]
-    return Syntax(delimiters, encoding or _encoding(raw, declared.strip().upper()))
+    named = encoding or TABLES["character_sets"].get(declared.strip().upper())
+    return Syntax(delimiters, _encoding(raw, named))
 
 
-def _encoding(raw: bytes, declared: str) -> str:
+def _encoding(raw: bytes, named: str | None) -> str:
     """Engines and editors convert a message to UTF-8, and leave its header as it was."""
-    named = TABLES["character_sets"].get(declared)
-    if raw.isascii():
-        return named or "utf-8"
+    if named and raw.isascii() and b"MSH".decode(named, "replace") == "MSH":
+        return named  # for its escapes
     with suppress(UnicodeDecodeError):
         raw.decode("utf-8")
         return "utf-8"

@@ -37,7 +37,10 @@ CASES = {
         [("temperature", 37)],
     ),
     "a number that is not MDC's": (oru(obr(), obx(37, "150344^^L")), []),
-    "a monitor's gap": (oru(obr(), obx(0, HEART, status="X")), []),
+    "a monitor's gap": (
+        oru(obr(), obx(80, HEART, status="R"), obx("", "149530^^MDC", status="X")),
+        [("heart_rate", 80)],
+    ),
     "structured": (oru(obr(), obx("^120^/^80", "^BP", kind="SN")), [("dbp", 80), ("sbp", 120)]),
     "coded": (
         oru(
@@ -94,6 +97,7 @@ def version(value, status, reported, hour=9, **visit):
         ([version(1, "F", 10), version(2, "C", 11), version(3, "C", 12)], [3]),
         ([version(1, "F", 10), version(2, "C", 11, hour=8.5, visit="")], [2]),
         ([version(1, "F", 10), version("", "D", 11)], []),
+        ([oru(obr(), obx(1)), oru(obr(f25="C"), obx(2))], [2]),
         ([version(1, "F", 10), version(1, "W", 11), version(2, "F", 12)], [2]),
         ([version(1, "F", 10), version("haemolysed", "C", 11)], []),
         ([version(1, "F", 10), version(2, "F", 11, 10), version(3, "C", 12, 10)], [1, 3]),
@@ -133,6 +137,7 @@ def test_a_culture_is_known_step_by_step(read_file):
             20,
             obx("112283007^Escherichia coli^SCT", culture, kind="CWE", f4=1),
             obx("3092008^Staphylococcus aureus^SCT", culture, kind="CWE", f4=2),
+            obx("Telephoned to the ward at noon", culture, kind="TX", f4=3),
             obr(code="^Sensitivities", order="O2", reported=22, f26="600-7&&LN^1"),
             obx(">=^32", "28-1^Ampicillin [Susceptibility] by MIC^LN", "ug/mL", kind="SN", f8="R"),
             obx("S", "^Meropenem", kind="ST"),

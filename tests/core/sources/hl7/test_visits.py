@@ -120,3 +120,10 @@ def test_an_identifier_includes_its_authority(read_file):
 def test_an_emergency_result_joins_the_admission_that_follows(read_file):
     cohort = read_file(oru(obr(6), obx(2), visit="E9", kind="E", place="ED"), ADMISSION)
     assert (len(cohort), outline(cohort), said(cohort)) == (1, OPEN, [("creatinine", 2)])
+
+
+def test_a_readmission_under_the_same_number_is_a_stay_of_its_own(read_file):
+    cohort = read_file(adt("A01", 12, place="South^^2"), DISCHARGE, oru(obr(), obx(1)), ADMISSION)
+    assert outline(cohort) == ("South", "2", "12:00", "", "")
+    assert outline(cohort, "V1 (episode 1)") == ("North", "1", "08:00", "10:00", "discharged")
+    assert said(cohort, "V1 (episode 1)") == [("creatinine", 1)]
