@@ -9,8 +9,7 @@ from core.model_files import card_for, pack, unpack
 from core.records import Dataset
 from core.sources.reading import read
 from core.stats.estimate import estimate_text
-from core.stats.verdict import verdict_on_gain
-from core.validation.exhibits import counts
+from core.validation.external import standing_of
 from core.validation.measures import tested
 
 from .harness import Measurement, data_folder
@@ -48,11 +47,8 @@ def _leading(
         found = tested(claims, None)
         if found.gain:
             first, *rest = found.figures
-            beside = [
-                f"{verdict_on_gain(found.gain)} {first.baseline_name}, {first.baseline.value:.3f}",
-                *(f"{f.name.rpartition(': ')[2]} {estimate_text(f.model)}" for f in rest[:2]),
-                counts(found),
-            ]
+            levels = [f"{f.name.rpartition(': ')[2]} {estimate_text(f.model)}" for f in rest[:2]]
+            beside = [standing_of(found)[1].partition("the model is ")[2].rstrip("."), *levels]
             name = f"{ANALYSES[analysis.name]}. {first.name}"
             yield Measurement(
                 name, "Python", journey, first.model.value, "", beside="; ".join(beside)

@@ -98,7 +98,7 @@ def evaluation(
 ) -> Evaluation[Details]:
     figures = tuple(one for claim in details.claims for one in claim.figures)
     found = Evaluation("", method, model.training, figures, tuple(limits), details)
-    standing, leading = _standing(details.claims[0])
+    standing, leading = standing_of(details.claims[0])
     words = [leading, *_level(found)]
     if details.missing_inputs:
         words.append(
@@ -107,7 +107,8 @@ def evaluation(
     return replace(found, verdict=" ".join(words), standing=standing)
 
 
-def _standing(lead: Tested) -> tuple[Verdict | None, str]:
+def standing_of(lead: Tested) -> tuple[Verdict | None, str]:
+    """With its sentence."""
     who = counted(lead.patients, "patient")
     who += "" if lead.events is None else f", {lead.events:,} with the outcome"
     if lead.gain is None:

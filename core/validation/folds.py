@@ -120,11 +120,11 @@ def _change(before: Evaluation[Details], after: Evaluation[Details]) -> str:
         old, new = (one.figure(f"{claim.key}_{_LEVELS.get(claim.kind)}") for one in (before, after))
         if old and new:
             if claim.kind == "risk":
-                standing = _by_brier_score(earlier[claim.key].rows, claim.rows)
+                by, standing = "Brier score", _by_brier_score(earlier[claim.key].rows, claim.rows)
             else:
-                standing = _by_bias(old.model, new.model)
+                by, standing = "mean level", _by_bias(old.model, new.model)
             return (
-                f"On held-out patients, the recalibrated model is {standing} the original. "
+                f"On held-out patients, the recalibrated model is {standing} the original in {by}. "
                 f"{new.name} went from {number(old.model.value, 2)} to {estimate_text(new.model)}."
             )
     return "The model was recalibrated, but it only orders patients, so no figure can show a gain."

@@ -95,13 +95,15 @@ def unseen(training: Training, data: Dataset, origin: Origin) -> tuple[Dataset, 
 
 
 def _shared(stays: pd.DataFrame, theirs: pd.DataFrame) -> np.ndarray:
-    """Ids that two sources share by chance belong mostly to people of another sex or age."""
+    """Ids that two sources share by chance belong mostly to people who are unlike."""
+    # A sample may have no age or sex, but its scores never change.
+    fixed = ["sex", *stays.filter(regex="^sofa_").columns.intersection(theirs.columns)]
     patients: set[str] = set()
     for key in ("patient_id", "stay_id"):
-        known = theirs.groupby(key)[["age", "sex"]].first().add_suffix("_too")
-        pairs = stays[["stay_id", "patient_id", "age", "sex"]].join(known, on=key, how="inner")
-        other_sex = pairs.sex.notna() & pairs.sex_too.notna() & (pairs.sex != pairs.sex_too)
-        other_age = (pairs.age - pairs.age_too).abs() > _YEARS_BETWEEN_STAYS
-        if (other_sex | other_age).mean() <= 0.5:
-            patients.update(pairs.patient_id)
+        here = stays[stays[key].isin(theirs[key])]
+        there = theirs.drop_duplicates(key).set_index(key).loc[here[key]].set_axis(here.index)
+        differs = (here[fixed] != there[fixed]) & here[fixed].notna() & there[fixed].notna()
+        unlike = differs.any(axis=1) | ((here.age - there.age).abs() > _YEARS_BETWEEN_STAYS)
+        if unlike.mean() <= 0.5:
+            patients.update(here.patient_id)
     return stays.patient_id.isin(patients).to_numpy()

@@ -21,7 +21,7 @@ class Survival:
 
 
 def survival_by_third(rows: pd.DataFrame, stays: pd.DataFrame) -> Survival | None:
-    """Each patient counts once, by their first stay. None where few deaths have a day."""
+    """Each patient counts once, by their first listed stay. None where few deaths have a day."""
     from ..analyses.family import choose_horizon
 
     horizon = choose_horizon(stays, "auto")

@@ -13,7 +13,7 @@ from core.analyses.settings import BaseSettings
 from core.errors import MissingDataError
 from core.export import jsonable
 from core.model_files import card_for
-from core.records import Cohort
+from core.records import Cohort, SampleTable
 from core.stats.logistic import logit, sigmoid
 from core.stats.verdict import Verdict
 from core.validation import Origin, external, folds, recalibrate, validate
@@ -153,6 +153,16 @@ def test_own_patients_are_left_out_but_not_those_who_share_an_id_by_chance():
 
     left, note = unseen(MODEL.training, strangers, Origin())
     assert (len(left), "by chance" in note) == (100, True)
+
+
+def test_samples_that_are_numbered_alike_are_told_apart_by_their_labels():
+    ids = pd.Index([f"S{n}" for n in range(30)], name="sample_id")
+    ours, theirs = (
+        SampleTable(pd.DataFrame({name: 1.0}, ids), pd.DataFrame({"sofa_renal": points}, ids))
+        for name, points in (("CRP", np.arange(30) % 5), ("IL6", np.arange(30) % 4))
+    )
+    training = Training(30, 30, "All.", False, frozenset(ids))
+    assert len(unseen(training, theirs, Origin.of(training, ours))[0]) == 30
 
 
 def test_a_file_knows_a_filtered_copy_of_its_cohort_only_while_that_is_at_hand(toy):
