@@ -91,9 +91,8 @@ class Steps:
     def scaler(self) -> Scaler:
         """For the state. An input that under ten patients had is left out, to hide them."""
         had = pd.DataFrame(np.isfinite(self.starts.state)).groupby(self.patient).any().sum()
-        return Scaler.standard(
-            np.where(had >= FEWEST_PATIENTS, self.starts.state, np.nan), WIDEST_Z
-        )
+        enough = had >= min(FEWEST_PATIENTS, had.max())  # a fold may have fewer in all
+        return Scaler.standard(np.where(enough, self.starts.state, np.nan), WIDEST_Z)
 
     @property
     def dosed(self) -> Steps:
