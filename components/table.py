@@ -81,9 +81,10 @@ def table(
             for name in frame.columns
         ]
     short = 0 < len(frame) <= visible_rows
-    height = "auto" if short else _ROW_HEIGHT * (visible_rows + 1) + 20
     # Always named, since a grid that is drawn again keeps any option that is not.
     layout = {"domLayout": "autoHeight" if short else "normal"}
     more["dashGridOptions"] = layout | more.get("dashGridOptions", {})
+    grows = more["dashGridOptions"]["domLayout"] == "autoHeight"
+    height = "auto" if grows else _ROW_HEIGHT * (visible_rows + 1) + 20
     cells = grid(id, columns, height, rowData=rows(frame), **more)
     return group(label, cells, download_button(label, id), look="data-table")

@@ -37,7 +37,7 @@ from core.ward.unknowns import (
     replacing,
     unknowns,
 )
-from core.wording import counted
+from core.wording import counted, listed
 from server import data
 from server.registry import callback, page, route
 
@@ -193,8 +193,8 @@ def settle(applies: int | None, discards: int | None, changes: list[Entry]) -> t
     desk = _desk()
     apply(desk, changes)
     for one in changes:
-        done = "removed its mapping" if is_removal(one) else f"mapped it to {worded(one)}"
-        data.record(f"the feed's “{one['name']}”: {done}")
+        name = f"the feed's “{one['name']}”"
+        data.record(f"unmapped {name}" if is_removal(one) else f"mapped {name} to {worded(one)}")
     data.wards().backlog.release(feed_mapping(desk.saved))
     return [], f"Applied {counted(len(changes), 'change')}."
 
@@ -238,14 +238,14 @@ def _desk() -> Desk:
 def _mapping(changes: list[Entry]) -> tuple[Any, ...]:
     """The rows of the two tables, and what they leave out."""
     desk = _desk()
-    kept, (listed, withheld) = feed_mapping(desk.saved), unknowns(desk)
+    kept, (found, withheld) = feed_mapping(desk.saved), unknowns(desk)
     said = _lost(backlog.UNMAPPED, "waited too long, or were too many")
     if withheld:
         said += (
             f"Not listed: {counted(withheld, 'row')} whose text could hold a name. Such a text "
             f"shows once it has come for {COMMON_PATIENTS} patients. "
         )
-    return *mapping_rows(listed, changed(kept.entries, changes), kept, desk.clock()), said
+    return *mapping_rows(found, changed(kept.entries, changes), kept, desk.clock()), said
 
 
 def _locations() -> list[dict[str, str]]:
@@ -265,6 +265,8 @@ def _wards_state() -> str:
         return "Now every location is a ward."
     rows_held = counted(_desk().locations.held.size, "row")
     said = f"Now only these are stored: {', '.join(chosen)}. Tick none to store all again. "
+    if unseen := [name for name, last in traffic.locations(_desk(), []).items() if last is None]:
+        said += f"The feed has not named {listed(unseen, 'or')}: check the spelling. "
     lost = _lost(backlog.ELSEWHERE, "were let go")
     return f"{said}This server holds {rows_held} of patients elsewhere. {lost}"
 

@@ -56,7 +56,7 @@ def mapping_rows(
 ) -> tuple[list[dict[str, Any]], ...]:
     """What waits comes first, and then the rest of the `entries`."""
     said, found = {subject_of(one): one for one in entries}, {one[:2]: one for one in unknowns}
-    examples = {one["name"]: one for one in kept.examples}
+    examples = {one["of"]: one for one in kept.examples}
     codes, words = [], []
     for about, word in dict.fromkeys([*found, *said]):
         entry, example = said.get((about, word), {}), examples.get(word, {})

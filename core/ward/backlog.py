@@ -19,7 +19,17 @@ from ..store.database import in_parts
 from ..store.journal import Step, event_key
 from ..store.waiting import TakenError, WaitingRow
 from .desk.choices import FeedMapping, chosen_keys, feed_mapping
-from .desk.desk import DOUBTED, LOCATIONS, LOST, MINUTES, REJECTIONS, UNKNOWN, unpacked, waiting_row
+from .desk.desk import (
+    DOUBTED,
+    LOCATIONS,
+    LOST,
+    MESSAGES,
+    MINUTES,
+    REJECTIONS,
+    UNKNOWN,
+    unpacked,
+    waiting_row,
+)
 from .desk.held import HELD_HOURS, Source
 from .earlier import forget_others
 from .gate import Gate
@@ -61,7 +71,7 @@ class Backlog:
         tallies, now = self._desk.tallies, self._desk.clock()
         tallies.forget([MINUTES], now - 3600)
         tallies.forget([UNKNOWN, LOST, REJECTIONS, DOUBTED], now - WAITING_DAYS * DAY)
-        tallies.forget([LOCATIONS], now - 90 * DAY)
+        tallies.forget([LOCATIONS, MESSAGES], now - 90 * DAY)
         self._desk.locations.forget()
         if chosen_keys(self._desk.saved):
             forget_others(self._desk.saved, self._wanted_among)
@@ -127,7 +137,7 @@ class Backlog:
             partial(desk.waiting.add, [r._replace(tried=kept.version) for r in still.values()]),
         ]
         self._store([*batch.rows, *(placed if batch.rows else ())], steps)
-        desk.count_rows(batch.rows, rows[-1].received)
+        desk.count_stored(batch, rows[-1].received)
 
     def _is_outdated(self, row: Row, waited: WaitingRow, through: int) -> bool:
         """Of two versions that only their order tells apart, the one that waited is the earlier."""
@@ -160,6 +170,7 @@ class Backlog:
             except Exception:
                 desk.locations.put_back(arrived, now)
                 raise
+            desk.count_stored(batch, now)
             if batch.unknown:  # they may have been mapped meanwhile
                 self._versions = 0, 0
         self._store(desk.locations.endings(self._moved, chosen), [])

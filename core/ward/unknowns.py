@@ -8,8 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-import orjson
-
+from ..concepts.antibiotics import ANTIBIOTICS
 from ..concepts.facts import FACTS
 from ..concepts.variables import VARIABLES, label_of
 from ..fed_row import Row
@@ -30,6 +29,7 @@ _SAMPLE, _MOST_PREVIEWED = 100, 50
 _ROLES = ("variable", "unit", "status", "specimen")
 _SMALL_NUMBER = re.compile(r"[<>]?=? ?-?\d{1,4}([.,]\d{1,6})?(/\d{1,3})?")
 _SHORT = re.compile(r"(?!.*\d{5})\S{1,24}( \S{1,24}){0,2}")
+_FIT_TO_SHOW = {"variable": re.compile(".+"), "unit": _SHORT, "value": _SMALL_NUMBER}
 
 
 class Unknown(NamedTuple):
@@ -60,16 +60,12 @@ def unknowns(desk: Desk) -> tuple[list[Unknown], int]:
     rows = {row.digest: row for row in desk.waiting.among([digest for *_, digest in listed])}
     personal, found = _personal(desk, rows.values()), []
     for about, word, count, patients, digest in listed:
-        plain = about == "variable" or (
-            _SHORT.fullmatch(word) and (about == "unit" or UnknownWord(about, word, 0).choices)
-        )
-        if digest in rows and (patients >= COMMON_PATIENTS or (plain and word not in personal)):
+        if digest in rows and _may_show(about, word, patients, word in personal):
             cells, tally = (
                 _safe(rows[digest], personal),
                 tallies.get(label_of_subject((about, word))),
             )
-            cells |= {"value": word} if about not in _ROLES else {}
-            example = _sent(cells) if about == "variable" else _named(cells)
+            example = _sent(cells) if about == "variable" else _named(_with(word, about, cells))
             seen, last = (max(tally.total, count), tally.last) if tally else (count, None)
             found.append(Unknown(about, word, seen, count, last, example, cells.get("unit", "")))
     return found, sum(one[2] for one in subjects) - sum(one.waiting for one in found)
@@ -112,8 +108,7 @@ def outcomes(desk: Desk, backlog: Backlog, changes: list[Entry]) -> Iterator[Out
             batch = backlog.check(some, source, draft)
             faults = dict(batch.faults)
             for line, waited in enumerate(some):
-                cells = _safe(waited, personal)
-                cells |= {"value": entry["name"]} if waited.about not in _ROLES else {}
+                cells = _with(entry["name"], waited.about, _safe(waited, personal))
                 stored = [r for n, r in zip(batch.lines, batch.rows, strict=True) if n == line]
                 said = [_becomes(row, cells) for row in stored]
                 said += [f"rejected: {cause_of(faults[line])}"] if line in faults else []
@@ -132,10 +127,10 @@ def apply(desk: Desk, changes: list[Entry]) -> None:
     for entry in changes:
         rows = _waiting_for(desk, entry, subjects, 2)
         personal = _personal(desk, rows)
-        examples += [_safe(row, personal) | {"name": entry["name"]} for row in rows]
+        examples += [_safe(row, personal) | {"of": entry["name"]} for row in rows]
     entries = changed(kept.entries, changes)
-    older = {entry["name"] for entry in entries} - {one["name"] for one in examples}
-    keep_mapping(desk.saved, entries, examples + [e for e in kept.examples if e["name"] in older])
+    older = {entry["name"] for entry in entries} - {one["of"] for one in examples}
+    keep_mapping(desk.saved, entries, examples + [e for e in kept.examples if e["of"] in older])
 
 
 def _waiting_for(
@@ -154,20 +149,28 @@ def _waiting_for(
 def _examples(kept: FeedMapping, entry: Entry, now: float) -> list[WaitingRow]:
     nobody, time = Row.fact("example", "", None), datetime.fromtimestamp(now, UTC).isoformat()
     about, word = subject_of(entry)
-    role = about if about in _ROLES else "value"
-    cells = (
-        {key: one[key] for key in one.keys() - {"name"}} | {"time": time, role: word}
-        for one in kept.examples
-        if one["name"] == word
-    )
+    kept_cells = (one for one in kept.examples if one["of"] == word)
+    cells = (_with(word, about, one) | {"time": time} for one in kept_cells)
     return [waiting_row(UnknownRow(nobody, about, word, c, ""), Source(""), now, 0) for c in cells]
+
+
+def _with(word: str, about: str, cells: dict[str, str]) -> dict[str, str]:
+    return cells | {about if about in _ROLES else "value": word}
+
+
+def _may_show(about: str, word: str, patients: int, personal: bool) -> bool:
+    if about == "variable":  # a patient called White must not hide the white cell count
+        return patients >= COMMON_PATIENTS or not personal
+    from_a_list = about == "unit" or bool(UnknownWord(about, word, 0).choices)
+    likely = patients >= COMMON_PATIENTS or (from_a_list and bool(_SHORT.fullmatch(word)))
+    return likely and not personal
 
 
 def _personal(desk: Desk, rows: Collection[WaitingRow]) -> set[str]:
     """Those of the rows' texts that hold a stored name or record number, or the row's own ids."""
     texts, found = set[str](), set[str]()
     for row in rows:
-        own = {row.word, *map(str, orjson.loads(row.body)[1].values())}
+        own = {row.word, *unpacked(row)[1].values()}
         ids = {one for one in (row.stay_id, row.patient_id) if len(one) > 2}
         found |= {text for text in own if ids & {text, *re.split(r"[\s,;:()]+", text)}}
         texts |= own
@@ -177,9 +180,8 @@ def _personal(desk: Desk, rows: Collection[WaitingRow]) -> set[str]:
 def _safe(row: WaitingRow, personal: Collection[str]) -> dict[str, str]:
     """Free text may hold a name, and a long number may be an id."""
     cells = unpacked(row)[1]
-    fits = {"variable": bool, "unit": _SHORT.fullmatch, "value": _SMALL_NUMBER.fullmatch}
-    shown = (role for role in fits if fits[role](cells.get(role, "")))  # type: ignore[operator]
-    return {role: cells[role] for role in shown if cells[role] not in personal}
+    fit = (role for role, form in _FIT_TO_SHOW.items() if form.fullmatch(cells.get(role, "")))
+    return {role: cells[role] for role in fit if cells[role] not in personal}
 
 
 def _sent(cells: dict[str, str]) -> str:
@@ -195,5 +197,6 @@ def _becomes(row: Row, cells: dict[str, str]) -> str:
     name = row.variable or ""
     kind = (VARIABLES.get(name) or FACTS[name]).kind if name else ""
     numeric = kind in ("measurement", "volume", "rate", "number", "flag") and "value" in cells
-    ours = numeric or kind in ("state", "word", "drug")
-    return label_of(name) + (f": {stored_as(row)}" if ours else "")
+    if numeric or kind in ("state", "word"):
+        return f"{label_of(name)}: {stored_as(row)}"
+    return label_of(name) + (f": {row.text}" if row.text in ANTIBIOTICS else "")

@@ -82,7 +82,7 @@ class Course:
         """A late result counts if it was taken before the stay left."""
         if row in self.settled:
             return self.settled[row]
-        if not self.ever or row.status == "retracted":
+        if not self.ever or row.status == "retracted" or row.variable == "merged_into":
             return self.ever
         if row.variable == "ward":
             return is_in(row, self.chosen) or row in self.leavings

@@ -46,9 +46,11 @@ class Desk:
         for reason in reasons:
             self.tallies.add(REJECTIONS, sender, cause_of(reason), self.clock())
 
-    def count_rows(self, rows: Iterable[Row], received: float) -> None:
-        for variable, count in Counter(row.variable for row in rows).items():
+    def count_stored(self, batch: Batch, received: float) -> None:
+        for variable, count in Counter(row.variable for row in batch.rows).items():
             self.tallies.add(VARIABLES, "", variable or "", received, count)
+        for subject, count in Counter(_subject(one) for _, one in batch.unknown).items():
+            self.tallies.add(UNKNOWN, "", label_of_subject(subject), received, count)
 
     def admit(self, batch: Batch, placed: list[Row], source: Source) -> tuple[Batch, list[Row]]:
         """Sifts, and counts what it sees."""
@@ -59,9 +61,7 @@ class Desk:
         for _, row in batch.unread:
             self.tallies.add(DOUBTED, "", row.variable or "", now)
         batch, placed = self.sift(batch, placed, source)
-        self.count_rows(batch.rows, now)
-        for subject, count in Counter(_subject(one) for _, one in batch.unknown).items():
-            self.tallies.add(UNKNOWN, "", label_of_subject(subject), now, count)
+        self.count_stored(batch, now)
         return batch, placed
 
     def sift(

@@ -1,13 +1,11 @@
 """The feed's mapping, and the rows that wait for it."""
 
-import pytest
-
 from core.ward import backlog
 from core.ward.archive import keep_ended_stays
 from core.ward.desk import traffic
 from core.ward.desk.choices import feed_mapping
 from core.ward.unknowns import apply, outcomes, unknowns
-from tests.feeding import admission, at, encounter, observation, row
+from tests.feeding import FedServer, admission, at, encounter, observation, row
 
 KREA = {"name": "Krea", "means": "creatinine", "unit": "umol/L"}
 
@@ -31,7 +29,8 @@ def preview(server, *changes):
     return [(one.sent, one.becomes) for one in found]
 
 
-def test_a_mapping_applies_to_what_waited_and_to_what_follows_once_on_two_servers(server):
+def test_a_mapping_applies_to_what_waited_and_to_what_follows_once_on_two_servers(either_database):
+    server = FedServer()
     other = server.restarted()
     server.send(*admission())
     for _ in range(2):
@@ -44,6 +43,17 @@ def test_a_mapping_applies_to_what_waited_and_to_what_follows_once_on_two_server
     other.send(row("Krea", 265, 3))
     assert (values(server, "creatinine"), waiting(server)) == ([2.0, 3.0], {})
     assert server.wards.final_record("A").events.known_at[0].hour == 10
+
+
+def test_of_two_servers_that_read_the_same_waiting_rows_one_stores_them(server, monkeypatch):
+    server.offer(*admission(), row("Pipi", 50, 1))
+    other, desk = server.restarted(), server.wards.intake.desk
+    rows = desk.waiting.newest(("variable", "Pipi"), 1)
+    monkeypatch.setattr(other.wards.intake.desk.waiting, "untried", lambda _: [rows[0][:4]])
+    monkeypatch.setattr(other.wards.intake.desk.waiting, "among", lambda _: rows)
+    mapped(server, {"name": "Pipi", "means": "urine"})
+    mapped(other, {"name": "Pipi", "means": "urine", "unit": "mL", "factor": "2"})
+    assert values(server, "urine") == [50]
 
 
 def test_a_wrong_mapping_loses_nothing_and_a_removed_one_leaves_what_was_read(server):
@@ -103,7 +113,8 @@ def test_a_version_that_waited_does_not_overrule_the_one_that_mended_it(server):
     assert values(server, "map") == [80, 65]
 
 
-def test_waiting_rows_go_with_their_stay_their_time_and_their_number(server, monkeypatch):
+def test_waiting_rows_go_with_their_stay_their_time_and_their_number(either_database, monkeypatch):
+    server = FedServer()
     monkeypatch.setattr(backlog, "MOST_OF_ONE", 2)
     server.offer(*admission(), row("Gone", 1, 1), row("outcome", "discharged", 2))
     server.offer(
@@ -117,8 +128,7 @@ def test_waiting_rows_go_with_their_stay_their_time_and_their_number(server, mon
     assert not waiting(server)
 
 
-@pytest.mark.parametrize("means", ["diagnosis", "heart_rate", "blood_culture", "born"])
-def test_no_name_id_or_free_text_is_listed_or_previewed(server, means):
+def test_no_name_id_or_free_text_is_listed_or_previewed(server):
     server.offer(
         *admission("90210"),
         row("patient_name", "Quuxley, Zeb", 0, "90210"),
@@ -128,7 +138,8 @@ def test_no_name_id_or_free_text_is_listed_or_previewed(server, means):
         row("lactate", 2, 1, "90210", unit="Quuxley"),
     )
     listed, withheld = unknowns(server.wards.intake.desk)
-    shown = str([listed, preview(server, {"name": "Note", "means": means})])
+    meanings = ("diagnosis", "heart_rate", "blood_culture", "born", "antibiotic", "patient_name")
+    shown = str([listed, *(preview(server, {"name": "Note", "means": one}) for one in meanings)])
     assert not any(text in shown for text in ("Quuxley", "Plugh", "90210", "1961"))
     assert ([one.word for one in listed], withheld) == (["Note"], 4)
 
