@@ -9,6 +9,7 @@ import orjson
 import sqlalchemy as sa
 
 from .database import in_parts, insert, metadata
+from .waiting import TakenError
 
 _messages = sa.Table(
     "feed_messages",
@@ -20,10 +21,6 @@ _messages = sa.Table(
 )
 _LAST = sa.select(sa.func.coalesce(sa.func.max(_messages.c.position), 0))
 _WAITS = _messages.c.position > 0  # unlike IS NOT NULL, SQLite looks this up in the index
-
-
-class TakenError(Exception):
-    """Another server has stored these messages meanwhile, or a restore has replaced them."""
 
 
 class MessageQueue:

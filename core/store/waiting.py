@@ -47,7 +47,7 @@ class WaitingRow(NamedTuple):
 
 
 class TakenError(Exception):
-    """Another server has dealt with these rows, or their stay was deleted."""
+    """Another server has dealt with these rows, or a deletion or a restore took them."""
 
 
 class Waiting:

@@ -60,8 +60,8 @@ class Receipt(NamedTuple):
     rejected: list[dict[str, Any]]
     faults: Faults = ()
     """Each reason by itself, with its line."""
-    stored: frozenset[int] = frozenset()
-    """The lines of which a row is in the journal."""
+    kept: frozenset[int] = frozenset()
+    """The lines of which something of use is in the journal, or waits for a mapping."""
 
     def as_json(self) -> dict[str, Any]:
         return {"accepted": self.accepted, "rejected": self.rejected}
@@ -81,8 +81,8 @@ class Gate:
     @contextmanager
     def request(self, sender: str, ward: str | None) -> Iterator[None]:
         """A request that is refused whole tells the sender's wards that their feed is at fault."""
-        self._requests.spend(sender, 1, self._clock())
         try:
+            self._requests.spend(sender, 1, self._clock())
             with storing():
                 yield
         except (TooFastError, NotStoredError) as error:
@@ -142,21 +142,26 @@ class Gate:
         # The bed that a rejected row names beside its value is no sign of life.
         faulty = {line for line, _ in batch.faults}
         useful = [
-            row
+            (line, row)
             for row, line in zip(batch.rows, batch.lines, strict=True)
             if line not in faulty or row.variable not in FACTS
         ]
         refused = bool(faulty) and not useful and not elsewhere
         rows = [*batch.rows, *placed, *self._notes(batch, ward)]
         if rows or not (refused or elsewhere):
-            wards = [ward] if ward else wards_of(useful, self._places.ward_on_screen)
+            wards = (
+                [ward]
+                if ward
+                else wards_of([row for _, row in useful], self._places.ward_on_screen)
+            )
             keys = set() if refused else set(map(ward_key, set(wards)))
             self._journal.append(rows, self._clock(), sender, keys, also)
         elif also:
             self._journal.commit(also)
         if refused:
             self.note_refusal(sender, ward)
-        return Receipt(batch.accepted, batch.rejected, batch.faults, frozenset(batch.lines))
+        kept = frozenset(line for line, _ in (*useful, *batch.unknown))
+        return Receipt(batch.accepted, batch.rejected, batch.faults, kept)
 
     def _notes(self, batch: Batch, ward: str | None) -> Iterator[Row]:
         """Only for stays that are there, and that the sender may feed."""

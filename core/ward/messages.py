@@ -16,7 +16,8 @@ from ..sources.hl7.framing import split
 from ..sources.hl7.register import Register
 from ..sources.plain.live import DAY
 from ..store.journal import Step
-from ..store.message_queue import MessageQueue, TakenError
+from ..store.message_queue import MessageQueue
+from ..store.waiting import TakenError
 from .desk.choices import chosen_keys
 from .desk.held import Source
 from .gate import FOLDER, MLLP, Gate, NotStoredError, Receipt, storing
@@ -120,6 +121,6 @@ class Messages(Reception):
         fruitless = []
         for line, one in enumerate(readings, 1):
             self._count(one, reasons[line])
-            if (one.rows or one.faults) and line not in receipt.stored:
+            if (one.rows or one.faults) and line not in receipt.kept:
                 fruitless.append(one.digest)
         self._queue.forget(fruitless)

@@ -52,6 +52,11 @@ def test_a_message_that_left_nothing_may_be_sent_again(server):
     choose_wards(server.workspace.saved, ["North"])
     queue(server, admit())
     assert list(server.beds()) == ["A"]
+    queue(server, result(40, hours=13))  # from a clock that is an hour ahead
+    assert total(server, "platelets") == 0
+    server.hours += 1
+    queue(server, result(40, hours=13))
+    assert total(server, "platelets") == 40
 
 
 def test_other_types_are_no_sign_that_the_wards_feed_is_alive(server):
