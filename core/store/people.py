@@ -50,7 +50,8 @@ class Said(NamedTuple):
         if row.variable == "born":
             text, time = _date(row), None
         subject = (row.event_id or text.casefold()) if row.variable == "allergy" else ""
-        at = now if time is None else instant(time, row.clock)
+        untimed = 0 if row.status == "preliminary" else now  # such a copy gives way to any other
+        at = untimed if time is None else instant(time, row.clock)
         key = row.patient_id or "", row.stay_id or "", row.variable or "", subject, time is not None
         return cls(*key, text, row.detail or "", row.status == "retracted", at, now)
 

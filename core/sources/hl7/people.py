@@ -36,11 +36,11 @@ def record_number(segment: Segment, listed: int = 3, otherwise: int = 2) -> Fiel
 
 def particulars(pid: Segment, when: str) -> Iterator[Said]:
     """With no time, they are another system's copy, and give way to the registry's."""
-    if name := _name(pid):
-        yield {"variable": "patient_name", "value": name, "time": when}
-    if number := record_number(pid)[1]:
-        yield {"variable": "record_number", "value": number, "time": when}
     status = "corrected" if when else "preliminary"
+    if name := _name(pid):
+        yield {"variable": "patient_name", "value": name, "time": when, "status": status}
+    if number := record_number(pid)[1]:
+        yield {"variable": "record_number", "value": number, "time": when, "status": status}
     if sex := {"F": "female", "M": "male"}.get(pid.code(8)):
         yield {"variable": "sex", "value": sex, "status": status, "event_id": f"{RESULT}sex"}
     if written := pid[7][1]:

@@ -62,11 +62,15 @@ class Results:
             said["end"] = end if (end := order.obr.time(8)) != time else ""
         if not time and (rows or status in _REVISING):
             raise SegmentError(MISSING, "no time of day in OBX-14, OBR-7 or SPM-17", obx.place(14))
-        if status in _REVISING:
+        yield from self._with_status(rows, said, name if variable else "")
+
+    def _with_status(self, rows: list[Said], said: Said, name: str) -> Iterator[Said]:
+        if said["status"] in _REVISING:
             said["known_at"] = said["known_at"] or self.sent
             if said.get("event_id") or not rows:  # even if the correction proves unusable
-                yield said | {"variable": name * bool(variable), "status": "retracted"}
-                rows *= status == "corrected"
+                yield said | {"variable": name, "status": "retracted"}
+                if said["status"] == "retracted":
+                    return
         elif not rows:
             raise UnusableError(EMPTY)
         yield from (said | row for row in rows)

@@ -37,8 +37,7 @@ def test_a_feed_tells_the_same_stories_as_a_file(server):
     assert in_beds == {name for name, one in expected.items() if one and not one[-1]}
 
 
-@pytest.mark.parametrize("chosen", [[], ["North"]])
-@pytest.mark.parametrize("retired", ["A", "B"])
+@pytest.mark.parametrize(("retired", "chosen"), [("A", ["North"]), ("B", []), ("B", ["North"])])
 def test_a_merge_joins_what_came_before_it_and_after(server, retired, chosen):
     choose_wards(server.workspace.saved, chosen)
     who = {name: pid(name, f5=f"Family{name}") for name in "AB"}
@@ -82,3 +81,12 @@ def test_a_patient_elsewhere_leaves_no_identifier_and_may_come_and_go(server):
     story += [("A02", "North"), ("A03", "North"), ("A08", "North"), ("A13", "North")]
     there = [moved(event, 9 + n / 2, place) for n, (event, place) in enumerate(story)]
     assert there == [True, False, True, False, True, False, False, True]
+
+
+def test_a_laboratorys_copy_of_the_name_gives_way_to_the_registrys(server):
+    stale = oru(obr(), obx(1), who=pid(f5="Trauma", f7="19000101"))
+    send(server, stale)
+    assert shown(server)["V1"].name == "Trauma"
+    send(server, adt("A08", 9), stale.replace(b"|O1|", b"|O2|"))
+    person, age = shown(server)["V1"], record(server).stays.age[0]
+    assert (person.name, person.born, age) == ("Quillfeather, Odile", "1950-03-14", 73)

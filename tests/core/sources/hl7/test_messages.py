@@ -77,8 +77,8 @@ def test_who_the_patient_is():
     sent = adt("A08", 8, "AL1|1||^Latex||Rash", "IAM|1||^Egg|||D", who=who)
     rows = [(r["variable"], r["value"], r.get("status")) for r in translate(sent).rows[:6]]
     assert rows == [
-        ("patient_name", "Quillfeather, Odile M", None),
-        ("record_number", "P1", None),
+        ("patient_name", "Quillfeather, Odile M", "corrected"),
+        ("record_number", "P1", "corrected"),
         ("born", "1950-03-14", "corrected"),
         ("allergy", "all earlier", "retracted"),
         ("allergy", "Latex", None),
