@@ -159,7 +159,8 @@ def _survival(claim: Tested, found: Survival) -> Exhibit:
     titles = "Days since admission", f"{found.outcome} (%)"
     note = (
         f"Kaplan-Meier by day, with 95% intervals, in thirds of the model's prediction "
-        f"({claim.name}). It counts only those who lived to have one, with one stay each."
+        f"({claim.name}); ties stay together. "
+        "It counts only those who lived to have one, with one stay each."
     ) + ("" if found.outcome == "Alive" else " Those who left alive count as alive from then on.")
     chart = Chart(*titles, (0, DAYS), (0, 101), series, at_risk)
     return Exhibit(f"{claim.key}-survival", "Survival by risk group", chart, note)

@@ -9,7 +9,7 @@ from ..features.case_mix import FEWEST_PATIENTS
 from ..stats.survival import kaplan_meier
 
 DAYS = 28
-_THIRDS = ("Lowest third", "Middle third", "Highest third")
+_THIRDS = ("Lower risk", "Middle risk", "Higher risk")
 
 
 @dataclass(frozen=True, eq=False)
