@@ -245,7 +245,7 @@ def show_steps(asked: dict, _tick: int, who: dict, si: bool) -> list[html.A]:
 def printed() -> tuple[str, int]:
     """The browser prints the sheet that it holds, and says so here for the audit trail."""
     match request.get_json():
-        case {"ward": str(ward), "cohort": str() | None as cohort, "stay": str(stay_id)}:
+        case {"ward": str() | None as ward, "cohort": str() | None as cohort, "stay": str(stay_id)}:
             _subject({"ward": ward, "cohort": cohort or "", "stay": stay_id})
             data.exported(ward or cohort, "a handover", [stay_id])
             return "", 204
@@ -268,7 +268,8 @@ def panels_for(
 
 def on_ward(ward: str, stay_id: str) -> Subject:
     live = data.live_stay(ward, stay_id)
-    return Subject.on_ward(live, data.persons(data.wards().board(ward), live).get(stay_id))
+    persons = data.persons(data.wards().board(ward), live) if live.holder else {}
+    return Subject.on_ward(live, persons.get(stay_id))
 
 
 def _subject(who: dict[str, Any]) -> Subject:

@@ -127,7 +127,7 @@ def within(said: Said, holder: Holder) -> bool:
 
 def _person(said: list[Said], retired: set[str]) -> Person:
     """A retired record's name counts only where the surviving one has none. All allergies count."""
-    said.sort(key=lambda one: (one.patient_id not in retired, one.at, one.received))
+    said.sort(key=lambda one: (one.patient_id not in retired, one.timed, one.at, one.received))
     last = {one.variable: "" if one.retracted else one.text for one in said}
     listed = [one for one in said if one.variable == "allergy"]
     retractions = [one for one in listed if one.retracted]

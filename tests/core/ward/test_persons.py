@@ -86,6 +86,7 @@ def test_a_late_or_resent_name_does_not_undo_a_change(server):
     server.send(*admission(), row("name", "Unknown, Alpha", 0))
     server.send(row("name", "Ash, Ida", 2))
     server.send(row("name", "Unknown, Alpha", 0), row("name", "Unknown, Beta", 1))
+    server.send(row("name", "Unknown, Gamma") | {"time": None})
     assert shown(server)["A"].name == "Ash, Ida"
 
 
