@@ -71,6 +71,7 @@ def _first_post(home: Path, browser: Browser) -> Measurement:
         start = time.perf_counter()
         ask(HTTPConnection(url.removeprefix("http://")), "/api/events", token, rows)
         page.wait_for_selector("#ward-heading:has-text('fitted elsewhere'):has-text('1 marked')")
+        # The simulated ward had a bed 1 too, so its bed 2 must have left the map first.
         page.wait_for_selector("#ward-map .textpoint:has-text('2')", state="detached")
         page.wait_for_selector("#ward-map .textpoint:text-is('1'), #ward-map text:text-is('1')")
         took = time.perf_counter() - start
