@@ -11,7 +11,7 @@ from ..analyses.interface import Analysis, AnyAnalysis, DetailsT, Evaluation, Mo
 from ..analyses.registry import analysis_named, analysis_of, what_each_lacks
 from ..analyses.settings import BaseSettings
 from ..progress import Progress, quiet
-from ..starter import fit_or_starter
+from ..starter import STARTERS, fit_or_starter
 from ..stats.verdict import Verdict
 from ..store.results import code_version
 from ..store.workspace import Workspace
@@ -76,7 +76,7 @@ def found_worse(
     found = evaluation_task(workspace, analysis, cohort, settings).result()
     if not found or found.standing is not Verdict.WORSE:
         return None
-    in_use = fit_task(workspace, analysis, cohort, settings).result()
+    in_use = analysis.name in STARTERS and fit_task(workspace, analysis, cohort, settings).result()
     # Where the starter stands in, the evaluation is of another model.
     return None if in_use and in_use.training.card else found.verdict
 
