@@ -116,9 +116,11 @@ def standing_of(lead: Tested) -> tuple[Verdict | None, str]:
     first, standing, rival = lead.figures[0], verdict_on_gain(lead.gain), lead.baseline_name
     ours, theirs = number(first.model.value, 2), number(first.baseline.value, 2)
     measured = f"{'mean error' if lead.kind == 'amount' else 'AUROC'} {ours} against {theirs}"
-    # A baseline can point the wrong way, and to beat it then is no merit.
     by_chance = verdict_against(first.model, 0.5)
-    if lead.kind != "amount" and by_chance is not Verdict.BETTER and standing is not Verdict.WORSE:
+    if lead.kind == "amount":
+        rival = f"the baseline “{rival}”"
+    elif by_chance is not Verdict.BETTER and standing is not Verdict.WORSE:
+        # A baseline can point the wrong way, and to beat it then is no merit.
         standing, measured, rival = by_chance, f"{measured} for {rival}", "chance"
     return standing, f"{lead.name}: the model is {standing} {rival} ({measured}; {who})."
 

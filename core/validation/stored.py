@@ -85,14 +85,6 @@ def origin_in(workspace: Workspace, model: FittedModel, using: str) -> Origin:
     return Origin(export.card.run(), cohorts)
 
 
-def models_from(workspace: Workspace, using: str) -> list[str]:
-    """The analyses that have a model under that name."""
-    if using in workspace.cohorts.names():
-        return [name for name, lacks in lacking(workspace, using).items() if not lacks]
-    kept = workspace.models.all().get(using)
-    return [kept.analysis] if kept else list(STARTERS) if using == STARTER else []
-
-
 def standing_of_all(
     workspace: Workspace, cohort: str, using: str | None = None
 ) -> dict[str, Standing]:
@@ -120,8 +112,18 @@ def _tests(workspace: Workspace, cohort: str, using: str | None) -> dict[str, Ta
         name: validation_task(workspace, analysis_named(name), cohort, using)
         if using
         else evaluation_task(workspace, analysis_named(name), cohort)
-        for name in models_from(workspace, using or cohort)
+        for name in _analyses_of(workspace, using or cohort)
     }
+
+
+def _analyses_of(workspace: Workspace, using: str) -> list[str]:
+    """Those that have a model under that name."""
+    if using not in workspace.cohorts.taken():
+        if using == STARTER:
+            return list(STARTERS)
+        if kept := workspace.models.all().get(using):
+            return [kept.analysis]
+    return [name for name, lacks in lacking(workspace, using).items() if not lacks]
 
 
 def _people(source: Source, _progress: Progress) -> tuple[str, pd.DataFrame]:

@@ -17,7 +17,7 @@ def test_reloads_and_other_tabs_rejoin_one_job_and_all_see_it_cancelled(site, pa
         return [job for job in Jobs(site.workspace).all() if not job.ended]
 
     site.workspace.cohorts.save("rejoined", [simulate(30, 7).cohort], ImportReport())
-    widget, start = page.locator(".job"), page.get_by_role("button", name="Evaluate")
+    widget, start = page.locator(".job").first, page.get_by_role("button", name="Evaluate")
     with every_turn_taken(site.workspace), context.new_page() as other:
         visit(ADDRESS)
         start.click()
@@ -30,13 +30,13 @@ def test_reloads_and_other_tabs_rejoin_one_job_and_all_see_it_cancelled(site, pa
         page.go_back()
         other.goto(ADDRESS)
         for tab in (page, other):
-            expect(tab.locator(".job")).to_contain_text(WAITING)
+            expect(tab.locator(".job").first).to_contain_text(WAITING)
         expect(start).to_be_disabled()
         assert len(going()) == 1
 
         other.get_by_role("button", name="Cancel").click()
         for tab in (page, other):
-            expect(tab.locator(".job-status")).to_have_text(CANCELLED)
+            expect(tab.locator(".job-status").first).to_have_text(CANCELLED)
         expect(start).to_be_enabled()
         assert going() == []
     site.workspace.cohorts.delete("rejoined")
@@ -49,9 +49,9 @@ def test_a_slow_first_look_does_not_wipe_why_a_start_failed(site, page):
     asked = time.time()
     site.workspace.cohorts.delete("rejoined")
     page.get_by_role("button", name="Evaluate").click()
-    expect(page.locator(".job-status")).to_contain_text("rejoined")
+    expect(page.locator(".job-status").first).to_contain_text("rejoined")
     for when, shown in ((asked, True), (time.time(), False)):
         look = {"data": {"failure": None, "asked": when}}
         page.evaluate("look => dash_clientside.set_props('validation-evaluate-looked', look)", look)
         page.wait_for_timeout(400)
-        assert ("rejoined" in page.locator(".job-status").text_content()) is shown
+        assert ("rejoined" in page.locator(".job-status").first.text_content()) is shown
