@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from core.records import Cohort
 from core.scores.table import score_table
 from core.sources.hl7.framing import split
 from core.sources.hl7.translation import translate
@@ -33,25 +32,11 @@ def accuracy() -> Iterator[Measurement]:
         path = Path(folder, "mimic.hl7")
         path.write_bytes(b"".join(messages))
         found = score_table(read(path))
-    # Of two readings at one moment, the latest is the last in a database, and else the higher.
-    events = mimic.events.sort_values(["stay_id", "time", "value"], ignore_index=True)
-    as_stored, sorted_ = (
-        score_table(cohort).merge(found, "outer", ["stay_id", "time"], suffixes=("", " read"))
-        for cohort in (mimic, Cohort.of(mimic.stays, events))
-    )
-    given = f"MIMIC-IV demo: {len(messages):,} messages, {len(as_stored):,} hours"
+    both = score_table(mimic).merge(found, "outer", ["stay_id", "time"], suffixes=("", " read"))
+    given = f"MIMIC-IV demo: {len(messages):,} messages, {len(both):,} hours"
     for score in _SCORES:
-        same, but_for_ties = _agreement(as_stored, score), _agreement(sorted_, score)
-        beside = f"{but_for_ties:.2f}% with readings of one moment in the same order"
-        yield Measurement(
-            f"Hours whose {score} equals the database's",
-            "Python",
-            given,
-            same,
-            "%",
-            at_least=100 if score in ("sofa", "sepsis3") else None,
-            beside=beside * (same < 100),
-        )
+        name = f"Hours whose {score} equals the database's"
+        yield Measurement(name, "Python", given, _agreement(both, score), "%", at_least=100)
 
 
 def _agreement(both: pd.DataFrame, score: str) -> float:

@@ -208,13 +208,14 @@ class Hourly:
 
     @cached_on_cohort
     def latest_number(self, name: str) -> np.ndarray:
-        """The position in `numbers` of the latest value, or -1."""
-        readings = self.numbers(name)
-        first, last = self._window(readings, None)
+        """The position in `numbers` of the latest value, or -1. At one moment, the most extreme."""
+        readings, normal = self.numbers(name), VARIABLES[name].normal
+        order = readings.with_extremes_last(sum(normal) / 2 if normal else 0)
+        first, last = (rows[order] for rows in self._window(readings, None))
         usable = np.flatnonzero(first <= last)
         latest = np.full(len(self), -1, "int32")
         np.maximum.at(latest, first[usable], usable.astype("int32"))
-        latest = np.maximum.accumulate(latest)
+        latest = pick(order, np.maximum.accumulate(latest), -1)
         latest[pick(readings.stay, latest, -1) != self.stay] = -1
         return latest
 

@@ -85,6 +85,17 @@ class Readings:
         changed, present = replace(self, value=value), ~np.isnan(value)
         return changed if present.all() else changed[present]
 
+    def with_extremes_last(self, middle: float) -> np.ndarray:
+        """Their positions, with those of one moment in the order of their distance from `middle`.
+
+        A cuff and an arterial line often share a minute, and each source lists them its own way.
+        """
+        order, same = np.arange(len(self), dtype="int32"), self.key[1:] == self.key[:-1]
+        tied = np.flatnonzero(np.r_[same, False] | np.r_[False, same])
+        value, until = self.value[tied], self.until[tied]  # one that is superseded comes first
+        order[tied] = tied[np.lexsort((-value, abs(value - middle), until, self.key[tied]))]
+        return order
+
     def between(
         self, stay: np.ndarray, start: np.ndarray, stop: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:

@@ -27,6 +27,9 @@ from tests.charts import chart
         (news2, "0 gcs 12; 1 acvpu alert", 0),
         (qsofa, "0 gcs 15; 0 acvpu confused", 1),
         (qsofa, "0 acvpu pain; 1 gcs 15", 0),
+        (qsofa, "0 sbp 95; 0 sbp 101", 1),
+        (qsofa, "0 sbp 101; 0 sbp 95", 1),
+        (qsofa, "0 resp_rate 24; 0 resp_rate 18", 1),
         (news2, "0 fio2 0.4; 1 ventilation none", 0),
     ],
 )
