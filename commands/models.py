@@ -31,7 +31,7 @@ def export(
         else:
             model = model_for(chosen, cohort, progress)
     write_model(model, file)
-    print(f"Wrote {file}. {model.training.summary}")
+    print(f"Wrote {file}. Its readers will see: {model.training.summary}")
 
 
 @models.command("import")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Protocol, TypeVar
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..documents import Documents
-from ..errors import MissingDataError
+from ..errors import AtlasError, MissingDataError
 from ..features.batches import stay_batches
 from ..features.case_mix import FEWEST_PATIENTS, Trait, roster_of
 from ..progress import Progress, quiet
@@ -22,6 +23,7 @@ from .claims import Claims
 from .settings import BaseSettings
 
 _NEEDS_STAYS = "ICU stays followed over time, which a table of samples does not hold"
+_TITLE = re.compile(r"[^\x00-\x1f\ud800-\udfff]{1,200}")
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,10 @@ class Card:
     """The credit and licence of its data."""
     recalibrated_on: tuple[str, ...] = ()
     """The title of each cohort, in turn. The figures are of the model before that."""
+
+    def __post_init__(self) -> None:
+        if not all(map(_TITLE.fullmatch, (self.title, *self.recalibrated_on))):
+            raise AtlasError("A model's title is one line of 1 to 200 characters.")
 
     @property
     def origin(self) -> str:
@@ -281,7 +287,10 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         return self._claims(model, data)
 
     def recalibrate(self, model: ModelT, data: Dataset) -> ModelT:
-        """The model with its level fitted to these records, and all else as it was."""
+        """The model with its level fitted to these records, and all else as it was.
+
+        Raises `MissingDataError` if they are too few for that.
+        """
         self._require_kind(data)
         return self._recalibrate(model, data)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from ..errors import MissingDataError
 from ..features.case_mix import FEWEST_PATIENTS
 from ..records import Cohort
 from ..scores.hourly import Hourly, as_known
@@ -13,6 +14,7 @@ from ..stats.logistic import logit, sigmoid
 from ..stats.splits import still_in_unit
 from .claims import Claims
 
+TOO_FEW_DEATHS = f"Recalibrating needs {FEWEST_PATIENTS} deaths, and as many who survived."
 _WIDEST_SHIFT = 50
 
 
@@ -42,14 +44,18 @@ def risk_claims(
     return Claims(f"{key}_{hour}h", name, "risk", "SOFA", rows.reset_index(drop=True), left_out)
 
 
-def odds_shift(rows: pd.DataFrame) -> float | None:
-    """What to add to the log odds of a risk's rows, for as many to be expected as were observed.
+def can_shift(rows: pd.DataFrame) -> bool:
+    """Whether enough patients had the outcome of a risk's rows, and enough were spared it."""
+    return all(
+        rows.patient_id[rows.observed == side].nunique() >= FEWEST_PATIENTS for side in (0, 1)
+    )
 
-    None if too few patients had the outcome, or too few were spared it.
-    """
+
+def odds_shift(rows: pd.DataFrame) -> float:
+    """What to add to a risk's log odds, for as many to be expected as were observed."""
     from scipy.optimize import brentq
 
-    if min(rows.patient_id[rows.observed == side].nunique() for side in (0, 1)) < FEWEST_PATIENTS:
-        return None
+    if not can_shift(rows):
+        raise MissingDataError(TOO_FEW_DEATHS)
     log_odds, events = logit(rows.predicted.to_numpy(), margin=1e-12), rows.observed.sum()
     return brentq(lambda by: sigmoid(log_odds + by).sum() - events, -_WIDEST_SHIFT, _WIDEST_SHIFT)

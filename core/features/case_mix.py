@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ import pandas as pd
 
 from ..concepts.variables import VARIABLES
 from ..outcomes import deaths_in, recorded_places
-from ..records import Cohort, Dataset
+from ..records import Cohort, Dataset, SampleTable
 from ..scores.summary import stay_summary
 from ..scores.treatment import NOREPINEPHRINE_PER_UNIT
 from .batches import stay_batches
@@ -20,6 +21,7 @@ FEWEST_PATIENTS = 10
 """No figure that leaves a workspace in a model file rests on fewer."""
 MEASURED = "measured/"
 """Starts the key of the share of stays that have a variable."""
+_KNOWN_LABELS = re.compile(r"age|sofa(_[a-z]+)?|(survival|followed)_days", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -39,15 +41,19 @@ def case_mix(data: Dataset) -> tuple[Trait, ...]:
     if isinstance(data, Cohort):
         columns, patients = _of_stays(data), data.stays.patient_id.to_numpy()
     else:
-        numbers = data.labels.select_dtypes("number")
-        columns = ((str(name), str(name), numbers[name]) for name in numbers)
-        patients = numbers.index.to_numpy()
+        ids = data.labels.index.to_series()
+        columns, patients = (
+            _of_samples(data),
+            data.labels.get("patient_id", ids).fillna(ids).to_numpy(),
+        )
     found = []
     for key, label, column in columns:
         values = pd.Series(column).to_numpy(float, na_value=np.nan)
         known = ~np.isnan(values)
         is_share = bool(np.isin(values[known], (0, 1)).all())
-        groups = (values == 0, values == 1) if is_share else (known,)
+        # Where nearly all have one value, the mean would give away those of the others.
+        unusual = known & (values != pd.Series(values).median())
+        groups = (values == 0, values == 1) if is_share else (known, unusual)
         if known.any() and all(_hides_each(patients[group]) for group in groups):
             mean, sd = (float(f"{of(values[known]):.4g}") for of in (np.mean, np.std))
             found.append(Trait(key, label, mean, sd, int(known.sum()), is_share))
@@ -74,6 +80,13 @@ def _digest(words: Iterable[object]) -> str:
 
 def _hides_each(patients: np.ndarray) -> bool:
     return not 0 < len(pd.unique(patients)) < FEWEST_PATIENTS
+
+
+def _of_samples(table: SampleTable) -> Iterator[tuple[str, str, pd.Series | np.ndarray]]:
+    """Yes/no labels and the known ones, since any other number may be an id or a date."""
+    for name, column in table.labels.select_dtypes("number").items():
+        if _KNOWN_LABELS.fullmatch(label := str(name)) or column.dropna().isin((0, 1)).all():
+            yield label, label, column
 
 
 def _of_stays(cohort: Cohort) -> Iterator[tuple[str, str, pd.Series | np.ndarray]]:

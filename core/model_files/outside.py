@@ -1,5 +1,6 @@
 """Model files that come from, or go to, someone else."""
 
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +9,8 @@ from ..analyses.interface import FittedModel
 from ..analyses.registry import analysis_of
 from ..errors import AtlasError, MissingDataError
 from ..records import SampleTable
-from .archive import MOST_BYTES, ModelFileError, damaged, pack, unpack
+from ..scratch import scratch
+from .archive import MOST_BYTES, ModelFileError, damaged, is_model_file, pack, unpack
 
 
 def checked(content: bytes, name: str) -> FittedModel:
@@ -29,6 +31,10 @@ def checked(content: bytes, name: str) -> FittedModel:
 
 
 def read_model(path: Path) -> FittedModel:
+    if path.is_dir():
+        raise ModelFileError(
+            f"{path} is a folder. If it is a model that was unzipped, zip it again."
+        )
     try:
         with path.open("rb") as file:
             return checked(file.read(MOST_BYTES + 1), str(path))
@@ -37,7 +43,18 @@ def read_model(path: Path) -> FittedModel:
 
 
 def write_model(model: FittedModel, path: Path) -> None:
+    """Only an earlier model file is replaced, and only by a whole one."""
+    content, target = pack(model), path.resolve()
     try:
-        path.write_bytes(pack(model))
+        if target.exists() and not (
+            target.is_file() and (target.stat().st_size == 0 or is_model_file(target))
+        ):
+            raise AtlasError(f"{path} exists and is not a model file. Choose another name.")
+        with scratch(target.parent) as folder:
+            with (draft := folder / "draft.zip").open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
     except OSError as error:
         raise AtlasError(f"{path} cannot be written: {error.strerror}.") from None

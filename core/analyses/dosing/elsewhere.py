@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...errors import MissingDataError
 from ...features.case_mix import FEWEST_PATIENTS
 from ...records import Cohort
 from ..claims import Claims
@@ -49,7 +50,9 @@ def recalibrate(model: Model, data: Cohort) -> Model:
     """The forecast moves by its mean error. Its intervals and the explorer stay as they are."""
     steps, forecaster = steps_of(sampled(data, model.settings)), model.forecaster
     if len(np.unique(steps.patient)) < FEWEST_PATIENTS:
-        return model
+        raise MissingDataError(
+            f"Recalibrating needs {FEWEST_PATIENTS} patients with a SOFA {STEP_HOURS} hours on."
+        )
     for _ in range(_LEVELLING_ROUNDS):
         error = np.mean(steps.next_sofa - forecaster(steps.starts)[0])
         bias = forecaster.ensemble.output_bias + float(error)

@@ -9,8 +9,10 @@ import pandas as pd
 
 from ...errors import MissingDataError
 from ...features.case_mix import FEWEST_PATIENTS
+from ...scores.sofa import ORGANS
 from .database import Peers, illest
 from .model import Model
+from .panels import Panel
 
 _STEPS = 20
 _STEPS_OF_A_SCORE = 2
@@ -25,13 +27,10 @@ def shareable(model: Model) -> Model:
     database = [_in_cells(model, peers, rows) for peers, rows in _rows_to_share(model)]
     if not database:
         raise MissingDataError(f"A family's file needs {FEWEST_PATIENTS} patients at some hour.")
-    axes, classifiers = (
-        tuple(replace(panel, roc=pd.DataFrame()) for panel in panels)
-        for panels in (space.axes, space.classifiers)
-    )
+    axes, classifiers = (tuple(map(_bare, panels)) for panels in (space.axes, space.classifiers))
     return replace(
         model,
-        space=replace(space, folds={}, axes=axes, classifiers=classifiers),
+        space=replace(space, folds={}, possible_axes={}, axes=axes, classifiers=classifiers),
         database=tuple(database),
         owners={},
         subphenotypes=groups
@@ -53,6 +52,14 @@ def cell_numbers(points: np.ndarray) -> np.ndarray:
         along = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -1]
         parts += np.split(rows[np.argsort(along, kind="stable")], [cells // 2 * len(rows) // cells])
     return numbers
+
+
+def _bare(panel: Panel) -> Panel:
+    """The two values of a user's own label may be dates, or the names of two doctors."""
+    contrast = panel.contrast
+    if contrast.name not in ORGANS:
+        contrast = replace(contrast, case=1, control=0)
+    return replace(panel, contrast=contrast, roc=pd.DataFrame())
 
 
 def _rows_to_share(model: Model) -> list[tuple[Peers, np.ndarray]]:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
-from ...features.case_mix import FEWEST_PATIENTS
 from ...features.inputs import variables_behind
 from ...records import Dataset, SampleTable
 from ..claims import Claims
@@ -48,11 +47,7 @@ def recalibrate(model: Model, data: Dataset) -> Model:
         raise MissingDataError(
             f"This model foretells death {model.horizon.words}, which these records do not hold."
         )
-    if (shift := odds_shift(_deaths(model, data, model.horizon.name).rows)) is None:
-        raise MissingDataError(
-            f"Recalibrating needs {FEWEST_PATIENTS} deaths, and as many who survived."
-        )
-    ratio = float(np.exp(shift))
+    ratio = float(np.exp(odds_shift(_deaths(model, data, model.horizon.name).rows)))
     database = (replace(peers, odds_ratio=peers.odds_ratio * ratio) for peers in model.database)
     return replace(model, database=tuple(database))
 

@@ -8,12 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...errors import MissingDataError
 from ...features.inputs import variables_behind
 from ...outcomes import counted_deaths
 from ...records import Cohort
 from ...scores.hourly import as_known
 from ..claims import Claims
-from ..risk_claims import odds_shift, risk_claims, rows_at
+from ..risk_claims import TOO_FEW_DEATHS, can_shift, odds_shift, risk_claims, rows_at
 from .forecast_evaluation import MODELS
 from .forecasts import PAPER_VARIABLES, TARGETS, Forecast, Inputs, outcome_of, target_title
 from .model import Model
@@ -37,8 +38,12 @@ def claims(model: Model, data: Cohort) -> list[Claims]:
 
 def recalibrate(model: Model, data: Cohort) -> Model:
     """Each chance moves by its own odds. The states and the policy stay as they are."""
+    if not model.forecasts:
+        raise MissingDataError("This model gives no chances, so it has no level to recalibrate.")
     forecasts = tuple(_levelled(forecast, data) for forecast in model.forecasts)
-    return model if forecasts == model.forecasts else replace(model, forecasts=forecasts)
+    if forecasts == model.forecasts:
+        raise MissingDataError(TOO_FEW_DEATHS)
+    return replace(model, forecasts=forecasts)
 
 
 def shareable(model: Model) -> Model:
@@ -47,10 +52,11 @@ def shareable(model: Model) -> Model:
 
 
 def _levelled(forecast: Forecast, data: Cohort) -> Forecast:
+    """A length of stay that too few had keeps its chance. Too few deaths are refused."""
     shifts = {
-        column: forecast.odds_shifts.get(column, 0.0) + shift
+        column: forecast.odds_shifts.get(column, 0.0) + odds_shift(one.rows)
         for column, one in _claims(forecast, data)
-        if (shift := odds_shift(one.rows)) is not None
+        if can_shift(one.rows) or (column == "death" and len(one.rows))
     }
     return replace(forecast, odds_shifts=forecast.odds_shifts | shifts) if shifts else forecast
 

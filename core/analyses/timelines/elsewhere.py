@@ -11,7 +11,7 @@ from ...records import Cohort
 from ...scores.hourly import as_known
 from ...stats.logistic import logit, sigmoid
 from ..claims import Claims
-from ..risk_claims import odds_shift, risk_claims, rows_at
+from ..risk_claims import TOO_FEW_DEATHS, odds_shift, risk_claims, rows_at
 from .clustering import Clustering
 from .death_rates import OUTCOME_HOUR
 from .fuzzy import FuzzySets
@@ -41,10 +41,13 @@ def claims(model: Model, data: Cohort) -> list[Claims]:
 
 def recalibrate(model: Model, data: Cohort) -> Model:
     """The death rates move together. The clusters stay as they are."""
-    found = claims(model, data)
-    if not found or (shift := odds_shift(found[0].rows)) is None:
-        return model
-    rates = sigmoid(logit(np.array(model.death_rates)) + shift)
+    if not model.death_rates:
+        raise MissingDataError(
+            "This model gives no death rates, so it has no level to recalibrate."
+        )
+    if not (found := claims(model, data)):
+        raise MissingDataError(TOO_FEW_DEATHS)
+    rates = sigmoid(logit(np.array(model.death_rates)) + odds_shift(found[0].rows))
     return replace(model, death_rates=tuple(rates.tolist()))
 
 

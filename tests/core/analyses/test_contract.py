@@ -241,6 +241,8 @@ def test_claims_are_whole_and_a_recalibrated_model_is_still_a_file(analysis, mod
         assert one.kind == "amount" or set(rows.observed) <= {0, 1}
         assert one.kind != "risk" or rows.predicted.between(0, 1).all()
     assert len({one.key for one in claims}) == len(claims) > 0
+    with pytest.raises(MissingDataError, match=r"10 (patients|deaths)"):
+        analysis.recalibrate(shared, elsewhere.select(elsewhere.stays.stay_id[:9]))
     again = unpack(pack(analysis.recalibrate(shared, elsewhere)))
     assert pack(again) != pack(shared)
     assert len(analysis.predict(again, elsewhere.select(elsewhere.stays.stay_id[:2])))

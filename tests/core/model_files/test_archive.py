@@ -1,7 +1,9 @@
 """A file that is not a whole model is refused, with the cause."""
 
+import errno
 import io
 import json
+import os
 import pickle
 import zipfile
 from dataclasses import dataclass, replace
@@ -13,12 +15,14 @@ import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 import core
-from core.analyses import warning
+from core.analyses import family, warning
+from core.analyses.interface import Card
 from core.errors import AtlasError
 from core.features.case_mix import case_mix, roster_of
 from core.model_files import ModelFileError, archive, card_for, checked, pack, unpack
 from core.model_files.values import built, flattened
 from core.simulation import simulate
+from core.simulation.proteomes import simulate_proteomes
 
 
 @pytest.fixture(scope="module")
@@ -36,16 +40,25 @@ def content(fitted, cohort):
     return pack(warning.ANALYSIS.shareable(fitted, card_for("a unit", cohort)))
 
 
-def rewritten(content, index=lambda found: found, **members):
+def rewritten(content, index=None, named=lambda name: [name], **members):
     with zipfile.ZipFile(io.BytesIO(content)) as source:
         parts = {name: source.read(name) for name in source.namelist()}
-    parts["model.json"] = json.dumps(index(json.loads(parts["model.json"])))
+    if index:
+        parts["model.json"] = json.dumps(index(json.loads(parts["model.json"])))
     parts |= {f"arrays/{name[1:]}.npy": body for name, body in members.items()}
     with zipfile.ZipFile(made := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as target:
         for name, body in parts.items():
-            if body is not None:
-                target.writestr(name, body)
+            for path in named(name) if body is not None else ():
+                target.writestr(path, body)
     return made.getvalue()
+
+
+def without(part, field):
+    def edit(index):
+        del index["model"][part][field]
+        return index
+
+    return edit
 
 
 def npy(array):
@@ -111,7 +124,12 @@ class Trap:
         (lambda c: rewritten(c, lambda i: i | {"version": 2}), "newer Sepsis Atlas"),
         (lambda c: rewritten(c, lambda i: i | {"analysis": "os.path"}), "newer Sepsis Atlas"),
         (lambda c: rewritten(c, lambda i: i | {"analysis": "livemap"}), "damaged"),
-        (lambda c: rewritten(c, _0=None), "an array is missing"),
+        (lambda c: rewritten(c, named=lambda name: [f"a/{name}", f"b/{name}"]), "one model.json"),
+        (lambda c: rewritten(c, _0=npy(np.full(3, np.nan))), "damaged"),
+        (lambda c: rewritten(c, _0=npy(np.full(3, -30.0))), "changed after it was written"),
+        (lambda c: rewritten(c, without("settings", "burden")), "changed after it was written"),
+        (lambda c: rewritten(c, without("training", "card")), "changed after it was written"),
+        (lambda c: rewritten(c, _0=None), "arrays/0.npy is missing"),
         (lambda c: rewritten(c, _0=npy(np.array([Trap()]))), "damaged"),
         (lambda c: rewritten(c, _0=npy(np.array(["a"]))), "holds no numbers"),
         (lambda c: rewritten(c, _1=npy(np.ones((3, 2, 5)))), "damaged"),
@@ -124,6 +142,45 @@ def test_a_spoilt_file_is_refused_with_the_cause(content, spoil, cause, monkeypa
     monkeypatch.setattr(archive, "MOST_UNPACKED_BYTES", 1 << 20)
     with pytest.raises(ModelFileError, match=f"^sent.zip .*{cause}"):
         checked(spoil(content), "sent.zip")
+
+
+@pytest.mark.parametrize(
+    "named",
+    [
+        lambda name: [f"warning 2/{name}", f"__MACOSX/warning 2/._{name}"],
+        lambda name: [f"warning/{name}".replace("/", "\\")],
+    ],
+    ids=["Finder", "PowerShell"],
+)
+def test_a_file_that_was_unzipped_and_zipped_again_is_the_same_model(content, named):
+    assert pack(unpack(rewritten(content, named=named))) == content
+
+
+@pytest.mark.parametrize("title", ["", "a\0b", "two\nlines", "\udcff", "x" * 201])
+def test_a_title_is_one_short_line_that_any_database_can_hold(title):
+    with pytest.raises(AtlasError, match="one line of 1 to 200"):
+        Card(title, (), (), "")
+
+
+def test_writing_replaces_only_a_model_and_only_by_a_whole_one(content, tmp_path, monkeypatch):
+    model, file, records = unpack(content), tmp_path / "model.zip", tmp_path / "records.zip"
+    with zipfile.ZipFile(records, "w") as zipped:
+        zipped.writestr("stays.csv", "stay_id")
+    for taken in (records, tmp_path):
+        with pytest.raises(AtlasError, match="exists and is not a model file"):
+            core.save_model(model, taken)
+    file.write_bytes(earlier := rewritten(content, named=lambda name: [f"earlier/{name}"]))
+
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as disk, pytest.raises(AtlasError, match="No space left"):
+        disk.setattr(os, "fsync", full)
+        core.save_model(model, file)
+    assert file.read_bytes() == earlier
+    core.save_model(model, file)
+    assert file.read_bytes() == content
+    assert set(tmp_path.glob("*.zip")) == {file, records}
 
 
 def test_a_changed_byte_is_refused_or_changes_nothing(content):
@@ -160,3 +217,24 @@ def test_the_case_mix_leaves_out_what_few_patients_have_or_lack(cohort):
     assert traits(30)["age"].mean == pytest.approx(cohort.stays.age.mean(), abs=0.01)
     assert "female" not in traits(9)
     assert "female" not in traits(141)
+
+
+def test_no_id_date_or_name_among_the_labels_of_samples_leaves():
+    table = simulate_proteomes(80, 60).table
+    each = np.arange(len(table))
+    labels = table.labels[["sepsis", "survival_days", "followed_days"]].assign(
+        patient_id=(each // 2).astype(str),
+        drawn=20240105.0,
+        record=7_654_000.0 + each,
+        run=np.where(each % 4 < 2, "2024-01-05", "2024-02-09"),
+        doctor=np.where(each % 8 < 4, "Doctor A", "Doctor B"),
+        transplant=(each < 12) * 1.0,  # twelve samples, of six patients
+        sofa_liver=(each == 0) * 4.0,
+    )
+    table = replace(table, labels=labels)
+    shared = family.ANALYSIS.shareable(family.fit(table), card_for("a unit", table))
+    text = zipfile.ZipFile(io.BytesIO(pack(shared))).read("model.json").decode()
+    assert "axis_run" in shared.space.axis_columns
+    assert not [word for word in ("2024-0", "Doctor A", "Doctor B") if word in text]
+    traits = {trait.key for trait in shared.training.card.case_mix}
+    assert {"sepsis"} <= traits <= {"sepsis", "survival_days", "followed_days"}

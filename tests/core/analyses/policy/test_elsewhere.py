@@ -69,7 +69,10 @@ def test_claims_are_what_predict_prints_and_recalibrating_levels_them(model):
     assert printed.set_index("stay_id").death[after.stay_id].tolist() == pytest.approx(
         after.predicted.tolist()
     )
-    assert ANALYSIS.recalibrate(model, other.select(other.stays.stay_id[:9])) is model
+    died = other.stays.hospital_death.fillna(False).astype(bool)
+    nine_deaths = other.select(other.stays.stay_id[~died | (died.cumsum() < 10)])
+    with pytest.raises(MissingDataError, match="10 deaths"):  # though the long stays are enough
+        ANALYSIS.recalibrate(model, nine_deaths)
 
 
 def test_damaged_transitions_are_refused(model):
