@@ -7,7 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from ...concepts.antibiotics import ANTIBIOTICS
 from ...errors import AtlasError
+from ...features.case_mix import FEWEST_PATIENTS
 from ...records import Cohort, spans
 from ...scores.antibiotic_readings import antibiotic_readings
 from ...scores.covering import cover_argmax
@@ -34,7 +36,9 @@ class Regimens:
             if drug not in given:
                 common = ", ".join(list(given)[:10])
                 raise AtlasError(f"Nobody in this cohort had {drug!r}. Its commonest: {common}.")
-        return cls(chosen or tuple(given)[:MOST_DRUGS])
+        # A word that the dictionary lacks may be a note about one patient.
+        named = [drug for drug in given if drug in ANTIBIOTICS or given[drug] >= FEWEST_PATIENTS]
+        return cls(chosen or tuple(named[:MOST_DRUGS]))
 
     def __len__(self) -> int:
         return 2 ** len(self.drugs) + 1

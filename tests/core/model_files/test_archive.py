@@ -220,7 +220,7 @@ def test_the_case_mix_leaves_out_what_few_patients_have_or_lack(cohort):
 
 
 def test_no_id_date_or_name_among_the_labels_of_samples_leaves():
-    table = simulate_proteomes(80, 60).table
+    table = simulate_proteomes(80, 100).table
     each = np.arange(len(table))
     labels = table.labels[["sepsis", "survival_days", "followed_days"]].assign(
         patient_id=(each // 2).astype(str),

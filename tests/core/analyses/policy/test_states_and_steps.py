@@ -130,6 +130,14 @@ def test_comfort_care_is_no_decision_yet_its_death_counts():
     assert STATES[steps.next_state[1]] == "Death"
 
 
+def test_a_word_that_is_no_known_drug_needs_ten_stays_to_become_an_action():
+    def drugs(stays):
+        charts = [chart("1 antibiotic newmycin", stay=f"S{at}") for at in range(stays)]
+        return Regimens.of(Cohort.joined([*charts, chart("1 antibiotic cefepime", stay="T")])).drugs
+
+    assert (drugs(9), drugs(10)) == (("cefepime",), ("newmycin", "cefepime"))
+
+
 def test_the_five_commonest_drugs_give_33_actions():
     drugs = ["linezolid", "cefepime", "vancomycin", "meropenem", "cefazolin", "colistin"]
     stays = [
