@@ -65,7 +65,6 @@ class Backlog:
             lost = desk.waiting.trim(now - WAITING_DAYS * DAY, MOST_OF_ONE, MOST_WAITING)
             self._count_lost(UNMAPPED, lost)
             self._trimmed = now
-        desk.tallies.write()
 
     def tidy(self) -> None:
         tallies, now = self._desk.tallies, self._desk.clock()

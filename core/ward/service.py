@@ -131,6 +131,7 @@ class Wards:
             ("loading the models", self.models.advance, PAUSE_SECONDS),
             ("watching the folder", look, PAUSE_SECONDS),
             ("bringing waiting rows through", self.backlog.step, 2 * PAUSE_SECONDS),
+            ("writing the feed's counts", self.intake.desk.tallies.write, 1),
             ("deleting what has had its time", self.tidy, _TIDY_SECONDS),
         ):
             thread = threading.Thread(target=self._repeat, args=duty, daemon=True)

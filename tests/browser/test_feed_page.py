@@ -10,7 +10,7 @@ def test_an_admin_maps_a_code_moves_the_mapping_and_chooses_the_wards(visit, tmp
     hospital = Hospital()
     unknown = row("Krea", 177, 11, unit="umol/L"), row("ventilation", "+zorb", 11)
     hospital.offer(*admission(), *admission("B", ward="Renal"), *unknown)
-    hospital.wards.backlog.step()
+    hospital.wards.intake.desk.tallies.write()
     hospital.listen()
     page = visit(f"{hospital.url}/admin/feed")
     page.on("dialog", lambda dialog: dialog.accept())

@@ -12,8 +12,6 @@ RESULT = "HL7/"
 """How each of their ids begins. That of a result or a dose holds across its patient's stays."""
 OPENS, MOVES, IF_ADMITTED = "admission", "transfer", "if admitted"
 """The `detail` of a row that tells of the event itself, or ends only a stay that there is."""
-LEFT = "left the wards"
-"""The `detail` of a discharge that was sent as a transfer."""
 _PLACES = ("ward", "bed")
 
 
@@ -91,8 +89,7 @@ def _put(row: Row, replaced: list[Row], episode: list[Row]) -> list[Row]:
 
 def _returns(row: Row, ending: Row) -> bool:
     """Whether it places the patient again, and is no mere update of a visit that is over."""
-    moves = row.detail == MOVES or ending.detail == LEFT
-    return row.variable in _PLACES and moves and _is_later(row, ending)
+    return row.variable in _PLACES and row.detail == MOVES and _is_later(row, ending)
 
 
 def _in_one_place(episode: list[Row]) -> list[Row]:

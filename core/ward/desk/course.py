@@ -17,7 +17,7 @@ from ...sources.plain.rows import Rows
 from ...store.people import instant
 
 MOVES = ("admitted", "ward", *ENDINGS)
-LEFT, _UNCHOSEN = "left the wards", "ward not chosen"
+_LEFT, _UNCHOSEN = "left the wards", "ward not chosen"
 """The `detail` of the rows by which we end a stay."""
 
 
@@ -113,10 +113,10 @@ def mending(rows: Sequence[Row], chosen: Collection[str]) -> Iterator[Row]:
     if placed not in left:
         yield ending
         return
-    yield ending._replace(variable="outcome", text="discharged", detail=LEFT)
+    yield ending._replace(variable="outcome", text="discharged", detail=_LEFT)
     # So that it is listed with the ended stays of the ward that it left.
     ward = [row.text for row in wards if is_in(row, chosen)][-1]
-    yield ending._replace(variable="ward", text=ward, detail=LEFT)
+    yield ending._replace(variable="ward", text=ward, detail=_LEFT)
 
 
 def is_in(row: Row, chosen: Collection[str]) -> bool:
@@ -130,7 +130,7 @@ def _standing(rows: Sequence[Row]) -> list[Row]:
 
 
 def _is_ours(row: Row) -> bool:
-    return row.detail in (LEFT, _UNCHOSEN)
+    return row.detail in (_LEFT, _UNCHOSEN)
 
 
 def _when(row: Row) -> float:

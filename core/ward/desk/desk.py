@@ -40,11 +40,8 @@ class Desk:
         now = self.clock()
         self.tallies.add(MESSAGES, sender, kind, now)
         self.tallies.add(MINUTES, sender, str(int(now // 60)), now)
-        self.count_rejections(sender, reasons)
-
-    def count_rejections(self, sender: str, reasons: Iterable[str]) -> None:
         for reason in reasons:
-            self.tallies.add(REJECTIONS, sender, cause_of(reason), self.clock())
+            self.tallies.add(REJECTIONS, sender, cause_of(reason), now)
 
     def count_stored(self, batch: Batch, received: float) -> None:
         for variable, count in Counter(row.variable for row in batch.rows).items():

@@ -149,7 +149,7 @@ def test_senders_are_counted_and_a_kind_of_row_that_stops_is_overdue(server):
     server.offer(*admission(), row("blood_culture", "pending"), row("map", 9000, 1))
     server.hours += 80
     server.offer(observation("m", 70, 80), form="fhir")
-    server.wards.backlog.step()
+    desk.tallies.write()
     (sender,) = traffic.senders(desk)
     assert sender == ("engine", server.now, 1 / 9, {"FHIR": 1, "JSON": 1}, 1)
     assert [one.label for one in desk.tallies.of("rejections")] == ["implausible value"]

@@ -84,7 +84,9 @@ def test_what_was_held_too_long_is_counted(unit):
     screens(unit)
     unit.send(*admission())
     assert screens(unit) == {"North": ["A"]} and pressures(unit) == []
-    assert [one[2:4] for one in unit.wards.intake.desk.tallies.of("lost")] == [("elsewhere", 1)]
+    tallies = unit.wards.intake.desk.tallies
+    tallies.write()
+    assert [one[2:4] for one in tallies.of("lost")] == [("elsewhere", 1)]
 
 
 def test_stays_already_stored_leave_the_screen_and_a_slip_can_be_undone(server):
