@@ -149,11 +149,8 @@ class Gate:
         refused = bool(faulty) and not useful and not elsewhere
         rows = [*batch.rows, *placed, *self._notes(batch, ward)]
         if rows or not (refused or elsewhere):
-            wards = (
-                [ward]
-                if ward
-                else wards_of([row for _, row in useful], self._places.ward_on_screen)
-            )
+            locate = self._places.ward_on_screen
+            wards = [ward] if ward else wards_of([row for _, row in useful], locate)
             keys = set() if refused else set(map(ward_key, set(wards)))
             self._journal.append(rows, self._clock(), sender, keys, also)
         elif also:
