@@ -29,11 +29,10 @@ from server.mllp import listening
 from server.mllp_access import Admission
 
 service.PAUSE_SECONDS = 0.01  # so that a kill is as likely to hit the check as the queue
-workspace = Workspace()
-wards = service.Wards(workspace)
-workspace.database.dispose()
+Workspace().database.dispose()
 for _ in sys.stdin:
     if not (life := os.fork()):
+        wards = service.Wards(Workspace())
         wards.start()
         with listening(wards.messages, Admission(), int(sys.argv[1])):
             threading.Event().wait()
