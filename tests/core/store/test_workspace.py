@@ -24,8 +24,8 @@ def test_refuses_contents_that_others_could_have_planted(tmp_path):
 
 
 def test_leaves_a_newer_format_alone(tmp_path):
-    (tmp_path / "format").write_text("3\n")
-    with pytest.raises(AtlasError, match="has format '3'"):
+    (tmp_path / "format").write_text("4\n")
+    with pytest.raises(AtlasError, match="has format '4'"):
         Workspace(tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["format"]
 
