@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...errors import MissingDataError
 from ...features.batches import stay_batches
 from ...progress import Progress, part_of
 from ...records import Cohort
@@ -95,6 +96,8 @@ def claims(model: Model, cohort: Cohort) -> list[Claims]:
     hours = Hours.of(some)
     if not hours.any_ahead[hours.judged].any():
         return []
+    if hours.unrecorded:
+        raise MissingDataError(f"The warning cannot be tested here. {_blind_spot(hours)}")
     rows = some.stays[["stay_id", "patient_id"]].iloc[hours.stay].reset_index(drop=True)
     rows = rows.assign(
         observed=hours.any_ahead * 1.0, predicted=hours.risk(model.curves), baseline=_news2(some)
@@ -149,7 +152,16 @@ def _judged(
         f"{hours.events.any(axis=1).sum():,} events had one in the 12 h before; in ranking hours "
         f"it is {standing} NEWS2."
     )
+    if hours.unrecorded:
+        verdict, standing = f"These figures do not judge the warning. {_blind_spot(hours)}", None
     return Evaluation(verdict, method, training_on(cohort), figures, _LIMITS, details, standing)
+
+
+def _blind_spot(hours: Hours) -> str:
+    return (
+        f"The records hold no {' and no '.join(hours.unrecorded)}, so a patient who went on to "
+        "need it would count as a false alarm."
+    )
 
 
 def _news2(cohort: Cohort) -> np.ndarray:

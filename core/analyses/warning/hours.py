@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ...scores.readings import HOUR
 from ...scores.spells import hours_since_before
 from ...scores.treatment import comfort_care
 from .curves import Curves, risk_of_any
-from .events import dead, events, followed_by, open_shares
+from .events import EVENTS, dead, events, followed_by, open_shares
 from .settings import HORIZON_HOURS
 from .signs import assessable, severities
 
@@ -63,6 +64,12 @@ class Hours:
     def judged(self) -> np.ndarray:
         """The rows that have both a risk and an outcome."""
         return self.watched & self.settled
+
+    @property
+    def unrecorded(self) -> list[str]:
+        """The supports that nobody ever had, which means that the source does not record them."""
+        never = (self.shares == 1).all(axis=0)
+        return [kind for kind in compress(EVENTS, never) if kind != "death"]
 
     def fit_curves(self, rows: np.ndarray, seed: int) -> Curves:
         rows = rows & self.judged
