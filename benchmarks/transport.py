@@ -1,6 +1,7 @@
 """Each model fitted on one open source, sent through a model file, and tested on the others."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from core.analyses.interface import AnyAnalysis, FittedModel
 from core.analyses.registry import ANALYSES, analysis_named
@@ -25,7 +26,7 @@ _SETTINGS = {"family": {"horizon": "hospital"}}
 
 
 def accuracy() -> Iterator[Measurement]:
-    """A pair is left out if one source cannot fit the model, or the other has too few events."""
+    """A pair is left out if one source cannot fit the model, or the other cannot test it."""
     cohorts = {title: read(data_folder() / path) for title, path in _SOURCES.items()}
     cards = {title: card_for(title, cohort) for title, cohort in cohorts.items()}
     for analysis in map(analysis_named, ANALYSES):
@@ -37,7 +38,8 @@ def accuracy() -> Iterator[Measurement]:
                 continue
             model = unpack(pack(fitted), home)
             for away in (title for title in cohorts if title != home):
-                yield from _leading(analysis, model, cohorts[away], f"{home} to {away}")
+                with suppress(MissingDataError):
+                    yield from _leading(analysis, model, cohorts[away], f"{home} to {away}")
 
 
 def _leading(

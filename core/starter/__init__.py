@@ -15,7 +15,7 @@ from ..records import Dataset
 STARTER = "starter"
 STARTERS = ("livemap", "warning")
 FOLDER = Path(__file__).parent
-_STANDS_IN = "It stands in for a cohort that is too small to fit its own."
+_STANDS_IN = "It is the starter, as the cohort has too few patients or events to fit its own."
 
 
 @cache

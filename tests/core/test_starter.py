@@ -10,6 +10,8 @@ from core.errors import MissingDataError
 from core.features.case_mix import roster_of
 from core.models.sharing import model_named
 from core.progress import quiet
+from core.records import Cohort
+from core.scores.treatment import NOREPINEPHRINE_PER_UNIT
 from core.simulated import store
 from core.simulation import simulate
 from core.sources.reading import read
@@ -35,12 +37,25 @@ def test_the_starter_map_ranks_death_in_a_source_that_it_never_saw(data_folder):
     assert auroc(stays.hospital_death.to_numpy(), stays.distance.to_numpy()) >= 0.79
 
 
+def test_the_map_is_tested_first_at_the_hour_of_its_own_evaluation():
+    whole, model = simulate(40, 0).cohort, starter_model("livemap")
+    keys = [claim.key for claim in livemap.ANALYSIS.claims(model, whole)]
+    assert keys[:2] == ["death_48h", "death_24h"]
+
+
+def test_the_warning_is_not_judged_where_its_events_are_not_recorded():
+    cohort = simulate(40, 0).cohort
+    kept = cohort.events[~cohort.events.variable.isin(list(NOREPINEPHRINE_PER_UNIT))]
+    with pytest.raises(MissingDataError, match="hold no vasopressor, so"):
+        warning.ANALYSIS.claims(starter_model("warning"), Cohort(cohort.stays, kept))
+
+
 @pytest.mark.parametrize("name", STARTERS)
 def test_a_tiny_cohort_gets_the_starter_and_is_told_so(name):
     workspace, analysis, cohort = Workspace(), analysis_named(name), simulate(4, 0).cohort
     store(workspace, "tiny", [cohort])
     model = model_named(workspace, analysis, "tiny")
-    assert "too small" in model.training.summary
+    assert "too few patients" in model.training.summary
     assert "fitted elsewhere" in analysis.cautions(model, cohort)[0]
     starter = model_named(workspace, analysis, "starter")
     assert analysis.predict(model, cohort).equals(analysis.predict(starter, cohort))

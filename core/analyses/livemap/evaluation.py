@@ -30,7 +30,7 @@ from .settings import Settings
 HOUR = 48
 EARLIER_HOURS = (24, 12, 6, 0)
 """For a cohort in which under a quarter of the stays reach `HOUR`."""
-CLAIMED_HOURS = (24, HOUR)
+CLAIMED_HOURS = (HOUR, 24)
 MOST_PATIENTS = 10_000
 HIGH_SOFA = 6
 
@@ -52,8 +52,7 @@ class Details:
 def evaluate(data: Cohort, settings: Settings, progress: Progress) -> Evaluation[Details]:
     """Place each stay with a map fitted on the other folds, and rank death by the distance."""
     cohort = sample_patients(data, MOST_PATIENTS, settings.seed)
-    hour = next((h for h in (HOUR, *EARLIER_HOURS) if still_in_unit(cohort, h).mean() >= 0.25), 0)
-    stays, parts = cohort.stays, []
+    hour, stays, parts = _leading_hour(cohort), cohort.stays, []
     for fold in each_fold(stays.patient_id, settings.seed, part_of(progress, 0, 0.85)):
         try:
             model = fit(cohort.select(stays.stay_id[fold.train]), settings)
@@ -70,7 +69,8 @@ def evaluate(data: Cohort, settings: Settings, progress: Progress) -> Evaluation
 def claims(model: Model, cohort: Cohort) -> list[Claims]:
     """That the farther patient is the likelier to die, and that the zone holds the reference."""
     deaths, found = counted_deaths(cohort.stays), []
-    for hour in CLAIMED_HOURS if np.isfinite(deaths.died).any() else ():
+    hours = dict.fromkeys((_leading_hour(cohort), *CLAIMED_HOURS))
+    for hour in hours if np.isfinite(deaths.died).any() else ():
         parts = [at_hour(model, part, hour) for part in stay_batches(cohort)]
         distance = pd.concat(parts).distance.to_numpy()
         outcome = deaths.name[0].upper() + deaths.name[1:]
@@ -79,6 +79,10 @@ def claims(model: Model, cohort: Cohort) -> list[Claims]:
     with suppress(MissingDataError):  # too few patients for a reference
         found += [_zone_claims(model, cohort)] if found else []
     return found
+
+
+def _leading_hour(cohort: Cohort) -> int:
+    return next((h for h in (HOUR, *EARLIER_HOURS) if still_in_unit(cohort, h).mean() >= 0.25), 0)
 
 
 def _zone_claims(model: Model, cohort: Cohort) -> Claims:
