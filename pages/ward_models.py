@@ -66,14 +66,15 @@ def recalibrate(progress: Progress, ward: str) -> str:
     data.require("admin")
     mended = recalibrate_models(data.workspace(), named(ward), progress)
     said = listed([f"the {ANALYSES[name].lower()}" for name in mended]) or "no model"
-    return done(f"recalibrated {said} on the ended stays", ward)
+    return done(f"recalibrated on the ended stays, and put {said} into service", ward)
 
 
 @job(REFIT, WARD, role="admin")
 def refit(progress: Progress, ward: str) -> str:
     data.require("admin")
-    cohort = refit_models(data.workspace(), named(ward), progress)
-    return done(f"kept the ended stays as the cohort {cohort}, and chose its models", ward)
+    cohort, used = refit_models(data.workspace(), named(ward), progress)
+    fate = "and chose its models" if used else "but left the ward's models as they were"
+    return done(f"kept the ended stays as the cohort {cohort}, {fate}", ward)
 
 
 for _widget in (CHECK, RECALIBRATE, REFIT):

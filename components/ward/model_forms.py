@@ -30,7 +30,8 @@ def model_cards() -> html.Div:
         REFIT.layout("Refit on them", primary=False),
         html.P(
             "Recalibrating sets the map's zone and the warning's level and threshold. Refitting "
-            "keeps the stays as a cohort, and uses its models. Either changes the ward at once.",
+            "keeps the stays as a cohort, and uses its models. Either changes the ward at once, "
+            "unless it warns of less shock in those stays, or a recalibration did not help.",
             className="note",
         ),
     )

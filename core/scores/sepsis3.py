@@ -96,11 +96,16 @@ def sepsis_flags(hourly: Hourly) -> pd.DataFrame:
     suspicions = suspected_infections(hourly)
     suspected = _from_row_on(hourly, _row_of_suspicion(hourly, suspicions))
     sepsis = _from_row_on(hourly, sepsis_onsets(hourly).row.to_numpy())
-    raised = points("septic_shock", "lactate", hourly.for_banding("lactate")) > 0
-    shock = sepsis & raised & on_vasopressor(hourly)
+    shock = sepsis & in_shock(hourly)
     return pd.DataFrame(
         {"suspected_infection": suspected, "sepsis3": sepsis, "septic_shock": shock}
     )
+
+
+def in_shock(hourly: Hourly) -> np.ndarray:
+    """On a vasopressor with a raised lactate, whatever the cause."""
+    raised = points("septic_shock", "lactate", hourly.for_banding("lactate")) > 0
+    return raised & on_vasopressor(hourly)
 
 
 def not_cancelled(hourly: Hourly, cultures: Readings) -> Readings:

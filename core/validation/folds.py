@@ -33,6 +33,8 @@ class Recalibration:
     before: Evaluation[Details]
     after: Evaluation[Details]
     """On held-out patients."""
+    standing: Verdict | None
+    """Against the original; None where no figure could show a gain."""
 
 
 def recalibrate(
@@ -64,7 +66,8 @@ def recalibrate(
     method = "Five folds by patient, each predicted by the model recalibrated on the other four."
     details = replace(before.details, fitted_on=card.origin, claims=claims)
     after = evaluation(details, method, mended, before.limits)
-    return Recalibration(mended, _change(before, after), before, after)
+    standing, verdict = _change(before, after)
+    return Recalibration(mended, verdict, before, after, standing)
 
 
 def cross_validated(
@@ -86,7 +89,7 @@ def cross_validated(
         claims = _held_out(fit, data, progress)
         note = "The flow diagram and curves come from a second run, of five folds by patient."
     except MissingDataError as error:
-        claims, note = (), f"There are no curves, as a fold could not be fitted. {error}"
+        claims, note = (), f"There are no curves, as a fold could not be fitted or tested. {error}"
     mix, shares = case_mixes(None, data), input_shares(inputs, None, data)
     details = Details(analysis.name, settings, None, 0, claims, mix, shares, ())
     limits = (*own.limits, note, *[FAVOURED] * any(one.decisions is not None for one in claims))
@@ -113,7 +116,7 @@ def _held_out(
     return judged(pooled, data, part_of(progress, 0.8, 1))
 
 
-def _change(before: Evaluation[Details], after: Evaluation[Details]) -> str:
+def _change(before: Evaluation[Details], after: Evaluation[Details]) -> tuple[Verdict | None, str]:
     """Of the first claim that has a level."""
     earlier = {claim.key: claim for claim in before.details.claims}
     for claim in after.details.claims:
@@ -123,11 +126,11 @@ def _change(before: Evaluation[Details], after: Evaluation[Details]) -> str:
                 by, standing = "Brier score", _by_brier_score(earlier[claim.key].rows, claim.rows)
             else:
                 by, standing = "mean level", _by_bias(old.model, new.model)
-            return (
+            return standing, (
                 f"On held-out patients, the recalibrated model is {standing} the original in {by}. "
                 f"{new.name} went from {number(old.model.value, 2)} to {estimate_text(new.model)}."
             )
-    return "The model was recalibrated, but it only orders patients, so no figure can show a gain."
+    return None, "The recalibrated model only orders patients, so no figure can show a gain."
 
 
 def _by_brier_score(before: pd.DataFrame, after: pd.DataFrame) -> Verdict:

@@ -1,31 +1,40 @@
 """A fed ward's models: the starter, kept files, and their review on the ward's ended stays."""
 
+from contextvars import copy_context
 from dataclasses import replace
+from types import SimpleNamespace
 
-import orjson
 import pytest
 
-from benchmarks.feeding import history
 from components.ward import screen
+from core.access import audit
+from core.access.roles import LOCAL_USER
 from core.analyses import livemap
+from core.backups.backup import backup
+from core.backups.restore import restore
 from core.errors import AtlasError
 from core.importing import delete_cohort
 from core.model_files import card_for
-from core.models.sharing import keep
+from core.models.sharing import Export, keep
 from core.progress import quiet
 from core.simulated import store
 from core.simulation import simulate
 from core.starter import starter_model
+from core.stats.verdict import Verdict
+from core.store.workspace import Workspace
+from core.validation import Recalibration
 from core.ward import review
 from core.ward.setup import choose_files, choose_models, last_review, setups, wards_using
-from tests.feeding import admission, row
+from pages import ward_models
+from server.visit import VISIT, Visit
+from tests.feeding import FedServer, admission, row
 
 SHOCK = {"heart_rate": 132, "map": 52, "resp_rate": 30, "lactate": 6, "norepinephrine": 0.3}
 
 
 @pytest.fixture(scope="module")
 def unit():
-    return replace(simulate(120, 3).cohort, simulated=False)
+    return replace(simulate(160, 3).cohort, simulated=False)
 
 
 def admit_in_shock(server):
@@ -78,7 +87,9 @@ def test_a_simulated_file_or_one_of_another_analysis_is_refused(server, unit):
             choose_files(workspace, "North", files)
 
 
-def test_a_choice_of_an_earlier_release_becomes_files_by_itself(server, unit, monkeypatch):
+def test_a_choice_of_an_earlier_release_becomes_files_that_last(
+    server, unit, monkeypatch, tmp_path
+):
     workspace = server.workspace
     store(workspace, "unit", [unit])
     serving = {"cohort": "unit", "fingerprint": workspace.cohorts.manifest("unit").fingerprint}
@@ -91,28 +102,85 @@ def test_a_choice_of_an_earlier_release_becomes_files_by_itself(server, unit, mo
     admit_in_shock(server)
     server.wards.models.advance()
     delete_cohort(workspace, "unit")
-    later = server.restarted()
+    restore(moved := Workspace(tmp_path / "moved"), backup(workspace, tmp_path))
+    later = FedServer(moved)
     later.wards.refresh()
     assert later.wards.stay("North", "A").models["livemap"].settings.shrinkage == 0.9
     assert "“unit”" in screen.basis(later.wards.board("North"))
 
 
-def test_ended_stays_judge_the_models_and_recalibrate_them_once(server, monkeypatch):
-    workspace, cohort = server.workspace, simulate(90, 3).cohort.known_after(30)
-    for rows in history(cohort, server.now - 3600, [("North", bed) for bed in range(90)]):
-        server.wards.journal.append(rows, server.now)
-    outcomes = simulate(90, 3).cohort.stays.set_index("stay_id").outcome
-    ends = [row("outcome", end, 11, stay) for stay, end in outcomes.items()]
-    server.wards.intake.accept(orjson.dumps(ends), "json", "engine", None)
-    stays = list(review.ended_stays(workspace, "north", quiet))
-    monkeypatch.setattr(review, "ended_stays", lambda *_: stays)
-    with pytest.raises(AtlasError, match="It takes 100 stays, and 90 have ended in North"):
-        review.refit_models(workspace, "North", quiet)
+@pytest.fixture
+def ended(server, unit, monkeypatch):
+    """Stands for the feed's ended stays, which are slow to read."""
+    monkeypatch.setattr(review, "ended_stays", lambda *_: [unit])
+    monkeypatch.setattr(
+        review, "keep_ended_stays", lambda at, name, *_, **__: store(at, name, [unit])
+    )
+    return server.workspace
 
-    monkeypatch.setattr(review, "FEWEST_STAYS", 90)
-    assert "warning" in review.recalibrate_models(workspace, "North", quiet)
-    assert "AUROC" in last_review(workspace.saved, "North")["verdicts"]["warning"]
-    server.wards.refresh()
-    assert "recalibrated on the ward North" in server.wards.board("North").elsewhere["warning"]
-    review.review(workspace, "North", quiet)
-    assert "0 have ended since" in last_review(workspace.saved, "North")["verdicts"]["warning"]
+
+def shifted_warning(by):
+    model = starter_model("warning")
+    return replace(model, curves=replace(model.curves, intercepts=model.curves.intercepts + by))
+
+
+def verdicts(workspace):
+    return last_review(workspace.saved, "North")["verdicts"]
+
+
+def test_the_review_reads_the_stays_that_ended_in_the_ward(server):
+    admit_in_shock(server)
+    server.send(*admission("B", "2"), row("map", 70, 1, "B"), row("outcome", "died", 11, "B"))
+    with pytest.raises(AtlasError, match="It takes 100 stays, and 1 have ended in north"):
+        review.refit_models(server.workspace, "north", quiet)
+
+
+@pytest.mark.parametrize(
+    ("standing", "shift", "used"),
+    [(Verdict.BETTER, 0.1, True), (Verdict.UNCLEAR, 0.1, False), (Verdict.BETTER, -20, False)],
+)
+def test_a_recalibration_serves_only_if_it_helped_and_still_shows_shock(
+    ended, monkeypatch, standing, shift, used
+):
+    mended = shifted_warning(shift)
+    found = Recalibration(mended, "Judged.", SimpleNamespace(verdict="Tested."), None, standing)
+    monkeypatch.setattr(review, "recalibrate", lambda *_: found)
+    monkeypatch.setattr(review, "ON_TILES", ["warning"])
+    assert review.recalibrate_models(ended, "North", quiet) == ["warning"] * used
+    (id,) = ended.models.all()
+    assert setups(ended.saved).of("North").files == ({"warning": id} if used else {})
+    assert ("Not put into service" in verdicts(ended)["warning"]) is not used
+    assert (" 0% have a warning" in verdicts(ended)["warning"]) is (shift < 0)
+
+
+def test_a_file_is_not_checked_on_stays_that_it_may_have_learnt_from(ended, monkeypatch):
+    choose_files(ended, "North", {"livemap": keep(ended, starter_model("livemap"))})
+    monkeypatch.setattr(review, "ON_TILES", ["livemap"])
+    monkeypatch.setattr(review, "on_own_clock", lambda stays, _: stays.ended.max().value)
+    review.review(ended, "North", quiet)
+    assert "0 have ended since" in verdicts(ended)["livemap"]
+
+
+def test_a_refit_that_shows_less_shock_leaves_the_ward_as_it_was(ended, monkeypatch):
+    monkeypatch.setattr(Export, "run", lambda _: shifted_warning(-20))
+    monkeypatch.setattr(review, "ON_TILES", ["warning"])
+    cohort, used = review.refit_models(ended, "North", quiet)
+    assert not used and not setups(ended.saved) and ended.cohorts.names() == [cohort]
+    assert "Not put into service" in verdicts(ended)["warning"]
+
+
+def test_an_admin_checks_recalibrates_and_refits_and_each_is_audited(ended, monkeypatch):
+    def press(job):
+        VISIT.set(Visit(ended, LOCAL_USER, ""))
+        job(quiet, "North")
+        return audit.trail(ended.database).action[0], verdicts(ended)["livemap"]
+
+    monkeypatch.setattr(review, "ON_TILES", ["livemap"])
+    for job, audited, said in (
+        (ward_models.check, "checked the models", "AUROC"),
+        (ward_models.recalibrate, "recalibrated on the ended stays", "On held-out patients"),
+        (ward_models.refit, "and chose its models", "now uses the new model"),
+    ):
+        action, verdict = copy_context().run(press, job)
+        assert audited in action and said in verdict
+    assert [setups(ended.saved).of("North").serving.cohort] == ended.cohorts.names()
