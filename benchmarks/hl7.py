@@ -9,11 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import partial
 from http.client import HTTPConnection
+from itertools import count, islice
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
 from hl7.client import MLLPClient
+from playwright.sync_api import Page
 
 from core.access.tokens import add_token
 from core.records import Cohort
@@ -35,7 +38,9 @@ from .killing import killed
 from .processes import free_port
 from .serving import chromium, serving
 
-KILLS, BEDS, WARDS, A_SECOND, SECONDS = 50, 200, 8, 200, 10
+KILLS, BEDS, WARDS, A_SECOND, SECONDS = 50, 200, 8, 200, 8
+Moments = dict[tuple[int, int], float]
+"""By bed and pulse."""
 _FIRST_PULSE = 301  # above any in the beds' histories
 _AFTER_MIMIC = datetime(2220, 1, 1, tzinfo=UTC).timestamp()  # its dates are shifted
 _PEER = """
@@ -99,42 +104,50 @@ def measure() -> Iterator[Measurement]:
         for rows in history(cohort, time.time(), [(wards[n % WARDS], n) for n in range(BEDS)]):
             journal.append(rows, time.time())
         screens = [add_token(workspace.database, ward, "screen", ward) for ward in wards]
-        with serving(home, "--mllp", str(port)) as url, ThreadPoolExecutor(WARDS) as pool:
-            page = open_screen(browser, url, screens[0])
-            pause, host = page.evaluate("atlasWard.pause") / 1000, url.removeprefix("http://")
-            end = time.time() + SECONDS + 5
-            watching = [
-                pool.submit(watch, HTTPConnection(host), t, pause, end) for t in screens[1:]
-            ]
-            due = _paced(port, stays)
-            seen = {event: at for one in watching for event, at in one.result().items()}
-            drawn = page.evaluate("seen")
-            seen |= {one: drawn[key] for one in due if (key := f"{one[0]} {one[1]}") in drawn}
+        with serving(home, "--mllp", str(port)) as url:
+            page, pulses = open_screen(browser, url, screens[0]), count(_FIRST_PULSE)
+            delays = {
+                beds: _delays(page, screens[1:], partial(_paced, port, stays[:beds], pulses))
+                for beds in (BEDS // 4, BEDS)
+            }
             rate = _flat_out(port, stays, partial(MessageQueue(workspace.database).first, 1))
         peer = _peer(Path(folder, "peer.db"), stays)
     load = f"{BEDS} beds, 7 vitals a message, {WARDS} screens"
     beside = f"python-hl7's server, which only parses, commits and answers: {peer:,.0f}"
     feature = "Messages a second on one connection, each acknowledged before the next"
     yield Measurement(feature, "MLLP", load, rate, "/s", at_least=A_SECOND, beside=beside)
-    # A value that the next one overtook counts until that is shown.
-    delays = [
+    feature = f"From event to screen at {A_SECOND} a second, 95th percentile"
+    for beds, waits in delays.items():
+        median, high = np.percentile(waits, [50, 95])
+        load = f"{beds} of the {BEDS} beds sending, {WARDS} screens"
+        yield Measurement(feature, "page", load, high, "s", 2, beside=f"median {median:.2f} s")
+
+
+def _delays(page: Page, others: list[str], send: Callable[[], Moments]) -> list[float]:
+    """One ward's screen is Chromium. A value that a later one overtook waits for that one."""
+    pause, host = page.evaluate("atlasWard.pause") / 1000, urlsplit(page.url).netloc
+    end = time.time() + SECONDS + 6
+    with ThreadPoolExecutor(WARDS) as pool:
+        watching = [pool.submit(watch, HTTPConnection(host), one, pause, end) for one in others]
+        due = send()
+        seen = {event: at for one in watching for event, at in one.result().items()}
+    drawn = page.evaluate("seen")
+    seen |= {one: drawn[key] for one in due if (key := f"{one[0]} {one[1]}") in drawn}
+    return [
         min((at for (b, p), at in seen.items() if b == bed and p >= pulse), default=end) - sent
         for (bed, pulse), sent in due.items()
     ]
-    median, high = np.percentile(delays, [50, 95])
-    feature = f"From event to screen at {A_SECOND} a second, 95th percentile"
-    yield Measurement(feature, "page", load, high, "s", 2, beside=f"median {median:.2f} s")
 
 
-def _paced(port: int, stays: list[str]) -> dict[tuple[int, int], float]:
-    """When each bed's each pulse was due to be sent."""
+def _paced(port: int, stays: list[str], pulses: Iterator[int]) -> Moments:
+    """When each was due to be sent."""
     start, due, random = time.time() + 1, {}, np.random.default_rng(0)
     with MLLPClient("127.0.0.1", port) as client:
-        for number in range(A_SECOND * SECONDS):
-            bed, pulse = number % BEDS, _FIRST_PULSE + number // BEDS
-            due[bed, pulse] = start + number / A_SECOND
-            time.sleep(max(due[bed, pulse] - time.time(), 0))
-            _send(client, _monitored(stays[bed], due[bed, pulse], pulse, random))
+        for pulse in islice(pulses, A_SECOND * SECONDS // len(stays)):
+            for bed, stay in enumerate(stays):
+                due[bed, pulse] = moment = start + len(due) / A_SECOND
+                time.sleep(max(moment - time.time(), 0))
+                _send(client, _monitored(stay, moment, pulse, random))
     return due
 
 
