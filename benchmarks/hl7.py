@@ -106,6 +106,8 @@ def measure() -> Iterator[Measurement]:
         screens = [add_token(workspace.database, ward, "screen", ward) for ward in wards]
         with serving(home, "--mllp", str(port)) as url:
             page, pulses = open_screen(browser, url, screens[0]), count(_FIRST_PULSE)
+            _paced(port, stays, islice(pulses, 2))  # while the server still loads its models
+            page.wait_for_selector(f".bed dd:text-is('{_FIRST_PULSE + 1}')", timeout=120_000)
             delays = {
                 beds: _delays(page, screens[1:], partial(_paced, port, stays[:beds], pulses))
                 for beds in (BEDS // 4, BEDS)
