@@ -146,7 +146,9 @@ class WardScreen {
       face.style.removeProperty("--fit");
       delete face.dataset.crowded;
     }
-    for (const face of faces.filter((one) => one.scrollHeight > one.clientHeight)) face.dataset.crowded = "";
+    for (const step of [1, 2]) {
+      for (const face of faces.filter((one) => one.scrollHeight > one.clientHeight)) face.dataset.crowded = step;
+    }
     const shares = faces.map((face) => face.clientHeight / face.scrollHeight);
     faces.forEach((face, at) => shares[at] < 1 && face.style.setProperty("--fit", shares[at] * 0.97));
   }

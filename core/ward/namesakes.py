@@ -7,6 +7,8 @@ from functools import lru_cache
 from itertools import combinations
 
 _ALIKE = 0.8  # as Smith, Jon and Smyth, John are
+_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+"""Letters that Unicode does not take apart."""
 
 
 @lru_cache(maxsize=64)
@@ -33,5 +35,5 @@ def _family(name: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    letters = unicodedata.normalize("NFKD", text.casefold())
+    letters = unicodedata.normalize("NFKD", text.casefold().translate(_PLAIN))
     return re.findall(r"\w+", "".join(c for c in letters if not unicodedata.combining(c)))
