@@ -50,7 +50,7 @@ def ward_screen() -> Response:
     asked, wards = request.args, data.wards()
     names = [name for name, origin in wards.names().items() if _may_see(name, origin)]
     last = asked.get("last") if asked.get("last") in names else None
-    ward = asked.get("ward") or data.identity().ward or last or next(iter(names), None)
+    ward = asked.get("ward") or last or data.identity().ward or next(iter(names), None)
     board = _opened(ward or NO_WARD)
     # The simulated ward gives way to the feed, and so does the empty page before any ward.
     stay = board.ward if ward and ward != STAND_IN else None

@@ -140,7 +140,8 @@ def _declare(
             work = name_work(*given) if shared else None
         except AtlasError:  # such as a form that is half filled in
             work = None
-        for found in jobs_of(data.workspace()).all():
+        # A live patient's page has a widget too, and someone limited to wards has no jobs.
+        for found in jobs_of(data.workspace()).all() if data.may_see_cohorts() else ():
             same = work and not found.ended and work.keys[0] in found.keys
             if same or (place_of(cohort) in found.followers and not _is_old_success(found)):
                 return _news(found)

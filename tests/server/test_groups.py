@@ -17,7 +17,7 @@ from core.errors import AtlasError
 from server.network import Network
 from tests.feeding import FedServer, admission
 from tests.proxy import ROOT, proxy
-from tests.web import bearer, client_of, draw, text_of
+from tests.web import bearer, call, client_of, draw, text_of
 
 MORE = """
 south = { role = "clinician", wards = ["South"] }
@@ -90,6 +90,18 @@ def test_groups_open_their_own_wards_and_only_from_the_proxy(groups_file):
     assert opened(signed("sepsis-research")) == opened(signed("staff")) == []
     assert opened(nurse, environ_overrides={"REMOTE_ADDR": "10.0.0.9"}) == []
     assert "/patients" not in text_of(draw(client, "/", headers=nurse))
+    for last, ward in (("South", "South"), ("East", "North")):
+        assert client.get(f"/api/wards/screen?last={last}", headers=nurse).json["stay"] == ward
+    drawn = ("patient-fit-running.id", ""), ("view-cohort.data", "")
+    assert (
+        call(
+            client, "patient-fit-looked.data", drawn[0], states=[drawn[1]] * 2, headers=nurse
+        ).status_code
+        == 200
+    )
+    for name in ("x" * 101, "a\x7fb"):
+        assert opened(signed("south", name)) == []
+    assert opened(signed(" ,, South ,", "DOM\\Åse <b>".encode().decode("latin-1"))) == ["South"]
     assert "icu-doctors" in text_of(draw(client, "/admin", headers=signed("atlas-admins")))
     assert "u1" in set(audit.trail(fed.workspace.database).who)
 
