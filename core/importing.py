@@ -6,6 +6,7 @@ from dataclasses import replace as changed
 from pathlib import Path
 from typing import Any
 
+from .access.signing import pseudonyms
 from .cohorts.uploads import forget_uploads_of
 from .progress import part_of
 from .records import Dataset
@@ -29,7 +30,8 @@ def import_path(
     details: dict[str, Any] | None = None,
 ) -> Manifest:
     options, report = options or ReadOptions(), ImportReport()
-    reading = changed(options, progress=part_of(options.progress, 0, _SHARE_READING))
+    progress = part_of(options.progress, 0, _SHARE_READING)
+    reading = changed(options, progress=progress, pseudonym=pseudonyms(workspace.database))
 
     def batches() -> Iterator[Dataset]:
         yield from read_batches(path, reading, report)

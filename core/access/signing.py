@@ -1,6 +1,8 @@
 """The key that signs what a browser holds for the server, such as the handle of a job."""
 
+import hashlib
 import secrets
+from collections.abc import Callable
 
 import sqlalchemy as sa
 
@@ -16,3 +18,11 @@ def signing_key(database: sa.Engine) -> str:
             offer = insert(database, signing_keys).values(id=1, key=secrets.token_hex(32))
             connection.execute(offer.on_conflict_do_nothing())
         return key or connection.execute(query).scalar_one()
+
+
+def pseudonyms(database: sa.Engine) -> Callable[[str], str]:
+    """The same throughout a workspace. Keyed, because record numbers are few enough to try."""
+    key = signing_key(database).encode()
+    return lambda text: hashlib.blake2b(
+        f"patient/{text}".encode(), key=key, digest_size=10
+    ).hexdigest()

@@ -1,6 +1,6 @@
 """What a user can tell a reader."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -33,6 +33,8 @@ class ReadOptions:
     """For text in neither Unicode nor Windows-1252."""
     needed: frozenset[str] | None = None
     """The only variables that the caller will use, so that a reader may pass over the others."""
+    pseudonym: Callable[[str], str] | None = None
+    """For a cohort that will be stored: replaces an id that holds a record number."""
     progress: Progress = quiet
 
     def __post_init__(self) -> None:

@@ -21,6 +21,7 @@ from .plain.checking import Checked
 from .plain.entries import WITHHELD
 from .plain.mapping import Mapping
 from .plain.names import IGNORE, PRESSURES, UREA
+from .plain.pseudonyms import names_a_number
 from .plain.review import Review
 from .plain.tables import (
     check_tables,
@@ -166,7 +167,8 @@ def _columns(checked: Checked) -> Iterator[Understood]:
                 zone = " UTC" if checked.rows.having("clock", "utc").any() else ""
                 becomes = f"{first:%d %b %Y %H:%M} to {last:%d %b %Y %H:%M}{zone}"
             unit = layout.time_unit if role == "time" else ""
-            yield Understood(grid.name, name, role, _first(grid.columns[place]), becomes, unit)
+            example = WITHHELD if names_a_number(name) else _first(grid.columns[place])
+            yield Understood(grid.name, name, role, example, becomes, unit)
 
 
 def _names(checked: Checked) -> Iterator[Understood]:

@@ -46,17 +46,20 @@ class Said(NamedTuple):
 
     @classmethod
     def of(cls, row: Row, now: float) -> Said:
-        text, time = row.text or "", row.known_at or row.time
+        time: float | None = row.known_at or row.time
+        text = row.text or ""
         if row.variable == "born":
-            text, time = _date(row), None
-        subject = (row.event_id or text.casefold()) if row.variable == "allergy" else ""
+            text, time = _date(row), row.revision
+        # Each allergy stands by itself. So does a number, where it alone says whose a stay is.
+        listed = row.variable in (("allergy",) if row.patient_id else ("allergy", "record_number"))
+        subject = (row.event_id or text.casefold()) if listed else ""
         untimed = 0 if row.status == "preliminary" else now  # such a copy gives way to any other
         at = untimed if time is None else instant(time, row.clock)
         key = row.patient_id or "", row.stay_id or "", row.variable or "", subject, time is not None
         return cls(*key, text, row.detail or "", row.status == "retracted", at, now)
 
 
-def instant(seconds: int, clock: str | None) -> float:
+def instant(seconds: float, clock: str | None) -> float:
     """A time with no offset is read in the server's zone."""
     if clock == "utc" or seconds < 86400:  # Windows knows no zone before 1970
         return seconds
@@ -77,11 +80,16 @@ class People:
         latest = {one[: len(_KEY)]: one for one in sorted(said, key=lambda one: one.at)}
         if owned := [one._asdict() for one in latest.values() if one.patient_id or one.stay_id]:
             connection.execute(self._note, owned)
-        for one in latest.values():
-            if one.retracted and one.subject and not (one.patient_id or one.stay_id):
-                # FHIR deletes a resource by its id alone.
-                withdrawn = sa.update(_people).filter_by(subject=one.subject)
-                connection.execute(withdrawn.values(retracted=True, text=""))
+        for row in filter(_holds_for_everyone, rows):
+            withdrawn = {"retracted": True, "text": "", "detail": "", "at": Said.of(row, now).at}
+            others = _people.c.patient_id != (row.patient_id or ""), _people.c.at <= withdrawn["at"]
+            same = sa.update(_people).filter_by(subject=row.event_id).where(*others)
+            connection.execute(same.values(withdrawn))
+
+    def earlier_versions(self, rows: Iterable[Row]) -> list[Said]:
+        """The allergies that these rows could withdraw, whoever's they are."""
+        ids = {row.event_id for row in rows if row.event_id and _holds_for_everyone(row)}
+        return [one for one in self._among("subject", ids) if not one.retracted] if ids else []
 
     def of_stays(self, stay_ids: Collection[str]) -> list[Said]:
         return self._among("stay_id", stay_ids)
@@ -98,7 +106,9 @@ class People:
 
     def mentioned_in(self, texts: Iterable[str]) -> set[str]:
         """Those of the texts that hold a word of anyone's name or record number."""
-        known = self._among("variable", ["patient_name", "record_number"])
+        known = self._among(
+            "variable", ["patient_name", "family_name", "given_name", "record_number"]
+        )
         words = {word for one in known for word in _WORD.findall(one.text.casefold())}
         return {text for text in texts if words.intersection(_WORD.findall(text.casefold()))}
 
@@ -114,6 +124,12 @@ class People:
         with self._database.connect() as connection:
             parts = (sa.select(_people).where(_people.c[column].in_(p)) for p in in_parts(values))
             return [Said(*row) for part in parts for row in connection.execute(part)]
+
+
+def _holds_for_everyone(row: Row) -> bool:
+    """FHIR deletes an allergy by its id alone, and a numbered version may name another patient."""
+    of_fhir = row.variable == "allergy" and bool(row.digest and row.event_id)
+    return of_fhir and (row.revision is not None or not row.patient_id)
 
 
 def _date(born: Row) -> str:

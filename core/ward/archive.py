@@ -9,7 +9,7 @@ from itertools import takewhile
 from dateutil.tz import tzlocal
 
 from ..access.roles import ward_key
-from ..access.signing import signing_key
+from ..access.signing import pseudonyms
 from ..errors import AtlasError
 from ..progress import Progress, quiet
 from ..records import Cohort
@@ -40,7 +40,7 @@ def keep_ended_stays(
     if remove:
         require_changeable(workspace.path)
     now, report = now or time.time(), ImportReport("Live feed")
-    secret = signing_key(workspace.database).encode()
+    people, pseudonym = Journal(workspace.database).people, pseudonyms(workspace.database)
 
     def stays(erasure: Erasure) -> Iterator[Cohort]:
         journal, listed = erasure.journal, erasure.listed
@@ -53,7 +53,7 @@ def keep_ended_stays(
             episodes = episodes_of(around, stay_id)
             over, kept = _chosen(around, episodes, ward)
             if kept:
-                nameless = pseudonymised(around.select(kept), stay_id, rows, journal.people, secret)
+                nameless = pseudonymised(around.select(kept), stay_id, rows, people, pseudonym)
                 yield _counted(nameless, losses, report)
             if gone := list(takewhile(over.__contains__, episodes)):
                 erasure.add(stay_id, entries, around, gone, Deleted.of(around, stay_id, gone))
@@ -77,12 +77,12 @@ def keep_ended_stays(
 def ended_stays(workspace: Workspace, ward: str, progress: Progress) -> Iterator[Cohort]:
     """Those of one ward, a patient at a time, from the rows that its tiles were scored on."""
     journal, now = Journal(workspace.database), time.time()
-    secret = signing_key(workspace.database).encode()
+    pseudonym = pseudonyms(workspace.database)
     for number, stay_id in enumerate(listed := sorted(journal.stays())):
         progress(number / len(listed), "Reading ended stays")
         around = cohort_of(rows := LiveRecord(journal, stay_id).rows, tzlocal(), now)
         if kept := _chosen(around, episodes_of(around, stay_id), ward)[1]:
-            yield pseudonymised(around.select(kept), stay_id, rows, journal.people, secret)
+            yield pseudonymised(around.select(kept), stay_id, rows, journal.people, pseudonym)
 
 
 def _has_ended(journal: Journal, stay_id: str, now: float) -> bool:

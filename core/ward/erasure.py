@@ -16,7 +16,7 @@ from ..records import Cohort
 from ..sources.plain.episodes import episode_id
 from ..sources.plain.live import cohort_of
 from ..sources.plain.rows import Rows
-from ..store.database import wipe_deleted
+from ..store.database import in_parts, wipe_deleted
 from ..store.journal import Entries, Journal
 from ..store.replaced import change_databases
 from ..store.saved import Saved
@@ -24,6 +24,7 @@ from ..store.waiting import Waiting
 from ..store.workspace import Workspace
 from .earlier import forget_resources
 from .forgetting import forget_deleted
+from .leftovers import remove_loose
 from .persons import Merges
 from .record import all_entries
 from .removal import remains_of, rows_of_episodes
@@ -48,7 +49,7 @@ class Erasure:
     def __init__(self, database: sa.Engine, now: float) -> None:
         self._database, self._now, self.journal = database, now, Journal(database)
         self._waiting = Waiting(database)
-        self.listed = self.journal.stays()
+        self._through, self.listed = self.journal.head().position, self.journal.stays()
         self._deleted: dict[str, Deleted] = {}
         self._steps: list[Callable[[], None]] = []
         self._patients: set[str] = set()
@@ -76,6 +77,9 @@ class Erasure:
         merges = Merges(self.journal.people.merges())
         patients = merges.all_ids(self._patients)
         patients -= merges.all_ids(patient_id for patient_id, _ in self.journal.stays_of(patients))
+        # Of two stays that go together, each has left the patient's own rows for the other.
+        for part in in_parts(patients):
+            remove_loose(self.journal, part, self._through)
         forget_resources(Saved(self._database), gone, patients)
         forget_deleted(self.journal, self._deleted, self._patients)
         self._waiting.forget(gone, patients)

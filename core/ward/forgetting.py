@@ -2,14 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 from ..records import Cohort
+from ..sources.plain.pseudonyms import holds_any
 from ..sources.plain.rows import Rows
 from ..store.journal import Journal
 from ..store.people import People, Said
-from .board import bed_key
 from .persons import Merges, holder_of, within
 from .record import LiveRecord
 
@@ -44,15 +44,19 @@ def forget_unadmitted(journal: Journal, silent_since: float) -> bool:
     return bool(doomed)
 
 
-def pseudonymised(kept: Cohort, stay_id: str, rows: Rows, people: People, secret: bytes) -> Cohort:
-    """The episodes of one stay, whose own id is replaced too if it is its patient's number."""
-    numbers = {*rows["patient_id"].distinct, *(one.text for one in people.of_stays([stay_id]))}
+def pseudonymised(
+    kept: Cohort, stay_id: str, rows: Rows, people: People, pseudonym: Callable[[str], str]
+) -> Cohort:
+    """The episodes of one stay, whose own id is replaced too if it holds its patient's number."""
+    patients = set(rows["patient_id"].distinct) - {""}
+    said = *people.of_stays([stay_id]), *people.of_patients(patients)
+    numbers = patients | {one.text for one in said if one.variable == "record_number"}
+    own = pseudonym(stay_id) if holds_any(stay_id, numbers) else stay_id
 
     def hidden(text: str) -> str:
-        harmless = text == stay_id and text not in numbers
-        return text if harmless else bed_key(secret, "patient", text)
+        return own if text == stay_id else pseudonym(text)
 
-    ids = [hidden(stay_id) + one.removeprefix(stay_id).rstrip() for one in kept.stays.stay_id]
+    ids = [own + one.removeprefix(stay_id).rstrip() for one in kept.stays.stay_id]
     stays = kept.stays.assign(stay_id=ids, patient_id=kept.stays.patient_id.map(hidden))
     events = kept.events.assign(stay_id=kept.events.stay_id.cat.rename_categories(ids))
     return replace(kept, stays=stays, events=events)

@@ -36,7 +36,7 @@ def clear_leftovers(workspace: Workspace, journal: Journal, now: float) -> None:
             through, cleared = deletion["through"], True
             stays = _remove_cancelled(journal, through, now)
             parts = in_parts(journal.patients_without_stays(), _PATIENTS_A_PART)
-            patients = {one for part in parts for one in _remove_loose(journal, part, through)}
+            patients = {one for part in parts for one in remove_loose(journal, part, through)}
             forget_resources(workspace.saved, stays, patients)
             forget_unadmitted(journal, deletion["at"])
             clear(watched_folder(workspace.path) / REJECTED, deletion["at"])
@@ -65,7 +65,7 @@ def _remove_cancelled(journal: Journal, through: int, now: float) -> set[str]:
     return found - journal.stays().keys()
 
 
-def _remove_loose(journal: Journal, patient_ids: Collection[str], through: int) -> set[str]:
+def remove_loose(journal: Journal, patient_ids: Collection[str], through: int) -> set[str]:
     """Gives those of whom nothing is left. One who was heard of since keeps their facts."""
     entries = journal.of_patients(patient_ids)
     heard = {row.patient_id for at, row in entries.items() if at > through}

@@ -128,25 +128,37 @@ def within(said: Said, holder: Holder) -> bool:
 def _person(said: list[Said], retired: set[str]) -> Person:
     """A retired record's name counts only where the surviving one has none. All allergies count."""
     said.sort(key=lambda one: (one.patient_id not in retired, one.timed, one.at, one.received))
-    last = {one.variable: "" if one.retracted else one.text for one in said}
+    numbers = {one.subject: one for one in said if one.variable == "record_number" and one.subject}
+    if len({one.text for one in numbers.values() if not one.retracted}) > 1:
+        return Person(unclear=True)
+    last = {
+        one.variable: "" if one.retracted else one.text
+        for one in said
+        if not (one.retracted and one.subject)
+    }
     listed = [one for one in said if one.variable == "allergy"]
     retractions = [one for one in listed if one.retracted]
-    allergies, none = {}, ""
+    allergies: dict[str, Said] = {}
+    none = ""
     for one in listed:
         if one.retracted or any(_retracts(other, one) for other in retractions):
             continue
         if stated := _NONE.get(spelling_key(one.text), NO_ALLERGIES * (flag(one.text) == 0)):
             none = stated
-        else:
-            allergies[one.text.casefold()] = one.text + f" ({one.detail})" * bool(one.detail)
-    name, number, born = (last.get(one, "") for one in ("patient_name", "record_number", "born"))
-    substances = tuple(allergies[key] for key in sorted(allergies))
-    return Person(name, number, born, substances, "" if substances else none)
+        elif one.detail or one.text.casefold() not in allergies:  # a bare repeat hides no reaction
+            allergies[one.text.casefold()] = one
+    in_parts = ", ".join(filter(None, map(last.get, ("family_name", "given_name"))))
+    name, number = last.get("patient_name") or in_parts, last.get("record_number", "")
+    substances = tuple(
+        one.text + f" ({one.detail})" * bool(one.detail) for _, one in sorted(allergies.items())
+    )
+    return Person(name, number, last.get("born", ""), substances, "" if substances else none)
 
 
 def _retracts(retraction: Said, allergy: Said) -> bool:
     if retraction.subject == _ALL_EARLIER:  # of its own record, not of one that was merged with it
-        return retraction.patient_id == allergy.patient_id and allergy.at < retraction.at
+        own = retraction.patient_id == allergy.patient_id and allergy.at < retraction.at
+        return own and allergy.subject == allergy.text.casefold()  # one with an id goes only by it
     if not retraction.subject:
         return allergy.at == retraction.at
     # Of two entries with ids for one substance, withdrawing one leaves the other.

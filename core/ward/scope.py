@@ -44,6 +44,10 @@ def within_ward(
         if not is_ours(stay_id):
             raise refuse(f"stay {stay_id!r}")
     earlier = _earlier_versions(rows, journal)
+    earlier += [
+        Row.fact(None, "allergy", None)._replace(patient_id=one.patient_id, event_id=one.subject)
+        for one in journal.people.earlier_versions(rows)
+    ]
     # A merge changes who the surviving patient is, too.
     earlier += [
         r._replace(stay_id=None, patient_id=r.text) for r in rows if r.variable == "merged_into"

@@ -5,6 +5,7 @@ import json
 import re
 import zipfile
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -15,10 +16,12 @@ from core.access import audit
 from core.access.roles import ROLES
 from core.backups.backup import backup
 from core.backups.restore import restore
-from core.report import ImportReport
+from core.errors import AtlasError
+from core.importing import import_path
+from core.models.jobs import Jobs
 from core.sources.options import ReadOptions
 from core.sources.preview import preview
-from core.sources.reading import read
+from core.store.workspace import Workspace
 from core.ward.archive import keep_ended_stays
 from server.building import ROUTER
 from server.registry import PAGES, ROUTES
@@ -110,6 +113,8 @@ class Hospital(FedServer):
 @pytest.fixture
 def hospital(caplog, monkeypatch):
     monkeypatch.setenv("ATLAS_DEBUG", "1")  # which logs the texts of errors too
+    # A job reads only stored cohorts, whose files are searched.
+    monkeypatch.setattr(Jobs, "start", Mock(side_effect=AtlasError("No job runs here.")))
     opened = Hospital()
     yield opened
     opened.wards.stop()
@@ -152,24 +157,22 @@ def answers(client, headers, callbacks):
             yield one["output"].strip(".").partition(".")[0], answer
 
 
-def test_only_those_who_care_for_the_patient_are_told_who_they_are(hospital):
+def check_who_is_told(hospital):
     bedside = {"/api/wards/screen", "/api/wards/find", "/handovers", "/patient"}
     bedside |= {"patient-person", "patient-scores"}  # the patient page's two callbacks
     callbacks = hospital.client.get("/_dash-dependencies", headers=hospital.tokens["admin"]).json
+    told = {}
     for who, headers in hospital.tokens.items():
-        told = {
-            place
+        told[who] = {
+            place: answer
             for place, answer in answers(hospital.client, headers, callbacks)
             if PLANTED.search(answer.data + str(answer.headers).encode())
         }
-        assert told == (bedside if who in ("clinician", "admin") else set()), who
+        assert told[who].keys() == (bedside if who in ("clinician", "admin") else set()), who
     assert not [one.text for one in hospital.receipts if PLANTED.search(one.data)]
 
-    def get(address):
-        return hospital.client.get(address, headers=hospital.tokens["clinician"])
-
-    tiles = [tile for _, tile in get("/api/wards/screen?ward=North").json["content"]["tiles"]]
-    sheets = get("/handovers?ward=North").text.split('<article class="sheet">')[1:]
+    tiles = [tile for _, tile in told["clinician"]["/api/wards/screen"].json["content"]["tiles"]]
+    sheets = told["clinician"]["/handovers"].text.split('<article class="sheet">')[1:]
     assert len(tiles) == len(sheets) == len(FORMS)
     for text in (*tiles, *sheets):
         assert all(word in text for word in (NAME, NUMBER, ALLERGY, "19 Jul 1931", "Similar name"))
@@ -192,7 +195,8 @@ def files_that_tell(folder):
     return {path.relative_to(folder).parts[0].removesuffix("-wal") for path in found}
 
 
-def test_no_file_tells_of_a_deleted_stay(hospital, tmp_path):
+def test_only_carers_are_told_and_no_file_tells_of_a_deleted_stay(hospital, tmp_path):
+    check_who_is_told(hospital)
     home, inbox = hospital.workspace.path, hospital.wards.inbox
     (inbox.folder / "faulty.csv").write_text(plain("csv", ended=False))
     (inbox.folder / "sound.hl7").write_text(hl7("hl7", ended=False).replace("X1^Puls^L", "8867-4"))
@@ -220,15 +224,14 @@ def test_no_file_tells_of_a_deleted_stay(hospital, tmp_path):
 
 @pytest.mark.parametrize(("form", "name"), [("csv", "a.csv"), ("fhir", "a.json"), ("hl7", "a.hl7")])
 def test_an_import_keeps_and_quotes_nobody(form, name, tmp_path):
-    path, report = tmp_path / name, ImportReport()
-    body = BODIES[form]("A", ended=True)
-    # A table's or an export's own ids are kept, as the sender chose them.
+    path, workspace = tmp_path / name, Workspace()
+    body = BODIES[form]("A", ended=True).replace("record_number", "MRN")
     path.write_text(
-        body.replace(f"{NUMBER}1A", "p")
-        .replace(f'{NUMBER}2A",', 'p",')
-        .replace(f"/{NUMBER}2A", "/p")
+        re.sub("(?m)(^|\\|)A(,|\r)", rf"\g<1>{NUMBER}{1 + 2 * (form == 'hl7')}A\2", body)
     )
-    cohort = read(path, ReadOptions(), report)
-    assert cohort.stays.age.tolist() == [92]
-    written = cohort.stays.to_csv(), cohort.events.to_csv(), report, preview(path, ReadOptions())
-    assert not PLANTED.search(repr(written).encode())
+    import_path(workspace, path, "imported")
+    assert workspace.cohorts.load("imported").stays.age.tolist() == [92]
+    assert files_that_tell(workspace.path) == set()
+    # Whoever brought a table is shown its columns of ids.
+    shown = repr(preview(path, ReadOptions())).replace(f"{NUMBER}1A'", "'")
+    assert not PLANTED.search(shown.encode())

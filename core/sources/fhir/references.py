@@ -116,6 +116,11 @@ class Directory:
         """False while a patient is known only by an identifier, and so may have another name."""
         return (self._get(f"Patient named {patient}") or Known()).sent
 
+    def goes_by_identifier(self, patient: str) -> bool:
+        """Whether a patient's name here is a hospital's number for them."""
+        known = self._get(f"Patient named {patient}") or self._get(f"Patient/{patient}") or Known()
+        return any(value == patient.partition("~")[0] for _, value in known.identifiers)
+
     def mark(self, what: str, stay: str, patient: str) -> None:
         """Note something about a stay, or about its patient when no stay is named."""
         kind = "Encounter" if stay else "Patient"
@@ -241,7 +246,7 @@ def _other_patient(one: Known, other: Known) -> bool:
 def _stored(kind: str, entry: Known, owner: Known) -> Resource:
     """Places and drugs whole. Of the others, only what a reference needs, and no person's name."""
     if kind in ("Location", "Medication"):
-        return entry.resource
+        return {key: part for key, part in entry.resource.items() if key != "text"}  # narrative
     kept = {key: entry.resource[key] for key in _KEPT_BETWEEN_BUNDLES if key in entry.resource}
     digested = [[system, digest(value)] for system, value in entry.identifiers]
     return {

@@ -17,6 +17,7 @@ from ..plain.checking import check
 from ..plain.episodes import by_episode
 from ..plain.layout import Layout
 from ..plain.mapping import Mapping
+from ..plain.pseudonyms import RecordNumbers
 from ..plain.review import Review
 from ..plain.revisions import standing
 from ..plain.rows import Rows
@@ -53,7 +54,11 @@ def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator
             review.count(checked)
             parts.append(checked.rows)
     review.conclude()
-    rows = _with_numbered_patients(Rows.drained(parts), register)
+    rows, numbers = Rows.drained(parts), RecordNumbers()
+    for patient in rows["patient_id"].distinct:
+        numbers.add("patient_id", patient, patient.partition("^")[0])
+    visits = numbers.hidden(rows, options.pseudonym, report)["stay_id"]
+    rows = _with_numbered_patients(rows.assign(stay_id=visits), register)
     if not rows["stay_id"].filled.any():
         report.note("There are no inpatient visits, so each patient's record is one stay.")
         rows = rows.assign(stay_id=rows["patient_id"])

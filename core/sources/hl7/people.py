@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ...concepts.answers import is_missing
 from ...concepts.facts import PERSONAL
 from ..plain.visits import RESULT
 from .faults import DATA_TYPE, MISSING, SegmentError
@@ -14,6 +15,7 @@ MERGED = "merged_into"
 OF_THE_RECORD = (*PERSONAL, "sex", "born")
 """These stay with a record that is merged, so that they never overrule the survivor's."""
 _BIRTH = re.compile(r"(\d{4})(\d\d)?(\d\d)?")
+_UNNAMED = "unnamed substance"
 _RECORD_TYPES = TABLES["record_types"]
 
 
@@ -49,7 +51,7 @@ def particulars(pid: Segment, when: str) -> Iterator[Said]:
         year, month, day = born.groups()
         vague = "" if day else "month" if month else "year"
         date = f"{year}-{month}-{day or 15}" if month else f"{year}-07-01"
-        said = {"status": status, "event_id": f"{RESULT}born"}
+        said = {"status": status, "event_id": f"{RESULT}born", "time": when}
         yield said | {"variable": "born", "value": date, "detail": vague}
 
 
@@ -78,18 +80,26 @@ def death(pid: Segment, recorded: str, revoked: bool) -> Iterator[Said]:
         yield said | known | {"value": "yes", "status": "corrected"}
 
 
-def allergies(segments: Sequence[Segment], when: str) -> Iterator[Said]:
-    """AL1 segments are the whole list. Each IAM adds, changes or removes one."""
+def allergies(segments: Sequence[Segment], when: str, whole: bool) -> Iterator[Said]:
+    """The registry's AL1 segments are the `whole` list. Each IAM adds, changes or removes one."""
     said = {"variable": "allergy", "time": when}
-    listed = [(one, text) for one in segments if (text := one[3][2] or one[3][9] or one[3][1])]
-    if any(one.name == "AL1" for one, _ in listed):
+    listed = [(one, text) for one in segments if (text := _substance(one))]
+    if whole and any(one.name == "AL1" for one, _ in listed):
         yield said | {"value": "all earlier", "status": "retracted"}
     for one, substance in listed:
         reaction = ", ".join(filter(None, (each[2] or each[1] for each in one.repeats(5))))
         ended = one.name == "IAM" and (one.code(6) == "D" or one.code(17) in ("E", "I"))
         event_id = one[7][1] if one.name == "IAM" else ""
-        row = {"value": substance, "detail": reaction[:200], "event_id": event_id}
+        value = "" if ended and event_id and substance == _UNNAMED else substance
+        row = {"value": value, "detail": reaction, "event_id": event_id}
         yield said | row | {"status": "retracted" * ended}
+
+
+def _substance(allergy: Segment) -> str:
+    """A severity or a reaction shows that there is an allergy, even to something unknown."""
+    named = (allergy[3][part] for part in (2, 9, 1))
+    told = any(not is_missing(allergy[at][1] or allergy[at][2]) for at in (4, 5, 7))
+    return next((text for text in named if not is_missing(text)), _UNNAMED * told)
 
 
 def merge(mrg: Segment, survivor: str, when: str, test: bool) -> Iterator[Said]:

@@ -16,7 +16,7 @@ from .coded import Coded, measured, unit_of
 from .cultures import cultured
 from .faults import MISSING, NOT_IN_TABLE, SegmentError
 from .orders import Order
-from .people import Said, name_words
+from .people import Said, name_words, record_number
 from .segments import TABLES, Field, Segment
 
 NO_MEASUREMENT = "report, picture or other value that is no measurement"
@@ -84,6 +84,8 @@ class Results:
 
     def _nameless(self, text: str) -> str:
         """A remark may name the patient, and a value is quoted in reports."""
+        if len(number := record_number(self.pid)[1]) > 4 and " " in text:
+            text = text.replace(number, "…")
         if text.count(" ") < 2 and not set(text.casefold().split()) <= self._names:
             return text  # `Room air`, of someone called Room
         return _WORD.sub(lambda word: "…" if word[0].casefold() in self._names else word[0], text)

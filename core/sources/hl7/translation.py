@@ -135,7 +135,7 @@ class _Patient:
             message.faults.append(fault._replace(place=self.pid.place(3)))
             return
         if self.kind in ("results", "doses"):
-            message.take(self.pid, self.person, self._particulars(""))
+            self._person("", sent)
             if self.inpatient:
                 message.take(self.pv1, self.stay, whereabouts(self.pid, self.pv1, sent))
             results = Results(self.pid, sent)
@@ -155,17 +155,19 @@ class _Patient:
                 for obx, code in test.coded:
                     message.take(obx, self.owner, results.read(obx, code, test))
 
-    def _particulars(self, when: str) -> Iterator[Said]:
-        return people.particulars(self.pid, when) if self.patient else iter(())
+    def _person(self, registered: str, when: str) -> None:
+        """Only what the registry says has a time of being `registered`, and replaces the rest."""
+        take, listed = self.message.take, [s for s in self.segments if s.name in ("AL1", "IAM")]
+        if self.patient:
+            take(self.pid, self.person, people.particulars(self.pid, registered))
+        if self.patient and listed:
+            take(listed[0], self.person, people.allergies(listed, when, whole=bool(registered)))
 
     def _register(self, event: Event) -> None:
         take, pid, when = self.message.take, self.pid, event.recorded
         if not when:
             raise SegmentError(MISSING, "no time of day in EVN-2 or MSH-7", self.evn.place(2))
-        take(pid, self.person, self._particulars(when))
-        if self.patient:
-            allergies = [one for one in self.segments if one.name in ("AL1", "IAM")]
-            take((allergies or [pid])[0], self.person, people.allergies(allergies, when))
+        self._person(when, when)
         revoked = event.kind == "cancel discharge"
         revoked |= event.kind in ("update", "person") and pid.code(30) == "N"
         take(pid, self.person if self.patient else self.stay, people.death(pid, when, revoked))

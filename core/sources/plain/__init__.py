@@ -8,6 +8,7 @@ from ..files import Source
 from ..options import ReadOptions
 from .assembly import STAYS_A_BATCH, batches, final_rows
 from .mapping import Mapping
+from .pseudonyms import RecordNumbers
 from .review import Review
 from .rows import Rows
 from .tables import (
@@ -26,15 +27,15 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator[Cohort]:
-    rows = final_rows(Rows.drained(_checked_rows(source, options, report)), options.zone, report)
+    rows = final_rows(_checked_rows(source, options, report), options.zone, report)
     count = len(rows["stay_id"].texts)
     for number, batch in enumerate(batches(rows, report)):
         options.progress(0.6 + 0.4 * number * STAYS_A_BATCH / max(count, 1), "Building the stays")
         yield batch
 
 
-def _checked_rows(source: Source, options: ReadOptions, report: ImportReport) -> list[Rows]:
-    mapping, review = Mapping.of(options), Review(report)
+def _checked_rows(source: Source, options: ReadOptions, report: ImportReport) -> Rows:
+    mapping, review, numbers = Mapping.of(options), Review(report), RecordNumbers()
     layouts = read_layouts(source, mapping, options, report)
     refuse_timeless(layouts)
     parts, done, total = [], 0, sum(len(layout.grid) for layout in layouts)
@@ -43,6 +44,7 @@ def _checked_rows(source: Source, options: ReadOptions, report: ImportReport) ->
         options.progress(0.4 + 0.2 * done / max(total, 1), "Checking names, units and values")
         review.question(checked)
         review.count(checked)
+        numbers.note(checked)
         parts.append(checked.rows)
     review.conclude()
-    return parts
+    return numbers.hidden(Rows.drained(parts), options.pseudonym, report)

@@ -177,6 +177,9 @@ def check(
     for code in np.flatnonzero(np.bincount(reasons + 1)[1:]):
         advice = partial(unit_advice, typed_values, live=bool(now))
         faults.add(reasons == code, REASONS[code], advice if REASONS[code] == IMPLAUSIBLE else None)
+    if (allergy := entries.means("allergy") & ~retracted & values.text.filled).any():
+        text, detail = (_cut(cells, allergy) for cells in (values.text, values.detail))
+        values = replace(values, text=text, detail=detail)
     for texts in (stay, patient, event_id, values.text, values.detail):
         faults.add(_unfit(texts), f"text of over {LONGEST_TEXT} characters, or with a NUL")
     faults.add(entries.means("admitted", "born") & timeless & ~retracted, NO_VALUE)
@@ -189,6 +192,15 @@ def check(
         unknown = Cells.repeated(DOSE_UNKNOWN, len(entries)).where(runs, values.detail)
         values = replace(values, number=np.where(runs, TRACE_RATE, values.number), detail=unknown)
         kept &= faults.fine | runs
+    if now and (misdated := allergy & ~kept & ~entries.value.each(is_missing, bool)).any():
+        # The sender is told, but without it the others would read as all that there are.
+        misdated &= (stay.filled | patient.filled) & ~(_unfit(stay) | _unfit(patient))
+        misdated &= ~_unfit(event_id) & ~undone
+        moments = {name: np.where(misdated, NEVER, when) for name, when in moments.items()}
+        kept, timeless = kept | misdated, timeless | misdated
+    # A birth's own time is its date, so that of its row orders what is said of it.
+    said = times.read["time"].seconds[row]
+    said = np.where(entries.means("born") & entries.own & (said != NEVER), said, np.nan)
 
     rows = Rows.filled(
         len(entries),
@@ -202,6 +214,7 @@ def check(
         detail=values.detail,
         status=status.reworded(lambda word: word if word in REVISIONS else ""),
         event_id=event_id,
+        revision=said,
         **moments,
     )
     # What a long row says beside its own value, such as the bed, is not what it retracts.
@@ -212,6 +225,10 @@ def check(
     if IGNORE in mapping.words.values():
         _excuse_ignored(checked, mapping)
     return checked
+
+
+def _cut(cells: Cells, chosen: np.ndarray) -> Cells:
+    return cells.reworded(lambda text: text.replace("\0", "")[:LONGEST_TEXT]).where(chosen, cells)
 
 
 def _excuse_ignored(checked: Checked, mapping: Mapping) -> None:

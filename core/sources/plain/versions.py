@@ -57,8 +57,8 @@ def _turns(rows: list[Row], ordered: bool) -> dict[Row, Turn]:
         if _RANKS[row.status] < _RANKS["corrected"]:
             turns[row] = (row.known_at or -math.inf) if row.status else -math.inf, 0
         elif ordered:  # one that gives no time is later than whatever came before it
-            newest = max(newest, row.known_at or newest)
-            turns[row] = row.known_at or newest, arrival
+            said = row.known_at or row.revision or newest
+            newest, turns[row] = max(newest, said), (said, arrival)
         else:
             retracts = row.status == "retracted"
             turns[row] = row.known_at or (math.inf if retracts else -math.inf), retracts

@@ -12,6 +12,7 @@ from core.ward.desk.held import Source
 from core.ward.namesakes import alike_names, answers_to
 from core.ward.persons import Person, persons
 from tests.feeding import admission, at, encounter, row
+from tests.messaging import admit, message
 
 NOBODY = Person()
 
@@ -48,6 +49,10 @@ def everything(server):
         [
             "stay_id,time,ward,Name,MRN,patient_id,DOB,Allergies,hr",
             "A,{},North,Ash,007,p,1950-03-14,Latex,80",
+        ],
+        [
+            "stay_id,time,ward,Surname,Hospital number,patient_id,Birthday,Drug allergies",
+            "A,{},North,Ash,007,p,1950-03-14,Latex",
         ],
         [
             "stay_id,name,ward,admitted,record_number,born,allergy",
@@ -104,6 +109,53 @@ def test_an_allergy_stands_until_it_is_removed(server):
     table(server, "stay_id,time,hr,allergy,status", f"A,{at(4)},80,Egg,retracted")
     assert after() == (("Egg",), "")
     assert after(row("allergy", "egg", 5, status="retracted"), row("allergy", "Egg", 3)) == ((), "")
+
+
+def test_an_allergy_in_a_faulty_row_never_leaves_the_patient_with_none(server):
+    server.send(*admission(), row("allergy", "NKA"))
+    faulty = row("allergy", "Egg", 99), row("allergy", "Nut") | {"time": "soon"}
+    assert len(server.offer(*faulty, row("allergy", "x" * 400), row("allergy", "n/a"))) == 3
+    assert shown(server)["A"].allergies == ("Egg", "Nut", "x" * 300)
+
+
+def test_hl7_loses_no_allergy_and_a_late_message_no_date_of_birth(server):
+    def after(kind, sent, *segments, born=b"19500601"):
+        raw = message(kind, *segments, id=str(sent), sent=sent).replace(b"19500601", born)
+        server.wards.messages.queue(raw)
+        return shown(server)["A"]
+
+    server.wards.messages.queue(admit())
+    after("ADT^A60", 1, "IAM|1|DA|^Penicillin||anaphylaxis|A|7")
+    assert after("ADT^A08", 2, "AL1|1|DA|^NKA").allergies == ("Penicillin (anaphylaxis)",)
+    assert after("ADT^A08", 3, "AL1|1|DA|^Penicillin").allergies == ("Penicillin (anaphylaxis)",)
+    after("ADT^A08", 4, "AL1|1|DA||SV")
+    assert after("ADT^A60", 5, "IAM|1|||||D|7").allergies == ("unnamed substance",)
+    after("ADT^A08", 6, "AL1|1|DA|^Unknown")
+    assert after("RAS^O17", 7, "AL1|1|DA|^Egg").allergies == ("Egg", "unnamed substance")
+    after("ADT^A08", 9, born=b"19400101")
+    assert after("ADT^A08", 8).born == "1940-01-01"
+    assert server.wards.final_record("A").stays.age.tolist() == [84]
+
+
+def test_a_stay_with_two_record_numbers_is_unclear_until_one_is_retracted(server):
+    server.send(*admission(), row("record_number", "007"), row("allergy", "NKA"))
+    server.send(row("record_number", "008", 1), row("name", "Birch", 1))
+    assert shown(server) == {"A": Person(unclear=True)}
+    server.send(row("record_number", "007", 2, status="retracted"))
+    assert shown(server)["A"][:2] == ("Birch", "008")
+
+
+def test_a_fhir_allergy_that_is_corrected_to_another_patient_leaves_the_first(server):
+    def version(patient, hours):
+        said = {"patient": {"reference": f"Patient/{patient}"}, "meta": {"lastUpdated": at(hours)}}
+        return said | {"resourceType": "AllergyIntolerance", "id": "a", "code": {"text": "NKA"}}
+
+    server.send_fhir(encounter(), encounter("B", subject={"reference": "Patient/q"}))
+    for sent in (version("p", 1), version("q", 2), version("p", 1)):
+        server.send_fhir(sent)
+    with pytest.raises(RefusedError):
+        server.offer(version("r", 3), form="fhir", ward="South")
+    assert shown(server) == {"A": NOBODY, "B": Person(no_allergies="no known allergies")}
 
 
 @pytest.mark.parametrize("deleted", [False, True])
@@ -184,14 +236,19 @@ def test_a_kept_cohort_links_a_patients_stays_without_their_record_number(server
             *of("007", *admission(stay, hours=hours), row("outcome", "home", hours + 2, stay))
         )
     table(server, "mrn,time,hr,outcome", f"008,{at(1)},80,", f"008,{at(2)},80,died")
-    keep_ended_stays(server.workspace, "kept", now=server.now)
+    server.send(*of("p", *admission("0090-1"), row("outcome", "home", 2, "0090-1")))
+    about(server, "p", row("record_number", "0090"))
+    about(server, "007", row("born", "1950-03-14"))
+    keep_ended_stays(server.workspace, "kept", remove=True, now=server.now)
     stays = server.workspace.cohorts.load("kept").stays
-    assert stays.groupby("patient_id").size().sort_values().tolist() == [1, 2]
-    assert not {"007", "008"} & {*stays.stay_id, *stays.patient_id}
+    assert stays.groupby("patient_id").size().sort_values().tolist() == [1, 1, 2]
+    assert not {"007", "008", "0090-1"} & {*stays.stay_id, *stays.patient_id}
+    assert not server.wards.journal.of_patients(["007"])
 
 
 def test_alike_names_are_found_and_a_search_forgives_accents_and_order():
     names = ("Ash, Ida", "Ash, Olle", "Birch, Ida", "Smith, Jon", "John Smyth", "Müller, Jörg")
     assert alike_names(names) == {"Ash, Ida", "Ash, Olle", "Smith, Jon", "John Smyth"}
     assert answers_to("jorg MULL", "Müller, Jörg") and answers_to("obrien", "O'Brien")
+    assert answers_to("lukasz ostergard", "Østergård, Łukasz")
     assert not answers_to("ida birch", "Ash, Ida") and not answers_to("%", "Ash, Ida")
