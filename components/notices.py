@@ -9,6 +9,7 @@ from core.ward.status import Status
 
 from .numbers import duration
 
+GAP = "Results and treatment from before the transfer may be missing, so scores may be too low."
 DATED_AHEAD = "Some rows are dated later than the server's clock, and are not shown yet."
 
 
@@ -31,7 +32,7 @@ def stay_notice(live: WardStay) -> str:
 
 def unread(bed: Bed) -> str:
     names = ", ".join(VARIABLES[name].label for name in bed.unread)
-    return names and f"Not shown, as its unit or size was in doubt: the latest result for {names}."
+    return names and f"Not shown, as the feed rejected it: the latest result for {names}."
 
 
 def _silence(status: Status) -> str:
@@ -56,7 +57,7 @@ def _bed_notice(bed: Bed) -> str:
         old = f"Old data: nothing has been measured for {_span(bed.age_seconds)}."
     elif age := bed.overdue(*MONITOR_VITALS):
         old = f"Old vital signs: the last were measured {_span(age)} ago."
-    return _joined(old, unread(bed), DATED_AHEAD if bed.dated_ahead else "")
+    return _joined(old, unread(bed), GAP if bed.gap else "", DATED_AHEAD if bed.dated_ahead else "")
 
 
 def _span(seconds: float) -> str:

@@ -48,7 +48,8 @@ ON_A_PRESS: dict[str, Any] = {"role": "admin", "prevent_initial_call": True}
 _WHOSE = (
     "Until you choose, every location is a ward. After that, nothing is stored of patients "
     f"elsewhere. Their rows are held in the server's memory for {held.HELD_HOURS} h, in case their "
-    "transfer comes late, and a restart loses them. Stays that are stored already and lie "
+    "transfer comes late, and a restart loses them. Rows of a patient with no place yet wait as "
+    "long on disk, with no name. Stays that are stored already and lie "
     "elsewhere are ended and leave the screen. Their rows and names remain until you delete the "
     "ended stays under Wards."
 )

@@ -59,6 +59,8 @@ def notes(bed: Bed) -> list[Phrase]:
     begun = " and ".join(name for name in attention.begun if running[name]).capitalize()
     if begun and not bed.old:
         found.append(Phrase(f"{begun} begun", f"{begun} began in the last few hours"))
+    if bed.gap:
+        found.append(Phrase("Gaps before transfer", notices.GAP, "caution"))
     return found
 
 

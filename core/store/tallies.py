@@ -68,6 +68,15 @@ class Tallies:
         with self._database.begin() as connection:
             connection.execute(sa.delete(_tallies).where(*old))
 
+    def trim(self, most: int) -> None:
+        """Of each topic, keeps those that were counted last. A sender can make up any number."""
+        c, key = _tallies.c, _tallies.primary_key.columns
+        rank = sa.func.row_number().over(partition_by=c.topic, order_by=c.last.desc()).label("rank")
+        ranked = sa.select(*key, rank).subquery()
+        surplus = sa.select(*ranked.c["topic", "sender", "label"]).where(ranked.c.rank > most)
+        with self._database.begin() as connection:
+            connection.execute(sa.delete(_tallies).where(sa.tuple_(*key).in_(surplus)))
+
 
 def _storable(text: str) -> str:
     return text[:_LONGEST_LABEL].replace("\0", " ")

@@ -30,10 +30,11 @@ from .desk.desk import (
     unpacked,
     waiting_row,
 )
-from .desk.held import HELD_HOURS, Source
+from .desk.held import HELD_HOURS, Source, opened
 from .earlier import forget_others
 from .gate import Gate
 from .scope import within_ward
+from .unread import notes_of
 from .vetting import check_hours
 
 WAITING_DAYS = 7
@@ -41,6 +42,7 @@ MOST_WAITING, MOST_OF_ONE = 200_000, 10_000
 UNMAPPED, ELSEWHERE = "unmapped", "elsewhere"
 _TRIM_SECONDS = 20
 _ROWS_AT_ONCE = 1000
+_MOST_COUNTS = 2000
 
 
 class Backlog:
@@ -64,6 +66,8 @@ class Backlog:
         if due:
             lost = desk.waiting.trim(now - WAITING_DAYS * DAY, MOST_OF_ONE, MOST_WAITING)
             self._count_lost(UNMAPPED, lost)
+            self._count_lost(ELSEWHERE, desk.locations.unplaced.let_go(now - HELD_HOURS * 3600))
+            desk.tallies.trim(_MOST_COUNTS)
             self._trimmed = now
 
     def tidy(self) -> None:
@@ -128,14 +132,15 @@ class Backlog:
         for line, one in batch.unknown:
             if one.about != rows[line].about:  # its code is known now, but not its unit
                 still[line] = waiting_row(one, source, rows[line].received, rows[line].position)
-        batch = replace(batch, unknown=[], unread=[])
+        batch = replace(batch, unknown=[])
         batch = batch.only(lambda line, row: not self._is_outdated(row, rows[line], through))
-        batch, placed = desk.sift(batch, placed, source, late=True)
-        steps: list[Step] = [
+        batch, placed, steps = desk.sift(batch, placed, source, desk.clock())
+        steps += [
             partial(desk.waiting.take, rows, kept.version),
             partial(desk.waiting.add, [r._replace(tried=kept.version) for r in still.values()]),
         ]
-        self._store([*batch.rows, *(placed if batch.rows else ())], steps)
+        notes = self._gate.notes(batch, source.ward)
+        self._store([*batch.rows, *(placed if batch.rows else ()), *notes], steps)
         desk.count_stored(batch, rows[-1].received)
 
     def _is_outdated(self, row: Row, waited: WaitingRow, through: int) -> bool:
@@ -156,25 +161,33 @@ class Backlog:
         )
 
     def _follow_moves(self, now: float) -> None:
-        desk, chosen = self._desk, chosen_keys(self._desk.saved)
+        locations, chosen = self._desk.locations, chosen_keys(self._desk.saved)
+        for source, held, parcels in opened(locations.unplaced.due(everyone=not chosen)):
+            taking = partial(locations.unplaced.remove, parcels)
+            self._let_in(source, held, parcels[-1].received, taking)
         if chosen != self._chosen:
             self._moved |= self._journal.open_or_recent_stays(now - HELD_HOURS * 3600)
         elif not chosen:
             return
-        moved, arrived = desk.locations.arrivals(chosen, now)
+        moved, arrived = locations.arrivals(chosen)
         self._moved |= moved
-        for source, batch in arrived.items():
-            try:
-                self._store(batch.rows, desk.steps(batch, source))
-            except Exception:
-                desk.locations.put_back(arrived, now)
-                raise
-            desk.count_stored(batch, now)
-            if batch.unknown:  # they may have been mapped meanwhile
-                self._versions = 0, 0
-        self._store(desk.locations.endings(self._moved, chosen), [])
-        self._count_lost(ELSEWHERE, desk.locations.let_go(now))
+        try:
+            for source, batch in arrived.items():
+                self._let_in(source, batch, now)
+        except Exception:
+            locations.put_back(arrived, now)
+            raise
+        self._store(locations.additions(self._moved, chosen), [])
+        self._count_lost(ELSEWHERE, locations.let_go(now))
         self._chosen, self._moved = chosen, set()
+
+    def _let_in(self, source: Source, held: Batch, received: float, *also: Step) -> None:
+        """What is still of a patient elsewhere is held again."""
+        batch, placed, steps = self._desk.sift(held, [], source, received)
+        self._store([*batch.rows, *placed, *notes_of(batch, self._desk.clock())], [*also, *steps])
+        self._desk.count_stored(batch, received)
+        if batch.unknown:  # they may have been mapped meanwhile
+            self._versions = 0, 0
 
     def _store(self, rows: list[Row], steps: list[Step]) -> None:
         """For no ward, since old rows are no sign that its feed is alive."""

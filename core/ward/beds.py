@@ -101,6 +101,8 @@ class Bed:
     """Some of its rows are dated later than now, and wait for their time."""
     unread: tuple[str, ...] = ()
     """The variables whose latest result the feed rejected."""
+    gap: bool = False
+    """It came within the last day from a location whose rows are not stored."""
     present: float = 0
     old_minutes: float = math.inf
     acknowledged: Acknowledgement | None = None

@@ -20,6 +20,7 @@ from ..store.database import in_parts, wipe_deleted
 from ..store.journal import Entries, Journal
 from ..store.replaced import change_databases
 from ..store.saved import Saved
+from ..store.unplaced import Unplaced
 from ..store.waiting import Waiting
 from ..store.workspace import Workspace
 from .earlier import forget_resources
@@ -83,6 +84,7 @@ class Erasure:
         forget_resources(Saved(self._database), gone, patients)
         forget_deleted(self.journal, self._deleted, self._patients)
         self._waiting.forget(gone, patients)
+        Unplaced(self._database).forget(gone | patients)
         wipe_deleted(self._database)
 
     def repeat_in_copies(self, workspace: Workspace) -> None:

@@ -133,10 +133,12 @@ class Gate:
         placed: list[Row] = []
         if ward is not None:
             batch, placed = within_ward(batch, ward, self._journal, self._places.wards_ever)
+        self.desk.count_seen(batch, placed)
         if fails and fails(batch.faults):
-            batch, placed, also = Batch([], batch.sent, batch.faults, [], batch.unread), [], ()
-        whole, (batch, placed) = batch, self.desk.admit(batch, placed, source)
-        also = [*also, *self.desk.steps(batch, source)]
+            return self._fail(batch, source)
+        whole, (batch, placed, waiting) = batch, self.desk.sift(batch, placed, source)
+        also = [*also, *waiting]
+        self.desk.count_stored(batch, self._clock())
         # Word of other patients says nothing of whether the wards' own feed is well.
         elsewhere = any(whole.everything()) and not any(batch.everything())
         # The bed that a rejected row names beside its value is no sign of life.
@@ -147,7 +149,7 @@ class Gate:
             if line not in faulty or row.variable not in FACTS
         ]
         refused = bool(faulty) and not useful and not elsewhere
-        rows = [*batch.rows, *placed, *self._notes(batch, ward)]
+        rows = [*batch.rows, *placed, *self.notes(batch, ward)]
         if rows or not (refused or elsewhere):
             locate = self._places.ward_on_screen
             wards = [ward] if ward else wards_of([row for _, row in useful], locate)
@@ -160,13 +162,22 @@ class Gate:
         kept = frozenset(line for line, _ in (*useful, *batch.unknown))
         return Receipt(batch.accepted, batch.rejected, batch.faults, kept)
 
-    def _notes(self, batch: Batch, ward: str | None) -> Iterator[Row]:
+    def _fail(self, batch: Batch, source: Source) -> Receipt:
+        """Nothing of it is kept, so a tile must say which of its results are lost."""
+        good = zip(batch.lines, batch.rows, strict=True)
+        lost = [(line, row) for line, row in good if row.status != "retracted"]
+        if notes := list(self.notes(Batch([], 0, [], [], [*batch.unread, *lost]), source.ward)):
+            self._journal.append(notes, self._clock(), source.sender)
+        self.note_refusal(source.sender, source.ward)
+        return Receipt(0, batch.rejected, batch.faults)
+
+    def notes(self, batch: Batch, ward: str | None) -> Iterator[Row]:
         """Only for stays that are there, and that the sender may feed."""
         fed = {row.stay_id for row in batch.rows if row.stay_id}
         for note in notes_of(batch, self._clock()):
             there = self._places.ward_on_screen(note.stay_id, note.patient_id)
             if note.stay_id in fed or (there and ward_key(there) == ward_key(ward or there)):
-                yield note._replace(patient_id=None) if note.stay_id else note
+                yield note
 
 
 @contextmanager

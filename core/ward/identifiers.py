@@ -1,7 +1,6 @@
 """What HL7's identifiers mean to the journal: who is remembered, and what a merge brings."""
 
 from collections import OrderedDict
-from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -29,7 +28,10 @@ class Identifiers(EarlierResources):
             self[reference] = held
         return super().get(reference, default)
 
-    def hold_the_others(self, batch: Batch, journal: Journal, chosen: Collection[str]) -> None:
+    def hold_the_others(
+        self, batch: Batch, journal: Journal, locations: Locations, chosen: frozenset[str]
+    ) -> None:
+        elsewhere = locations.elsewhere(batch.rows, chosen)
         stays = {row.stay_id for row in batch.rows if is_in(row, chosen)}
         stays |= journal.stored_among({row.stay_id for row in batch.rows if row.stay_id})
         patients = {row.patient_id for row in batch.rows if row.stay_id in stays}
@@ -37,7 +39,8 @@ class Identifiers(EarlierResources):
         patients |= {patient for patient, _ in journal.stays_of(named)}
         for reference, one in list(self._news.items()):
             self._held.pop(self._own + reference, None)
-            if one.get("stay_id", "") not in stays and one.get("patient_id", "") not in patients:
+            whose = one.get("stay_id") or one.get("patient_id")
+            if whose in elsewhere and whose not in (stays if "stay_id" in one else patients):
                 self._held[self._own + reference] = self._news.pop(reference)
         while len(self._held) > MOST_HELD:
             self._held.popitem(last=False)

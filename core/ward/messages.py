@@ -108,7 +108,7 @@ class Messages(Reception):
         batch = self._gate.checked(check, source.ward, dict(source.units))
         batch = with_merged_rows(batch, self._journal)
         if chosen := chosen_keys(self._desk.saved):
-            earlier.hold_the_others(batch, self._journal, chosen)
+            earlier.hold_the_others(batch, self._journal, self._desk.locations, chosen)
         receipt = self._gate.store(batch, source, [step, *earlier.steps()])
         merge_held(batch, self._desk.locations, self._clock())
         return receipt

@@ -1,6 +1,7 @@
 """A result that the feed rejected may have been a critical one, so its tile says so.
 
-It leaves a note among its stay's rows. The note is retracted from the start, so no score reads it.
+So does the tile of a patient whose results elsewhere may not have been kept.
+Each leaves a note among the stay's rows. It is retracted from the start, so no score reads it.
 """
 
 from collections.abc import Iterator
@@ -9,10 +10,11 @@ from ..concepts.variables import of_kind
 from ..fed_row import Row
 from ..sources.plain.batch import Batch
 from ..sources.plain.rows import Rows
+from ..store.people import instant
 from .record import MONITORED
 
 SHOWN_HOURS = 24
-_NOTE = "unread"
+_NOTE, _GAP = "unread", "gap"
 # A monitor's artefact is soon followed by a true reading, and else its vital sign turns grey.
 _RESULTS = set(of_kind("measurement")) - {*MONITORED}
 
@@ -21,20 +23,43 @@ def notes_of(batch: Batch, now: float) -> Iterator[Row]:
     """For each rejected result that no later line of the batch makes good."""
     unread = {row: line for line, row in batch.unread if row.variable in _RESULTS}
     pairs = zip(batch.rows, batch.lines, strict=True) if unread else ()
-    last = {(row.stay_id or row.patient_id, row.variable): line for row, line in pairs}
+    last = {(row.stay_id or row.patient_id, row.variable): (line, row) for row, line in pairs}
     for row, line in unread.items():
-        if last.get((row.stay_id or row.patient_id, row.variable), 0) < line:
-            yield row._replace(variable=_NOTE, text=row.variable, value=now, status="retracted")
+        later, good = last.get((row.stay_id or row.patient_id, row.variable), (0, row))
+        if later < line or _taken(good) < _taken(row):
+            note = Row.fact(row.stay_id, _NOTE, row.variable)._replace(status="retracted")
+            patient_id = None if row.stay_id else row.patient_id
+            yield note._replace(
+                patient_id=patient_id, value=now, known_at=min(_taken(row), int(now))
+            )
+
+
+def gap_note(stay_id: str | None, until: float) -> Row:
+    """Rows from before that moment may never have been stored."""
+    return Row.fact(stay_id, _GAP, None)._replace(value=float(until), status="retracted")
+
+
+def has_gap(rows: Rows, now: float) -> bool:
+    return bool((now - rows["value"][rows.having("variable", _GAP)] < SHOWN_HOURS * 3600).any())
 
 
 def still_unread(rows: Rows, now: float) -> tuple[str, ...]:
-    """The variables whose latest arrival was rejected. The rows are in the order of arrival."""
+    """The variables whose latest result was rejected. The rows are in the order of arrival."""
     notes = rows.having("variable", _NOTE)
     if not notes.any():
         return ()
     values = rows.having("variable", *rows.take(notes)["text"].strings())
-    rejected_at = {}
+    latest: dict[str, tuple[int, float | None]] = {}
     for row in rows.take(notes | (values & ~rows.having("status", "retracted"))).tuples():
-        name, when = (row.text, row.value) if row.variable == _NOTE else (row.variable, None)
-        rejected_at[str(name)] = when
-    return tuple(n for n, when in rejected_at.items() if when and now - when < SHOWN_HOURS * 3600)
+        if row.variable == _NOTE:  # `known_at` is when its result was taken, if that could be read
+            name, taken, rejected_at = str(row.text), row.known_at, row.value
+        else:
+            name, taken, rejected_at = str(row.variable), _taken(row), None
+        before, _ = latest.get(name, (0, None))
+        if (taken or before) >= before:
+            latest[name] = taken or before, rejected_at
+    return tuple(n for n, (_, when) in latest.items() if when and now - when < SHOWN_HOURS * 3600)
+
+
+def _taken(row: Row) -> int:
+    return 0 if row.time is None else int(instant(row.time, row.clock))

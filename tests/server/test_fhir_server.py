@@ -14,7 +14,7 @@ from tests.web import bearer, client_of, listening
 
 FHIR = "application/fhir+json"
 STAY = encounter(**{"class": {"code": "IMP"}})
-LOW, WILD = observation("low", 55, 11), observation("wild", 900, 11)
+LOW, WILD = observation("low", 55, 11), observation("wild", 70, 11, "2823-3", "mmol/L")
 UNKNOWN = observation("odd", 3, 11, code="99999-9")
 CONDITION = {"resourceType": "Condition", "id": "c", "subject": {"reference": "Patient/p"}}
 
@@ -69,6 +69,24 @@ def test_a_transaction_is_all_or_nothing_and_an_unknown_code_does_not_fail_it(si
     severities = [severity for _, severity in told(answer)]
     assert (answer.type, severities) == ("transaction-response", [None, "warning"] * 2)
     assert site.beds()["A"].sofa == 1
+
+
+def test_an_artefact_or_an_unknown_unit_costs_a_transaction_no_other_value(site, stock):
+    odd = observation("off", 0, 11, "8867-4", "/min"), observation("k", 7, 11, "2823-3", "zorb")
+    answer = send(stock, "transaction", STAY, LOW, *odd)
+    assert [severity for _, severity in told(answer)] == [None, None, "warning", "warning"]
+    assert (site.beds()["A"].sofa, site.beds()["A"].unread) == (1, ("potassium",))
+
+
+def test_a_tile_says_which_results_went_with_a_failed_transaction(site):
+    site.send_fhir(STAY)
+    site.beds()
+    high = observation("l", 9, 11, "2524-7", "mmol/L")
+    sent = bundle(high, LOW | {"effectiveDateTime": "soon"}, type="transaction")
+    assert site.client.post("/fhir", json=sent, headers=site.token).status_code == 400
+    assert (site.beds()["A"].unread, site.beds()["A"].measured_at) == (("lactate",), None)
+    site.send_fhir(high)
+    assert site.beds()["A"].unread == ()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Any
 
-from .asides import UNKNOWN_CODES, is_error
+from .asides import ARTEFACT, UNKNOWN_CODES, is_error
 from .elements import Resource
 from .translation import KINDS
 
@@ -86,6 +86,7 @@ def _response(entry: Any, issues: list[Resource]) -> Resource:
 
 def _issue(number: int, reason: str) -> Resource:
     aside = "code-invalid" if reason.startswith(UNKNOWN_CODES) else "not-supported"
+    aside = "value" if reason.startswith(ARTEFACT) else aside
     severity, code = ("error", "invalid") if is_error(reason) else ("warning", aside)
     place = f"Bundle.entry[{number - 1}]"
     return {"severity": severity, "code": code, "diagnostics": reason, "expression": [place]}

@@ -2,7 +2,7 @@
 
 from ..meaning import EXCLUSIONS, UNKNOWN_SPECIMEN
 from ..plain.checking import UNKNOWN_NAME
-from ..plain.standard import NO_VALUE
+from ..plain.standard import NO_VALUE, UNKNOWN_UNIT
 from ..raw import UNUSED
 
 OTHER_TYPE = "resource type that is not read"
@@ -15,12 +15,13 @@ PROPOSAL = "not yet an order"
 PROHIBITION = "order not to give a drug"
 EMPTY = "no value"
 VAGUE_CODE = "code that does not tell its specimen"
+ARTEFACT = "likely artefact of a monitor"
 UNDONE = "a deletion that a later version undoes"
 
-UNKNOWN_CODES = (UNKNOWN_NAME, UNKNOWN_SPECIMEN, NO_VALUE, VAGUE_CODE)
+UNKNOWN_CODES = (UNKNOWN_NAME, UNKNOWN_SPECIMEN, UNKNOWN_UNIT, NO_VALUE, VAGUE_CODE)
 ASIDES = (
     *(OTHER_TYPE, OUTPATIENT, UNUSED, UNUSED_DRUG, UNUSED_ORDER, UNUSED_PROCEDURE),
-    *(SINGLE_DOSE, PROPOSAL, PROHIBITION, EMPTY, UNDONE, *EXCLUSIONS, *UNKNOWN_CODES),
+    *(SINGLE_DOSE, PROPOSAL, PROHIBITION, EMPTY, UNDONE, ARTEFACT, *EXCLUSIONS, *UNKNOWN_CODES),
 )
 
 

@@ -26,7 +26,7 @@ class Batch:
     lines: list[int]
     """The line of each of the rows."""
     unread: list[tuple[int, Row]] = field(default_factory=list)
-    """The line, and the patient and variable, of each value rejected for its size or unit."""
+    """The line, and the patient, variable and time, of each value rejected for its size or unit."""
     unknown: list[tuple[int, UnknownRow]] = field(default_factory=list)
     """What a mapping could explain. Each is among the faults too."""
 
@@ -55,11 +55,6 @@ class Batch:
         for number, reason in self.faults:
             reasons.setdefault(number, []).append(reason)
         return [{"row": n, "reason": "; ".join(reasons[n][:5])} for n in sorted(reasons)]
-
-    @cached_property
-    def warnings(self) -> frozenset[tuple[int, str]]:
-        """Those of the faults that are only an unknown code, word or unit."""
-        return frozenset((line, one.reason) for line, one in self.unknown)
 
     def everything(self) -> Iterator[tuple[int, Row]]:
         """Each row with its line, and a row that says whose each aside is."""
@@ -92,11 +87,10 @@ def _row_of(aside: Row | UnknownRow) -> Row:
 
 
 def _unread(checked: Checked) -> Iterator[tuple[int, Row]]:
-    def cell(role: str, entry: int) -> str | None:
-        cells = checked.layout.cells(role)
-        return None if cells is None else cells[checked.entries.row[entry]] or None
-
     for reason, entries in checked.faults.by_reason():
-        for entry in entries.tolist() if reason in _UNREAD else ():
-            row = Row.fact(cell("stay_id", entry), checked.typed.variable[entry], None)
-            yield checked.line(entry), row._replace(patient_id=cell("patient_id", entry))
+        if reason in _UNREAD:
+            rows = checked.listed.take(entries).tuples()
+            for entry, row in zip(entries.tolist(), rows, strict=True):
+                bare = Row.fact(row.stay_id, checked.typed.variable[entry], None)
+                whose = bare._replace(patient_id=row.patient_id, time=row.time, clock=row.clock)
+                yield checked.line(entry), whose

@@ -15,15 +15,19 @@ from ...sources.plain.episodes import ENDINGS, OPENINGS
 from ...sources.plain.revisions import standing
 from ...sources.plain.rows import Rows
 from ...store.people import instant
+from ..unread import gap_note
 
 MOVES = ("admitted", "ward", *ENDINGS)
 _LEFT, _UNCHOSEN = "left the wards", "ward not chosen"
 """The `detail` of the rows by which we end a stay."""
+_STRAIGHT_IN_SECONDS = 15 * 60
 
 
 @dataclass
 class Course:
     chosen: Collection[str]
+    since: float = -math.inf
+    """When it last came in."""
     until: float = -math.inf
     """When it last left. Infinite while it is there, and minus that if it never was."""
     places: list[tuple[float, bool]] = field(default_factory=list)
@@ -36,20 +40,20 @@ class Course:
     @classmethod
     def of(cls, rows: Sequence[Row], chosen: Collection[str]) -> Course:
         """From rows of one stay, in the order of their arrival."""
-        course, since = cls(chosen), -math.inf
+        course = cls(chosen)
         moves = [r for r in _standing(rows) if r.variable in MOVES and not _is_ours(r)]
         moves.sort(key=lambda row: (_when(row), MOVES.index(row.variable or "")))
         placed = max((_when(row) for row in moves if row.variable == "ward"), default=-math.inf)
         for row in moves:
             at = _when(row)
             if is_in(row, chosen):
-                course.until, since = math.inf, since if course.present else at
+                course.since, course.until = course.since if course.present else at, math.inf
                 course.places.append((at, True))
             elif row.variable == "ward":
                 course.places.append((at, False))
                 if course.present:  # at one moment, the later row puts the place right
-                    course.until = at if at > since else -math.inf
-                    course.leavings += [row] * (at > since)
+                    course.until = at if at > course.since else -math.inf
+                    course.leavings += [row] * (at > course.since)
             elif row.variable == "admitted":  # again, into its last ward if none is named
                 if at > placed and course.places and course.places[-1][1]:
                     course.until = math.inf
@@ -117,6 +121,16 @@ def mending(rows: Sequence[Row], chosen: Collection[str]) -> Iterator[Row]:
     # So that it is listed with the ended stays of the ward that it left.
     ward = [row.text for row in wards if is_in(row, chosen)][-1]
     yield ending._replace(variable="ward", text=ward, detail=_LEFT)
+
+
+def gap_before(rows: Sequence[Row], chosen: Collection[str]) -> list[Row]:
+    """A note for a stay that came from elsewhere, since what was held is never sure to be all."""
+    timed = [row for row in _standing(rows) if row.variable in MOVES and row.time]
+    course = Course.of(timed, chosen)
+    if not course.present or course.since - min(map(_when, timed)) <= _STRAIGHT_IN_SECONDS:
+        return []
+    note = gap_note(timed[0].stay_id, course.since)
+    return [] if note in rows else [note]
 
 
 def is_in(row: Row, chosen: Collection[str]) -> bool:

@@ -18,6 +18,7 @@ from ...sources.plain.checking import LONGEST_TEXT
 from ...sources.plain.unknown_rows import UnknownRow
 from ...store.journal import Journal, Step
 from ...store.tallies import Tallies
+from ...store.unplaced import Unplaced
 from ...store.waiting import Subject, Waiting, WaitingRow
 from ...store.workspace import Workspace
 from .choices import chosen_keys, feed_mapping
@@ -33,7 +34,7 @@ class Desk:
     def __init__(self, workspace: Workspace, journal: Journal, clock: Callable[[], float]) -> None:
         self.saved, self.journal, self.clock = workspace.saved, journal, clock
         self.tallies, self.waiting = Tallies(workspace.database), Waiting(workspace.database)
-        self.locations = Locations(journal)
+        self.locations = Locations(journal, Unplaced(workspace.database))
 
     def count(self, sender: str, kind: str, reasons: Iterable[str] = ()) -> None:
         """One message, with the reasons for which it or its rows were rejected."""
@@ -49,36 +50,33 @@ class Desk:
         for subject, count in Counter(_subject(one) for _, one in batch.unknown).items():
             self.tallies.add(UNKNOWN, "", label_of_subject(subject), received, count)
 
-    def admit(self, batch: Batch, placed: list[Row], source: Source) -> tuple[Batch, list[Row]]:
-        """Sifts, and counts what it sees."""
+    def count_seen(self, batch: Batch, placed: list[Row]) -> None:
         now, seen = self.clock(), (*batch.rows, *placed)
         for ward, count in Counter(row.text for row in seen if row.variable == "ward").items():
             if ward:
                 self.tallies.add(LOCATIONS, "", ward, now, count)
         for _, row in batch.unread:
             self.tallies.add(DOUBTED, "", row.variable or "", now)
-        batch, placed = self.sift(batch, placed, source)
-        self.count_stored(batch, now)
-        return batch, placed
 
     def sift(
-        self, batch: Batch, placed: list[Row], source: Source, late: bool = False
-    ) -> tuple[Batch, list[Row]]:
-        """Without the patients who are elsewhere. `placed` put new stays in the sender's ward."""
-        if not (chosen := chosen_keys(self.saved)):
-            return batch, placed
-        both = replace(batch, rows=batch.rows + placed, lines=batch.lines + [-1] * len(placed))
-        ours = self.locations.sift(both, source, chosen, self.clock(), late)
-        kept = [row for line, row in zip(ours.lines, ours.rows, strict=True) if line < 0]
-        return ours.only(lambda line, _: line >= 0), kept
+        self, batch: Batch, placed: list[Row], source: Source, received: float | None = None
+    ) -> tuple[Batch, list[Row], list[Step]]:
+        """Without the patients who are elsewhere. `placed` put new stays in the sender's ward.
 
-    def steps(self, batch: Batch, source: Source) -> list[Step]:
-        """Keeps what is unknown, in the transaction of the batch's rows."""
-        if not batch.unknown:
-            return []
-        now, position = self.clock(), self.journal.head().position
-        rows = [waiting_row(one, source, now, position) for _, one in batch.unknown]
-        return [partial(self.waiting.add, rows)]
+        `received` is given for rows that have waited. The steps keep what is to wait.
+        """
+        steps, now = list[Step](), received or self.clock()
+        if chosen := chosen_keys(self.saved):
+            lines = batch.lines + [-1] * len(placed)
+            both = replace(batch, rows=batch.rows + placed, lines=lines)
+            ours, steps = self.locations.sift(both, source, chosen, now, late=bool(received))
+            placed = [row for line, row in zip(ours.lines, ours.rows, strict=True) if line < 0]
+            batch = ours.only(lambda line, _: line >= 0)
+        if batch.unknown:
+            position = self.journal.head().position
+            rows = [waiting_row(one, source, now, position) for _, one in batch.unknown]
+            steps.append(partial(self.waiting.add, rows))
+        return batch, placed, steps
 
     def corrections(self) -> Sequence[dict[str, str]]:
         return feed_mapping(self.saved).entries
@@ -105,10 +103,9 @@ def waiting_row(unknown: UnknownRow, source: Source, now: float, position: int) 
 
 def unpacked(row: WaitingRow) -> tuple[Source, dict[str, str], dict[str, Any]]:
     """Its sender, its row of the long table, and its FHIR version."""
-    (sender, ward, units), cells, revision, digest = orjson.loads(row.body)
+    source, cells, revision, digest = orjson.loads(row.body)
     cells |= {"stay_id": row.stay_id, "patient_id": row.patient_id}
-    source = Source(sender, ward, tuple(map(tuple, units)))
-    return source, cells, {"revision": revision, "digest": digest}
+    return Source.of(source), cells, {"revision": revision, "digest": digest}
 
 
 def _subject(unknown: UnknownRow) -> Subject:

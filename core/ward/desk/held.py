@@ -1,14 +1,23 @@
-"""The rows of patients elsewhere, in memory alone, in case their transfer is on its way."""
+"""The rows of patients who are in no chosen ward, in case their transfer is on its way.
+
+Those of a patient whom the feed has put elsewhere are in memory alone. The others go to disk.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
+from uuid import uuid4
+
+import orjson
 
 from ...fed_row import Row
 from ...sources.plain.batch import Batch
+from ...sources.plain.checking import LONGEST_TEXT
+from ...sources.plain.unknown_rows import UnknownRow
+from ...store.unplaced import Parcel
 
 HELD_HOURS = 6
 MOST_HELD = 200_000
@@ -19,6 +28,11 @@ class Source(NamedTuple):
     ward: str | None = None
     """Set when the sender may feed only that one."""
     units: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def of(cls, stored: list) -> Source:
+        sender, ward, units = stored
+        return cls(sender, ward, tuple(map(tuple, units)))
 
 
 @dataclass
@@ -31,6 +45,43 @@ class _Piece:
 
 def owner(row: Row) -> str | None:
     return row.stay_id or row.patient_id
+
+
+def parcels_of(batch: Batch, source: Source, now: float, position: int) -> list[Parcel]:
+    parts = defaultdict[str | None, tuple[list, list, list]](lambda: ([], [], []))
+    for line, row in zip(batch.lines, batch.rows, strict=True):
+        parts[owner(row)][0].append((line, row))
+    for line, row in batch.unread:
+        parts[owner(row)][1].append((line, row))
+    for line, one in batch.unknown:
+        parts[owner(one.row)][2].append((line, one))
+    parcels = []
+    for whose, lists in parts.items():
+        body, size = orjson.dumps([source, *lists], default=list).decode(), sum(map(len, lists))
+        if whose and len(whose) <= LONGEST_TEXT and "\0" not in whose:  # or no stay has such an id
+            parcels.append(Parcel(uuid4().hex, whose, now, position, size, body))
+    return parcels
+
+
+def opened(parcels: Iterable[Parcel]) -> Iterator[tuple[Source, Batch, list[Parcel]]]:
+    """Those of one sender and owner together."""
+    groups = defaultdict(list)
+    for parcel in parcels:
+        source, *lists = orjson.loads(parcel.body)
+        groups[Source.of(source), parcel.owner].append((_batch_of(*lists), parcel))
+    for (source, _), pairs in groups.items():
+        yield source, Batch.joined([batch for batch, _ in pairs]), [one for _, one in pairs]
+
+
+def _batch_of(rows: list, unread: list, unknown: list) -> Batch:
+    return Batch(
+        rows=[Row(*row) for _, row in rows],
+        sent=0,
+        faults=[],
+        lines=[line for line, _ in rows],
+        unread=[(line, Row(*row)) for line, row in unread],
+        unknown=[(line, UnknownRow(Row(*row), *rest)) for line, (row, *rest) in unknown],
+    )
 
 
 class Held:

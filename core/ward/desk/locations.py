@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 
+from ...concepts.facts import IDENTIFYING
 from ...fed_row import Row
 from ...sources.plain.batch import Batch
-from ...store.journal import Head, Journal
+from ...sources.plain.episodes import ENDINGS
+from ...store.journal import Head, Journal, Step
+from ...store.unplaced import Unplaced
 from ..record import LiveRecord
-from .course import MOVES, Course, is_in, mending
-from .held import Held, Source, owner
+from .course import MOVES, Course, gap_before, is_in, mending
+from .held import MOST_HELD, Held, Source, opened, owner, parcels_of
 
 _MOST_UNREAD = 50_000
 _PLACING = (*MOVES, "bed")
+_NEVER_ON_DISK = set(IDENTIFYING) - {"allergy"}
 
 
 class Locations:
     """`chosen` holds the keys of the wards. With none, every location is one."""
 
-    def __init__(self, journal: Journal) -> None:
-        self._journal, self.held = journal, Held()
+    def __init__(self, journal: Journal, unplaced: Unplaced) -> None:
+        self._journal, self.held, self.unplaced = journal, Held(), unplaced
+        self._elsewhere = OrderedDict[str | None, None]()
         # Sifting and holding are one act, or a transfer in could slip between them.
         self._lock = threading.RLock()
         self._head, self._chosen = Head("", 0, None), frozenset[str]()
@@ -31,34 +37,56 @@ class Locations:
 
     def sift(
         self, batch: Batch, source: Source, chosen: frozenset[str], now: float, late: bool = False
-    ) -> Batch:
-        """What is to be stored. The rest is held. `late` rows came before what is stored now."""
+    ) -> tuple[Batch, list[Step]]:
+        """What is to be stored. The rest is held, in part by the steps.
+
+        `late` rows came before what is stored now.
+        """
         with self._lock:
             self._follow(chosen)
             courses, stays = self._courses_after([row for _, row in batch.everything()], late)
+            elsewhere = self.elsewhere(() if late else batch.rows, chosen)
+
+            def courses_of(row: Row) -> list[Course]:
+                return [
+                    courses[one]
+                    for one in ([row.stay_id] if row.stay_id else stays[row.patient_id])
+                ]
 
             def is_ours(_line: int, row: Row) -> bool:
-                theirs = [row.stay_id] if row.stay_id else stays[row.patient_id]
-                return not owner(row) or any(courses[one].covers(row) for one in theirs)
+                return not owner(row) or any(course.covers(row) for course in courses_of(row))
 
-            self.held.add(batch.only(lambda *one: not is_ours(*one)), source, now)
-            return batch.only(is_ours)
+            def is_unplaced(_line: int, row: Row) -> bool:
+                placed = owner(row) in elsewhere or any(one.present for one in courses_of(row))
+                return not placed and row.variable not in _NEVER_ON_DISK
 
-    def arrivals(self, chosen: frozenset[str], now: float) -> tuple[set[str], dict[Source, Batch]]:
-        """The stays that have moved since the last call, and what was held and is now wanted."""
+            rest = batch.only(lambda *one: not is_ours(*one))
+            self.held.add(rest.only(lambda *one: not is_unplaced(*one)), source, now)
+            parcels = parcels_of(rest.only(is_unplaced), source, now, self._head.position)
+            for row in batch.rows:
+                if row.variable in ENDINGS:  # they may come back to any ward
+                    self._elsewhere.pop(row.patient_id, None)
+            return batch.only(is_ours), [partial(self.unplaced.add, parcels)] if parcels else []
+
+    def elsewhere(self, rows: Iterable[Row], chosen: frozenset[str]) -> Collection[str | None]:
+        """The stays and patients last put in a ward that is not chosen, by these rows or before."""
+        with self._lock:
+            for row in (row for row in rows if row.variable == "ward"):
+                for one in filter(None, (row.stay_id, row.patient_id)):
+                    self._elsewhere.pop(one, None)
+                    if not is_in(row, chosen):
+                        self._elsewhere[one] = None
+            while len(self._elsewhere) > MOST_HELD:
+                self._elsewhere.popitem(last=False)
+            return self._elsewhere
+
+    def arrivals(self, chosen: frozenset[str]) -> tuple[set[str], dict[Source, Batch]]:
+        """The stays that have moved since the last call, and their rows that were in memory."""
         with self._lock:
             self._follow(chosen)
             moved, self._moved = self._moved, set()
             taken = self.held.take({one for row in moved for one in (row.stay_id, row.patient_id)})
-            try:
-                wanted = {
-                    source: self.sift(batch, source, chosen, now, late=True) if chosen else batch
-                    for source, batch in taken.items()
-                }
-            except Exception:
-                self.put_back(taken, now)
-                raise
-        return {row.stay_id for row in moved if row.stay_id}, wanted
+        return {row.stay_id for row in moved if row.stay_id}, taken
 
     def put_back(self, batches: Mapping[Source, Batch], now: float) -> None:
         """What could not be stored, to be tried again."""
@@ -69,9 +97,17 @@ class Locations:
 
     def revise(self, owners: set[str | None], change: Callable[[Row], Row], now: float) -> None:
         """Changes what is held of these stays or patients, and has it looked at again."""
+
+        def changed(batch: Batch) -> Batch:
+            return replace(batch, rows=list(map(change, batch.rows)))
+
         with self._lock:
-            for source, batch in self.held.take(owners).items():
-                self.put_back({source: replace(batch, rows=list(map(change, batch.rows)))}, now)
+            self.put_back({by: changed(one) for by, one in self.held.take(owners).items()}, now)
+        for source, batch, old in opened(self.unplaced.of(owners)):
+            new = parcels_of(changed(batch), source, old[-1].received, 0)
+            self._journal.commit(
+                [partial(self.unplaced.remove, old), partial(self.unplaced.add, new)]
+            )
 
     def let_go(self, now: float) -> int:
         with self._lock:
@@ -79,10 +115,13 @@ class Locations:
 
     def held_ids(self) -> set[str]:
         with self._lock:
-            return {one for row in self.held.rows() for one in (row.stay_id, row.patient_id) if one}
+            ids = {one for row in self.held.rows() for one in (row.stay_id, row.patient_id) if one}
+        return ids | self.unplaced.owners()
 
-    def endings(self, stay_ids: Iterable[str], chosen: frozenset[str]) -> list[Row]:
-        return [row for stay_id in stay_ids for row in mending(self._rows(stay_id), chosen)]
+    def additions(self, stay_ids: Iterable[str], chosen: frozenset[str]) -> list[Row]:
+        """Our own rows, for stays that have moved."""
+        records = map(self._rows, stay_ids)
+        return [row for own in records for row in (*mending(own, chosen), *gap_before(own, chosen))]
 
     def forget(self) -> None:
         with self._lock:

@@ -1,8 +1,11 @@
 """A whole hospital's feed, of which only the chosen wards are stored."""
 
+import re
+
 import pytest
 import sqlalchemy as sa
 
+from components.ward.reasons import notes
 from core.ward.desk.choices import choose_wards
 from core.ward.desk.held import HELD_HOURS
 from tests.feeding import admission, at, encounter, observation, row
@@ -78,6 +81,19 @@ def test_a_transfer_out_can_be_cancelled_or_come_first(unit):
     assert screens(unit) == {"North": ["A"]} and pressures(unit) == [60]
 
 
+def test_rows_ahead_of_an_admission_outlast_a_restart(unit):
+    named = row("patient_name", "Quuxley", 0)
+    unit.offer(row("map", 55, 11), row("potassium", 70, 11), row("Krea", 1, 11), named)
+    unit.send_fhir(observation("m", 56, 11.5, encounter=None))
+    assert screens(unit) == {} and "Quuxley" not in stored(unit)
+    unit.restarted().send_fhir(encounter())
+    unit = unit.restarted()
+    assert screens(unit) == {"North": ["A"]} and pressures(unit) == [55, 56]
+    assert (unit.beds()["A"].unread, unit.beds()["A"].gap) == (("potassium",), False)
+    desk = unit.wards.intake.desk
+    assert (desk.waiting.size(), desk.locations.unplaced.owners()) == (1, set())
+
+
 def test_what_was_held_too_long_is_counted(unit):
     unit.send(row("map", 55, 1))
     unit.hours += HELD_HOURS + 1
@@ -149,6 +165,26 @@ def test_hl7_in_and_out_and_back_with_cancellations(unit):
     assert after(unit, adt("A02", "North", 9), result(40, 10)) == ["A"]
     assert unit.beds()["A"].sofa == 3
     assert after(unit, adt("A03", "North", 11)) == []
+
+
+def test_a_result_with_no_visit_finds_its_merged_patient_after_a_restart(unit):
+    loose = re.sub(rb"PV1[^\r]*\r", b"", result(40, stay="B"))
+    assert after(unit, loose) == [] and "Planted" not in stored(unit)
+    unit = unit.restarted()
+    assert after(unit, admit(), message("ADT^A40", "MRG|MB^^^GENERAL^MR")) == ["A"]
+    assert unit.beds()["A"].sofa == 3
+
+
+def test_a_patient_from_elsewhere_does_not_look_well_for_what_was_lost(unit):
+    after(unit, admit(ward="Renal"), result(15, 9, ward="Renal", sent=9), admit(stay="B"))
+    unit = unit.restarted()
+    assert after(unit, adt("A02", "North", 10), result(200)) == ["A", "B"]
+    assert [note.text for note in notes(unit.beds()["A"])] == ["Gaps before transfer"]
+    assert not unit.beds()["B"].gap
+    head = unit.wards.journal.head()
+    unit.hours += 23
+    screens(unit.restarted())
+    assert not unit.beds()["A"].gap and unit.wards.journal.head() == head
 
 
 def test_hl7_transfers_that_are_entered_late(unit):

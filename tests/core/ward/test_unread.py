@@ -27,3 +27,12 @@ def test_only_the_wards_own_senders_leave_such_a_note(server):
     assert server.beds()["A"].unread == ()
     server.offer(observation("o", 75, 12, "2823-3", "mmol/L", encounter=None), form="fhir")
     assert server.beds()["A"].unread == ("potassium",)
+
+
+def test_an_older_result_does_not_make_good_a_rejected_one(server):
+    server.offer(*admission(), row("potassium", 70, 11))
+    server.send(row("potassium", 4, 5))
+    assert server.beds()["A"].unread == ("potassium",)
+    server.send(row("potassium", 7, 11))
+    server.offer(row("potassium", 40, 3))
+    assert server.beds()["A"].unread == ()
