@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
+from ..access.roles import ward_key
 from ..errors import AtlasError
 from ..faults import log_fault
 from ..sources.hl7.faults import SEQUENCE, Fault
-from ..sources.hl7.feed import Reading, check_messages, refuse_message
+from ..sources.hl7.feed import Reading, check_messages, refuse_message, with_stored_ids
 from ..sources.hl7.framing import split
 from ..sources.hl7.register import Register
 from ..sources.plain.live import DAY
@@ -102,12 +103,16 @@ class Messages(Reception):
             self._journal.commit([step])  # as no sign of life: a bill says nothing of the monitors
             return Receipt(len(readings), [])
         earlier = Identifiers(self._desk.saved, source.ward, self._held)
-        register = Register(earlier, lambda stay_id: bool(self._journal.latest_times([stay_id])))
-        rows = register.named(row for one in readings for row in one.rows)
-        check = partial(check_messages, readings, rows)
+        chosen = chosen_keys(self._desk.saved)
+        register = Register(
+            earlier,
+            taken=lambda stay_id: bool(self._journal.latest_times([stay_id])),
+            is_chosen=lambda ward: ward_key(ward) in chosen,
+        )
+        check = partial(check_messages, [with_stored_ids(one, register) for one in readings])
         batch = self._gate.checked(check, source.ward, dict(source.units))
         batch = with_merged_rows(batch, self._journal)
-        if chosen := chosen_keys(self._desk.saved):
+        if chosen:
             earlier.hold_the_others(batch, self._journal, self._desk.locations, chosen)
         receipt = self._gate.store(batch, source, [step, *earlier.steps()])
         merge_held(batch, self._desk.locations, self._clock())

@@ -4,23 +4,34 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 
 from ...concepts.facts import FACTS, PERSONAL
 from ...records import Cohort
 from ...report import ImportReport
+from ..cleaning import LONGEST_STAY_DAYS
 from ..fhir.elements import Statement
 from ..files import Member, Source
 from ..grid import grid_of
 from ..options import ReadOptions
-from ..plain.assembly import batches, leave_out, on_one_clock, unrevised, with_loose_rows
+from ..plain.assembly import (
+    BEYOND_THE_STAY,
+    batches,
+    leave_out,
+    on_one_clock,
+    unrevised,
+    with_loose_rows,
+)
 from ..plain.checking import check
 from ..plain.episodes import by_episode
 from ..plain.layout import Layout
+from ..plain.live import DAY
 from ..plain.mapping import Mapping
 from ..plain.pseudonyms import RecordNumbers
 from ..plain.review import Review
 from ..plain.revisions import standing
 from ..plain.rows import Rows
+from ..plain.times import NEVER
 from .framing import is_hl7, messages_in
 from .people import OF_THE_RECORD, Said
 from .register import Register
@@ -87,7 +98,10 @@ def _rows(
             report.note("Some messages are marked as test or training messages in MSH-11.")
         for cause, where in (*message.unused, *((f.cause, f.place) for f in message.faults)):
             report.leave_out(cause, 1, [f"{place}: {where}"])
-        for row in register.named(message.rows):
+        rows, faults = register.named(message.rows, message.kind)
+        for fault in faults:
+            report.note(f"In some messages, {fault}.")
+        for row in rows:
             if row.get("variable") in FACTS:  # every message says most of them again
                 if row["variable"] in PERSONAL or (said := tuple(row.items())) in repeated:
                     continue
@@ -109,6 +123,16 @@ def _with_numbered_patients(rows: Rows, register: Register) -> Rows:
     return rows.assign(patient_id=rows["patient_id"].reworded(numbered))
 
 
+def _without_strays(rows: Rows, report: ImportReport) -> Rows:
+    """Nobody can mend a year in a log of messages, so one that is mistyped refuses no file."""
+    timed = (rows["time"] != NEVER) & ~rows.having("variable", *BEYOND_THE_STAY)
+    days = pd.Series(np.where(timed, rows["time"] / DAY, np.nan))
+    middle = days.groupby(rows["stay_id"].codes).transform("quantile", 0.5, "lower")
+    stray = ((days - middle).abs() > LONGEST_STAY_DAYS).to_numpy()
+    leave_out(report, f"over {LONGEST_STAY_DAYS} days from the rest of its stay", rows, stray)
+    return rows.take(~stray)
+
+
 def _final(rows: Rows, options: ReadOptions, report: ImportReport) -> Rows:
     """As in a feed, the order of the rows breaks ties, and a readmission is a stay of its own."""
     stands = standing(rows)
@@ -116,7 +140,7 @@ def _final(rows: Rows, options: ReadOptions, report: ImportReport) -> Rows:
     leave_out(report, "fact that another message repeats or updates", rows, outdated)
     rows = unrevised(rows.take(~outdated), stands[~outdated], report)
     named = rows["stay_id"].filled
-    placed = on_one_clock(rows.take(named), options.zone)
+    placed = _without_strays(on_one_clock(rows.take(named), options.zone), report)
     stay = placed["stay_id"].codes
     admissions = np.bincount(stay, placed.having("variable", "admitted"))[stay]
     placed = Rows.stacked([placed.take(admissions < 2), by_episode(placed.take(admissions > 1))])

@@ -10,7 +10,7 @@ from ...concepts.variables import VARIABLES, read_data_file, spelling_key
 from ..fhir.elements import CODES, Resource, UnusableError
 from ..fhir.observations import variable_of
 from ..plain.mapping import Mapping
-from .segments import TABLES, Field
+from .segments import PATTERNS, TABLES, Field
 
 _MDC = read_data_file(Path(__file__).with_name("mdc.toml"))
 _MEASURED, _UNITS = (
@@ -18,8 +18,9 @@ _MEASURED, _UNITS = (
     for table in ("measurements", "units")
 )
 _LOINC = re.compile(r"\d{1,6}-\d")
+_LOINC_SYSTEMS = ("", "LN", "LOINC", "HTTP://LOINC.ORG", "2.16.840.1.113883.6.1")
+_MDIL = re.compile(r"[0-9A-Fa-f]{4}-[0-9A-Fa-f]{4}")
 _LOINC_ADDRESS = "http://loinc.org"
-PATTERNS = {name: re.compile(text, re.IGNORECASE) for name, text in TABLES["patterns"].items()}
 _WORDS = {
     table: {code: word for word, codes in both for code in codes}
     for table in ("specimens", "routes")
@@ -51,7 +52,7 @@ class Coded:
 
     @cached_property
     def loinc(self) -> list[str]:
-        return [c for c, system in self.codes if system in ("LN", "LOINC") and _LOINC.fullmatch(c)]
+        return [c for c, system in self.codes if system in _LOINC_SYSTEMS and _LOINC.fullmatch(c)]
 
     @cached_property
     def kinds(self) -> set[str]:
@@ -96,8 +97,8 @@ def measured(code: Coded, specimen: str, mapping: Mapping) -> tuple[str, str]:
 def _known(code: Coded, specimen: str) -> tuple[str, str]:
     # A reference id such as MDC_TEMP is its own proof. A number is MDC's only if it says so.
     for key, system in (*code.codes, *((text, "") for text in code.texts)):
-        if key in _MEASURED and (system == "MDC" or key.startswith("MDC_")):
-            return _MEASURED[key], ""
+        if _mdc(key) in _MEASURED and (system in ("MDC", "MDIL") or key.startswith("MDC_")):
+            return _MEASURED[_mdc(key)], ""
     try:
         name, sampled = variable_of(code.concept, specimen or None, Mapping())
     except UnusableError:
@@ -107,9 +108,16 @@ def _known(code: Coded, specimen: str) -> tuple[str, str]:
     return _DEVICES.get(spelling_key(" ".join(code.texts)), ""), sampled or specimen
 
 
+def _mdc(code: str) -> str:
+    """Philips writes the same numbers in hexadecimal, as in 0002-4182."""
+    return str(int(code.replace("-", ""), 16)) if _MDIL.fullmatch(code) else code
+
+
 def unit_of(field: Field, variable: str = "") -> str:
     """The code or else the text, whichever is known."""
-    said = [_UNITS.get(word, word) for part in (1, 2, 4, 5) if (word := field[part])]
+    said = [_UNITS.get(_mdc(word), word) for part in (1, 2, 4, 5) if (word := field[part])]
+    if field[1].endswith("10") and field[2][:1].isdigit():  # 10^9/L, with its caret not escaped
+        said = [f"{field[1]}^{field[2]}"]
     if said[1:] and said[0].isdecimal() and said[0] != "1":  # a number from some other table
         del said[0]
     known = (unit for unit in said if variable in VARIABLES and conversion(variable, unit))

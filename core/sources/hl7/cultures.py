@@ -9,14 +9,13 @@ from ...concepts.units import conversion
 from ...concepts.variables import VARIABLES, spelling_key
 from ..fhir.observations import kind_meant
 from ..meaning import read_words
-from .coded import PATTERNS, Coded, unit_of
+from .coded import Coded, unit_of
 from .orders import Order
 from .people import Said
-from .segments import TABLES, Segment
+from .segments import PATTERNS, TABLES, Segment
 
 _VERDICTS = TABLES["susceptibility"]
-_LONGEST_NAME = 4
-"""In words. A longer line of a report counts only if it tells of an organism or of growth."""
+_FINDINGS = ("grew", "seen")
 
 
 def drawn(order: Order) -> Iterator[Said]:
@@ -40,20 +39,27 @@ def cultured(
     if kind_meant(name, order.mapping) != "culture":
         if (tested := _susceptibility(obx, code, values, order)) is not None:
             return tested
-        if not order.culture or code.kinds.isdisjoint(("stain", "isolate")):
+        if not order.culture or code.kinds.isdisjoint(("stain", "isolate", "verdict")):
+            return None
+        if any(map(is_known_organism, code.words)):  # a test for one organism clears no other
             return None
         name = order.culture
     if "stain" in code.kinds:  # that nothing was seen says little of what will grow
         sentences = (one.strip() for value in values for one in re.split(r"[.;]\s", value))
         values = list(filter(PATTERNS["seen"].search, sentences))
     said = {"variable": name, "specimen": order.specimen or order.panel}
-    return [said | {"value": value[:200]} for value in values if _is_result(value)]
+    lines = (PATTERNS["heading"].sub("", value) for value in values)
+    # Whatever is no verdict would count as an organism, so free text must show that it is one.
+    named = obx.code(2) in ("CE", "CWE", "CNE") or "organism" in code.kinds
+    return [said | {"value": line[:200]} for line in lines if line and _is_result(line, named)]
 
 
-def _is_result(line: str) -> bool:
-    word = read_words("blood_culture", "", "", "", line).word
-    known = word in VARIABLES["blood_culture"].states or is_known_organism(line)
-    return known or bool(PATTERNS["grew"].search(line)) or len(line.split()) <= _LONGEST_NAME
+def _is_result(line: str, named: bool) -> bool:
+    if read_words("blood_culture", "", "", "", line).word in VARIABLES["blood_culture"].states:
+        return True
+    if PATTERNS["no_finding"].search(line):
+        return False
+    return named or is_known_organism(line) or any(PATTERNS[p].search(line) for p in _FINDINGS)
 
 
 def _susceptibility(

@@ -5,27 +5,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ...concepts.units import is_per_time
-from ...concepts.variables import of_kind
 from ..fhir.asides import UNUSED_DRUG
 from ..fhir.elements import Resource, Statement, UnusableError, digest
 from ..fhir.medications import medication_statements
 from ..fhir.references import Directory
 from ..meaning import NOT_DONE
 from ..plain.mapping import Mapping
-from ..plain.visits import RESULT
+from ..plain.visits import RESULT, RUNNING
 from ..plain.vocabulary import STOPPED, read_status
 from .coded import Coded, unit_of
 from .faults import DATA_TYPE, MISSING, NOT_IN_TABLE, SegmentError
 from .people import Said
 from .segments import Segment, absent
 
+SAME_BAG = "note on a dose that was counted when it began"
 _NUMBER = re.compile(r"\+?(\d{1,12}(\.\d*)?|\.\d+)", re.ASCII)
 _PERIOD = re.compile(r"([SMHD])([1-9]\d{0,5})", re.ASCII)
 _MINUTES = {"S": 1 / 60, "M": 1, "H": 60, "D": 1440}
 _PER = re.compile(r"(?i)/?(?:per )?(min|h|hr|hour)")
 _RATE = re.compile(rf"({_NUMBER.pattern}) ?(?P<unit>\D.*)")
 _SYSTEMS = {"RXNORM": "rxnorm", "RXN": "rxnorm", "ATC": "atc", "WC": "atc"}
-_RUNNING = frozenset((*of_kind("rate"), "sedated"))
 
 
 @dataclass
@@ -63,26 +62,46 @@ def administered(
     start, drug, action = rxa.time(3), Coded.of(rxa[5]), rxa.code(21)
     if not start:
         raise SegmentError(MISSING, "no time of day", rxa.place(3))
-    if rxa.code(20) not in ("", "CP", "PA", "RE", "NA"):
-        raise SegmentError(NOT_IN_TABLE, "unknown completion status", rxa.place(20))
-    # Many senders never count their doses, so the time tells them apart.
-    number = order.orc[3][1] or order.orc[2][1]
-    said = {"event_id": RESULT + digest([number, drug.codes[:1], start]), "known_at": rxa.time(22)}
+    notes = _notes(rxa)
+    action = "D" if "struck" in notes else action
+    said = {"event_id": _event_id(rxa, order, drug, start), "known_at": rxa.time(22)}
     if action in ("D", "U"):
         said |= {"known_at": said["known_at"] or sent, "status": "corrected"}
         yield said | {"time": start, "status": "retracted"}
-    withheld = rxa.code(20) in ("RE", "NA") or bool(rxa[18][1])
-    notes = (word for note in rxa.repeats(9) for word in Coded.of(note).words)
-    stops = STOPPED in map(read_status, notes)
     if action != "D":
-        for told in _statements(_as_fhir(rxa, rxr, order, stops), drug, mapping):
-            halts = told.value in (0, "no")
-            if not halts and (withheld or (stops and not told.end)):
+        for told in _statements(_as_fhir(rxa, rxr, order, notes), drug, mapping):
+            halts, runs = told.value in (0, "no"), told.variable in RUNNING
+            if not halts and ("withheld" in notes or ("ended" in notes and not told.end)):
                 raise UnusableError(NOT_DONE)
+            if "goes_on" in notes and not runs and not is_per_time(told.unit or ""):
+                raise UnusableError(SAME_BAG)
             cells = {name: str(cell) for name, cell in told._asdict().items() if cell is not None}
             # An infusion under way gives place to the same one with its end.
-            under_way = told.variable in _RUNNING and not told.end and not halts
-            yield {"status": "preliminary" * under_way} | said | cells
+            yield {"status": "preliminary" * (runs and not told.end)} | said | cells
+
+
+def _notes(rxa: Segment) -> set[str]:
+    """The patterns of tables.toml that say what was done."""
+    status, notes = rxa.code(20), set[str]()
+    for note in map(Coded.of, (*rxa.repeats(9), rxa[20])):
+        notes |= note.kinds
+        if STOPPED in map(read_status, note.words):
+            notes.add("ended")
+    if status not in ("", "CP", "PA", "RE", "NA") and not notes & {"ended", "withheld", "struck"}:
+        raise SegmentError(NOT_IN_TABLE, "unknown completion status", rxa.place(20))
+    if status in ("RE", "NA") or (rxa[18][1] and status != "CP"):
+        notes.add("withheld")
+    elif _quantity(rxa, 6).get("value") == 0 and "withheld" not in notes:
+        notes.add("ended")
+    return notes
+
+
+def _event_id(rxa: Segment, order: Prescription, drug: Coded, start: str) -> str:
+    """Many senders call every dose the first, so the time tells those apart."""
+    number, count = order.orc[3][1] or order.orc[2][1], rxa[2][1]
+    which = drug.codes[:1] or drug.texts[:1]
+    counted = number and count not in ("", "0", "1", "999")
+    return RESULT + digest([number, which, (rxa[1][1], count) if counted else start])
 
 
 def _statements(given: Resource, drug: Coded, mapping: Mapping) -> list[Statement]:
@@ -101,10 +120,12 @@ def _statements(given: Resource, drug: Coded, mapping: Mapping) -> list[Statemen
     return [told._replace(route=dosage["route"]["text"])]
 
 
-def _as_fhir(rxa: Segment, rxr: Segment, order: Prescription, stops: bool) -> Resource:
+def _as_fhir(rxa: Segment, rxr: Segment, order: Prescription, notes: set[str]) -> Resource:
     start, end = rxa.time(3), rxa.time(4)
     dose, route = _quantity(rxa, 6), Coded.of(rxr[1]).translated("routes")
     dosage: Resource = {"dose": dose, "route": {"text": route}}
+    if "begun" in notes:
+        dosage["text"] = "infusion"
     if rate := _rate(rxa, dose):
         dosage["rateQuantity"] = rate
     base = [_quantity(rxc, 3) for rxc in order.components if rxc.code(1) == "B"]
@@ -124,8 +145,9 @@ def _as_fhir(rxa: Segment, rxr: Segment, order: Prescription, stops: bool) -> Re
         ],
     }
     return {
-        "status": "stopped" if stops else "completed",
-        "effectivePeriod": {"start": start, "end": end if end and end != start else None},
+        "status": "stopped" if "ended" in notes else "completed",
+        # Within its first minute, an end is only when the pump had been set.
+        "effectivePeriod": {"start": start, "end": end if end and end[:16] != start[:16] else None},
         "medicationReference": {"reference": "#drug"},
         "contained": [product],
         "dosage": dosage,
@@ -149,7 +171,7 @@ def _quantity(segment: Segment, number: int) -> Resource:
 
 def _rate(rxa: Segment, dose: Resource) -> Resource | None:
     """RXA-12 is the time in which the amount runs, such as H1. Some write the whole rate there."""
-    per = rxa[12][1]
+    per = f"{rxa[12][1]} {rxa[12][2]}".strip()
     if dose and is_per_time(dose["unit"]):
         return dose
     if whole := _RATE.fullmatch(per):

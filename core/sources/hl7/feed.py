@@ -17,6 +17,7 @@ from ..plain.feed import check_rows
 from ..plain.mapping import Mapping
 from .acks import acknowledge
 from .faults import Fault
+from .register import Register
 from .segments import header_of
 from .translation import Message, UnreadableError, translate
 
@@ -44,11 +45,14 @@ def refuse_message(raw: bytes, fault: Fault) -> tuple[Reading, bytes]:
     return _read(raw, Message(header_of(raw), faults=[fault]))
 
 
-def check_messages(
-    readings: Sequence[Reading], rows: list[dict[str, Any]], now: datetime, options: ReadOptions
-) -> Batch:
-    """`rows` are theirs, in order. Each message is one line."""
-    numbered = list(enumerate(readings, 1))
+def with_stored_ids(reading: Reading, register: Register) -> Reading:
+    rows, faults = register.named(reading.rows, reading.kind)
+    return reading._replace(rows=rows, faults=[*reading.faults, *faults])
+
+
+def check_messages(readings: Sequence[Reading], now: datetime, options: ReadOptions) -> Batch:
+    """Each message is one line."""
+    numbered, rows = list(enumerate(readings, 1)), [row for one in readings for row in one.rows]
     batch = check_rows(rows, now, options, [line for line, one in numbered for _ in one.rows])
     faults = [(line, fault) for line, one in numbered for fault in one.faults]
     return replace(batch, sent=len(readings), faults=[*faults, *batch.faults])

@@ -1,14 +1,16 @@
 """Admissions, transfers, discharges and their cancellations, as `plain.visits` replays them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ..fhir.elements import named_like
 from ..plain.visits import IF_ADMITTED, MOVES, OPENS, VISIT
 from .people import Said, has_died
-from .segments import TABLES, Segment
+from .segments import PATTERNS, TABLES, Segment
 
+PROVISO = "proviso"
+"""The key of a row that holds only for a visit that is a stay already, or is in a chosen ward."""
 _DEATHS = frozenset(TABLES["dispositions_of_death"])
 _CANCELLED = {
     "cancel admission": "admitted",
@@ -24,10 +26,25 @@ class Event:
     recorded: str
     occurred: str
     """Empty unless the message says so."""
+    admits: bool
+    """An A01 gives a bed, whereas an A04 only registers."""
 
 
 def is_inpatient(pv1: Segment) -> bool:
+    """Whoever lies in intensive care is one, though the clerk has not yet changed the class."""
+    if pv1.code(2) in TABLES["may_be_inpatient"]:
+        place = pv1[3][1]
+        return bool(PATTERNS["intensive_care"].search(place)) and _may_be_a_ward(place)
     return pv1.code(2) not in TABLES["not_inpatient"]
+
+
+def _may_be_a_ward(place: str) -> bool:
+    return not PATTERNS["no_ward"].search(place)
+
+
+def _is_observed(pv1: Segment) -> bool:
+    """In a bed, but not of the inpatient class."""
+    return pv1.code(2) in TABLES["may_be_inpatient"] and bool(pv1[3][2] or pv1[3][3])
 
 
 def whereabouts(pid: Segment, pv1: Segment, sent: str) -> Iterator[Said]:
@@ -43,7 +60,11 @@ def whereabouts(pid: Segment, pv1: Segment, sent: str) -> Iterator[Said]:
 def movement(event: Event, pid: Segment, pv1: Segment) -> Iterator[Said]:
     kind, time = event.kind, event.occurred or event.recorded
     said = {"event_id": VISIT, "time": event.recorded, "known_at": event.recorded}
-    inpatient = is_inpatient(pv1) and kind not in ("cancel admission", "leave")
+    bedded = is_inpatient(pv1) or (_is_observed(pv1) and _may_be_a_ward(pv1[3][1]))
+    if kind == "leave" and pv1.code(2) in TABLES["may_be_inpatient"] and bedded:
+        kind, event = "transfer", replace(event, kind="transfer")  # only the bill changes
+    inpatient = bedded and kind not in ("cancel admission", "leave")
+    sure = is_inpatient(pv1) or event.admits
     if kind in _CANCELLED:
         yield said | {"variable": _CANCELLED[kind], "status": "retracted"}
     ended = _ended(pv1, event.recorded) if kind == "update" and inpatient else ""
@@ -51,10 +72,11 @@ def movement(event: Event, pid: Segment, pv1: Segment) -> Iterator[Said]:
         ended = pv1.time(45) or time
     if inpatient:
         over = bool(ended) or (kind == "update" and has_died(pid))
-        yield from (said | row for row in _presence(event, pv1, over))
+        proviso = {PROVISO: IF_ADMITTED * (not sure)}
+        yield from (said | row | proviso for row in _presence(event, pv1, over))
     if ended:
-        only = {"status": "corrected" * (kind == "update"), "detail": IF_ADMITTED * (not inpatient)}
-        yield said | _outcome(pid, pv1, ended) | only
+        only = {"detail": IF_ADMITTED * (not (inpatient and sure))}
+        yield said | _outcome(pid, pv1, ended) | only | {"status": "corrected" * (kind == "update")}
 
 
 def _presence(event: Event, pv1: Segment, over: bool) -> Iterator[Said]:

@@ -38,12 +38,24 @@ class Order:
         told = (obx[5] for obx, code in self.coded if "specimen" in code.kinds)
         kinds = map(Coded.of, (self.spm[4], self.obr[15].within(1), *told))
         words = [word for kind in kinds if (word := kind.translated("specimens"))]
-        return most_telling(words) or next(iter(words), "")
+        # A remark or a site counts only where it names a specimen, as `Left arm` does not.
+        sites = (self.spm[8], self.obr[15].within(3), self.obr[15].within(4))
+        said = [*words, *(word for site in sites for word in Coded.of(site).words)]
+        if self.culture:  # pus from a drain's site is still pus
+            said = words or said
+        return most_telling(said) or next(iter(words), "")
 
     @cached_property
     def panel(self) -> str:
         """The word of the order's own name that tells of a specimen."""
-        return most_telling(re.findall(r"\w+", " ".join(self.code.words))) or ""
+        named = most_telling(re.findall(r"\w+", " ".join(self.code.words)))
+        return named or "urine" * ("urinalysis" in self.code.kinds)
+
+    @cached_property
+    def is_gas(self) -> bool:
+        """A flowsheet may have a PO2 among its vital signs, but it has no specimen."""
+        measures = any("gas" in code.kinds for _, code in self.coded)
+        return "gas" in self.code.kinds or (measures and bool(self.specimen))
 
     @cached_property
     def culture(self) -> str:
@@ -51,7 +63,9 @@ class Order:
         name, _ = measured(self.code, "", self.mapping)
         if kind_meant(name, self.mapping) == "culture":
             return name
-        return "other_culture" if "culture" in self.code.kinds else ""
+        if "culture" not in self.code.kinds:
+            return ""
+        return "blood_culture" if find_specimen(self.panel) == BLOOD else "other_culture"
 
     @cached_property
     def isolates(self) -> dict[str, str]:

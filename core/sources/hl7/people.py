@@ -12,6 +12,8 @@ from .segments import TABLES, Field, Segment
 Said = dict[str, str]
 """A row of the plain long table."""
 MERGED = "merged_into"
+ALIAS, FORMER_VISIT = "also known as", "former visit"
+"""Rows for the register alone."""
 OF_THE_RECORD = (*PERSONAL, "sex", "born")
 """These stay with a record that is merged, so that they never overrule the survivor's."""
 _BIRTH = re.compile(r"(\d{4})(\d\d)?(\d\d)?")
@@ -34,6 +36,15 @@ def record_number(segment: Segment, listed: int = 3, otherwise: int = 2) -> Fiel
 
     numbers = (field for field in segment.repeats(listed) if field[1])
     return min(numbers, key=rank, default=segment[otherwise])
+
+
+def aliases(pid: Segment, test: bool) -> Iterator[Said]:
+    """The patient's other numbers, by which a laboratory may know them."""
+    own = identifier(record_number(pid), test)
+    for field in pid.repeats(3):
+        personal = _RECORD_TYPES.get(field[5].upper(), _RECORD_TYPES[""]) < _RECORD_TYPES[""]
+        if personal and field[4] and (other := identifier(field, test)) not in ("", own):
+            yield {"variable": ALIAS, "value": other}
 
 
 def particulars(pid: Segment, when: str) -> Iterator[Said]:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from ...concepts.facts import FACTS
 from ...concepts.organisms import is_known_organism
+from ...concepts.specimens import ARTERIAL, find_specimen
 from ...concepts.variables import VARIABLES
 from ..fhir.asides import EMPTY
 from ..fhir.elements import UnusableError
@@ -17,9 +18,10 @@ from .cultures import cultured
 from .faults import MISSING, NOT_IN_TABLE, SegmentError
 from .orders import Order
 from .people import Said, name_words, record_number
-from .segments import TABLES, Field, Segment
+from .segments import PATTERNS, TABLES, Field, Segment
 
 NO_MEASUREMENT = "report, picture or other value that is no measurement"
+INVALID = "reading that its device marks as invalid"
 _LONGEST_VALUE = 60
 _CODED, _TEXTS = ("CE", "CWE", "CNE", "CF"), ("ST", "TX", "FT")
 _READ = ("", "NM", "SN", "ID", "IS", *_CODED, *_TEXTS)
@@ -43,7 +45,11 @@ class Results:
             raise UnusableError(EMPTY)
         if obx.code(2) not in _READ:
             raise UnusableError(NO_MEASUREMENT)
+        if any(flag[1].upper() in TABLES["invalid_flags"] for flag in obx.repeats(8)):
+            raise UnusableError(INVALID)
         name, specimen = measured(code, order.specimen_of(code), order.mapping)
+        if order.is_gas and not code.loinc and not code.mapped(order.mapping):
+            name = _of_the_sample(name, code, order)
         variable = VARIABLES.get(order.mapping.meaning(name).variable)
         values = self._values(obx, variable.name if variable else "")
         rows = cultured(obx, code, name, values, order)
@@ -54,15 +60,25 @@ class Results:
         else:  # every version of a culture is of the moment when it was taken
             time = order.collected or obx.time(14)
         status = _status(obx, order.obr, of_a_sample)
+        if status == "retracted" and not any(map(str.isdigit, "".join(values))):
+            rows = []  # a word such as `Deleted` is not the value that was meant
         said = {"time": time, "known_at": order.reported or obx.time(19), "status": status}
         # What is charted is known by its time, whereas a sample's time can be corrected too.
         if of_a_sample or not variable:
-            said["event_id"] = order.event_id(code.codes[0][0] if code.codes else name, obx[4][1])
+            sub_id = obx[4][1] or "1"
+            said["event_id"] = order.event_id(code.codes[0][0] if code.codes else name, sub_id)
         elif variable.kind != "measurement" and not obx[14][1]:
             said["end"] = end if (end := order.obr.time(8)) != time else ""
+        if not time and not (obx[14][1] or order.obr[7][1] or order.spm[17][1]):
+            time = said["time"] = self._stand_in(said)
         if not time and (rows or status in _REVISING):
             raise SegmentError(MISSING, "no time of day in OBX-14, OBR-7 or SPM-17", obx.place(14))
         yield from self._with_status(rows, said, name if variable else "")
+
+    def _stand_in(self, said: Said) -> str:
+        """For a result with not even a date. A revision at such a time would miss its value."""
+        lost = said["status"] in _REVISING and not said.get("event_id")
+        return "" if lost else said["known_at"] or self.sent
 
     def _with_status(self, rows: list[Said], said: Said, name: str) -> Iterator[Said]:
         if said["status"] in _REVISING:
@@ -96,6 +112,14 @@ class Results:
         return {word for word in name_words(self.pid) if not is_known_organism(word)}
 
 
+def _of_the_sample(name: str, code: Coded, order: Order) -> str:
+    """An analyser's saturation is no pulse oximeter's, and its 37 degrees are a default."""
+    meant = order.mapping.meaning(name).variable
+    if meant == "spo2" and name.casefold() != "spo2":
+        return "sao2" if find_specimen(order.specimen_of(code)) == ARTERIAL else code.label
+    return code.label if meant == "temperature" else name
+
+
 def _status(obx: Segment, obr: Segment, of_a_sample: bool) -> str:
     own, whole = obx.code(11), obr.code(25)
     code = whole if (own, whole) in (("", "P"), ("", "C"), ("", "X"), ("F", "C")) else own
@@ -104,6 +128,9 @@ def _status(obx: Segment, obr: Segment, of_a_sample: bool) -> str:
         status = TABLES["monitor_statuses"].get(code, status)
     if status is None:
         raise SegmentError(NOT_IN_TABLE, "unknown result status", obx.place(11))
+    # A final `Cancelled` ends a preliminary value. Its time lets a later result stand again.
+    if not status and of_a_sample and PATTERNS["void"].search(obx[5][1]) and obr[22][1]:
+        return "retracted"
     if status == "no result":
         raise UnusableError(EMPTY)
     return status

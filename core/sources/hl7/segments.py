@@ -17,12 +17,17 @@ from .faults import DATA_TYPE, NOT_IN_TABLE, SEQUENCE, Place, SegmentError
 from .framing import lines_of
 
 TABLES = read_data_file(Path(__file__).with_name("tables.toml"))
+PATTERNS = {name: re.compile(text, re.IGNORECASE) for name, text in TABLES["patterns"].items()}
 MOST_DELIMITERS = 200_000
 """In the segments that are read, of one message. Parsing takes time by the delimiter."""
 _READ = frozenset(TABLES["segments_read"])
 _HEADER = re.compile(r"MSH([!-/:-@[-`{-~])([!-/:-@[-`{-~]{2,5}?)\1")
 _NAME = re.compile(r"[A-Z][A-Z0-9]{2}")
-_TIME = re.compile(r"(\d{4})(\d\d)?(\d\d)?(\d\d)?(\d\d)?(\d\d)?(?:\.?\d{1,4})?([+-]\d{4})?", re.A)
+_TIME = re.compile(  # the standard has no marks between the parts, but scripts write them
+    r"(\d{4})(?:-?(\d\d)-?(\d\d)?)?[T ]?(\d\d)?:?(\d\d)?:?(\d\d)?"
+    r"(?:\.\d{1,9}|\d{1,4})?([+-]\d\d:?\d\d|Z)?",
+    re.ASCII,
+)
 _NULL = '""'
 
 
@@ -114,7 +119,7 @@ class Segment:
 
     def time(self, field: int, or_day: bool = False) -> str:
         """In ISO 8601. A bare date places nothing in an hour, and is empty unless asked for."""
-        if not (written := self[field][1]):
+        if not (written := self[field][1]).strip("0"):
             return ""
         with suppress(ValueError):
             if found := _TIME.fullmatch(written):

@@ -140,7 +140,8 @@ class _Patient:
                 message.take(self.pv1, self.stay, whereabouts(self.pid, self.pv1, sent))
             results = Results(self.pid, sent)
         else:
-            event = Event(self.kind, self.evn.time(2) or sent, self.evn.time(6))
+            admits = message.kind == "ADT^A01"
+            event = Event(self.kind, self.evn.time(2) or sent, self.evn.time(6), admits)
             self._register(event)
             results = Results(self.pid, sent, event.occurred or event.recorded)
         if message.test and self.inpatient and not self.pv1[3][1]:  # its ward tells what it is
@@ -167,12 +168,17 @@ class _Patient:
         take, pid, when = self.message.take, self.pid, event.recorded
         if not when:
             raise SegmentError(MISSING, "no time of day in EVN-2 or MSH-7", self.evn.place(2))
+        mrg = _first("MRG", self.segments)
+        if event.kind != "merge":
+            take(pid, self.person, people.aliases(pid, self.message.test))
+            if self.visit and (former := people.identifier(mrg[5], self.message.test)):
+                row = {"variable": people.FORMER_VISIT, "value": former, "time": when}
+                take(mrg, self.stay, iter([row]))
         self._person(when, when)
         revoked = event.kind == "cancel discharge"
         revoked |= event.kind in ("update", "person") and pid.code(30) == "N"
         take(pid, self.person if self.patient else self.stay, people.death(pid, when, revoked))
         if event.kind == "merge":
-            mrg = _first("MRG", self.segments)
             take(mrg, {}, people.merge(mrg, self.patient, when, self.message.test))
         elif event.kind != "person":
             take(self.pv1, self.stay, self._movement(event))

@@ -3,6 +3,7 @@
 import math
 from itertools import pairwise
 
+from ...concepts.variables import of_kind
 from ...fed_row import Row
 from .versions import of_one_id
 
@@ -13,6 +14,7 @@ RESULT = "HL7/"
 OPENS, MOVES, IF_ADMITTED = "admission", "transfer", "if admitted"
 """The `detail` of a row that tells of the event itself, or ends only a stay that there is."""
 _PLACES = ("ward", "bed")
+RUNNING = frozenset((*of_kind("rate"), "sedated"))
 
 
 def of_one_visit(rows: list[Row]) -> list[bool]:
@@ -116,19 +118,44 @@ def _known(row: Row) -> int:
 
 def of_one_result(rows: list[Row]) -> list[bool]:
     """As in a plain table, but a later final result replaces an earlier one, or a deletion."""
-    times = {row.time for row in rows if not row.status}
+    times = {row.time for row in rows if not row.status or _is_under_way(row)}
     # A sender may give one order number to a whole series.
     versions: dict[int | None, list[Row]] = {}
     for row in rows:
         versions.setdefault(row.time if len(times) > 1 else None, []).append(row)
     stand = set()
     for group in versions.values():
+        group = _since_replaced(group)
         newest = max((_known(row) for row in group if not row.status), default=0)
         current = [r for r in group if r.status == "corrected" or (r.known_at or newest) >= newest]
         last = zip(current, of_one_id(current, ordered=True), strict=True)
         stand |= {_content(row) for row, stands in last if stands and row.status != "retracted"}
     # What a later version leaves as it was has been known since the first.
     return [_content(row) in stand for row in rows]
+
+
+def _is_under_way(row: Row) -> bool:
+    return row.status == "preliminary" and row.variable in RUNNING
+
+
+def _since_replaced(rows: list[Row]) -> list[Row]:
+    """Of numbers that nothing else puts in order, the last to come replaces the others."""
+    once = list(dict.fromkeys(rows))
+    plain = [r for r in once if r.value is not None and r.status in (None, "preliminary")]
+    if not plain:
+        return rows
+    last = ([row for row in plain if not row.status] or plain)[-1]
+    rivals = [row for row in plain if _slot(row) == _slot(last)]
+    if len(rivals) < 2:
+        return rows
+    before = once[: once.index(last)]
+    replaced = [r for r in before if r in rivals or r.status == "retracted"]
+    return [row for row in rows if row not in replaced]
+
+
+def _slot(row: Row) -> tuple[object, ...]:
+    """Two organisms' MICs may share an id. A rate's `detail` only qualifies its number."""
+    return row.variable, row.known_at, row.status, row.variable in RUNNING or row.detail
 
 
 def _content(row: Row) -> Row:

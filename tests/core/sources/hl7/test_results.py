@@ -7,6 +7,8 @@ from tests.core.sources.hl7.sending import adt, as_stays, at, obr, obx, oru, pid
 
 HEART = "147842^MDC_ECG_HEART_RATE^MDC"
 NOREPINEPHRINE = "7512^^RXNORM"
+CULTURE = "600-7^Blood culture^LN"
+REPORT = ("Source: left arm", "S. aureus not isolated", "Culture: No growth", "FINAL 03/06/2024")
 ONE = [("creatinine", 1)]
 CASES = {
     "UCUM": (oru(obr(), obx(88.4, unit="umol/L^micromole per litre^UCUM")), ONE),
@@ -75,6 +77,59 @@ CASES = {
     ),
     "stopped": (ras(rxa(NOREPINEPHRINE, 0.2, "ug/kg/min", f9="^Stopped")), [("norepinephrine", 0)]),
     "a push": (ras(rxa("^Epinephrine", 1, "mg"), "RXR|IV"), []),
+    "no time but the message's": (oru(obx(1)), ONE),
+    "LOINC with no system": (oru(obr(), obx(1, "2160-0"), obx(9, "2161-8^Creatinine")), ONE),
+    "a caret in a unit": (oru(obr(), obx(9, "^WBC", "10^9/L")), [("wbc", 9)]),
+    "urine as the site": (oru(obr(f15="^^^Urine, clean catch"), obx(9, "^Creatinine")), []),
+    "venous as the site": (oru(obr(f15="Blood^^^Blood, venous"), obx(40, "^pO2")), []),
+    "a urinalysis": (oru(obr(code="^UA w/ microscopic"), obx(7, "^pH")), []),
+    "an analyser's saturation": (
+        oru(obr(code="^ABG"), obx(90, "^O2 Sat"), obx(37, "^Temperature")),
+        [("sao2", 90)],
+    ),
+    "Philips": (oru(obr(), obx(70, "0002-4a07^NBPm^MDIL", "0004-0f20^^MDIL")), [("map", 70)]),
+    "marked invalid": (oru(obr(), obx(30, HEART, status="R", f8="INV")), []),
+    "a line with no label": (oru(obr(), obx(12, "150019^MDC_PRESS_BLD_MEAN^MDC")), []),
+    "deleted with a word": (
+        oru(obr(), obx(180, HEART)) + oru(obr(), obx("Deleted", HEART, status="D", kind="ST")),
+        [],
+    ),
+    "a second final": (oru(obr(), obx(5)) + oru(obr(), obx(1, f4=1)), ONE),
+    "a report's other lines": (
+        oru(obr(code=CULTURE), *(obx(line, CULTURE, kind="TX") for line in REPORT)),
+        [("blood_culture", "negative"), ("blood_culture", "pending")],
+    ),
+    "a test for one organism": (
+        oru(obr(code=CULTURE), obx("Not detected", "^Candida albicans identified", kind="ST")),
+        [("blood_culture", "pending")],
+    ),
+    "an organism as the result": (
+        oru(obr(code="^C Blood"), obx("Escherichia coli", "^Result", kind="ST")),
+        [("blood_culture", "Escherichia coli"), ("blood_culture", "pending")],
+    ),
+    "two drugs with no codes": (
+        ras(rxa("^Meropenem", 1, "g"), rxa("^Cefepime", 2, "g"), rxa("^Cefepime", 2, "g", f21="D")),
+        [("antibiotic", "meropenem")],
+    ),
+    "not given": (ras(rxa("^Meropenem", 1, "g", f9="^Not Given")), []),
+    "a remark": (
+        ras(rxa(NOREPINEPHRINE, 0.2, "ug/kg/min", f9="^Do not stop")),
+        [("norepinephrine", 0.2)],
+    ),
+    "an amount of 0": (ras(rxa(NOREPINEPHRINE, 0, "mL")), [("norepinephrine", 0)]),
+    "a new bag as the old one ends": (
+        ras(rxa(NOREPINEPHRINE, "", "", f9="^End Bag"), rxa(NOREPINEPHRINE, 0.2, "ug/kg/min")),
+        [("norepinephrine", 0.2)],
+    ),
+    "stopped in the same minute": (
+        ras(rxa(NOREPINEPHRINE, 9, "ug/min"), rxa(NOREPINEPHRINE, "", "", f9="^Infusion stopped")),
+        [("norepinephrine", 0)],
+    ),
+    "a bag that is checked": (ras(rxa("^Saline 0.9%", 500, "mL", f9="^Rate Verify")), []),
+    "a dose moved": (
+        ras(rxa("^Meropenem", 1, "g", f2=2), rxa("^Meropenem", 1, "g", 10, f2=2, f21="U")),
+        [("antibiotic", "meropenem")],
+    ),
     "a bag": (ras(rxa("^Sodium chloride 0.9%", 500, "mL"), "RXR|IV"), [("iv_fluid", 500)]),
 }
 
@@ -97,6 +152,7 @@ def version(value, status, reported, hour=9, **visit):
         ([version(1, "F", 10), version(2, "C", 11), version(3, "C", 12)], [3]),
         ([version(1, "F", 10), version(2, "C", 11, hour=8.5, visit="")], [2]),
         ([version(1, "F", 10), version("", "D", 11)], []),
+        ([version(1, "P", 10), version("Cancelled", "F", 11)], []),
         ([oru(obr(), obx(1)), oru(obr(f25="C"), obx(2))], [2]),
         ([version(1, "F", 10), version(1, "W", 11), version(2, "F", 12)], [2]),
         ([version(1, "F", 10), version("haemolysed", "C", 11)], []),
@@ -123,10 +179,8 @@ def test_one_patients_correction_leaves_anothers_value(read_file):
 
 
 def test_a_culture_is_known_step_by_step(read_file):
-    culture = "600-7^Blood culture^LN"
-
     def reported(hour, *segments):
-        return oru(obr(code=culture, reported=hour, f25="P"), *segments)
+        return oru(obr(code=CULTURE, reported=hour, f25="P"), *segments)
 
     stain = "664-3^Gram stain^LN"
     cohort = read_file(
@@ -135,9 +189,9 @@ def test_a_culture_is_known_step_by_step(read_file):
         reported(12, obx("No white cells\\.br\\Gram negative rods", stain, kind="TX", f4=2)),
         reported(
             20,
-            obx("112283007^Escherichia coli^SCT", culture, kind="CWE", f4=1),
-            obx("3092008^Staphylococcus aureus^SCT", culture, kind="CWE", f4=2),
-            obx("Telephoned to the ward at noon", culture, kind="TX", f4=3),
+            obx("112283007^Escherichia coli^SCT", CULTURE, kind="CWE", f4=1),
+            obx("3092008^Staphylococcus aureus^SCT", CULTURE, kind="CWE", f4=2),
+            obx("Telephoned to the ward at noon", CULTURE, kind="TX", f4=3),
             obr(code="^Sensitivities", order="O2", reported=22, f26="600-7&&LN^1"),
             obx(">=^32", "28-1^Ampicillin [Susceptibility] by MIC^LN", "ug/mL", kind="SN", f8="R"),
             obx("S", "^Meropenem", kind="ST"),
@@ -176,3 +230,8 @@ def test_times_take_the_offset_of_the_header():
     )
     row = translate(sent).rows[-1]
     assert (row["value"], row["time"]) == ("<0.3", "2024-03-01T09:00:00-05:00")
+
+
+@pytest.mark.parametrize("written", ["20240301090000.123456Z", "2024-03-01T09:00:00+00:00"])
+def test_times_as_scripts_write_them(written):
+    assert translate(oru(obx(1, f14=written))).rows[-1]["time"] == "2024-03-01T09:00:00+00:00"

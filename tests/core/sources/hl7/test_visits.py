@@ -127,3 +127,53 @@ def test_a_readmission_under_the_same_number_is_a_stay_of_its_own(read_file):
     assert outline(cohort) == ("South", "2", "12:00", "", "")
     assert outline(cohort, "V1 (episode 1)") == ("North", "1", "08:00", "10:00", "discharged")
     assert said(cohort, "V1 (episode 1)") == [("creatinine", 1)]
+
+
+def test_whoever_lies_in_a_wards_bed_is_there_whatever_the_class(read_file):
+    stories = {
+        "observed": [adt("A01", 8, kind="O"), adt("A02", 9, kind="O", place="South^^2")],
+        "rebilled": [ADMISSION, adt("A07", 9, kind="O")],
+        "boarder": [adt("A04", 6, kind="E", place="ED^^4"), adt("A02", 8, kind="E", place="MICU")],
+        "waiting": [adt("A01", 6, kind="E", place="ED^^4"), adt("A02", 8, kind="E", place="CT^^1")],
+        "sent home": [adt("A01", 8, kind="O"), adt("A03", 10, kind="O")],
+    }
+    cohort = read_file(*as_stays(stories))
+    assert {name: outline(cohort, name) for name in stories} == {
+        "observed": ("South", "2", "08:00", "", ""),
+        "rebilled": OPEN,
+        "boarder": ("MICU", "", "08:00", "", ""),
+        "waiting": None,
+        "sent home": ("North", "1", "08:00", "10:00", "discharged"),
+    }
+
+
+def test_a_renumbered_or_merged_visit_leaves_no_stay_open(read_file):
+    def renumbered(event, former, visit):
+        return message(f"ADT^{event}", at(10), pid(), f"MRG|P1||||{former}", pv1(visit))
+
+    before, after = oru(obr(), obx(1)), oru(obr(11, order="O2"), obx(2), visit="V2")
+    cohort = read_file(ADMISSION, before, renumbered("A50", "V1", "V2"), after)
+    assert (len(cohort), [value for _, value in said(cohort)]) == (1, [1, 2])
+    cohort = read_file(ADMISSION, adt("A01", 9, visit="V2"), renumbered("A42", "V1", "V2"))
+    assert [outline(cohort, stay)[3] for stay in ("V1", "V2")] == ["10:00", ""]
+
+
+def test_a_result_goes_to_its_patient_whatever_its_visit(read_file, report):
+    other = pid("P2^^^GEN^MR")
+    cohort = read_file(
+        adt("A01", 8, who=pid("P1^^^GEN^MR~E1^^^CHAIN^EPI~9^^^INSURER^MB")),
+        adt("A01", 8, who=other, visit="V2"),
+        oru(obr(order="O1"), obx(1), visit="account 7"),
+        oru(obr(order="O2"), obx(2), who=pid("E1^^^CHAIN"), visit=""),
+        oru(obr(order="O3"), obx(3), who=other),
+        oru(obr(order="O4"), obx(4), who=pid("9^^^INSURER"), visit=""),
+    )
+    assert cohort.stays.stay_id.tolist() == ["V1", "V2"]
+    assert [[value for _, value in said(cohort, one)] for one in ("V1", "V2")] == [[1, 2], [3]]
+    assert "is another patient's" in report.describe()
+
+
+def test_a_mistyped_year_costs_only_its_own_row(read_file, report):
+    typo = oru(obr(order="O2").replace("2024", "2042"), obx(2))
+    assert said(read_file(ADMISSION, oru(obr(), obx(1)), typo)) == [("creatinine", 1)]
+    assert "days from the rest of its stay" in report.describe()
