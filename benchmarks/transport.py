@@ -21,21 +21,20 @@ _SOURCES = {
     "MIMIC-III demo": "mimic-iii-demo",
     "Challenge 2012 set a": "challenge-2012/set-a.zip",
 }
+_HOMES = {"eICU demo": tuple(ANALYSES), "Challenge 2012 set a": ("livemap", "family")}
+"""The MIMIC demos are too small to fit on, and the Challenge records no drug."""
 _SETTINGS = {"family": {"horizon": "hospital"}}
 """The one outcome that all four sources record."""
 
 
 def accuracy() -> Iterator[Measurement]:
-    """A pair is left out if one source cannot fit the model, or the other cannot test it."""
+    """A source is left out where it has too few events to test a model, or does not record them."""
     cohorts = {title: read(data_folder() / path) for title, path in _SOURCES.items()}
-    cards = {title: card_for(title, cohort) for title, cohort in cohorts.items()}
+    cards = {title: card_for(title, cohorts[title]) for title in _HOMES}
     for analysis in map(analysis_named, ANALYSES):
         settings = analysis.Settings().changed(_SETTINGS.get(analysis.name, {}))
-        for home, cohort in cohorts.items():
-            try:
-                fitted = analysis.shareable(analysis.fit(cohort, settings), cards[home])
-            except MissingDataError:
-                continue
+        for home in (title for title, names in _HOMES.items() if analysis.name in names):
+            fitted = analysis.shareable(analysis.fit(cohorts[home], settings), cards[home])
             model = unpack(pack(fitted), home)
             for away in (title for title in cohorts if title != home):
                 with suppress(MissingDataError):
