@@ -95,7 +95,8 @@ def _of_stays(cohort: Cohort) -> Iterator[tuple[str, str, pd.Series | np.ndarray
     yield "female", "Female", stays.sex.map({"female": 1.0, "male": 0.0})
     yield "first_sofa", "SOFA of the first day (points)", stays.first_sofa
     yield "peak_sofa", "Peak SOFA (points)", stays.peak_sofa
-    yield "stay_days", "Length of stay (days)", stays.stay_days
+    # A source with no time of leaving the unit may count the days in hospital.
+    yield "stay_days", "Days in the unit", stays.stay_days.where(stays.ended.notna())
     for deaths in (deaths_in(stays, place) for place in recorded_places(stays)):
         yield f"died_{deaths.place}", f"Died {deaths.where}", deaths.died
 
