@@ -172,6 +172,7 @@ def cohorts() -> None:
 def delete(cohort: str, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False) -> None:
     """Delete a cohort and its models."""
     from core.importing import delete_cohort
+    from core.ward.setup import keep_models_of
 
     workspace = open_workspace()
     stored = workspace.cohorts
@@ -179,6 +180,7 @@ def delete(cohort: str, yes: Annotated[bool, Option("--yes", help="Do not ask.")
         manifest = None if cohort in stored.damaged() else stored.manifest(cohort)
         state = f"holds {manifest.size:,} {manifest.kind}" if manifest else "is damaged"
         confirm(f"{cohort!r} {state}.", "Delete it?", "--yes")
+    keep_models_of(workspace, cohort)
     delete_cohort(workspace, cohort)
 
 

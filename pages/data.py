@@ -24,6 +24,7 @@ from core.importing import delete_cohort
 from core.models import Work, lacking
 from core.progress import Progress
 from core.store.cohorts import Manifest
+from core.ward.setup import keep_models_of
 from server import data
 from server.jobs import job, task_job
 from server.registry import callback, page, route
@@ -165,6 +166,7 @@ clientside_callback(
 def delete(confirmed: int | None, cohort: str) -> str | None:
     if not confirmed:
         return None
+    keep_models_of(data.workspace(), cohort)
     delete_cohort(data.workspace(), cohort)
     data.record("deleted a cohort", cohort)
     return cohort

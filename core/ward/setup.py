@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
 from ..access.roles import ward_key
 from ..analyses import warning
-from ..analyses.registry import analysis_of
+from ..analyses.registry import ANALYSES, analysis_of
 from ..concepts.variables import VARIABLES
 from ..errors import AtlasError
-from ..models.sharing import kept_model
+from ..models.sharing import keep, kept_model
 from ..scores.critical import DEFAULT_LIMITS, Limit, Limits
 from ..sources.options import ReadOptions
 from ..sources.plain.mapping import Mapping as NameMapping
@@ -95,6 +96,17 @@ def setups(saved: Saved) -> Setups:
 
 def note_fitted(saved: Saved, serving: Serving, analysis: str, id: str) -> None:
     saved.put(_FITTED, f"{serving.key} {analysis}", (serving.key, analysis, id))
+
+
+def keep_models_of(workspace: Workspace, cohort: str) -> None:
+    """Before a cohort goes, make the files that its wards still wait for."""
+    for ward in setups(workspace.saved):
+        setup = setups(workspace.saved)[ward]  # an earlier ward may have shared its files
+        if (serving := setup.serving) and serving.cohort == cohort:
+            for name in ANALYSES.keys() - setup.fitted.keys():
+                with suppress(AtlasError):  # the cohort cannot give this one
+                    id = keep(workspace, serving.fit(workspace, name).run())
+                    note_fitted(workspace.saved, serving, name, id)
 
 
 def wards_using(saved: Saved) -> dict[str, list[str]]:

@@ -5,7 +5,9 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+from typer.testing import CliRunner
 
+from cli import atlas
 from components.ward import screen
 from core.access import audit
 from core.access.roles import LOCAL_USER
@@ -107,6 +109,22 @@ def test_a_choice_of_an_earlier_release_becomes_files_that_last(
     later.wards.refresh()
     assert later.wards.stay("North", "A").models["livemap"].settings.shrinkage == 0.9
     assert "“unit”" in screen.basis(later.wards.board("North"))
+
+
+def test_deleting_a_cohort_first_makes_the_files_that_a_ward_waits_for(server, unit, monkeypatch):
+    store(server.workspace, "unit", [unit])
+    choose_models(server.workspace, "North", "unit")
+    monkeypatch.setattr("core.ward.setup.ANALYSES", {"livemap": ""})
+    assert CliRunner().invoke(atlas, ["delete", "unit", "--yes"]).exit_code == 0
+    assert "livemap" not in admit_in_shock(server.restarted()).elsewhere
+
+
+def test_a_model_that_cannot_become_a_file_says_why(server):
+    store(server.workspace, "few", [replace(simulate(30, 3).cohort, simulated=False)])
+    choose_models(server.workspace, "North", "few")
+    setup = setups(server.workspace.saved)["North"]
+    server.wards.models.make_now(setup.serving, "timelines")
+    assert "cannot become a file" in server.wards.held.absent(setup)["timelines"]
 
 
 @pytest.fixture
