@@ -39,7 +39,7 @@ def layout(view: View) -> html.Div:
     if kept:
         content += [
             view_of.kept_table(kept.values(), wards_using(workspace.saved)),
-            html.Div(id="models-about", className="stack"),
+            html.Div(id="models-about", className="stack text-break"),
             dcc.Store("models-chosen", data=view.choice("model", kept, next(iter(kept)))),
             dcc.Store("models-deleted"),
         ]
@@ -75,9 +75,14 @@ def show_export(_done: Any, analysis: str, cohort: str) -> tuple[list[Any], bool
         training = export.run().training
     except AtlasError as refusal:
         return [html.P(str(refusal), className="data-problem")], True
-    verdict = training.card.verdict
+    said = training.card.verdict
+    if export.fit.run().training.card:
+        said = (
+            f"“{cohort}” is too small to fit its own, so the file is the starter, "
+            f"fitted on {training.card.origin}."
+        )
     link = view_of.download_link(cohort=cohort, analysis=analysis)
-    return [html.P(html.Strong(verdict)), link], True
+    return [html.P(html.Strong(said)), link], True
 
 
 @route(view_of.FILE, role="researcher")

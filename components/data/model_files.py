@@ -35,7 +35,7 @@ def export_card(cohort: str, analyses: Sequence[str], chosen: str) -> html.Secti
         html.Div(PREPARE.layout("Fit and evaluate it"), id="models-unprepared"),
         html.Div(id="models-prepared"),
         note="The file holds the model, its settings, the cohort's name and case mix, and its "
-        f"held-out figures. Nothing in it rests on under {FEWEST_PATIENTS} patients.",
+        f"held-out figures. No figure in it rests on under {FEWEST_PATIENTS} patients.",
     )
 
 
@@ -65,9 +65,11 @@ def kept_table(kept: Collection[Kept], wards: Mapping[str, list[str]]) -> html.S
         for one in kept
     )
     shown = [
-        column("analysis", "Analysis"),
+        column("analysis", "Analysis", minWidth=150),
         column("title", "Fitted on", flex=2),
-        *(column(*named) for named in (("added", "Added"), ("wards", "Serves"), ("id", "Id"))),
+        column("added", "Added", minWidth=150),
+        column("wards", "Serves"),
+        column("id", "Id", minWidth=160),
     ]
     pick = {"rowSelection": {"mode": "singleRow", "enableClickSelection": True}}
     listing = table(
@@ -98,7 +100,10 @@ def about_kept(id: str, model: FittedModel, cohort: str, may_change: bool) -> li
     if may_change:
         question = "Delete this model file? It cannot be undone."
         actions += [download_link(id=id), button("Delete", "models-delete", confirm=question)]
-    limits = (*said.limits, *filter(None, [said.notice]))
+    earlier = "The figures are of the model before it was recalibrated." * bool(
+        said.recalibrated_on
+    )
+    limits = tuple(filter(None, [earlier, *said.limits, said.notice]))
     held_out = Evaluation(said.verdict, said.method, training, said.figures, limits, None)
     title = f"{ANALYSES[name]}, fitted on {said.origin}"
     return [html.Div(actions, className="form-row"), evidence_card(name, title, held_out, "all")]

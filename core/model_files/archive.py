@@ -62,8 +62,8 @@ def unpack(content: bytes, name: str = "The file") -> FittedModel:
     except ModelFileError:
         raise
     except zipfile.BadZipFile as error:
-        whole = content.startswith(b"PK")
-        raise (damaged(name, error) if whole else _no_model(name)) from None
+        cause = error if zipfile.is_zipfile(io.BytesIO(content)) else "its end is missing"
+        raise (damaged(name, cause) if content.startswith(b"PK") else _no_model(name)) from None
     except Exception as error:  # zlib, numpy and pandas each have their own ways to fail
         raise damaged(name, error) from None
 

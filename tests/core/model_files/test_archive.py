@@ -120,7 +120,7 @@ class Trap:
         (lambda _: b"", "not a Sepsis Atlas model"),
         (lambda _: pickle.dumps(Trap()), "not a Sepsis Atlas model"),
         (lambda c: rewritten(c, lambda _: []), "not a Sepsis Atlas model"),
-        (lambda c: c[: len(c) // 2], "damaged"),
+        (lambda c: c[: len(c) // 2], "its end is missing"),
         (lambda c: rewritten(c, lambda i: i | {"version": 2}), "newer Sepsis Atlas"),
         (lambda c: rewritten(c, lambda i: i | {"analysis": "os.path"}), "newer Sepsis Atlas"),
         (lambda c: rewritten(c, lambda i: i | {"analysis": "livemap"}), "damaged"),
