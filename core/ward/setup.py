@@ -144,6 +144,8 @@ def choose_files(workspace: Workspace, ward: str, files: Mapping[str, str]) -> N
             raise AtlasError(f"The model {id} is simulated, so it may not score real patients.")
         if analysis_of(model).name != name:
             raise AtlasError(f"The model {id} is not one for {name}.")
+        if not getattr(model, "of_stays", True):
+            raise AtlasError(f"The model {id} is of samples, and a ward needs one of ICU stays.")
     _change(workspace.saved, ward, files=dict(files))
 
 

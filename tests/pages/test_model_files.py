@@ -2,8 +2,10 @@
 
 from io import BytesIO
 
+from components.data.model_files import PREPARE
+from components.url import COHORT
 from core.access import audit
-from core.analyses import livemap
+from core.analyses import livemap, warning
 from core.backups.backup import backup
 from core.backups.restore import restore
 from core.model_files import pack, unpack
@@ -35,7 +37,22 @@ def test_a_researcher_exports_a_model_once_it_is_evaluated():
     assert list(audit.trail(workspace.database).action) == ["exported a livemap model file"]
 
 
-def test_an_imported_file_is_kept_backed_up_and_held_while_it_serves(tmp_path):
+def test_the_page_says_when_a_small_cohort_would_export_the_starter():
+    workspace = Workspace()
+    workspace.cohorts.save("unit", [simulate(12, 0).cohort], ImportReport())
+    export_task(workspace, warning.ANALYSIS, "unit").run()
+    shown = call(
+        client_of(workspace),
+        "..models-prepared.children...models-unprepared.hidden..",
+        (str(PREPARE.done), None),
+        ("models-analysis.value", "warning"),
+        (str(COHORT), "unit"),
+        headers=bearer(workspace, "researcher"),
+    )
+    assert "the file is the starter, fitted on the open eICU" in text_of(shown)
+
+
+def test_an_imported_file_is_kept_backed_up_and_held_while_it_serves(tmp_path, either_database):
     workspace, content = Workspace(), pack(starter_model("warning"))
     client, researcher = client_of(workspace), bearer(workspace, "researcher")
     assert send(client, content, bearer(workspace, "clinician")).status_code == 403

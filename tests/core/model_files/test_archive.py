@@ -1,9 +1,7 @@
 """A file that is not a whole model is refused, with the cause."""
 
-import errno
 import io
 import json
-import os
 import pickle
 import zipfile
 from dataclasses import dataclass, replace
@@ -23,6 +21,7 @@ from core.model_files import ModelFileError, archive, card_for, checked, pack, u
 from core.model_files.values import built, flattened
 from core.simulation import simulate
 from core.simulation.proteomes import simulate_proteomes
+from tests.services import fill
 
 
 @pytest.fixture(scope="module")
@@ -162,25 +161,25 @@ def test_a_title_is_one_short_line_that_any_database_can_hold(title):
         Card(title, (), (), "")
 
 
-def test_writing_replaces_only_a_model_and_only_by_a_whole_one(content, tmp_path, monkeypatch):
+def test_writing_replaces_no_file_but_a_model(content, tmp_path):
     model, file, records = unpack(content), tmp_path / "model.zip", tmp_path / "records.zip"
     with zipfile.ZipFile(records, "w") as zipped:
         zipped.writestr("stays.csv", "stay_id")
     for taken in (records, tmp_path):
         with pytest.raises(AtlasError, match="exists and is not a model file"):
             core.save_model(model, taken)
-    file.write_bytes(earlier := rewritten(content, named=lambda name: [f"earlier/{name}"]))
-
-    def full(_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    with monkeypatch.context() as disk, pytest.raises(AtlasError, match="No space left"):
-        disk.setattr(os, "fsync", full)
-        core.save_model(model, file)
-    assert file.read_bytes() == earlier
+    core.save_model(core.starter_model("livemap"), file)
     core.save_model(model, file)
     assert file.read_bytes() == content
-    assert set(tmp_path.glob("*.zip")) == {file, records}
+
+
+def test_a_full_disk_leaves_the_earlier_file_whole(content, small_disk):
+    (file := small_disk / "model.zip").write_bytes(content)
+    filler = fill(small_disk)
+    with pytest.raises(AtlasError, match="No space left"):
+        core.save_model(core.starter_model("warning"), file)
+    assert file.read_bytes() == content
+    assert set(small_disk.iterdir()) == {file, filler}
 
 
 def test_a_changed_byte_is_refused_or_changes_nothing(content):

@@ -12,8 +12,12 @@ from core.analyses.interface import Card
 from core.errors import AtlasError
 from core.features.normal_scores import NormalScores
 from core.model_files import checked, pack
+from core.models.sharing import keep
 from core.simulation import simulate
+from core.simulation.proteomes import simulate_proteomes
 from core.stats.ranking import auroc
+from core.store.workspace import Workspace
+from core.ward.setup import choose_files
 
 CARD = Card("a unit", (), (), "")
 
@@ -155,3 +159,10 @@ def test_trees_learn_from_few_rows_of_each_patient():
     patients = np.arange(20).repeat(45)
     drawn = rows_to_learn_from(patients, np.zeros(len(patients)), 0)
     assert np.bincount(patients[drawn]).tolist() == [6] * 20
+
+
+def test_a_file_of_samples_cannot_serve_a_ward():
+    table, workspace = replace(simulate_proteomes(60, 100).table, simulated=False), Workspace()
+    id = keep(workspace, filed(family.fit(table)))
+    with pytest.raises(AtlasError, match="is of samples"):
+        choose_files(workspace, "North", {"family": id})
