@@ -8,7 +8,7 @@ from flask import Response, jsonify, request, send_file
 
 from components.data import model_files as view_of
 from components.data.frame import data_page
-from components.frame import columns
+from components.frame import Child, columns
 from components.url import COHORT, View, keep_in_url
 from core.analyses.registry import analysis_named, analysis_of
 from core.errors import AtlasError
@@ -27,8 +27,9 @@ ANALYSIS = Input("models-analysis", "value")
 
 @page(PATH, "Model files", role="clinician")
 def layout(view: View) -> html.Div:
-    workspace, content = data.workspace(), []
+    workspace = data.workspace()
     kept = workspace.models.all()
+    content: list[Child] = []
     if data.may("researcher"):
         needs = lacking(workspace, view.cohort) if view.cohort else {}
         possible = [name for name, lacks in needs.items() if not lacks]
