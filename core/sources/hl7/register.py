@@ -107,7 +107,10 @@ class Register:
         if row["variable"] == ALIAS:
             first = self._memory.get(_patient_key(other))
             if not first or first["authority"] != other.rsplit("^", 2)[1]:
-                self._memory[f"HL7 alias {other}"] = {"patient_id": patient}
+                # A number that two patients list, as a placeholder is, means neither.
+                known = self._memory.get(key := f"HL7 alias {other}")
+                shared = known and self.survivor(known["patient_id"]) != patient
+                self._memory[key] = {"patient_id": other.rstrip("^") if shared else patient}
             return []
         former, stay = (self._known_stay(visit, patient) for visit in (other, row["stay_id"]))
         if former == stay or not self._owner(former):

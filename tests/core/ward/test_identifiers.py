@@ -90,3 +90,10 @@ def test_a_laboratorys_copy_of_the_name_gives_way_to_the_registrys(server):
     send(server, adt("A08", 9), stale.replace(b"|O1|", b"|O2|"))
     person, age = shown(server)["V1"], record(server).stays.age[0]
     assert (person.name, person.born, age) == ("Quillfeather, Odile", "1950-03-14", 73)
+
+
+def test_a_chosen_ward_shows_its_outpatient_with_the_laboratorys_last_word(server):
+    choose_wards(server.workspace.saved, ["North"])
+    send(server, adt("A04", 7, kind="O", place="Day^^1"), adt("A02", 8, kind="O"))
+    send(server, oru(obr(), obx(5)), oru(obr(), obx(1, status="C"), visit="account 7"))
+    assert (list(server.beds()), said(record(server))) == (["V1"], [("creatinine", 1)])

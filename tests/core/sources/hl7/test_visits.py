@@ -161,8 +161,9 @@ def test_a_renumbered_or_merged_visit_leaves_no_stay_open(read_file):
 def test_a_result_goes_to_its_patient_whatever_its_visit(read_file, report):
     other = pid("P2^^^GEN^MR")
     cohort = read_file(
-        adt("A01", 8, who=pid("P1^^^GEN^MR~E1^^^CHAIN^EPI~9^^^INSURER^MB")),
-        adt("A01", 8, who=other, visit="V2"),
+        adt("A01", 8, who=pid("P1^^^GEN^MR~E1^^^CHAIN^EPI~9^^^INSURER^MB~0^^^OLD^MR")),
+        adt("A01", 8, who=pid("P2^^^GEN^MR~0^^^OLD^MR"), visit="V2"),
+        oru(obr(order="O5"), obx(5), who=pid("0^^^OLD^MR"), visit=""),
         oru(obr(order="O1"), obx(1), visit="account 7"),
         oru(obr(order="O2"), obx(2), who=pid("E1^^^CHAIN"), visit=""),
         oru(obr(order="O3"), obx(3), who=other),
