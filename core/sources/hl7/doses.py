@@ -8,7 +8,7 @@ from ...concepts.units import is_per_time
 from ..fhir.asides import UNUSED_DRUG
 from ..fhir.elements import Resource, Statement, UnusableError, digest
 from ..fhir.medications import medication_statements
-from ..fhir.references import Directory
+from ..fhir.references import Directory, Memory
 from ..meaning import NOT_DONE
 from ..plain.mapping import Mapping
 from ..plain.visits import RESULT, RUNNING
@@ -19,6 +19,9 @@ from .people import Said
 from .segments import Segment, absent
 
 SAME_BAG = "note on a dose that was counted when it began"
+ORDER = "order"
+"""The key by which an infusion's row names its order to the register."""
+_ORDERS_KEPT = 5
 _NUMBER = re.compile(r"\+?(\d{1,12}(\.\d*)?|\.\d+)", re.ASCII)
 _PERIOD = re.compile(r"([SMHD])([1-9]\d{0,5})", re.ASCII)
 _MINUTES = {"S": 1 / 60, "M": 1, "H": 60, "D": 1440}
@@ -35,6 +38,10 @@ class Prescription:
     components: list[Segment] = field(default_factory=list)
     given: list[tuple[Segment, Segment]] = field(default_factory=list)
     """Each RXA with its RXR."""
+
+    @property
+    def number(self) -> str:
+        return self.orc[3][1] or self.orc[2][1]
 
 
 def prescriptions_of(segments: Sequence[Segment]) -> list[Prescription]:
@@ -77,7 +84,21 @@ def administered(
                 raise UnusableError(SAME_BAG)
             cells = {name: str(cell) for name, cell in told._asdict().items() if cell is not None}
             # An infusion under way gives place to the same one with its end.
-            yield {"status": "preliminary" * (runs and not told.end)} | said | cells
+            under_way = {"status": "preliminary", ORDER: order.number}
+            yield (under_way if runs and not told.end else {}) | said | cells
+
+
+def is_outlived(row: Said, order: str, memory: Memory) -> bool:
+    """Whether it stops an order after a newer one has taken over the drug, which so runs on."""
+    key = f"HL7 infusion of {row['variable']} in {row['patient_id'] or row['stay_id']}"
+    known = memory.get(key) or {"orders": [], "since": ""}
+    orders, later = known["orders"], row["time"] >= known["since"]
+    if row["value"] in ("0", "0.0", "no"):
+        return later and order in orders and order != orders[-1]
+    if later and orders[-1:] != [order]:
+        ids = {name: row[name] for name in ("stay_id", "patient_id") if row[name]}
+        memory[key] = ids | {"orders": [*orders[-_ORDERS_KEPT:], order], "since": row["time"]}
+    return False
 
 
 def _notes(rxa: Segment) -> set[str]:
@@ -98,7 +119,7 @@ def _notes(rxa: Segment) -> set[str]:
 
 def _event_id(rxa: Segment, order: Prescription, drug: Coded, start: str) -> str:
     """Many senders call every dose the first, so the time tells those apart."""
-    number, count = order.orc[3][1] or order.orc[2][1], rxa[2][1]
+    number, count = order.number, rxa[2][1]
     which = drug.codes[:1] or drug.texts[:1]
     counted = number and count not in ("", "0", "1", "999")
     return RESULT + digest([number, which, (rxa[1][1], count) if counted else start])

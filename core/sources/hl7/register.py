@@ -9,11 +9,12 @@ from functools import cache, partial
 
 from ..fhir.references import Memory
 from ..plain.visits import IF_ADMITTED, VISIT
+from .doses import ORDER, is_outlived
 from .movements import PROVISO
 from .people import ALIAS, FORMER_VISIT, MERGED, OF_THE_RECORD, Said
 
 TEST_WARD = "(test)"
-OTHER_PATIENT = "the visit in PV1-19 is another patient's, so the results go by PID-3 alone"
+OTHER_PATIENT = "the visit in PV1-19 is of another patient, so PID-3 alone was used"
 _LONGEST_CHAIN = 100
 
 
@@ -46,6 +47,8 @@ class Register:
             if row.pop(PROVISO, "") and visit not in welcome and not self._owner(stay):
                 continue
             if not stay and (row.get("event_id") == VISIT or variable == "ward"):
+                continue
+            if (order := row.pop(ORDER, "")) and is_outlived(row, order, self._memory):
                 continue
             if variable == MERGED:
                 row |= self._merge(record, self._patient(row["value"]))

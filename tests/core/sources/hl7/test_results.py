@@ -125,6 +125,18 @@ CASES = {
         ras(rxa(NOREPINEPHRINE, 9, "ug/min"), rxa(NOREPINEPHRINE, "", "", f9="^Infusion stopped")),
         [("norepinephrine", 0)],
     ),
+    "a new order before the old one ends": (
+        ras(
+            *(rxa(NOREPINEPHRINE, 5, "ug/min"), "ORC|RE||D2", rxa(NOREPINEPHRINE, 6, "ug/min", 10)),
+            *("ORC|RE||D1", rxa(NOREPINEPHRINE, 0, "ug/min", 11)),
+            *("ORC|RE||D2", rxa(NOREPINEPHRINE, 0, "ug/min", 12)),
+        ),
+        [("norepinephrine", 0), ("norepinephrine", 5), ("norepinephrine", 6)],
+    ),
+    "a rare organism": (
+        oru(obr(code=CULTURE), obx("Wohlfahrtiimonas chitiniclastica", CULTURE, kind="ST")),
+        [("blood_culture", "Wohlfahrtiimonas chitiniclastica"), ("blood_culture", "pending")],
+    ),
     "a bag that is checked": (ras(rxa("^Saline 0.9%", 500, "mL", f9="^Rate Verify")), []),
     "a dose moved": (
         ras(rxa("^Meropenem", 1, "g", f2=2), rxa("^Meropenem", 1, "g", 10, f2=2, f21="U")),

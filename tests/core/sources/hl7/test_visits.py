@@ -171,7 +171,7 @@ def test_a_result_goes_to_its_patient_whatever_its_visit(read_file, report):
     )
     assert cohort.stays.stay_id.tolist() == ["V1", "V2"]
     assert [[value for _, value in said(cohort, one)] for one in ("V1", "V2")] == [[1, 2], [3]]
-    assert "is another patient's" in report.describe()
+    assert "is of another patient" in report.describe()
 
 
 def test_a_mistyped_year_costs_only_its_own_row(read_file, report):
