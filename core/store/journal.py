@@ -264,7 +264,8 @@ class Journal:
 
     def _add(self, connection: sa.Connection, rows: Sequence[Row], now: float) -> None:
         self.people.note(connection, rows, now)
-        if not (rows := [row for row in rows if row.variable not in PERSONAL]):
+        rows = [self.people.unnamed(connection, r) for r in rows if r.variable not in PERSONAL]
+        if not rows:
             return
         last = connection.execute(self._advance, {"count": len(rows)}).scalar_one()
         stored = [_stored(row, at) for at, row in enumerate(rows, last - len(rows) + 1)]

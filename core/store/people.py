@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from ..concepts.facts import IDENTIFYING
+from ..concepts.facts import IDENTIFYING, NAMING
+from ..concepts.remarks import nameless
+from ..concepts.variables import of_kind
 from ..fed_row import Row
 from .database import in_parts, insert, metadata
 
@@ -28,6 +30,7 @@ _people = sa.Table(
     sa.Column("received", sa.Double, nullable=False),
 )
 _KEY = _people.primary_key.columns.keys()
+_CULTURES = frozenset(of_kind("culture"))
 _WORD = re.compile(r"\w{3,}")
 
 
@@ -86,6 +89,15 @@ class People:
             same = sa.update(_people).filter_by(subject=row.event_id).where(*others)
             connection.execute(same.values(withdrawn))
 
+    def unnamed(self, connection: sa.Connection, row: Row) -> Row:
+        """A culture's result is shown as it was written, on a kiosk too."""
+        if row.variable not in _CULTURES or not row.text or " " not in row.text:
+            return row
+        ids = {"patient_id": row.patient_id, "stay_id": row.stay_id}
+        theirs = sa.or_(sa.false(), *(_people.c[name] == id for name, id in ids.items() if id))
+        names = sa.select(_people.c.text).where(theirs, _people.c.variable.in_(NAMING))
+        return row._replace(text=nameless(row.text, connection.scalars(names)))
+
     def earlier_versions(self, rows: Iterable[Row]) -> list[Said]:
         """The allergies that these rows could withdraw, whoever's they are."""
         ids = {row.event_id for row in rows if row.event_id and _holds_for_everyone(row)}
@@ -106,9 +118,7 @@ class People:
 
     def mentioned_in(self, texts: Iterable[str]) -> set[str]:
         """Those of the texts that hold a word of anyone's name or record number."""
-        known = self._among(
-            "variable", ["patient_name", "family_name", "given_name", "record_number"]
-        )
+        known = self._among("variable", NAMING)
         words = {word for one in known for word in _WORD.findall(one.text.casefold())}
         return {text for text in texts if words.intersection(_WORD.findall(text.casefold()))}
 

@@ -5,6 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
+from ..concepts.facts import NAMING
+from ..concepts.remarks import nameless
+from ..concepts.variables import of_kind
 from ..records import Cohort
 from ..sources.plain.pseudonyms import holds_any
 from ..sources.plain.rows import Rows
@@ -59,6 +62,14 @@ def pseudonymised(
     ids = [own + one.removeprefix(stay_id).rstrip() for one in kept.stays.stay_id]
     stays = kept.stays.assign(stay_id=ids, patient_id=kept.stays.patient_id.map(hidden))
     events = kept.events.assign(stay_id=kept.events.stay_id.cat.rename_categories(ids))
+    # The journal could not take out a name that came after the result.
+    if (free := events.variable.isin(of_kind("culture")) & events.text.notna()).any():
+        names, texts = (
+            [one.text for one in said if one.variable in NAMING],
+            events.text.astype("str"),
+        )
+        texts[free] = [nameless(text, names) for text in texts[free]]
+        events = events.assign(text=texts.astype("category"))
     return replace(kept, stays=stays, events=events)
 
 

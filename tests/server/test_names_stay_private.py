@@ -39,12 +39,12 @@ def plain(stay, ended):
     who = f'{NUMBER}1{stay},"{NAME}, Ida",{NUMBER}1,1931-07-19,{ALLERGY},North'
     return "\n".join(
         [
-            "stay_id,time,map,Puls,outcome,patient_id,name,record_number,born,allergy,ward",
-            f"{stay},{at(1)},60,80,,{who}",
-            f"{stay},{at(1)},60,80,,{who}",
-            f"{stay},{at(2)},6000,,{'died' * ended},{who}",
-            f"{stay},never,60,,,{who.replace('1931', '31931')}",
-            f"{stay},{at(1)},60,,,{who.replace(chr(34), '')}",  # a cell too many
+            "stay_id,time,map,Puls,blood_culture,outcome,patient_id,name,record_number,born,allergy,ward",
+            f"{stay},{at(1)},60,80,E. coli rung through for {NAME},,{who}",
+            f"{stay},{at(1)},60,80,,,{who}",
+            f"{stay},{at(2)},6000,,,{'died' * ended},{who}",
+            f"{stay},never,60,,,,{who.replace('1931', '31931')}",
+            f"{stay},{at(1)},60,,,,{who.replace(chr(34), '')}",  # a cell too many
             "",
         ]
     )
@@ -208,9 +208,9 @@ def test_only_carers_are_told_and_no_file_tells_of_a_deleted_stay(hospital, tmp_
         rows = {
             name: str(connection.execute(sa.text(f"SELECT * FROM {name}")).all()) for name in tables
         }
-    assert {name for name in tables if re.search(f"{NAME}|{ALLERGY}", rows[name])} == {
+    assert [name for name in tables if re.search(f"{NAME}|{ALLERGY}", rows[name])] == [
         "feed_people"
-    }
+    ]
 
     restore(hospital.workspace, backup(hospital.workspace, tmp_path / "before.zip"), replace=True)
     assert "replaced" in files_that_tell(home)
@@ -232,6 +232,6 @@ def test_an_import_keeps_and_quotes_nobody(form, name, tmp_path):
     import_path(workspace, path, "imported")
     assert workspace.cohorts.load("imported").stays.age.tolist() == [92]
     assert files_that_tell(workspace.path) == set()
-    # Whoever brought a table is shown its columns of ids.
-    shown = repr(preview(path, ReadOptions())).replace(f"{NUMBER}1A'", "'")
+    # Whoever brought a table is shown its ids and results as they are.
+    shown = re.sub(f"{NUMBER}1A'|for {NAME}", "", repr(preview(path, ReadOptions())))
     assert not PLANTED.search(shown.encode())

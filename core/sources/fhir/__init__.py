@@ -16,7 +16,7 @@ from ..files import Member, Source
 from ..options import ReadOptions
 from ..plain.assembly import batches, final_rows
 from ..plain.mapping import Mapping
-from ..plain.pseudonyms import RecordNumbers
+from ..plain.pseudonyms import Identities
 from ..plain.review import Review
 from ..plain.rows import Rows
 from ..text import open_text, read_text
@@ -47,7 +47,7 @@ def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator
         report.note(
             "Only the ICU encounters are stays. Rows of other encounters join them by time."
         )
-    parts, review, numbers = [], Review(report), RecordNumbers()
+    parts, review, identities = [], Review(report), Identities()
     for count, member in enumerate(members):
         options.progress(0.2 + 0.7 * count / len(members), f"Reading {member.name}")
         entries = _entries(member, options, translator.directory)
@@ -56,7 +56,7 @@ def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator
             chunk = chain([first], islice(entries, _RESOURCES_AT_ONCE))
             rows, checked, unusable = translator.check(member.name, chunk)
             review.count(checked)
-            numbers.note(checked)
+            identities.note(checked)
             for number, reason in unusable:
                 report.leave_out(reason, 1, [f"{member.name}, row {number}"])
             parts.append(rows)
@@ -64,8 +64,8 @@ def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator
     rows = Rows.drained(parts)
     for patient in rows["patient_id"].distinct:
         if translator.directory.goes_by_identifier(patient):
-            numbers.add("patient_id", patient, patient)
-    rows = numbers.hidden(rows, options.pseudonym, report)
+            identities.add_number("patient_id", patient, patient)
+    rows = identities.hidden(rows, options.pseudonym, report)
     if not rows["stay_id"].filled.any():
         if visits := report.left_out.get(OUTPATIENT):
             raise AtlasError(

@@ -27,7 +27,7 @@ from ..plain.episodes import by_episode
 from ..plain.layout import Layout
 from ..plain.live import DAY
 from ..plain.mapping import Mapping
-from ..plain.pseudonyms import RecordNumbers
+from ..plain.pseudonyms import Identities
 from ..plain.review import Review
 from ..plain.revisions import standing
 from ..plain.rows import Rows
@@ -65,10 +65,10 @@ def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator
             review.count(checked)
             parts.append(checked.rows)
     review.conclude()
-    rows, numbers = Rows.drained(parts), RecordNumbers()
+    rows, identities = Rows.drained(parts), Identities()
     for patient in rows["patient_id"].distinct:
-        numbers.add("patient_id", patient, patient.partition("^")[0])
-    visits = numbers.hidden(rows, options.pseudonym, report)["stay_id"]
+        identities.add_number("patient_id", patient, patient.partition("^")[0])
+    visits = identities.hidden(rows, options.pseudonym, report)["stay_id"]
     rows = _with_numbered_patients(rows.assign(stay_id=visits), register)
     if not rows["stay_id"].filled.any():
         report.note("There are no inpatient visits, so each patient's record is one stay.")

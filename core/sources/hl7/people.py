@@ -66,11 +66,6 @@ def particulars(pid: Segment, when: str) -> Iterator[Said]:
         yield said | {"variable": "born", "value": date, "detail": vague}
 
 
-def name_words(pid: Segment) -> set[str]:
-    names = (name[part] for name in pid.repeats(5) for part in (1, 2, 3))
-    return {word for name in names for word in re.findall(r"[^\W\d]{2,}", name.casefold())}
-
-
 def _name(pid: Segment) -> str:
     names = [name for name in pid.repeats(5) if name[1] or name[2]]
     name = next((name for name in names if name[7] == "L"), names[0] if names else pid[5])

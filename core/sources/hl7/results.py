@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...concepts.facts import FACTS
-from ...concepts.organisms import is_known_organism
+from ...concepts.remarks import nameless
 from ...concepts.specimens import ARTERIAL, find_specimen
 from ...concepts.variables import VARIABLES
 from ..fhir.asides import EMPTY
@@ -17,7 +17,7 @@ from .coded import Coded, measured, unit_of
 from .cultures import cultured
 from .faults import MISSING, NOT_IN_TABLE, SegmentError
 from .orders import Order
-from .people import Said, name_words, record_number
+from .people import Said, record_number
 from .segments import PATTERNS, TABLES, Field, Segment
 
 NO_MEASUREMENT = "report, picture or other value that is no measurement"
@@ -96,20 +96,13 @@ class Results:
         values = [_value(kind, field, variable) for field in repeats]
         if kind == "NM" and obx[8][1] in ("<", ">"):  # off the instrument's scale
             values = [obx[8][1] + value if value[:1].isdigit() else value for value in values]
-        return [self._nameless(one) if _WORD.search(one[3:]) else one for one in values if one]
-
-    def _nameless(self, text: str) -> str:
-        """A remark may name the patient, and a value is quoted in reports."""
-        if len(number := record_number(self.pid)[1]) > 4 and " " in text:
-            text = text.replace(number, "…")
-        if text.count(" ") < 2 and not set(text.casefold().split()) <= self._names:
-            return text  # `Room air`, of someone called Room
-        return _WORD.sub(lambda word: "…" if word[0].casefold() in self._names else word[0], text)
+        # A remark may name the patient, and a value is quoted in reports.
+        return [nameless(v, self._names) if _WORD.search(v[3:]) else v for v in values if v]
 
     @cached_property
-    def _names(self) -> set[str]:
-        """Less any such as Candida."""
-        return {word for word in name_words(self.pid) if not is_known_organism(word)}
+    def _names(self) -> list[str]:
+        names = (name[part] for name in self.pid.repeats(5) for part in (1, 2, 3))
+        return [*names, record_number(self.pid)[1]]
 
 
 def _of_the_sample(name: str, code: Coded, order: Order) -> str:

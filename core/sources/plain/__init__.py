@@ -8,7 +8,7 @@ from ..files import Source
 from ..options import ReadOptions
 from .assembly import STAYS_A_BATCH, batches, final_rows
 from .mapping import Mapping
-from .pseudonyms import RecordNumbers
+from .pseudonyms import Identities
 from .review import Review
 from .rows import Rows
 from .tables import (
@@ -35,7 +35,7 @@ def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator
 
 
 def _checked_rows(source: Source, options: ReadOptions, report: ImportReport) -> Rows:
-    mapping, review, numbers = Mapping.of(options), Review(report), RecordNumbers()
+    mapping, review, identities = Mapping.of(options), Review(report), Identities()
     layouts = read_layouts(source, mapping, options, report)
     refuse_timeless(layouts)
     parts, done, total = [], 0, sum(len(layout.grid) for layout in layouts)
@@ -44,7 +44,7 @@ def _checked_rows(source: Source, options: ReadOptions, report: ImportReport) ->
         options.progress(0.4 + 0.2 * done / max(total, 1), "Checking names, units and values")
         review.question(checked)
         review.count(checked)
-        numbers.note(checked)
+        identities.note(checked)
         parts.append(checked.rows)
     review.conclude()
-    return numbers.hidden(Rows.drained(parts), options.pseudonym, report)
+    return identities.hidden(Rows.drained(parts), options.pseudonym, report)

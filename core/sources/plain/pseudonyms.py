@@ -1,15 +1,18 @@
-"""Replaces the ids that are, or hold, their patient's record number."""
+"""Takes a patient's record number out of their ids, and their name out of free text."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
-from ...concepts.facts import PERSONAL_NAMES
-from ...concepts.variables import spelling_key
+from ...concepts.facts import NAMING, PERSONAL_NAMES
+from ...concepts.remarks import nameless
+from ...concepts.variables import of_kind, spelling_key
 from ...report import ImportReport
+from ..cells import Cells
 from .checking import Checked
 from .rows import Rows
 
 _SHORTEST_PART = 4  # a shorter number is found in other ids by chance
+_OWNERS = ("stay_id", "patient_id")
 
 
 def holds_any(text: str, numbers: Iterable[str]) -> bool:
@@ -20,41 +23,48 @@ def names_a_number(header: str) -> bool:
     return PERSONAL_NAMES.get(spelling_key(header)) == "record_number"
 
 
-class RecordNumbers:
-    """What a source says they are, by the column and the id of their owner."""
+class Identities:
+    """What a file says of its patients, by the column and the id of each."""
 
     def __init__(self) -> None:
-        self._of: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._numbers: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._names: dict[tuple[str, str], set[str]] = defaultdict(set)
 
-    def add(self, role: str, owner: str, number: str) -> None:
+    def add_number(self, role: str, owner: str, number: str) -> None:
         if owner and number:
-            self._of[role, owner].add(number)
+            self._numbers[role, owner].add(number)
 
     def note(self, checked: Checked) -> None:
         layout, rows = checked.layout, checked.listed
-        said = rows.take(rows.having("variable", "record_number"))
-        for role in ("stay_id", "patient_id"):
-            for owner, number in said[role].paired(said["text"])[1]:
-                self.add(role, owner, number)
-            if role in layout.roles and names_a_number(layout.grid.header[layout.roles[role]]):
+        for row in rows.take(rows.having("variable", *NAMING)).tuples():
+            found = self._numbers if row.variable == "record_number" else self._names
+            for key in zip(_OWNERS, (row.stay_id, row.patient_id), strict=True):
+                if key[1] and row.text:
+                    found[key[0], key[1]].add(row.text)
+        for role in layout.roles.keys() & _OWNERS:
+            if names_a_number(layout.grid.header[layout.roles[role]]):
                 for number in rows[role].distinct:
-                    self.add(role, number, number)
+                    self.add_number(role, number, number)
 
     def hidden(
         self, rows: Rows, pseudonym: Callable[[str], str] | None, report: ImportReport
     ) -> Rows:
-        if not (pseudonym and self._of):
+        if not (pseudonym and (self._numbers or self._names)):
             return rows
-        found: dict[str, set[str]] = {"stay_id": set(), "patient_id": set()}
-        for pair in rows["stay_id"].paired(rows["patient_id"])[1]:
-            ids = list(zip(found, pair, strict=True))
-            numbers = {number for key in ids for number in self._of.get(key, ())}
-            for role, text in ids:
-                if holds_any(text, numbers):
-                    found[role].add(text)
-        for role, texts in found.items():
-            if names := {text: pseudonym(text) for text in texts}:
+        codes, owners = rows["stay_id"].paired(rows["patient_id"])
+        numbers, names = ([_of(one, ids) for ids in owners] for one in (self._numbers, self._names))
+        free = rows.having("variable", *of_kind("culture"))
+        results = zip(rows["text"].take(free).strings(), codes[free], strict=True)
+        texts = Cells.of(nameless(text or "", numbers[at] | names[at]) for text, at in results)
+        rows = rows.assign(text=rows["text"].replaced(free, texts))
+        for place, role in enumerate(_OWNERS):
+            pairs = zip((ids[place] for ids in owners), numbers, strict=True)
+            if new := {one: pseudonym(one) for one, own in pairs if holds_any(one, own)}:
                 report.note(f"Where a {role} holds a record number, it has become a pseudonym.")
-                cells = rows[role].reworded(lambda text, names=names: names.get(text, text))
-                rows = rows.assign(**{role: cells})
+                ids = Cells.of(new.get(pair[place], pair[place]) for pair in owners)
+                rows = rows.assign(**{role: ids.take(codes)})
         return rows
+
+
+def _of(said: dict[tuple[str, str], set[str]], ids: Collection[str]) -> set[str]:
+    return {one for key in zip(_OWNERS, ids, strict=True) for one in said.get(key, ())}
