@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..concepts.facts import FACTS, IDENTIFYING
+from ..concepts.facts import FACTS, IDENTIFYING, NAMING
+from ..concepts.remarks import nameless
 from ..concepts.variables import VARIABLES, label_of, spelling_key
 from ..errors import AtlasError
 from ..fed_row import Row
@@ -174,7 +175,8 @@ def _columns(checked: Checked) -> Iterator[Understood]:
 def _names(checked: Checked) -> Iterator[Understood]:
     entries, typed, fine = checked.entries, checked.typed, checked.faults.fine
     row_of, pumps = np.cumsum(checked.kept) - 1, checked.pumps()
-    name = entries.typed_names()
+    name, listed = entries.typed_names(), checked.listed
+    people = listed["text"].take(listed.having("variable", *NAMING)).compact().distinct
     for code, text in enumerate(name.distinct[:MOST_NAMES]):
         own = np.flatnonzero(name.codes == code)
         meaning = entries.meanings[entries.names.index(text)]
@@ -183,12 +185,13 @@ def _names(checked: Checked) -> Iterator[Understood]:
         good, bad = own[checked.kept[own]], own[~fine[own]]
         units = typed.unit.take(own).compact().distinct
         example = entries.value[(good if len(good) else own)[0]] if len(own) else ""
+        becomes = stored_as(checked.rows.take(row_of[good[:1]]).tuples()[0]) if len(good) else ""
         yield Understood(
             checked.layout.grid.name,
             text,
             meaning.variable,
-            example[:60],
-            stored_as(checked.rows.take(row_of[good[:1]]).tuples()[0]) if len(good) else "",
+            nameless(example, people)[:60],
+            nameless(becomes, people),
             ", ".join(filter(None, units[:4])),
             "" in units or not entries.own[own].any(),
             len(own),

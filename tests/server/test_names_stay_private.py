@@ -232,6 +232,6 @@ def test_an_import_keeps_and_quotes_nobody(form, name, tmp_path):
     import_path(workspace, path, "imported")
     assert workspace.cohorts.load("imported").stays.age.tolist() == [92]
     assert files_that_tell(workspace.path) == set()
-    # Whoever brought a table is shown its ids and results as they are.
-    shown = re.sub(f"{NUMBER}1A'|for {NAME}", "", repr(preview(path, ReadOptions())))
+    # Whoever brought a table is shown its columns of ids.
+    shown = repr(preview(path, ReadOptions())).replace(f"{NUMBER}1A'", "'")
     assert not PLANTED.search(shown.encode())
