@@ -58,8 +58,6 @@ def recalibrate(
     )
     new, bare = unseen(model.training, data, origin)[0], analysis.shareable(model, card)
     mended = analysis.recalibrate(bare, new)
-    if mended is bare:
-        raise MissingDataError(f"{analysis.subject} has no level that could be recalibrated.")
     claims = _held_out(
         lambda train: analysis.recalibrate(bare, train), new, part_of(progress, 0.3, 1)
     )

@@ -46,8 +46,10 @@ def people(data: Dataset) -> pd.DataFrame:
     ids = data.values.index
     labels = data.labels.reindex(ids).reset_index(drop=True)
     age = pd.to_numeric(labels.age, errors="coerce") if "age" in labels else np.nan
+    own = pd.Series(ids)
+    patients = labels.get("patient_id", own).fillna(own).astype(str)
     return labels.assign(
-        stay_id=ids, patient_id=ids, age=age, sex=labels.get("sex"), site=labels.get("site")
+        stay_id=ids, patient_id=patients, age=age, sex=labels.get("sex"), site=labels.get("site")
     )
 
 

@@ -17,6 +17,7 @@ from core.simulation import simulate
 from core.simulation.proteomes import simulate_proteomes
 from core.stats.ranking import auroc
 from core.store.workspace import Workspace
+from core.validation import recalibrate
 from core.ward.setup import choose_files
 
 CARD = Card("a unit", (), (), "")
@@ -166,3 +167,14 @@ def test_a_file_of_samples_cannot_serve_a_ward():
     id = keep(workspace, filed(family.fit(table)))
     with pytest.raises(AtlasError, match="is of samples"):
         choose_files(workspace, "North", {"family": id})
+
+
+def test_recalibration_keeps_a_patients_samples_in_one_fold():
+    model, new = (
+        filed(family.fit(simulate_proteomes(200, 100).table)),
+        simulate_proteomes(300, 100, 1),
+    )
+    labels = new.table.labels.assign(patient_id=[f"P{n // 2}" for n in range(300)])
+    found = recalibrate(model, replace(new.table, labels=labels), "there")
+    before, after = (one.figures[0].model.n for one in (found.before, found.after))
+    assert after == before <= 150
