@@ -87,10 +87,8 @@ def scored_as_the_database(cohort: Cohort, workspace: Workspace) -> tuple[int, p
             _send(client, one)
             if not number % A_SECOND:
                 wards.messages.drain()
-    # Of two readings at one moment, a table's order means nothing and the higher comes last.
-    events = cohort.events.sort_values(["stay_id", "time", "value"], ignore_index=True)
     fed = pd.concat(score_table(wards.final_record(stay)) for stay in cohort.stays.stay_id)
-    tables = (one.astype(str) for one in (score_table(Cohort.of(cohort.stays, events)), fed))
+    tables = (one.astype(str) for one in (score_table(cohort), fed))
     both = pd.merge(*tables, how="outer", indicator="side")
     return len(messages), both.side.eq("both").groupby([both.stay_id, both.hour]).all()
 

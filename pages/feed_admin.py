@@ -103,6 +103,7 @@ def layout(_view: View) -> html.Div:
         ),
         columns(card("Kinds of row", tables["kinds"]), card("Rejections", tables["rejections"])),
         dcc.Store("feed-changes", data=[]),
+        dcc.Store("feed-chosen", data=_ticked()),
         dcc.Interval("feed-poll", 3000),
         answer=html.Span(headline(found, desk), id="feed-answer"),
         controls=dcc.Link("Wards and their models", href="/admin/wards"),
@@ -130,18 +131,24 @@ def show_traffic(*_: Any) -> tuple[Any, ...]:
 @callback(
     Output("feed-wards", "options", allow_duplicate=True),
     Output("feed-wards", "value"),
+    Output("feed-chosen", "data"),
     Output("feed-other-ward", "value"),
     Output("feed-wards-state", "children", allow_duplicate=True),
     Input("feed-choose", "n_clicks"),
     State("feed-wards", "value"),
     State("feed-other-ward", "value"),
+    State("feed-chosen", "data"),
     **ON_A_PRESS,
 )
-def change_wards(_clicks: int, ticked: list[str], other: str | None) -> tuple[Any, ...]:
-    saved = _desk().saved
-    choose_wards(saved, list(filter(None, [*ticked, (other or "").strip()])))
+def change_wards(
+    _clicks: int, ticked: list[str], other: str | None, seen: list[str]
+) -> tuple[Any, ...]:
+    saved, wanted = _desk().saved, list(filter(None, [*ticked, (other or "").strip()]))
+    if chosen_wards(saved) not in (seen, sorted(wanted)):  # or a ward would leave unnoticed
+        raise AtlasError("The wards were changed since this page was loaded. Reload it first.")
+    choose_wards(saved, wanted)
     data.record(f"chose the feed's wards: {', '.join(chosen_wards(saved)) or 'every location'}")
-    return _locations(), _ticked(), "", _wards_state()
+    return _locations(), _ticked(), _ticked(), "", _wards_state()
 
 
 @callback(

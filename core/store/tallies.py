@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from sqlalchemy.exc import DBAPIError
 
 from .database import insert, metadata
 
@@ -53,10 +54,17 @@ class Tallies:
     def write(self) -> None:
         with self._lock:
             news, self._unwritten = self._unwritten, {}
-        if news:  # in one order, or two servers could deadlock
-            rows = [Tally(*key, *counted)._asdict() for key, counted in sorted(news.items())]
+        if not news:
+            return
+        # In one order, or two servers could deadlock.
+        tallies = [Tally(*key, *counted) for key, counted in sorted(news.items())]
+        try:
             with self._database.begin() as connection:
-                connection.execute(self._add, rows)
+                connection.execute(self._add, [one._asdict() for one in tallies])
+        except DBAPIError:  # these may count the very messages that it refused
+            for one in tallies:
+                self.add(one.topic, one.sender, one.label, one.last, one.total)
+            raise
 
     def of(self, topic: str) -> list[Tally]:
         query = sa.select(_tallies).filter_by(topic=topic).order_by(*_tallies.c["sender", "label"])

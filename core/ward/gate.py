@@ -133,9 +133,9 @@ class Gate:
         placed: list[Row] = []
         if ward is not None:
             batch, placed = within_ward(batch, ward, self._journal, self._places.wards_ever)
-        self.desk.count_seen(batch, placed)
         if fails and fails(batch.faults):
             return self._fail(batch, source)
+        self.desk.count_seen(batch, placed)
         whole, (batch, placed, waiting) = batch, self.desk.sift(batch, placed, source)
         also = [*also, *waiting]
         self.desk.count_stored(batch, self._clock())
@@ -168,6 +168,7 @@ class Gate:
         lost = [(line, row) for line, row in good if row.status != "retracted"]
         if notes := list(self.notes(Batch([], 0, [], [], [*batch.unread, *lost]), source.ward)):
             self._journal.append(notes, self._clock(), source.sender)
+        self.desk.count_seen(Batch([], 0, [], [], batch.unread), [])
         self.note_refusal(source.sender, source.ward)
         return Receipt(0, batch.rejected, batch.faults)
 

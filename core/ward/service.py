@@ -130,6 +130,7 @@ class Wards:
             ("updating the wards", self.refresh, PAUSE_SECONDS),
             ("loading the models", self.models.advance, PAUSE_SECONDS),
             ("watching the folder", look, PAUSE_SECONDS),
+            ("checking queued messages", self.messages.drain, 1),  # a refresh can take long
             ("bringing waiting rows through", self.backlog.step, 2 * PAUSE_SECONDS),
             ("writing the feed's counts", self.intake.desk.tallies.write, 1),
             ("deleting what has had its time", self.tidy, _TIDY_SECONDS),
@@ -145,7 +146,7 @@ class Wards:
 
     def refresh(self) -> None:
         with self._refreshing:
-            caught_up = self.messages.drain()
+            caught_up, began = self.messages.drain(), self._now()
             now, saved = self._clock(), self._workspace.saved
             chosen, given = setups(saved), acknowledgements(saved)
             servings = [one.serving for one in chosen.values() if one.serving]
@@ -155,7 +156,7 @@ class Wards:
             self._fed.refresh(now, chosen, given)
             self._listen()
             if caught_up:  # or the boards lack what was acknowledged, and will show as stalled
-                self._refreshed = self._now()
+                self._refreshed = began
             if playing and self._is_over(playing.replay):
                 self._playing = None
             elif playing:
@@ -267,7 +268,7 @@ class Wards:
                 contacts[ward] = contacts.get(ward, Contact())._replace(heard=heard)
         self._silences.follow(contacts | {_ANY_WARD: Contact(self.journal.head().heard)})
 
-    def _repeat(self, doing: str, work: Callable[[], None], pause: float) -> None:
+    def _repeat(self, doing: str, work: Callable[[], object], pause: float) -> None:
         while not self._stopping.is_set():
             try:
                 work()

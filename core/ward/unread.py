@@ -25,7 +25,7 @@ def notes_of(batch: Batch, now: float) -> Iterator[Row]:
     pairs = zip(batch.rows, batch.lines, strict=True) if unread else ()
     last = {(row.stay_id or row.patient_id, row.variable): (line, row) for row, line in pairs}
     for row, line in unread.items():
-        later, good = last.get((row.stay_id or row.patient_id, row.variable), (0, row))
+        later, good = last.get((row.stay_id or row.patient_id, row.variable), (-1, row))
         if later < line or _taken(good) < _taken(row):
             note = Row.fact(row.stay_id, _NOTE, row.variable)._replace(status="retracted")
             patient_id = None if row.stay_id else row.patient_id

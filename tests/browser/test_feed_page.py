@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from core.access import audit
-from core.ward.desk.choices import chosen_wards
+from core.ward.desk.choices import choose_wards, chosen_wards
 from tests.browser.test_ward import Hospital
 from tests.feeding import admission, row
 
@@ -42,5 +42,8 @@ def test_an_admin_maps_a_code_moves_the_mapping_and_chooses_the_wards(visit, tmp
         "mapped the feed's “+zorb” to ventilation=ignore",
         "mapped the feed's “Krea” to creatinine",
     ]
+    choose_wards(hospital.workspace.saved, ["North", "South"])  # as from another tab
+    page.get_by_role("button", name="Store only these").click()
+    expect(page.get_by_text("Reload it first")).to_be_visible()
     page.goto("about:blank")
     hospital.switch_off()

@@ -155,3 +155,19 @@ def test_senders_are_counted_and_a_kind_of_row_that_stops_is_overdue(server):
     assert [one.label for one in desk.tallies.of("rejections")] == ["implausible value"]
     kinds = {one.kind: one.overdue for one in traffic.kinds(desk) if one.last}
     assert kinds == {"Admissions and moves": True, "Vital signs": False, "Cultures": True}
+
+
+def test_a_result_that_a_wrong_mapping_rejects_marks_its_tile(server):
+    server.offer(*admission(), row("Kzz", 7.4, 11, unit="mmol/L"))
+    mapped(server, {"name": "Kzz", "means": "sodium"})
+    assert server.beds()["A"].unread == ("sodium",)
+
+
+def test_made_up_senders_cannot_grow_the_counts_without_end(either_database, server):
+    tallies = server.wards.intake.desk.tallies
+    for number in range(5):
+        tallies.add("messages", f"sender {number}", "ORU", number)
+    tallies.add("lost", "", "elsewhere", 0)
+    tallies.write()
+    tallies.trim(2)
+    assert [one.last for one in (*tallies.of("messages"), *tallies.of("lost"))] == [3, 4, 0]

@@ -81,7 +81,7 @@ def test_a_transfer_out_can_be_cancelled_or_come_first(unit):
     assert screens(unit) == {"North": ["A"]} and pressures(unit) == [60]
 
 
-def test_rows_ahead_of_an_admission_outlast_a_restart(unit):
+def test_rows_ahead_of_an_admission_outlast_a_restart(either_database, unit):
     named = row("patient_name", "Quuxley", 0)
     unit.offer(row("map", 55, 11), row("potassium", 70, 11), row("Krea", 1, 11), named)
     unit.send_fhir(observation("m", 56, 11.5, encounter=None))

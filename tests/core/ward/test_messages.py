@@ -6,6 +6,7 @@ from core.backups.restore import restore
 from core.ward import gate
 from core.ward.desk.choices import choose_wards
 from core.ward.desk.desk import MESSAGES, REJECTIONS
+from core.ward.fed import FedWards
 from tests.feeding import FedServer
 from tests.messaging import admit, codes, message, result, urine
 
@@ -113,6 +114,15 @@ def test_a_database_that_fails_gets_a_retry_and_a_stalled_ward(server):
     assert queue(server, urine(2)) == ["AA"]
     server.wards.refresh()
     assert (server.wards.status("North").stalled, total(server)) == (None, 2)
+
+
+def test_boards_are_as_old_as_the_start_of_a_slow_refresh(server, monkeypatch):
+    def slowly(*_):
+        server.hours += 0.01
+
+    monkeypatch.setattr(FedWards, "refresh", slowly)
+    server.wards.refresh()
+    assert server.wards.status("North").stalled == pytest.approx(36)
 
 
 def test_a_backup_carries_the_queue(either_database, tmp_path):
