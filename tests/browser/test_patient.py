@@ -131,12 +131,16 @@ def test_an_id_stays_text_in_links_the_picker_and_the_title(visit, charted):
     expect(page.locator("h1")).to_have_text(f"Stay {MARKUP}")
 
 
-def test_fitting_is_offered_and_says_what_a_cohort_lacks(visit, charted):
-    page = visit(CHILD)
+def test_fitting_is_offered_and_says_what_a_cohort_lacks(visit, site):
+    # Enough stays for a forecast to be tried, though none has an antibiotic.
+    stays = [chart("0 heart_rate 80", f"30 heart_rate {70 + n}", stay=f"s{n}") for n in range(12)]
+    site.workspace.cohorts.save("dozen", [Cohort.joined(stays)], ImportReport())
+    page = visit("/patient?cohort=dozen&stay=s0")
     expect(page.locator("#patient-story")).to_contain_text("Not fitted on this cohort yet")
     page.get_by_role("button", name="Fit the missing analyses").click()
     expect(page.locator("#patient-offer")).to_be_hidden(timeout=120_000)
-    expect(page.locator("#patient-story")).to_contain_text("needs at least 5 patients")
+    expect(page.locator("#patient-story")).to_contain_text("needs at least 20 stays")
+    expect(page.locator("#patient-story")).not_to_contain_text("Not fitted")
 
 
 def test_one_story_and_one_cursor(visit, site, mimic, violations):
