@@ -95,7 +95,7 @@ class Network:
 
     def by_groups(self, request: Request) -> Identity | None:
         groups = self._proxy_says(request, self.groups_header)
-        return self.directory and self.directory.identity(self.proxy_user(request), groups)
+        return self.directory.identity(self.proxy_user(request), groups) if self.directory else None
 
     def _proxy_says(self, request: Request, header: str) -> str:
         sent = request.headers.get(header, "") if header and self._from_proxy(request) else ""

@@ -68,7 +68,7 @@ def pseudonymised(
             [one.text for one in said if one.variable in NAMING],
             events.text.astype("str"),
         )
-        texts[free] = [nameless(text, names) for text in texts[free]]
+        texts[free] = texts[free].map(lambda text: nameless(text, names))
         events = events.assign(text=texts.astype("category"))
     return replace(kept, stays=stays, events=events)
 
