@@ -124,12 +124,15 @@ def mending(rows: Sequence[Row], chosen: Collection[str]) -> Iterator[Row]:
 
 
 def gap_before(rows: Sequence[Row], chosen: Collection[str]) -> list[Row]:
-    """A note for a stay that came from elsewhere, since what was held is never sure to be all."""
+    """A note for a stay that was elsewhere, since what was held is never sure to be all."""
     timed = [row for row in _standing(rows) if row.variable in MOVES and row.time]
     course = Course.of(timed, chosen)
-    if not course.present or course.since - min(map(_when, timed)) <= _STRAIGHT_IN_SECONDS:
+    ended = [_when(row) for row in rows if _is_ours(row)]  # even if that was taken back
+    if not course.present:
         return []
-    note = gap_note(timed[0].stay_id, course.since)
+    if course.since - min(map(_when, timed)) <= _STRAIGHT_IN_SECONDS and not ended:
+        return []
+    note = gap_note(timed[0].stay_id, max([course.since, *ended]))
     return [] if note in rows else [note]
 
 

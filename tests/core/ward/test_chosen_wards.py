@@ -79,6 +79,7 @@ def test_a_transfer_out_can_be_cancelled_or_come_first(unit):
     assert screens(unit) == {}
     unit.send(row("ward", "Renal", 2, status="retracted"))
     assert screens(unit) == {"North": ["A"]} and pressures(unit) == [60]
+    assert unit.beds()["A"].gap
 
 
 def test_rows_ahead_of_an_admission_outlast_a_restart(either_database, unit):
