@@ -74,3 +74,4 @@ def test_a_cohort_with_scarce_events_does_not_miss_its_sickest(real_cohort):
     model = fit_or_starter(warning.ANALYSIS, mimic, warning.Settings(), quiet)
     assert roster_of(mimic) in model.training.card.rosters
     assert panel(model, mimic.select(["34100191"]), 28).alert
+    assert "the pages use the starter instead" in warning.evaluate(mimic).verdict

@@ -152,6 +152,8 @@ def _judged(
         f"{hours.events.any(axis=1).sum():,} events had one in the 12 h before; in ranking hours "
         f"it is {standing} NEWS2."
     )
+    if hours.scarce and not cohort.simulated:
+        verdict += " Events are too few to rely on this fit, so the pages use the starter instead."
     if hours.unrecorded:
         verdict, standing = f"These figures do not judge the warning. {_blind_spot(hours)}", None
     return Evaluation(verdict, method, training_on(cohort), figures, _LIMITS, details, standing)

@@ -1,7 +1,6 @@
 """Fitting the curves, and finding each threshold's burden on patients that they did not see."""
 
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
@@ -13,9 +12,8 @@ from ...stats.splits import each_fold
 from ..interface import Training
 from .burden import Thresholds
 from .curves import Curves, risk_of_any
-from .events import EVENTS
 from .hours import Hours, sampled
-from .model import ENOUGH_EVENTS, Model
+from .model import Model
 from .settings import HORIZON_HOURS, Settings
 from .signs import CORE_VITALS, FEWEST_VITALS, SIGNS
 
@@ -35,9 +33,8 @@ def fit(cohort: Cohort, settings: Settings, progress: Progress) -> Model:
     cohort = sampled(cohort, settings.seed)
     hours, patients = learnable_hours(cohort)
     curves, thresholds = fit_hours(hours, patients, settings.seed, part_of(progress, 0.4, 1))
-    scarce = tuple(compress(EVENTS, hours.events.sum(axis=0) < ENOUGH_EVENTS))
     names = tuple(sign.name for sign in SIGNS)
-    return Model(settings, training_on(cohort), names, curves, thresholds, scarce)
+    return Model(settings, training_on(cohort), names, curves, thresholds, hours.scarce)
 
 
 def recalibrate(model: Model, cohort: Cohort) -> Model:

@@ -16,6 +16,7 @@ from ...scores.spells import hours_since_before
 from ...scores.treatment import comfort_care
 from .curves import Curves, risk_of_any
 from .events import EVENTS, dead, events, followed_by, open_shares
+from .model import ENOUGH_EVENTS
 from .settings import HORIZON_HOURS
 from .signs import assessable, severities
 
@@ -64,6 +65,10 @@ class Hours:
     def judged(self) -> np.ndarray:
         """The rows that have both a risk and an outcome."""
         return self.watched & self.settled
+
+    @property
+    def scarce(self) -> tuple[str, ...]:
+        return tuple(compress(EVENTS, self.events.sum(axis=0) < ENOUGH_EVENTS))
 
     @property
     def unrecorded(self) -> list[str]:
