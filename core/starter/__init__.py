@@ -46,6 +46,11 @@ def fit_or_starter(
     return cast(ModelT, replace(starter, settings=settings, training=training))
 
 
+def stands_in(model: FittedModel) -> bool:
+    """Whether it is the starter, given in place of a cohort's own model."""
+    return model.training.rule.startswith(_STANDS_IN)
+
+
 def _can_serve(settings: BaseSettings) -> bool:
     """A map of other features, or from other patients, is not the one that was asked for."""
     asked, usual = settings.as_json(), type(settings)().as_json()

@@ -13,6 +13,7 @@ from ..errors import MissingDataError
 from ..features.case_mix import FEWEST_PATIENTS
 from ..progress import Progress, part_of, quiet
 from ..records import Dataset
+from ..starter import stands_in
 from ..stats.estimate import estimate_text
 from ..stats.verdict import Verdict, verdict_against, verdict_on_gain
 from ..wording import counted, listed, number
@@ -100,6 +101,8 @@ def evaluation(
     found = Evaluation("", method, model.training, figures, tuple(limits), details)
     standing, leading = standing_of(details.claims[0])
     words = [leading, *_level(found)]
+    if stands_in(model):
+        words.insert(0, "This tests the starter, which stands in for that cohort's own model.")
     if details.missing_inputs:
         words.append(
             f"This cohort lacks {len(details.missing_inputs)} of its {len(details.inputs)} inputs."

@@ -18,6 +18,7 @@ from core.sources.reading import read
 from core.starter import FOLDER, STARTERS, fit_or_starter, starter_model
 from core.stats.ranking import auroc
 from core.store.workspace import Workspace
+from core.validation import validate
 
 
 @pytest.mark.parametrize("name", STARTERS)
@@ -46,8 +47,13 @@ def test_the_map_is_tested_first_at_the_hour_of_its_own_evaluation():
 def test_the_warning_is_not_judged_where_its_events_are_not_recorded():
     cohort = simulate(40, 0).cohort
     kept = cohort.events[~cohort.events.variable.isin(list(NOREPINEPHRINE_PER_UNIT))]
-    with pytest.raises(MissingDataError, match="hold no vasopressor, so"):
-        warning.ANALYSIS.claims(starter_model("warning"), Cohort(cohort.stays, kept))
+    unended = cohort.stays.assign(outcome=cohort.stays.outcome.where(cohort.stays.age < 0))
+    for blind, lacks in (
+        (Cohort(cohort.stays, kept), "vasopressor"),
+        (Cohort(unended, cohort.events), "outcome of a stay"),
+    ):
+        with pytest.raises(MissingDataError, match=f"hold no {lacks}, so"):
+            warning.ANALYSIS.claims(starter_model("warning"), blind)
 
 
 @pytest.mark.parametrize("name", STARTERS)
@@ -57,6 +63,7 @@ def test_a_tiny_cohort_gets_the_starter_and_is_told_so(name):
     model = model_named(workspace, analysis, "tiny")
     assert "too few patients" in model.training.summary
     assert "fitted elsewhere" in analysis.cautions(model, cohort)[0]
+    assert validate(model, simulate(12, 1).cohort).verdict.startswith("This tests the starter")
     starter = model_named(workspace, analysis, "starter")
     assert analysis.predict(model, cohort).equals(analysis.predict(starter, cohort))
 
@@ -74,4 +81,3 @@ def test_a_cohort_with_scarce_events_does_not_miss_its_sickest(real_cohort):
     model = fit_or_starter(warning.ANALYSIS, mimic, warning.Settings(), quiet)
     assert roster_of(mimic) in model.training.card.rosters
     assert panel(model, mimic.select(["34100191"]), 28).alert
-    assert "the pages use the starter instead" in warning.evaluate(mimic).verdict

@@ -96,8 +96,8 @@ def claims(model: Model, cohort: Cohort) -> list[Claims]:
     hours = Hours.of(some)
     if not hours.any_ahead[hours.judged].any():
         return []
-    if hours.unrecorded:
-        raise MissingDataError(f"The warning cannot be tested here. {_blind_spot(hours)}")
+    if why := _blind_spot(some, hours):
+        raise MissingDataError(f"The warning cannot be tested here. {why}")
     rows = some.stays[["stay_id", "patient_id"]].iloc[hours.stay].reset_index(drop=True)
     rows = rows.assign(
         observed=hours.any_ahead * 1.0, predicted=hours.risk(model.curves), baseline=_news2(some)
@@ -154,16 +154,16 @@ def _judged(
     )
     if hours.scarce and not cohort.simulated:
         verdict += " Events are too few to rely on this fit, so the pages use the starter instead."
-    if hours.unrecorded:
-        verdict, standing = f"These figures do not judge the warning. {_blind_spot(hours)}", None
+    if why := _blind_spot(cohort, hours):
+        verdict, standing = f"These figures do not judge the warning. {why}", None
     return Evaluation(verdict, method, training_on(cohort), figures, _LIMITS, details, standing)
 
 
-def _blind_spot(hours: Hours) -> str:
-    return (
-        f"The records hold no {' and no '.join(hours.unrecorded)}, so a patient who went on to "
-        "need it would count as a false alarm."
-    )
+def _blind_spot(cohort: Cohort, hours: Hours) -> str:
+    """Empty if the records could show each kind of event."""
+    absent = hours.unrecorded + ["outcome of a stay"] * bool(cohort.stays.outcome.isna().all())
+    lacks = " and no ".join(absent)
+    return lacks and f"The records hold no {lacks}, so true warnings would count as false alarms."
 
 
 def _news2(cohort: Cohort) -> np.ndarray:

@@ -266,7 +266,8 @@ def test_no_threshold_rests_on_a_few_patients(model, cohort):
 
 
 def test_an_evaluation_gives_the_baselines_and_every_mark():
-    found = warning.evaluate(simulate(100, 2).cohort)
+    found = warning.evaluate(replace(simulate(100, 2).cohort, simulated=False))
+    assert found.verdict.endswith("the pages use the starter instead.")
     assert found.figure("auroc").model.value > found.figure("auroc_beside_hour").baseline.value
     table = found.details.marks.set_index("rule")
     assert table.caught["all"] >= table.caught[["warning", "critical"]].max()
