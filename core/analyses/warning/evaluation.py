@@ -19,7 +19,7 @@ from ...stats.estimate import Estimate
 from ...stats.logistic import sigmoid
 from ...stats.ranking import auroc_estimate, auroc_gain, average_precision_estimate
 from ...stats.splits import FOLDS, each_fold, subgroups
-from ...stats.verdict import verdict_on_gain
+from ...stats.verdict import Verdict, verdict_on_gain
 from ...wording import percent
 from ..claims import Claims
 from ..interface import Evaluation, HeldOutFigure
@@ -146,7 +146,8 @@ def _judged(
         gain,
     )
     figures = tuple(_figures(cohort, scorer, scores, marked))
-    standing, ours = verdict_on_gain(gain), scorer.summary(warnings)
+    standing: Verdict | None = verdict_on_gain(gain)
+    ours = scorer.summary(warnings)
     verdict = (
         f"At {burden:.2f} warnings for each bed and day, {percent(ours['caught'])} of "
         f"{hours.events.any(axis=1).sum():,} events had one in the 12 h before; in ranking hours "
