@@ -7,6 +7,7 @@ from core.bedside.record import latest
 from core.bedside.urine import URINE_HOURS
 from core.concepts.variables import label_of
 from core.scores.checks import CHECKS, cannot_run, findings
+from core.scores.organ_failure import organ_failing
 from core.scores.treatment import comfort_care
 from core.wording import listed
 
@@ -68,5 +69,9 @@ def _old(bedside: Bedside) -> list[Item]:
             never.append(label)
         elif present.age(reading) > URINE_HOURS if name == "urine" else present.finds_old(reading):
             old.append(f"{label} ({duration(present.age(reading))})")
+    hourly, hour = bedside.hourly, bedside.hour
+    # The check of a lactate that was not repeated says nothing of one that was never taken.
+    if organ_failing(hourly)[hour] and latest(hourly, "lactate", hour) is None:
+        never.insert(0, "lactate")
     lists = {"Old:": old, "No value yet:": never}
     return [Item(lead, ", ".join(names)) for lead, names in lists.items() if names]

@@ -111,6 +111,12 @@ def test_a_culture_is_awaited_and_then_judged_against_what_runs():
     assert "New growth: Klebsiella (blood)" in later[CHANGED]
 
 
+def test_a_failing_patient_with_no_lactate_has_it_outstanding():
+    stay = with_every_record(chart("1 norepinephrine 0.2", "3 lactate 1.5"))
+    assert "No value yet: lactate," in read(stay, 2)["Outstanding"]
+    assert "lactate" not in read(stay, 3)["Outstanding"]
+
+
 def test_old_and_missing_values_are_outstanding():
     said = read(with_every_record(chart("1 map 80", "1 urine 50", "10 heart_rate 80")), 10)
     assert "Old: MAP (9 h), urine (9 h) | No value yet: breathing rate," in said["Outstanding"]
