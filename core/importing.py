@@ -1,12 +1,12 @@
 """From a file, folder or archive to a stored cohort."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace as changed
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from .access.signing import pseudonyms
 from .cohorts.uploads import forget_uploads_of
 from .progress import part_of
 from .records import Dataset
@@ -30,8 +30,15 @@ def import_path(
     details: dict[str, Any] | None = None,
 ) -> Manifest:
     options, report = options or ReadOptions(), ImportReport()
+
+    @cache
+    def keyed() -> Callable[[str], str]:
+        from .access.signing import pseudonyms  # few files need it, and SQLAlchemy is slow to load
+
+        return pseudonyms(workspace.database)
+
     progress = part_of(options.progress, 0, _SHARE_READING)
-    reading = changed(options, progress=progress, pseudonym=pseudonyms(workspace.database))
+    reading = changed(options, progress=progress, pseudonym=lambda text: keyed()(text))
 
     def batches() -> Iterator[Dataset]:
         yield from read_batches(path, reading, report)
