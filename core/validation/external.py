@@ -118,7 +118,7 @@ def standing_of(lead: Tested) -> tuple[Verdict | None, str]:
         return None, f"{lead.name}: too few to judge the model ({who}), so nothing is known here."
     first, standing, rival = lead.figures[0], verdict_on_gain(lead.gain), lead.baseline_name
     ours, theirs = number(first.model.value, 2), number(first.baseline.value, 2)
-    measured = f"{'mean error' if lead.kind == 'amount' else 'AUROC'} {ours} against {theirs}"
+    measured = f"{'RMSE' if lead.kind == 'amount' else 'AUROC'} {ours} against {theirs}"
     by_chance = verdict_against(first.model, 0.5)
     if lead.kind == "amount":
         rival = f"the baseline “{rival}”"

@@ -141,7 +141,7 @@ def _by_brier_score(before: pd.DataFrame, after: pd.DataFrame) -> Verdict:
 
 
 def _by_bias(before: Estimate, after: Estimate) -> Verdict:
-    """Not by the absolute error, which the right mean level raises if the amount is skewed."""
+    """Not by the error, since patients differ far more than a level can mend."""
     larger = max(after, before, key=lambda bias: abs(bias.value))
     if before.value == after.value or verdict_on_gain(larger) is Verdict.UNCLEAR:
         return Verdict.UNCLEAR

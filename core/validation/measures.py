@@ -16,7 +16,7 @@ from ..stats.calibration import (
     observed_over_expected,
     slope_estimate,
 )
-from ..stats.estimate import Estimate, mean_estimate
+from ..stats.estimate import Estimate, mean_estimate, of_means
 from ..stats.ranking import FEWEST_OF_EACH, auroc_estimate, auroc_gain
 from ..stats.splits import subgroups
 from .survival import Survival, survival_by_third
@@ -29,7 +29,7 @@ MEASURES: dict[str, tuple[str, Measure]] = {
     "observed_over_expected": ("observed over expected", observed_over_expected),
     "calibration_slope": ("calibration slope", slope_estimate),
     "brier": ("Brier score", lambda seen, said, who: mean_estimate((said - seen) ** 2, who)),
-    "error": ("mean absolute error", lambda seen, said, who: mean_estimate(abs(said - seen), who)),
+    "error": ("RMSE", lambda seen, said, who: of_means(np.sqrt, who, (said - seen) ** 2)),
     "bias": ("predicted less observed", lambda seen, said, who: mean_estimate(said - seen, who)),
 }
 _OF_KIND = {
@@ -57,7 +57,7 @@ class Tested:
     events: int | None
     """Patients with the outcome; None for an amount."""
     gain: Estimate | None
-    """Over the baseline, in AUROC or in mean absolute error. Above 0 favours the model."""
+    """Over the baseline, in AUROC or in mean squared error. Above 0 favours the model."""
     calibration: pd.DataFrame | None
     """Of a risk: `calibration_bins` for each `rule`, which is `model` or `baseline`."""
     decisions: pd.DataFrame | None
@@ -78,7 +78,7 @@ def tested(claims: Claims, stays: pd.DataFrame | None) -> Tested:
     events = None if amount else rows.patient[seen == 1].nunique()
     gain = calibration = decisions = survival = None
     if enough and amount:
-        gain = mean_estimate(abs(baseline - seen) - abs(said - seen), who)
+        gain = mean_estimate((baseline - seen) ** 2 - (said - seen) ** 2, who)
     elif enough:
         gain = auroc_gain(seen, said, baseline, who)
         rows["baseline_risk"] = cross_fitted(seen, baseline, who)
