@@ -7,8 +7,6 @@ import dash_bootstrap_components as dbc
 from dash import html
 from dash.development.base_component import Component
 
-from core.analyses.interface import Training
-
 from .downloads import ComponentId
 
 Child = Component | str | float | None
@@ -91,7 +89,3 @@ def tag(text: Content, tone: str = "plain") -> html.Span:
 def banner(text: str) -> html.Div:
     """Says what holds for the whole page, such as that its patients are simulated."""
     return html.Div(text, className="banner", role="note")
-
-
-def training_note(training: Training) -> str:
-    return training.summary

@@ -11,7 +11,7 @@ from core.exhibits import Chart, Exhibit
 from core.validation import Details, Recalibration, exhibits
 
 from .charts import chart_figure
-from .frame import Child, card, columns, training_note
+from .frame import Child, card, columns
 from .graph import graph
 from .table import column, table
 from .warning.evidence import evidence
@@ -31,7 +31,7 @@ def evidence_card(
 ) -> html.Section:
     basis = [
         html.H3("Training data"),
-        html.P(training_note(found.training)),
+        html.P(found.training.summary),
         html.H3("How patients were held out"),
         html.P(found.method),
         html.H3("Limits"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dash import Input, Output, clientside_callback, html
 
 from components.controls import listed, switch
-from components.frame import Content, field, training_note
+from components.frame import Content, field
 from components.timelines import clusters_view, fitting_view, stay_view, tables_view
 from components.timelines.cluster_figures import stacked_figure
 from components.timelines.fitting_figures import sets_figure
@@ -103,7 +103,7 @@ clientside_callback(
 def layout(look: Timelines) -> Parts:
     model = look.model
     sets = field("Set", switch(Id.KIND, KINDS, look.chosen_set)) if model.therapy else None
-    basis = " ".join([training_note(model.training), *model.notes])
+    basis = " ".join([model.training.summary, *model.notes])
     return Parts(
         controls=[html.Div(sets, id=Id.KIND_FIELD, hidden=True)],
         panes={

@@ -12,7 +12,7 @@ from core.analyses.interface import Evaluation
 from core.stats.verdict import verdict_on_gain
 from core.wording import capital
 
-from ..frame import card, columns, stat, training_note
+from ..frame import card, columns, stat
 from ..graph import Figure, axis, figure, graph, segment
 from ..numbers import estimate, estimate_text, number, percent
 from ..table import column, table
@@ -44,7 +44,7 @@ def evaluation_view(evaluation: Evaluation[Details]) -> list[Component]:
     basis = (
         f"{evaluation.method} {forecast.steps:,} steps; SOFA changed in "
         f"{percent(forecast.changed_share)}. "
-        f"{training_note(evaluation.training)}"
+        f"{evaluation.training.summary}"
     )
     return [
         html.P(evaluation.verdict, id="dosing-verdict", className="answer"),

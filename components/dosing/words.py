@@ -6,7 +6,6 @@ from core.analyses.dosing import EXPLORER_NEEDS, RISE, DoseEvidence, Doses, Mode
 from core.records import Cohort
 from core.scores.hourly import as_known
 
-from ..frame import training_note
 from ..numbers import estimate_text, measurement, number, percent
 from ..patient.threats import critical_sentence
 
@@ -90,7 +89,7 @@ def basis(model: Model, stay: Cohort) -> str:
         "Where there is no star, the explorer abstained."
         if model.explorer
         else f"The explorer needs {EXPLORER_NEEDS}.",
-        training_note(model.training),
+        model.training.summary,
         "This patient is among them; the Evaluation tab has the held-out figures." * seen,
     )
     return " ".join(sentences)

@@ -6,7 +6,7 @@ from dash import html
 from core.analyses.family import Family, Mapped
 from core.analyses.interface import Training
 
-from ..frame import Child, stat, tag, training_note
+from ..frame import Child, stat, tag
 from ..numbers import MISSING, percent
 from ..patient_links import patient_link
 from .words import change_sentence, estimate_parts, outcome_sentence
@@ -71,6 +71,6 @@ def map_note(family: Family, database: Mapped, new: Mapped | None) -> str:
         f"{shown}{len(peers):,} patients{f' at hour {peers.hour}' if stays else ''}"
         + (f", and {newcomers:,} new ones, outlined." if newcomers else "."),
         "Click one to light up their family.",
-        training_note(model.training) if stays else "",
+        model.training.summary if stays else "",
     ]
     return " ".join(filter(None, parts))

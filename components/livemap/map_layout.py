@@ -10,7 +10,7 @@ from dash.development.base_component import Component
 from core.analyses.livemap import Positions
 
 from ..controls import menu, switch
-from ..frame import button, card, field, training_note
+from ..frame import button, card, field
 from ..graph import graph
 from ..navigation import page_link
 from ..patient_links import patient_picker
@@ -61,7 +61,7 @@ def controls(cohort: str, view: str, sofa: int | None, may_search: bool) -> list
 
 def basis(placed: Positions, stays: int) -> str:
     model = placed.model
-    words = f"{training_note(replace(model.training, rule=''))}{reference_note(model)}"
+    words = f"{replace(model.training, rule='').summary}{reference_note(model)}"
     if stays > placed.sampled:
         words += (
             f" A random {placed.sampled:,} stays are points, and in the download; the radial map "

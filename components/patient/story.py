@@ -10,7 +10,6 @@ from dash import html
 from core.analyses.interface import FittedModel
 from core.records import Cohort
 
-from ..frame import training_note
 from ..navigation import page_link
 from .bedside import Bedside, Item
 from .panel import PatientPanel
@@ -70,7 +69,7 @@ def story(
         own = (
             " This patient is among them." if cohort and patient_id in training.patient_ids else ""
         )
-        basis: list[Any] = [html.P(training_note(training) + own, className="note")]
+        basis: list[Any] = [html.P(training.summary + own, className="note")]
         if cohort:
             basis.append(page_link("Open the analysis", path, cohort))
         summary = html.Summary([html.H3(title), html.Span(panel.summary)])

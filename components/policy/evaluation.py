@@ -9,7 +9,7 @@ from core.analyses.interface import Evaluation, HeldOutFigure
 from core.analyses.policy import Candidate, Estimator, Outcome, PolicyEvidence, PolicyValue
 from core.stats.verdict import verdict_against
 
-from ..frame import Child, card, columns, training_note
+from ..frame import Child, card, columns
 from ..graph import CI_HIGH, CI_LOW, Figure, axis, error_bars, figure, graph, plain
 from ..numbers import estimate_text, percent
 from ..table import column, table
@@ -99,7 +99,7 @@ def _accuracy_cards(evaluation: Evaluation[object]) -> list[Child]:
             for at, (title, part) in enumerate(parts.items())
             if part
         ),
-        card("Limits", limits, note=f"{evaluation.method} {training_note(evaluation.training)}"),
+        card("Limits", limits, note=f"{evaluation.method} {evaluation.training.summary}"),
     ]
 
 

@@ -16,7 +16,7 @@ from core.analyses.policy import (
 
 from ..controls import menu
 from ..downloads import download_button
-from ..frame import Child, button, card, columns, field, group, training_note
+from ..frame import Child, button, card, columns, field, group
 from ..graph import graph
 from ..table import Column, grid
 from .answer import Menus
@@ -91,7 +91,7 @@ def board(model: Model, scenario: Scenario, menus: Menus, saved_names: list[str]
             "Policy map: the first action if the state were certain",
             _table(Id.MAP, MAP_COLUMNS, "Policy map", 276),
             note=("" if dynamics.can_rank else f"{CANNOT_RANK}: read this map as noise. ")
-            + training_note(model.training),
+            + model.training.summary,
         ),
     ]
     parts = [_sliders(dynamics, scenario), diagram, html.Div(tables, className="stack")]

@@ -17,7 +17,6 @@ from core.ward.board import MOST_SHOWN, Board
 from core.ward.models import ON_TILES
 from core.ward.persons import Person
 
-from ..frame import training_note
 from ..graph import Figure
 from ..livemap.radial import radial_map
 from ..numbers import number
@@ -83,7 +82,7 @@ def basis(board: Board) -> str:
     live_map, warning = map(board.elsewhere.get, ON_TILES)
     if live_map:
         source = "Live map and warning" if warning == live_map else "Live map"
-    said = f"{source}. {training_note(board.training)}"
+    said = f"{source}. {board.training.summary}"
     if warning not in (None, live_map):
         said += f" The early warning was fitted elsewhere, on {warning}."
     return said

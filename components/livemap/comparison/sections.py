@@ -7,7 +7,6 @@ from core.analyses.livemap import Comparison, DrugTarget, Exits
 from core.exhibits import Exhibit
 from core.stats.verdict import p_text
 
-from ...frame import training_note
 from ...numbers import estimate_text, number, percent
 from ..words import feature_list
 from . import figures
@@ -45,7 +44,7 @@ def basis(found: Comparison) -> list[str]:
         "as zero. Those who died come last, the earliest worst. The test is Mann-Whitney, and "
         "intervals are 95%, from resampling patients.",
         *found.limits,
-        f"The map is blind to treatments and to the groups. {training_note(found.training)}",
+        f"The map is blind to treatments and to the groups. {found.training.summary}",
         f"Its features: {feature_list(found.features)}.",
     ]
 
