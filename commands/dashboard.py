@@ -17,6 +17,7 @@ from core.access.signing import signing_key
 from core.access.tokens import list_tokens
 from core.errors import AtlasError
 from core.models.workers import jobs_of
+from core.parallel import one_import_at_a_time
 from core.store.workspace import Workspace
 from core.ward.service import Wards, start_wards
 from pages.shell import framed
@@ -72,6 +73,7 @@ def serve(
 ) -> None:
     workspace, network = Workspace(), Network.from_environment(host)
     _require_sign_in(workspace, network)
+    one_import_at_a_time()
     gc.disable()  # starting makes much that lasts, and little garbage
     with workspace.serving(), ExitStack() as running:
         line = None if mllp is None else MllpProcess(workspace, host, mllp)

@@ -1,10 +1,14 @@
 """Work on several cores at once, in threads: Arrow and NumPy let go of the interpreter."""
 
 import os
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import nullcontext
+from functools import cache
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -33,3 +37,25 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+@cache
+def one_import_at_a_time() -> None:
+    """For a server, whose threads load libraries as they first need them.
+
+    Python locks each module alone, so a thread that loads `scipy.stats` and one that loads a part
+    of it can wait for each other. Both then fail. A module that is loaded already takes no turn.
+    """
+    machinery: Any = sys.modules["_frozen_importlib"]  # nothing public is on every import's way
+    load, turn = machinery._find_and_load, threading.RLock()
+
+    def in_turn(name: str, *more: object) -> object:
+        loaded = sys.modules.get(name)
+        with nullcontext() if loaded and not _is_loading(loaded) else turn:
+            return load(name, *more)
+
+    machinery._find_and_load = in_turn
+
+
+def _is_loading(module: object) -> bool:
+    return getattr(getattr(module, "__spec__", None), "_initializing", False)
