@@ -51,16 +51,26 @@ def test_a_late_row_does_not_bring_back_a_deleted_stay(server):
     assert keep(server, "late").events.text.tolist() == ["E. coli"] * 2
 
 
-def test_rows_that_name_only_the_patient_go_with_their_stay(server):
-    def finished(id, start, end):
-        return encounter(id, status="finished", period={"start": at(start), "end": at(end)})
+def finished(id, start, end):
+    return encounter(id, status="finished", period={"start": at(start), "end": at(end)})
 
+
+def test_a_sample_that_a_readmission_rests_on_outlives_the_earlier_stay(server):
+    sample = observation("o15", 15, 4, "777-3", "10*9/L", encounter=None)
+    server.send_fhir(finished("A", 0, 5), encounter("B", period={"start": at(10)}), sample)
+    assert server.beds()["B"].sofa == 4
+    assert keep(server).events.value.tolist() == [15]
+    assert server.restarted().beds()["B"].sofa == 4
+
+
+def test_rows_that_name_only_the_patient_go_with_their_stay(server):
     patient = {"resourceType": "Patient", "id": "p", "birthDate": "1950-01-01"}
     labs = [
         observation(f"o{v}", v, t, "777-3", "10*9/L", encounter=None)
-        for v, t in ((15, 4), (120, 9))
+        for v, t in ((15, -20), (120, 9))
     ]
-    server.send_fhir(patient, finished("A", 0, 5), encounter("B", period={"start": at(10)}), *labs)
+    stays = finished("A", -24, -19), encounter("B", period={"start": at(10)})
+    server.send_fhir(patient, *stays, *labs)
     assert keep(server).events.value.tolist() == [15]
     assert "o15" not in stored(server) and server.restarted().beds()["B"].sofa == 1
     server.send_fhir(

@@ -178,3 +178,15 @@ def test_a_mistyped_year_costs_only_its_own_row(read_file, report):
     typo = oru(obr(order="O2").replace("2024", "2042"), obx(2))
     assert said(read_file(ADMISSION, oru(obr(), obx(1)), typo)) == [("creatinine", 1)]
     assert "days from the rest of its stay" in report.describe()
+
+
+def test_a_sample_from_just_before_a_readmission_counts_for_both_stays(read_file):
+    pulse = obx(80, code="8867-4^Heart rate^LN")
+    cohort = read_file(
+        ADMISSION,
+        oru(obr(hour=9), obx(3), pulse, visit=""),
+        DISCHARGE,
+        adt("A01", 12, visit="V2", f44=at(12)),
+    )
+    assert said(cohort, "V1") == [("creatinine", 3), ("heart_rate", 80)]
+    assert said(cohort, "V2") == [("creatinine", 3)]
