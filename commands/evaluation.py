@@ -44,9 +44,9 @@ def evaluate(
     if recalibrate and not using:
         raise AtlasError("--recalibrate needs --using, to name the model.")
     chosen, workspace = analysis_named(analysis), open_workspace()
-    manifest = workspace.cohorts.manifest(cohort)
     with progress_bar() as progress:
         if using:
+            workspace.cohorts.manifest(cohort)  # before a model is fitted for a mistyped name
             found = _tested(chosen, cohort, using, bool(recalibrate), progress)
             printed = jsonable(found.before if isinstance(found, Recalibration) else found)
         else:
@@ -59,7 +59,9 @@ def evaluate(
         printed["recalibration"] = jsonable({"verdict": found.verdict, "after": found.after})
         print(found.verdict, file=sys.stderr)
     if report:
-        write_report(found, workspace.cohorts.load(cohort), manifest, report)
+        write_report(
+            found, workspace.cohorts.load(cohort), workspace.cohorts.manifest(cohort), report
+        )
     print(json.dumps(printed, indent=1))
 
 
