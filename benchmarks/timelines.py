@@ -137,8 +137,10 @@ def _beside_kmodes(
 def _planted(k: int) -> Measurement:
     generator = np.random.default_rng(k)
     truth = generator.integers(k, size=5000)
-    levels = _levels(generator.normal(0, 4, (k, 20))[truth] + generator.normal(size=(5000, 20)))
-    found = cluster(timelines.Kind.MONITORING, {}, distinct(levels)[0], levels, None, 0)
+    values = generator.normal(0, 4, (k, 20))[truth] + generator.normal(size=(5000, 20))
+    sets = {str(number): FuzzySets.over(column) for number, column in enumerate(values.T)}
+    levels = _levels(values)
+    found = cluster(timelines.Kind.MONITORING, sets, distinct(levels)[0], levels, None, 0)
     agreement = adjusted_rand_score(truth, found.assign(levels))
     title = f"{k} planted in 20 parameters; the elbow chose {found.k}"
     return Measurement(

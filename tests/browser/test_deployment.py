@@ -78,7 +78,7 @@ def test_two_servers_and_a_worker(cluster, browser, real_cohort):
         assert all(cookie["secure"] for cookie in context.cookies())
 
         page.goto("/validation?cohort=unit")
-        start, job = page.get_by_role("button", name="Evaluate"), page.locator(".job")
+        start, job = page.get_by_role("button", name="Evaluate"), page.locator(".job").first
         start.click()
         expect(job).to_contain_text(NO_WORKER)
 

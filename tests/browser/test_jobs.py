@@ -14,8 +14,11 @@ ADDRESS = "/validation?cohort=rejoined"
 
 def test_reloads_and_other_tabs_rejoin_one_job_and_all_see_it_cancelled(site, page, visit, context):
     def going():
-        return [job for job in Jobs(site.workspace).all() if not job.ended]
+        return [
+            job for job in Jobs(site.workspace).all() if not job.ended and job.id not in earlier
+        ]
 
+    earlier = {job.id for job in Jobs(site.workspace).all()}  # another test's may still run
     site.workspace.cohorts.save("rejoined", [simulate(30, 7).cohort], ImportReport())
     widget, start = page.locator(".job").first, page.get_by_role("button", name="Evaluate")
     with every_turn_taken(site.workspace), context.new_page() as other:

@@ -65,20 +65,26 @@ def replaying(tmp_path_factory, real_cohort):
         yield url, workspace
 
 
-def test_a_patient_is_found_by_name_and_printed_with_no_name_in_any_address(hospital, visit, page):
+def test_a_patient_is_found_by_name_and_printed_with_no_name_in_any_address(visit, page):
     name, addresses = "Ash, <b>Ida</b>", []
-    hospital.send(row("name", name, stay="MRN-3"), row("allergy", "Penicillin", stay="MRN-3"))
+    fed = FedServer(hours=(time.time() - START) / 3600)
+    fed.send(*admission("MRN-1"), *admission("MRN-3", "1", "South", fed.hours - 1))
+    fed.send(row("name", name, stay="MRN-3"), row("allergy", "Penicillin", stay="MRN-3"))
     page.on("request", lambda request: addresses.append(request.url))
-    visit(f"{hospital.url}/?ward=North")
-    page.get_by_placeholder("Find a patient").fill("ida ash")
-    page.locator("#ward-found a", has_text=f"{name} South, bed 1").click()
-    expect(page.locator("#patient-person")).to_have_text(name)
-    expect(page.locator("#patient-brief")).to_contain_text("Allergy: Penicillin")
-    with page.expect_response("**/api/patients/printed"):
-        visit().pdf()
-    trail = audit.trail(hospital.workspace.database)
+    # Dash gives the callbacks that run in the browser only to the first app of a process.
+    with serving(fed.workspace.path) as url:
+        visit(f"{url}/?ward=North")
+        page.get_by_placeholder("Find a patient").fill("ida ash")
+        page.locator("#ward-found a", has_text=f"{name} South, bed 1").click()
+        expect(page.locator("#patient-person")).to_have_text(name)
+        expect(page.locator("#patient-brief")).to_contain_text("Allergy: Penicillin")
+        with page.expect_response("**/api/patients/printed"):
+            visit().pdf()
+        title = page.title()
+        page.goto("about:blank")
+    trail = audit.trail(fed.workspace.database)
     assert trail[trail.action == "exported a handover"].stay_id.tolist() == ["MRN-3"]
-    assert not re.search(r"(?i)\b(ash|ida)\b", f"{addresses} {page.title()} {trail.to_csv()}")
+    assert not re.search(r"(?i)\b(ash|ida)\b", f"{addresses} {title} {trail.to_csv()}")
 
 
 def test_the_simulated_ward_fills_the_screen_moves_and_opens_a_patient(visit, violations):
