@@ -119,9 +119,12 @@ def test_an_observation_moved_to_another_encounter_leaves_the_first(server):
     assert server.wards.final_record("A").events.empty
 
 
-def test_a_readmission_takes_none_of_the_earlier_stays_labs(server):
-    server.send_fhir(encounter(status="finished", period={"start": at(0), "end": at(5)}))
-    server.send_fhir(observation("p", 15, 4, "777-3", "10*9/L", encounter=None))
+@pytest.mark.parametrize(("hour", "named"), [(-15, None), (4, {"reference": "Encounter/A"})])
+def test_a_readmission_takes_no_lab_that_is_a_day_old_or_names_the_earlier_stay(
+    server, hour, named
+):
+    server.send_fhir(encounter(status="finished", period={"start": at(-20), "end": at(5)}))
+    server.send_fhir(observation("p", 15, hour, "777-3", "10*9/L", encounter=named))
     server.send_fhir(encounter("B", period={"start": at(10)}))
     assert list(server.beds()) == ["B"] and math.isnan(server.beds()["B"].sofa)
     assert server.wards.final_record("A").events.value.tolist() == [15]
