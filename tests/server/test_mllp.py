@@ -142,7 +142,9 @@ def test_a_post_is_acknowledged_once_it_is_in_the_journal(site):
 
 
 def test_mimic_sent_by_an_outside_client_scores_as_the_database(site, real_cohort):
-    """Two of its stays. The benchmark sends them all."""
-    cohort = real_cohort("mimic-iv-demo").select(["32119961", "39553978"])
+    """Two stays, and a patient who is readmitted. The benchmark sends them all."""
+    mimic = real_cohort("mimic-iv-demo")
+    readmitted = mimic.stays.stay_id[mimic.stays.patient_id == "10017492"]
+    cohort = mimic.select(["32119961", "39553978", *readmitted])
     _, agree = scored_as_the_database(cohort, site.workspace)
     assert len(agree) > 100 and agree.all()

@@ -10,7 +10,7 @@ from .rows import Rows
 from .times import NEVER
 
 _LASTING = [name for name, v in VARIABLES.items() if v.group in ("infection", "body")]
-_SAMPLED = [name for name, v in VARIABLES.items() if v.group in ("lab", "gas")]
+_CARRIED = [name for name, v in VARIABLES.items() if v.group in ("lab", "gas", "infection")]
 
 
 def attach(loose: Rows, stays: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -21,7 +21,7 @@ def attach(loose: Rows, stays: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
             "patient_id": loose["patient_id"].strings(),
             "time": loose["time"],
             "fact": loose.having("variable", *FACTS),
-            "sampled": loose.having("variable", *_SAMPLED),
+            "carried": loose.having("variable", *_CARRIED),
             "reach": np.where(
                 loose.having("variable", *_LASTING),
                 INFECTION_LOOK_BACK.total_seconds(),
@@ -45,6 +45,6 @@ def attach(loose: Rows, stays: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     # The stay under way comes first, and among several the one that began nearest.
     since = events.time - events.admitted
     events = events.assign(early=since < 0, gap=since.abs()).sort_values(["early", "gap", "stay"])
-    # A result from shortly before a readmission still says how the patient is, as in a database.
-    chosen = pd.concat([facts, events[~events.duplicated("row") | (events.early & events.sampled)]])
+    # Results and antibiotics from shortly before a readmission still count, as in a database.
+    chosen = pd.concat([facts, events[~events.duplicated("row") | (events.early & events.carried)]])
     return chosen.row.to_numpy(), chosen.stay.to_numpy()

@@ -2,7 +2,19 @@ import random
 
 import pytest
 
-from tests.core.sources.hl7.sending import adt, as_stays, at, merge, obr, obx, oru, pid, pv1, said
+from tests.core.sources.hl7.sending import (
+    adt,
+    as_stays,
+    at,
+    merge,
+    obr,
+    obx,
+    oru,
+    pid,
+    pv1,
+    rxa,
+    said,
+)
 from tests.hl7_writer import message
 
 ADMISSION = adt("A01", 8, f44=at(8))
@@ -180,13 +192,14 @@ def test_a_mistyped_year_costs_only_its_own_row(read_file, report):
     assert "days from the rest of its stay" in report.describe()
 
 
-def test_a_sample_from_just_before_a_readmission_counts_for_both_stays(read_file):
+def test_results_and_antibiotics_from_just_before_a_readmission_count_for_both_stays(read_file):
     pulse = obx(80, code="8867-4^Heart rate^LN")
     cohort = read_file(
         ADMISSION,
         oru(obr(hour=9), obx(3), pulse, visit=""),
+        oru("ORC|RE||D1", rxa("^vancomycin", 1, "g"), type="RAS^O17", visit=""),
         DISCHARGE,
         adt("A01", 12, visit="V2", f44=at(12)),
     )
-    assert said(cohort, "V1") == [("creatinine", 3), ("heart_rate", 80)]
-    assert said(cohort, "V2") == [("creatinine", 3)]
+    carried = [("antibiotic", "vancomycin"), ("creatinine", 3)]
+    assert (said(cohort, "V1"), said(cohort, "V2")) == ([*carried, ("heart_rate", 80)], carried)
