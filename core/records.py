@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .concepts.own import NOTHING_OWN, Own
 from .errors import AtlasError
 
 TIME = "datetime64[s]"
@@ -38,6 +39,7 @@ STAY_COLUMNS = {
     "stay_days": "float64",
     "recorded_sofa": "float64",  # the source's own first-day score
 }
+_FACT_TYPES = {"number": "float64", "text": "str", "time": TIME}
 HINDSIGHT_COLUMNS = (
     "ended",
     "outcome",
@@ -51,7 +53,7 @@ HINDSIGHT_COLUMNS = (
 
 EVENT_COLUMNS = {
     "stay_id": "category",
-    "variable": "category",  # a name in the concept dictionary
+    "variable": "category",  # a name in the concept dictionary, or in the cohort's `own`
     "time": TIME,  # when it was true
     "known_at": TIME,  # when it arrived; empty means at `time`
     "end": TIME,  # of an infusion, a support or an order; empty means until its next row
@@ -92,12 +94,20 @@ class Cohort:
     simulated: bool = False
     source_recorded: Mapping[str, frozenset[str]] | None = field(default=None, repr=False)
     """For part of a cohort, the `recorded` of the whole."""
+    own: Own = NOTHING_OWN
+    """The study's own variables, whose rows are events, and facts, which are columns of `stays`."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(cls, stays: pd.DataFrame, events: pd.DataFrame, simulated: bool = False) -> Cohort:
+    def of(
+        cls,
+        stays: pd.DataFrame,
+        events: pd.DataFrame,
+        simulated: bool = False,
+        own: Own = NOTHING_OWN,
+    ) -> Cohort:
         """Add absent columns, set types and sort. Values must be in standard units already."""
-        stays = _conform(stays, STAY_COLUMNS)
+        stays = _conform(stays, stay_columns(own))
         events = _conform(events, EVENT_COLUMNS)
         repeated = stays.stay_id[stays.stay_id.duplicated()]
         if len(repeated):
@@ -110,16 +120,17 @@ class Cohort:
         key = stay_time_key(owner, seconds)
         if (key[1:] < key[:-1]).any():
             events = events.take(np.argsort(key, kind="stable")).reset_index(drop=True)
-        return cls(_complete_stays(stays, events), events, simulated)
+        return cls(_complete_stays(stays, events), events, simulated, own=own)
 
     @classmethod
     def joined(cls, parts: Sequence[Cohort]) -> Cohort:
         """One cohort from batches of different stays."""
         if len(parts) == 1:
             return parts[0]
+        own = Own.joined(part.own for part in parts)
         stays = pd.concat([part.stays for part in parts], ignore_index=True)
         events = concat_events([part.events for part in parts])
-        return cls(stays, events, any(part.simulated for part in parts))
+        return cls(stays, events, any(part.simulated for part in parts), own=own)
 
     def __len__(self) -> int:
         return len(self.stays)
@@ -209,6 +220,10 @@ class SampleTable:
 
 
 Dataset = Cohort | SampleTable
+
+
+def stay_columns(own: Own) -> dict[str, str]:
+    return STAY_COLUMNS | {name: _FACT_TYPES[fact.kind] for name, fact in own.facts.items()}
 
 
 def stay_time_key(stay: np.ndarray, seconds: np.ndarray) -> np.ndarray:

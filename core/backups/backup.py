@@ -10,7 +10,6 @@ import json
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -58,7 +57,7 @@ def write_backup(
             archive.write(database, SQLITE_FILE, zipfile.ZIP_DEFLATED, 1)
             index = {
                 "format": FORMAT_VERSION,
-                "cohorts": [asdict(manifest) for manifest in manifests],
+                "cohorts": [manifest.to_json() for manifest in manifests],
                 "withdrawn": sorted(marks_in(workspace.path)),
             }
             archive.writestr(INDEX, json.dumps(index, indent=1))

@@ -90,7 +90,7 @@ class Hourly:
     def last(self, name: str) -> np.ndarray:
         """The latest value, for as long as its concept lets it hold."""
         value = pick(self.numbers(name).value, self.latest_number(name))
-        value[self.age(name) > VARIABLES[name].holds] = np.nan
+        value[self.age(name) > self.cohort.own.variable(name).holds] = np.nan
         return value
 
     def for_banding(self, name: str) -> np.ndarray:
@@ -209,7 +209,7 @@ class Hourly:
     @cached_on_cohort
     def latest_number(self, name: str) -> np.ndarray:
         """The position in `numbers` of the latest value, or -1. At one moment, the most extreme."""
-        readings, normal = self.numbers(name), VARIABLES[name].normal
+        readings, normal = self.numbers(name), self.cohort.own.variable(name).normal
         order = readings.with_extremes_last(sum(normal) / 2 if normal else 0)
         first, last = (rows[order] for rows in self._window(readings, None))
         usable = np.flatnonzero(first <= last)

@@ -259,8 +259,8 @@ def _write(folder: Path, batches: Iterator[Dataset]) -> dict[str, Any]:
         facts["size"] += len(batch)
         return batch
 
-    write_cohort(folder, map(counted, cast(Iterator[Cohort], chain([first], batches))))
-    return {**facts, "coverage": dict(+coverage)}
+    own = write_cohort(folder, map(counted, cast(Iterator[Cohort], chain([first], batches))))
+    return {**facts, "coverage": dict(+coverage), "own": own}
 
 
 def _seal(folder: Path) -> dict[str, Sums]:

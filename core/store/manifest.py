@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..concepts.own import NOTHING_OWN, Own
 from ..report import ImportReport
 from .checksums import Sums, damaged, fingerprint_of, measure
 
@@ -36,10 +37,15 @@ class Manifest:
     """What else its maker recorded, such as the steps of a filter."""
     digests: dict[str, str] = field(default_factory=dict)
     """Of each file. Format 1 has only the fingerprint, which covers them together."""
+    own: Own = NOTHING_OWN
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Manifest:
-        return cls(**{**stored, "report": ImportReport.from_json(stored["report"])})
+        report, own = ImportReport.from_json(stored["report"]), Own.from_json(stored.get("own", {}))
+        return cls(**{**stored, "report": report, "own": own})
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"own": self.own.to_json()}
 
     def verified(self, folder: Path) -> dict[str, Sums]:
         """Reads all of the files in `folder`, and raises unless they are this cohort's."""
@@ -57,7 +63,7 @@ class Manifest:
 
 
 def write_manifest(path: Path, manifest: Manifest) -> None:
-    stored = json.loads(json.dumps(asdict(manifest)))
+    stored = json.loads(json.dumps(manifest.to_json()))
     write_durably(path, json.dumps({**stored, "checksum": _checksum(stored)}, indent=1))
 
 

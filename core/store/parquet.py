@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..concepts.own import Own
 from ..errors import AtlasError
-from ..records import EVENT_COLUMNS, STAY_COLUMNS, TIME, Cohort, SampleTable
+from ..records import EVENT_COLUMNS, TIME, Cohort, SampleTable, stay_columns
 from .checksums import Sums, check
 
 _ROWS_PER_GROUP = 32_768  # a patient's page reads only the groups that hold the stay
@@ -25,12 +26,13 @@ _STORED = {name: kind for name, kind in EVENT_COLUMNS.items() if name != "stay_i
 _EVENTS = pa.schema({name: _ARROW_TYPES[kind] for name, kind in _STORED.items()})
 
 
-def write_cohort(folder: Path, batches: Iterable[Cohort]) -> None:
+def write_cohort(folder: Path, batches: Iterable[Cohort]) -> Own:
     """Events follow the order of the stays, whose `events` column says how many each has."""
-    stays = []
+    stays, own = [], Own()
     with pq.ParquetWriter(folder / "events.parquet", _EVENTS, write_statistics=False) as writer:
         for batch in batches:
             counts = np.bincount(batch.events.stay_id.array.codes, minlength=len(batch))
+            own = Own.joined([own, batch.own])
             stays.append(batch.stays.assign(events=counts))
             columns = [pa.array(batch.events[name].array) for name in _STORED]
             writer.write_table(
@@ -39,7 +41,10 @@ def write_cohort(folder: Path, batches: Iterable[Cohort]) -> None:
     listed = pd.concat(stays, ignore_index=True)
     for repeated in listed.stay_id[listed.stay_id.duplicated()][:1]:
         raise AtlasError(f"Stay {repeated!r} is listed twice.")
+    if own:  # in the file, so that the fingerprint changes with a label or a unit
+        listed.attrs = {"own": own.to_json()}
     listed.to_parquet(folder / "stays.parquet", index=False)
+    return own
 
 
 class StoredCohort:
@@ -47,7 +52,9 @@ class StoredCohort:
 
     def __init__(self, folder: Path, simulated: bool, sums: Mapping[str, Sums]) -> None:
         stays = _read_checked(folder / "stays.parquet", sums)
-        self.stays = stays[list(STAY_COLUMNS)].astype(STAY_COLUMNS)
+        self._own = Own.from_json(stays.attrs.pop("own", {}))
+        columns = stay_columns(self._own)
+        self.stays = stays[list(columns)].astype(columns)
         self.ids = pd.Index(self.stays.stay_id)
         self.offsets = np.append(0, np.cumsum(stays.events.to_numpy()))
         self._path, self._simulated = folder / "events.parquet", simulated
@@ -78,7 +85,7 @@ class StoredCohort:
         )
         stay_id = pd.Categorical.from_codes(codes, pd.Index(stays.stay_id), validate=False)
         columns = {"stay_id": stay_id, **{name: _column(table[name]) for name in _STORED}}
-        return Cohort(stays, pd.DataFrame(columns, copy=False), self._simulated)
+        return Cohort(stays, pd.DataFrame(columns, copy=False), self._simulated, own=self._own)
 
 
 def write_samples(folder: Path, table: SampleTable) -> None:

@@ -111,7 +111,11 @@ def _last_given(hourly: Hourly, row: int) -> tuple[str, float] | None:
 
 
 def _awaited(hourly: Hourly, row: int) -> bool:
-    names = [name for name in hourly.cohort.variables if VARIABLES[name].group in ("gas", "lab")]
+    names = [
+        name
+        for name in hourly.cohort.variables
+        if hourly.cohort.own.variable(name).group in ("gas", "lab")
+    ]
     return any(
         (
             (r.stay == hourly.stay[row])
