@@ -39,6 +39,10 @@ STAY_COLUMNS = {
     "stay_days": "float64",
     "recorded_sofa": "float64",  # the source's own first-day score
 }
+ADMISSION = "admission"
+"""What hours count from, unless a cohort is anchored at something else."""
+ANCHORED_AT = "anchored_at"
+"""The further column of an anchored cohort's stays: when each one's hours begin."""
 _FACT_TYPES = {"number": "float64", "text": "str", "time": TIME}
 HINDSIGHT_COLUMNS = (
     "ended",
@@ -96,6 +100,11 @@ class Cohort:
     """For part of a cohort, the `recorded` of the whole."""
     own: Own = NOTHING_OWN
     """The study's own variables, whose rows are events, and facts, which are columns of `stays`."""
+    anchor: str = ADMISSION
+    """What hours count from, as it reads after "hours since". See `scores.anchoring`.
+
+    The facts in `stays`, such as `admitted` and `stay_days`, are the same whatever it is.
+    """
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -130,10 +139,26 @@ class Cohort:
         own = Own.joined(part.own for part in parts)
         stays = pd.concat([part.stays for part in parts], ignore_index=True)
         events = concat_events([part.events for part in parts])
-        return cls(stays, events, any(part.simulated for part in parts), own=own)
+        simulated = any(part.simulated for part in parts)
+        return cls(stays, events, simulated, own=own, anchor=parts[0].anchor)
 
     def __len__(self) -> int:
         return len(self.stays)
+
+    @property
+    def starts(self) -> pd.Series:
+        """The time from which each stay's hours count."""
+        return self.stays.admitted if self.anchor == ADMISSION else self.stays[ANCHORED_AT]
+
+    @property
+    def from_admission(self) -> Cohort:
+        """The same stays, with no anchor."""
+        if self.anchor == ADMISSION:
+            return self
+        if "from admission" not in self.memo:
+            stays = self.stays.drop(columns=ANCHORED_AT)
+            self.memo["from admission"] = replace(self, stays=stays, anchor=ADMISSION)
+        return self.memo["from admission"]
 
     @property
     def variables(self) -> frozenset[str]:
@@ -175,8 +200,8 @@ class Cohort:
         return replace(self, stays=stays, events=events, source_recorded=self.recorded)
 
     def known_after(self, hours: float) -> Cohort:
-        """The records as they stood that many hours after each admission."""
-        return self.known_by(self.stays.admitted + pd.Timedelta(seconds=round(hours * 3600)))
+        """The records as they stood that many hours after each stay's anchor."""
+        return self.known_by(self.starts + pd.Timedelta(seconds=round(hours * 3600)))
 
     def known_by(self, moments: pd.Series | np.ndarray) -> Cohort:
         """The records as they stood at one moment for each stay, with no hindsight."""
@@ -201,7 +226,7 @@ class Cohort:
         stays, events = self.stays, self.events
         owner = events.stay_id.array.codes
         stop = np.fmin(stays.ended.to_numpy(), stays.watched_until.to_numpy())
-        last = np.fmax(stays.admitted.to_numpy(), stop).view("int64").copy()
+        last = np.fmax(self.starts.to_numpy(), stop).view("int64").copy()
         ends = np.where(np.isnat(stop)[owner], events.end.to_numpy(), np.datetime64("NaT"))
         np.maximum.at(last, owner, np.fmax(events.time.to_numpy(), ends).astype(TIME).view("int64"))
         return last.view(TIME)
@@ -222,8 +247,9 @@ class SampleTable:
 Dataset = Cohort | SampleTable
 
 
-def stay_columns(own: Own) -> dict[str, str]:
-    return STAY_COLUMNS | {name: _FACT_TYPES[fact.kind] for name, fact in own.facts.items()}
+def stay_columns(own: Own, anchor: str = ADMISSION) -> dict[str, str]:
+    facts = {name: _FACT_TYPES[fact.kind] for name, fact in own.facts.items()}
+    return STAY_COLUMNS | facts | ({} if anchor == ADMISSION else {ANCHORED_AT: TIME})
 
 
 def stay_time_key(stay: np.ndarray, seconds: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from ..errors import AtlasError, MissingDataError
 from ..features.batches import stay_batches
 from ..features.case_mix import FEWEST_PATIENTS, Trait, roster_of
 from ..progress import Progress, quiet
-from ..records import Cohort, Dataset
+from ..records import ADMISSION, Cohort, Dataset
 from ..stats.estimate import Estimate
 from ..stats.ranking import FEWEST_OF_EACH, auroc_estimate, enough_of_each
 from ..stats.verdict import Verdict
@@ -39,13 +39,17 @@ class Training:
     """Empty once the model has a card."""
     card: Card | None = None
     """Of a model that holds no patient, and so can be a file. None for one as it was fitted."""
+    anchor: str = ADMISSION
+    """What its hours count from."""
 
     @classmethod
     def on(cls, cohort: Cohort, rule: str, used: pd.DataFrame | None = None) -> Training:
         """`used` is the part of `cohort.stays` that the rule let through."""
         stays = cohort.stays if used is None else used
         patient_ids = frozenset(stays.patient_id)
-        return cls(len(stays), len(patient_ids), rule, cohort.simulated, patient_ids)
+        return cls(
+            len(stays), len(patient_ids), rule, cohort.simulated, patient_ids, anchor=cohort.anchor
+        )
 
     def is_within(self, data: Dataset) -> bool:
         ids = data.stays.patient_id if isinstance(data, Cohort) else data.values.index

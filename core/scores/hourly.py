@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ..concepts.bands import nudged
 from ..concepts.variables import VARIABLES
-from ..records import TIME, Cohort, spans
+from ..records import ADMISSION, TIME, Cohort, spans
 from .conventions import BEDSIDE, Convention
 from .covering import cover_argmax, cover_sum, pick
 from .pressure import with_missing_means
@@ -20,6 +20,7 @@ from .readings import HOUR, NEVER, Readings, clock_hour
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+ByRow = TypeVar("ByRow", np.ndarray, pd.DataFrame)
 
 
 def as_known(cohort: Cohort) -> Hourly:
@@ -51,6 +52,37 @@ def cached_on_cohort(
     return recall
 
 
+def over_whole_stay(
+    function: Callable[Concatenate[Hourly, Arguments], ByRow],
+) -> Callable[Concatenate[Hourly, Arguments], ByRow]:
+    """For a function that looks at earlier rows, which an anchored cohort's grid leaves out.
+
+    It gives one value a row, and with this the same one whatever the hours count from.
+    """
+
+    @wraps(function)
+    def cut(hourly: Hourly, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> ByRow:
+        whole = hourly.from_admission
+        found = function(whole, *arguments, **named)
+        if whole is hourly:
+            return found
+        stay, hour = hourly.stay, hourly.clock - whole.origin[hourly.stay]
+        rows = whole.first_rows[stay] + hour
+        outside = (hour < 0) | (rows > whole.last_rows[stay])
+        if outside.any():  # an anchor before admission gives rows that only this grid has
+            rows[outside] = len(whole) + np.flatnonzero(outside)
+            found = _stacked(found, function(hourly, *arguments, **named))
+        if isinstance(found, pd.DataFrame):
+            return found.take(rows).reset_index(drop=True)
+        return found[rows]
+
+    return cut
+
+
+def _stacked(*parts: Any) -> Any:
+    return pd.concat(parts) if isinstance(parts[0], pd.DataFrame) else np.concatenate(parts)
+
+
 @dataclass(frozen=True)
 class _Grid:
     began: np.ndarray
@@ -64,18 +96,28 @@ class _Grid:
 
 
 class Hourly:
-    """One row for each hour of each stay. Every method gives one value a row, NaN for none."""
+    """One row for each hour of each stay. Every method gives one value a row, NaN for none.
+
+    The rows begin at the cohort's anchor. Earlier readings count in them for as long as they hold.
+    """
 
     def __init__(self, cohort: Cohort, convention: Convention, hindsight: bool) -> None:
         self.cohort, self.convention, self.hindsight = cohort, convention, hindsight
         grid = self._grid()
-        self.began, self.origin = grid.began, grid.origin  # a stay's start, and its hour 0
+        self.began, self.origin = grid.began, grid.origin  # a stay's anchor, and its hour 0
         self.first_rows, self.last_rows = grid.first_rows, grid.last_rows
         self.stay, self.hour, self.clock = grid.stay, grid.hour, grid.clock
         self.now = grid.now  # a row's end in seconds, or the present within a running hour
 
     def __len__(self) -> int:
         return len(self.hour)
+
+    @property
+    def from_admission(self) -> Hourly:
+        """The same view of the same stays, with every hour since admission."""
+        if self.cohort.anchor == ADMISSION:
+            return self
+        return Hourly(self.cohort.from_admission, self.convention, self.hindsight)
 
     @property
     @cached_on_cohort
@@ -142,6 +184,7 @@ class Hourly:
         """The position of the state's reading that is in force as each hour ends, or -1."""
         return self.readings(name).in_force_for(self._row_ends())
 
+    @over_whole_stay
     def was(self, name: str, state: str, hours: int = 1, detail: str | None = None) -> np.ndarray:
         """Whether a state, perhaps of one kind, was in force at any time in the last `hours`."""
         readings = self.readings(name)
@@ -158,6 +201,8 @@ class Hourly:
 
     @cached_on_cohort
     def readings(self, name: str) -> Readings:
+        if self.cohort.anchor != ADMISSION:
+            return self.from_admission.readings(name)
         columns, order, edges = _events_by_variable(self.cohort)
         at = order[slice(*edges.get(name, (0, 0)))]
         conventions = self.cohort.events.convention.array
@@ -226,14 +271,17 @@ class Hourly:
 
     @cached_on_cohort
     def _grid(self) -> _Grid:
-        start = self.cohort.stays.admitted.to_numpy().view("int64")
+        start = self.cohort.starts.to_numpy().view("int64")
         reached = self.cohort.last_moments().view("int64")
         hours = np.zeros(len(start), "int64")
-        if self.convention.starts_at_first_heart_rate:
+        if self.convention.starts_at_first_heart_rate and self.cohort.anchor == ADMISSION:
             pulse, start = self.readings("heart_rate"), start.copy()
             stays, first, count = np.unique(pulse.stay, return_index=True, return_counts=True)
             start[stays] = pulse.time[first]
             hours[stays] = pulse.time[first + count - 1] // HOUR - start[stays] // HOUR
+        elif self.convention.starts_at_first_heart_rate:
+            whole = self.from_admission
+            hours = (whole.clock[whole.last_rows] - clock_hour(start)).clip(0)
         origin = clock_hour(start)
         counts = np.maximum(hours, clock_hour(reached) - origin) + 1
         stay, hour = np.repeat(np.arange(len(start)), counts), spans(0 * counts, counts)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..concepts.bands import meets
-from .hourly import Hourly, cached_on_cohort
+from .hourly import Hourly, cached_on_cohort, over_whole_stay
 from .recent import supports
 from .spells import lately_begun
 
@@ -22,6 +22,7 @@ _VENTILATION_NEW_FOR = 24
 
 
 @cached_on_cohort
+@over_whole_stay
 def failing_organs(hourly: Hourly) -> pd.DataFrame:
     """A column for each sign of failure, by the latest values that hold.
 

@@ -9,7 +9,7 @@ from ..concepts.bands import nudged
 from ..concepts.variables import VARIABLES
 from ..records import ROOM_AIR
 from .covering import pick
-from .hourly import Hourly, cached_on_cohort
+from .hourly import Hourly, cached_on_cohort, over_whole_stay
 from .parts import Part, points_of, ranked, still_holding, worst_part
 from .readings import HOUR, NEVER, Readings
 
@@ -41,6 +41,7 @@ def gas_details(hourly: Hourly) -> pd.DataFrame:
 
 
 @cached_on_cohort
+@over_whole_stay
 def holding_gas(hourly: Hourly) -> np.ndarray:
     """For each row, the latest gas unless it has expired or the support has changed since."""
     gases = gas_ratios(hourly)

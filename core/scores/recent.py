@@ -17,7 +17,7 @@ from .critical import (
     sides_of,
     worsening_step,
 )
-from .hourly import Hourly, cached_on_cohort
+from .hourly import Hourly, cached_on_cohort, over_whole_stay
 from .readings import HOUR, NEVER, Readings
 from .spells import hours_since, lately_begun
 from .treatment import on_vasopressor
@@ -41,6 +41,7 @@ def critical_flags(hourly: Hourly, limits: Limits = DEFAULT_LIMITS) -> pd.DataFr
 
 
 @cached_on_cohort
+@over_whole_stay
 def new_critical(hourly: Hourly, limits: Limits = DEFAULT_LIMITS) -> pd.DataFrame:
     """As `critical_flags`, for the values that are new, and that persist or are confirmed.
 
@@ -77,6 +78,7 @@ def supports(hourly: Hourly) -> dict[str, np.ndarray]:
 
 
 @cached_on_cohort
+@over_whole_stay
 def begun_supports(hourly: Hourly) -> pd.DataFrame:
     """Whether each of `supports` runs, and began in the last 6 h. It is news, and marks no bed."""
     begun = {

@@ -10,7 +10,7 @@ import pandas as pd
 from ..concepts.bands import points
 from ..records import TIME
 from .antibiotic_readings import ANTIBIOTIC_VARIABLES, antibiotic_readings
-from .hourly import Hourly, cached_on_cohort
+from .hourly import Hourly, cached_on_cohort, over_whole_stay
 from .readings import HOUR, NEVER, Readings, clock_hour
 from .sofa import sofa
 from .treatment import on_vasopressor
@@ -75,22 +75,27 @@ def sepsis_onsets(hourly: Hourly) -> pd.DataFrame:
 
     `onset` is when both suspicion and the SOFA criterion held. `hour` is the row that covers it
     or, as known, the first row by which the culture and the antibiotic had both happened too.
+    Before the cohort's anchor it is negative, and `row` is then the stay's first.
     """
-    episodes = _episodes(hourly).sort_values(["row", "onset"], kind="stable")
+    whole = hourly.from_admission
+    episodes = _episodes(whole).sort_values(["row", "onset"], kind="stable")
     episodes = episodes.drop_duplicates("stay")
+    stay = episodes.stay.to_numpy()
+    hour = whole.clock[episodes.row] - hourly.origin[stay]
     times = ("onset", "suspected", "culture", "antibiotic")
     columns = {
-        "stay_id": hourly.cohort.stays.stay_id.array.take(episodes.stay.to_numpy()),
-        "hour": hourly.hour[episodes.row],
+        "stay_id": hourly.cohort.stays.stay_id.array.take(stay),
+        "hour": hour,
         **{name: episodes[name].to_numpy().view(TIME) for name in times},
         "sofa": episodes.sofa.to_numpy(),
         "baseline": episodes.baseline.to_numpy(),
-        "row": episodes.row.to_numpy(),
+        "row": np.minimum(hourly.first_rows[stay] + hour.clip(0), hourly.last_rows[stay]),
     }
     return pd.DataFrame(columns)
 
 
 @cached_on_cohort
+@over_whole_stay
 def sepsis_flags(hourly: Hourly) -> pd.DataFrame:
     """`suspected_infection` and `sepsis3` hold from their first hour on; shock comes and goes."""
     suspicions = suspected_infections(hourly)

@@ -9,7 +9,7 @@ from ..concepts.bands import points, sum_assessed
 from ..records import CONTINUOUS, TRACE_RATE, VENOARTERIAL, stay_time_key
 from .consciousness import gcs_part
 from .covering import NOTHING, cover_max, pick
-from .hourly import Hourly, cached_on_cohort
+from .hourly import Hourly, cached_on_cohort, over_whole_stay
 from .infusions import infusions, rate_at, weight
 from .oxygenation import SUPPORTS, ratio_part
 from .parts import banded_part, still_holding
@@ -32,6 +32,7 @@ _BETWEEN_SESSIONS = 72 * HOUR  # the long gap of a thrice-weekly schedule
 
 
 @cached_on_cohort
+@over_whole_stay
 def sofa2(hourly: Hourly) -> pd.DataFrame:
     """`sofa2` and its six organs, NaN where not assessed."""
     scores = {

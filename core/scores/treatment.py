@@ -4,7 +4,7 @@ import numpy as np
 
 from ..concepts.bands import sum_assessed
 from ..concepts.variables import INTAKES, OUTPUTS
-from .hourly import Hourly, cached_on_cohort
+from .hourly import Hourly, cached_on_cohort, over_whole_stay
 from .infusions import infusions, ran_within, rate_at
 
 NOREPINEPHRINE_PER_UNIT = {
@@ -45,6 +45,7 @@ def _equivalents(hourly: Hourly) -> np.ndarray:
     return np.array([drug_rate(hourly, d) * worth for d, worth in NOREPINEPHRINE_PER_UNIT.items()])
 
 
+@over_whole_stay
 def vasopressor_trend(hourly: Hourly) -> np.ndarray:
     """1 where the dose is higher than 2 h before, -1 lower, 0 steady, and NaN if unknown."""
     dose = norepinephrine_equivalent(hourly)

@@ -33,7 +33,7 @@ def urine_rates(hourly: Hourly, hours: int) -> Readings:
 
 def _collected(hourly: Hourly, seconds: int) -> tuple[Readings, np.ndarray]:
     """At each record, the sum of those of the last `seconds`, and the time that they cover."""
-    urine, began = hourly.numbers("urine"), hourly.began
+    urine, began = hourly.numbers("urine"), hourly.from_admission.began
     volume = to_fixed_point(urine.value)
     if not hourly.convention.takes_urine_as_charted:
         # Nothing says over how long a volume charted by admission was collected.

@@ -67,8 +67,8 @@ def still_in_unit(cohort: Cohort, hour: float) -> np.ndarray:
     A record with no known end counts if it reaches to within a few hours of it.
     """
     stays = cohort.stays
-    reached = (cohort.last_moments() - stays.admitted.to_numpy()) / np.timedelta64(1, "h")
-    lasted = (stays.ended - stays.admitted).dt.total_seconds() / 3600
+    reached = (cohort.last_moments() - cohort.starts.to_numpy()) / np.timedelta64(1, "h")
+    lasted = (stays.ended - cohort.starts).dt.total_seconds() / 3600
     return np.where(lasted.isna(), reached >= hour - min(_LONGEST_SILENCE, hour / 2), lasted > hour)
 
 

@@ -260,7 +260,7 @@ def _write(folder: Path, batches: Iterator[Dataset]) -> dict[str, Any]:
         return batch
 
     own = write_cohort(folder, map(counted, cast(Iterator[Cohort], chain([first], batches))))
-    return {**facts, "coverage": dict(+coverage), "own": own}
+    return {**facts, "coverage": dict(+coverage), "own": own, "anchor": first.anchor}
 
 
 def _seal(folder: Path) -> dict[str, Sums]:

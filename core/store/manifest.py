@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..concepts.own import NOTHING_OWN, Own
+from ..records import ADMISSION
 from ..report import ImportReport
 from .checksums import Sums, damaged, fingerprint_of, measure
 
@@ -38,6 +39,8 @@ class Manifest:
     digests: dict[str, str] = field(default_factory=dict)
     """Of each file. Format 1 has only the fingerprint, which covers them together."""
     own: Own = NOTHING_OWN
+    anchor: str = ADMISSION
+    """What its hours count from."""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Manifest:

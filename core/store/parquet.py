@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from ..concepts.own import Own
 from ..errors import AtlasError
-from ..records import EVENT_COLUMNS, TIME, Cohort, SampleTable, stay_columns
+from ..records import ADMISSION, EVENT_COLUMNS, TIME, Cohort, SampleTable, stay_columns
 from .checksums import Sums, check
 
 _ROWS_PER_GROUP = 32_768  # a patient's page reads only the groups that hold the stay
@@ -28,11 +28,11 @@ _EVENTS = pa.schema({name: _ARROW_TYPES[kind] for name, kind in _STORED.items()}
 
 def write_cohort(folder: Path, batches: Iterable[Cohort]) -> Own:
     """Events follow the order of the stays, whose `events` column says how many each has."""
-    stays, own = [], Own()
+    stays, own, anchor = [], Own(), ADMISSION
     with pq.ParquetWriter(folder / "events.parquet", _EVENTS, write_statistics=False) as writer:
         for batch in batches:
             counts = np.bincount(batch.events.stay_id.array.codes, minlength=len(batch))
-            own = Own.joined([own, batch.own])
+            own, anchor = Own.joined([own, batch.own]), batch.anchor
             stays.append(batch.stays.assign(events=counts))
             columns = [pa.array(batch.events[name].array) for name in _STORED]
             writer.write_table(
@@ -43,6 +43,8 @@ def write_cohort(folder: Path, batches: Iterable[Cohort]) -> Own:
         raise AtlasError(f"Stay {repeated!r} is listed twice.")
     if own:  # in the file, so that the fingerprint changes with a label or a unit
         listed.attrs = {"own": own.to_json()}
+    if anchor != ADMISSION:
+        listed.attrs["anchor"] = anchor
     listed.to_parquet(folder / "stays.parquet", index=False)
     return own
 
@@ -53,7 +55,8 @@ class StoredCohort:
     def __init__(self, folder: Path, simulated: bool, sums: Mapping[str, Sums]) -> None:
         stays = _read_checked(folder / "stays.parquet", sums)
         self._own = Own.from_json(stays.attrs.pop("own", {}))
-        columns = stay_columns(self._own)
+        self._anchor = stays.attrs.pop("anchor", ADMISSION)
+        columns = stay_columns(self._own, self._anchor)
         self.stays = stays[list(columns)].astype(columns)
         self.ids = pd.Index(self.stays.stay_id)
         self.offsets = np.append(0, np.cumsum(stays.events.to_numpy()))
@@ -85,7 +88,8 @@ class StoredCohort:
         )
         stay_id = pd.Categorical.from_codes(codes, pd.Index(stays.stay_id), validate=False)
         columns = {"stay_id": stay_id, **{name: _column(table[name]) for name in _STORED}}
-        return Cohort(stays, pd.DataFrame(columns, copy=False), self._simulated, own=self._own)
+        events = pd.DataFrame(columns, copy=False)
+        return Cohort(stays, events, self._simulated, own=self._own, anchor=self._anchor)
 
 
 def write_samples(folder: Path, table: SampleTable) -> None:

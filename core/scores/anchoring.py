@@ -1,0 +1,95 @@
+"""Counting a cohort's hours from sepsis onset, or from a time of the study's own."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from ..concepts.own import Own, OwnFact
+from ..errors import AtlasError, MissingDataError
+from ..records import ADMISSION, ANCHORED_AT, TIME, Cohort
+from ..wording import listed
+from .hourly import final
+from .sepsis3 import sepsis_onsets
+
+SEPSIS_ONSET = "sepsis onset"
+HOURS_BEFORE_ADMISSION = 24
+"""A trial often randomises in the emergency department, and may not drop those patients."""
+
+
+def anchors_of(own: Own) -> list[str]:
+    """What a cohort with these facts can count from, each as it reads after "hours since"."""
+    return [ADMISSION, SEPSIS_ONSET, *map(_phrase, own.facts_of_kind("time"))]
+
+
+def anchor_named(name: str, own: Own) -> str:
+    """The one of `anchors_of` that a user means, by a fact's name or its label."""
+    if fact := _fact(name, own):
+        return _phrase(fact)
+    for anchor in (ADMISSION, SEPSIS_ONSET):
+        if same_anchor(name, anchor):
+            return anchor
+    raise MissingDataError(
+        f"These records have no time called {name!r}. Hours can count from "
+        f"{listed(anchors_of(own), 'or')}. A mapping declares another as a new fact, "
+        "with the unit time."
+    )
+
+
+def same_anchor(one: str, other: str) -> bool:
+    return re.sub(r"[\W_]", "", one).casefold() == re.sub(r"[\W_]", "", other).casefold()
+
+
+def anchor_times(cohort: Cohort, anchor: str) -> np.ndarray:
+    """One time a stay, empty where it has none. The onset is Sepsis-3's, dated with hindsight."""
+    anchor, stays = anchor_named(anchor, cohort.own), cohort.stays
+    if fact := _fact(anchor, cohort.own):
+        return stays[fact.name].to_numpy()
+    if anchor == ADMISSION:
+        return stays.admitted.to_numpy()
+    onsets = sepsis_onsets(final(cohort.from_admission)).set_index("stay_id").onset
+    return onsets.reindex(stays.stay_id).to_numpy(TIME)
+
+
+def unanchorable(cohort: Cohort, anchor: str) -> dict[str, np.ndarray]:
+    """Each reason why a stay cannot count from there, with a mask of the stays. None has two."""
+    anchor, stays = anchor_named(anchor, cohort.own), cohort.stays
+    times = anchor_times(cohort, anchor)
+    earliest = stays.admitted.to_numpy() - np.timedelta64(HOURS_BEFORE_ADMISSION, "h")
+    latest = np.fmin(stays.ended.to_numpy(), cohort.from_admission.last_moments())
+    return {
+        f"no time for {anchor}": np.isnat(times),
+        f"{anchor} over {HOURS_BEFORE_ADMISSION} h before admission": times < earliest,
+        f"{anchor} after the end of the stay or its record": times > latest,
+    }
+
+
+def anchored(cohort: Cohort, anchor: str) -> Cohort:
+    """The cohort with its hours counted from `anchor`, less the stays that are `unanchorable`.
+
+    No event or fact changes, so earlier values stay known. The result may have no stay.
+
+    Examples
+    --------
+    >>> day_after_onset = anchored(cohort, "sepsis onset").known_after(24)
+    """
+    if not isinstance(cohort, Cohort):
+        raise AtlasError("A table of samples has no hours to count.")
+    anchor, cohort = anchor_named(anchor, cohort.own), cohort.from_admission
+    if anchor == ADMISSION:
+        return cohort
+    left_out = np.any(list(unanchorable(cohort, anchor).values()), axis=0)
+    stays = cohort.stays.assign(**{ANCHORED_AT: anchor_times(cohort, anchor)})
+    found = replace(cohort, stays=stays, anchor=anchor)
+    return found.select(stays.stay_id[~left_out]) if left_out.any() else found
+
+
+def _fact(name: str, own: Own) -> OwnFact | None:
+    times = own.facts_of_kind("time")
+    return next((f for f in times if same_anchor(name, f.name) or same_anchor(name, f.label)), None)
+
+
+def _phrase(fact: OwnFact) -> str:
+    """Within a sentence "Randomisation" loses its capital, and "ECMO start" keeps them."""
+    label = fact.label.replace("_", " ")
+    return label.lower() if label[1:].islower() else label
