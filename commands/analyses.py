@@ -113,6 +113,7 @@ def _value(declared: "Setting | None", text: str) -> object:
     try:
         value = json.loads(text)
     except ValueError:
-        return text
+        bare_list = declared and declared.many and declared.kind is str and "[" not in text
+        return [word.strip() for word in text.split(",") if word.strip()] if bare_list else text
     takes_text = declared and declared.kind is str and not declared.many
     return text if takes_text and isinstance(value, int | float) else value

@@ -1,6 +1,7 @@
 """A form for any declared settings, and their place in the address."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 import orjson
@@ -63,27 +64,31 @@ class SettingsForm(Generic[Settings]):
         }
 
     def layout(self, typed: Typed, choices: Choices | None = None) -> html.Div:
+        """A list that is empty, and for which `choices` offers nothing, is hidden."""
         fields = [
-            _field(self.ids[name], one, typed[name], (choices or {}).get(name) or one.choices)
+            _field(self.ids[name], one, typed[name], (choices or {}).get(name, one.choices))
             for name, one in self.declared.items()
         ]
         return html.Div(fields, className="settings-form")
 
 
-def differences(settings: BaseSettings, other: BaseSettings) -> list[str]:
+def differences(
+    settings: BaseSettings, other: BaseSettings, choices: Choices | None = None
+) -> list[str]:
     """In words, each setting that `settings` has otherwise than `other`."""
     return [
         f"{one.label}: {_words(one, ours)}, not {_words(one, theirs)}"
         if max(len(_words(one, ours)), len(_words(one, theirs))) <= _MOST_LETTERS_IN_A_SWITCH
         else f"{one.label}: others"
-        for name, one in settings.declared().items()
+        for name, declared in settings.declared().items()
+        for one in [replace(declared, choices=(choices or {}).get(name, declared.choices))]
         if (ours := getattr(settings, name)) != (theirs := getattr(other, name))
     ]
 
 
 def _words(one: Setting, value: object) -> str:
     if value is None or value == ():
-        return "automatic"
+        return one.blank
     if isinstance(value, tuple):
         return ", ".join(_words(one, item) for item in value)
     if isinstance(value, bool):
@@ -132,7 +137,9 @@ def _field(id: str, one: Setting, value: Any, choices: Mapping[str, str] | None)
     elif one.many and one.kind is str:
         # A dropdown drops a value that it does not list.
         options = {name: name for name in value if isinstance(name, str)} | dict(choices or {})
-        control = menu(id, options, value, multi=True, clearable=True, placeholder="Automatic")
+        control = menu(
+            id, options, value, multi=True, clearable=True, placeholder=capital(one.blank)
+        )
     elif choices and sum(map(len, choices.values())) <= _MOST_LETTERS_IN_A_SWITCH:
         control = switch(id, choices, value)
     elif choices:
@@ -145,4 +152,7 @@ def _field(id: str, one: Setting, value: Any, choices: Mapping[str, str] | None)
     wide = (one.many and one.kind is str) or sum(
         map(len, (choices or {}).values())
     ) > _MOST_LETTERS_IN_A_SWITCH / 2
-    return html.Div(field(label, control, hint or None), className="wide" if wide else None)
+    idle = choices == {} and not value
+    return html.Div(
+        field(label, control, hint or None), className="wide" if wide else None, hidden=idle
+    )

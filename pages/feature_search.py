@@ -47,7 +47,7 @@ class Search(Look):
         return task(data.workspace(), self.cohort, _search, self.candidates(), settings)
 
     def with_features(self) -> Work:
-        settings = self.adopted.changed({"features": self.to_adopt or ()})
+        settings = self.adopted.changed({"features": self.to_adopt or (), "own_features": ()})
         return adoption(livemap.ANALYSIS, self.cohort, settings)
 
 
@@ -81,12 +81,15 @@ def layout(look: Search) -> Parts:
     if needs := lacking(data.workspace(), look.cohort)[livemap.ANALYSIS.name]:
         return Parts(content=[lacks_data(look.cohort, needs)])
     data.summary(look.cohort)  # audits the look
-    adopted = look.adopted.features
-    on_offer = {*adopted, *Settings.features, *look.candidates().run().names}
-    features = feature_card(look.cohort, on_offer, adopted, ADOPT.layout("Adopt for the map"))
+    days, settings = look.candidates().run(), look.adopted
+    own = {one.name for one in days.own}
+    adopted = [*settings.features, *(name for name in settings.own_features if name in own)]
+    on_offer = {*adopted, *Settings.features, *days.names}
+    adopt = ADOPT.layout("Adopt for the map")
+    features = feature_card(look.cohort, on_offer, adopted, adopt, days.own)
     return Parts(
         answer=html.P("Which features best describe how ill this cohort's patients are?"),
-        content=[search_card(look.typed), result.layout(), features],
+        content=[search_card(look.typed, days.own), result.layout(), features],
     )
 
 
@@ -122,12 +125,12 @@ def fill_set(look: Search) -> tuple[tuple[str, ...] | NoUpdate, bool]:
 
 @PAGE.callback(Output(Id.LISTED, "children"), on=["to_adopt"])
 def list_set(look: Search) -> str:
-    return feature_list(look.to_adopt or ())
+    return feature_list(look.to_adopt or (), look.candidates().run().own)
 
 
 @PAGE.callback(Output(Id.ADOPTED, "children"), on=[ADOPT.done])
 def show_adopted(look: Search) -> str:
-    features = look.adopted.features
+    features = look.adopted.all_features
     kind = "the default" if set(features) == set(Settings.features) else "an adopted"
     model = fit_task(data.workspace(), livemap.ANALYSIS, look.cohort).result()
     note = reference_note(model) if model else ""

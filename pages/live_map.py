@@ -76,7 +76,7 @@ PAGE = AnalysisPage(
     "Live map",
     role="clinician",
     method=METHOD,
-    settings=("reference", "sex", "youngest", "oldest", "baseline_hour"),
+    settings=("reference", "sex", "youngest", "oldest", "baseline_hour", "own_features"),
     adoptable=False,
     picker=PICKERS[0],
     keeps_hour=True,

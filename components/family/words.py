@@ -96,10 +96,10 @@ def shown_as(model: Model, feature: str, si: bool) -> tuple[str, float]:
     if not model.of_stays:
         return feature, 1.0
     subject = feature.partition(":")[0]
-    unit, factor = unit_text(feature_unit(feature)), 1.0
-    if subject in VARIABLES and feature_unit(feature) == VARIABLES[subject].unit:
+    unit, factor = unit_text(feature_unit(feature, model.own)), 1.0
+    if subject in VARIABLES and feature_unit(feature, model.own) == VARIABLES[subject].unit:
         unit, factor = shown_unit(subject, si)
-    return feature_label(feature) + (f" ({unit})" if unit else ""), factor
+    return feature_label(feature, model.own) + (f" ({unit})" if unit else ""), factor
 
 
 def digits(value: float) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from core.analyses.livemap import Positions, feature
+from core.analyses.livemap import Positions
 from core.stats.embedding import Embedding, Projection
 
 from ..graph import Figure, Trace, axis, figure
@@ -176,7 +176,7 @@ def _component_titles(placed: Positions) -> list[str]:
     titles = []
     for number, loadings in enumerate(placed.projection.axes.T):
         strongest = np.argsort(-np.abs(loadings))[:3]
-        labels = ", ".join(feature(placed.model.features[at]).label for at in strongest)
+        labels = ", ".join(placed.model.described[at].label for at in strongest)
         share = placed.projection.explained[number]
         titles.append(f"Component {number + 1} (SD; {percent(share)} of variance): {labels}")
     return titles

@@ -57,7 +57,7 @@ def side_by_side(
     measure = "Deviation from the reference (SD)"
     if model.settings.reference == "own":
         measure = f"Change since their own hour {model.settings.baseline_hour} (SD)"
-    return sentence, plain_table(header, table), _deviations(features, si, about, measure)
+    return sentence, plain_table(header, table), _deviations(model, features, si, about, measure)
 
 
 def _at(model: Model, stay: Cohort, hour: int) -> pd.Series:
@@ -74,13 +74,17 @@ def _where(row: pd.Series) -> str:
     return f"is at {row.distance:.2f}" + (f" ({row.driver})" if pd.notna(row.driver) else "")
 
 
-def _deviations(features: Sequence[pd.DataFrame], si: bool, about: str, measure: str) -> Figure:
+def _deviations(
+    model: Model, features: Sequence[pd.DataFrame], si: bool, about: str, measure: str
+) -> Figure:
     first, second = (table.deviation.fillna(0) for table in features)
     names = (first - second).abs().nlargest(_FEATURES).index
     traces, tables = [], []
     for letter, table, colour in zip("AB", features, PAIR_COLOURS, strict=True):
         shown = table.loc[names]
-        values = [feature_value(*one, si) for one in zip(shown.feature, shown.value, strict=True)]
+        values = [
+            feature_value(model, *one, si) for one in zip(shown.feature, shown.value, strict=True)
+        ]
         columns = {"Patient": letter, STAY: shown.stay_id, "Feature": shown.label, "Value": values}
         tables.append(pd.DataFrame({**columns, measure: shown.deviation.round(2)}))
         traces.append(

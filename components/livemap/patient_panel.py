@@ -88,8 +88,8 @@ def _drivers(model: Model, stay: Cohort, hour: int, si: bool) -> list[Component 
     rows = [
         (
             row["label"],
-            feature_value(row["feature"], row["value"], si),
-            feature_value(row["feature"], row["reference"], si),
+            feature_value(model, row["feature"], row["value"], si),
+            feature_value(model, row["feature"], row["reference"], si),
             percent(row["share"]),
         )
         for row in features[features.share >= _LEAST_SHARE].head(_DRIVERS).to_dict("records")

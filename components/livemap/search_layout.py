@@ -7,6 +7,8 @@ from dash import html
 from dash.development.base_component import Component
 
 from core.analyses.livemap import SearchSettings, feature
+from core.analyses.settings import HINDSIGHT
+from core.features.own import OwnFeatures
 
 from ..controls import menu
 from ..frame import button, card, field
@@ -16,7 +18,7 @@ from ..settings_form import SettingsForm, Typed
 FORM = SettingsForm(
     "search",
     SearchSettings,
-    ("estimator", "grouped", "treatments", "population", "generations", "repeats", "sizes"),
+    [name for name in SearchSettings.declared() if name not in ("threshold", "seed")],
 )
 METHOD = (
     "Ten patients are left out and the rest are split 4:1. A genetic algorithm seeks the subset "
@@ -36,17 +38,17 @@ class Id(StrEnum):
     ADOPTED = "search-adopted"
 
 
-def search_card(typed: Typed) -> html.Section:
-    return card(
-        "Search", FORM.layout(typed), html.P(id=Id.TIME, className="search-line", role="status")
-    )
+def search_card(typed: Typed, own: OwnFeatures) -> html.Section:
+    facts = {one.name: one.title for one in own if one.kind != "variable"}
+    form = FORM.layout(typed, {"own_facts": facts})
+    return card("Search", form, html.P(id=Id.TIME, className="search-line", role="status"))
 
 
 def feature_card(
-    cohort: str, on_offer: Iterable[str], adopted: Sequence[str], adopt: Component
+    cohort: str, on_offer: Iterable[str], adopted: Sequence[str], adopt: Component, own: OwnFeatures
 ) -> html.Section:
-    names = sorted(on_offer, key=lambda name: feature(name).label)
-    labels = {name: feature(name).label for name in names}
+    labels = dict(sorted(((n, feature(n, own).label) for n in on_offer), key=lambda pair: pair[1]))
+    hint = HINDSIGHT if any(one.kind != "variable" for one in own) else None
     actions = [
         adopt,
         button("Take the search's set", Id.TAKE),
@@ -55,7 +57,9 @@ def feature_card(
     ]
     return card(
         "The map's features",
-        field("Set to adopt", menu(Id.SET, labels, list(adopted), multi=True, clearable=True)),
+        field(
+            "Set to adopt", menu(Id.SET, labels, list(adopted), multi=True, clearable=True), hint
+        ),
         html.P(id=Id.LISTED, className="search-line"),
         html.Div(actions, className="job"),
         html.P(id=Id.ADOPTED, role="status", className="search-line"),

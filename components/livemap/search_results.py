@@ -6,6 +6,7 @@ import pandas as pd
 from dash import html
 
 from core.analyses.livemap import SearchResult, feature
+from core.features.own import OwnFeatures
 
 from ..frame import card, columns
 from ..graph import Figure, Trace, axis, band, figure, graph, plain, vertical
@@ -51,7 +52,7 @@ def search_results(result: SearchResult) -> list[html.P | html.Div]:
         "How often each feature was picked",
         graph(
             "search-frequency",
-            _frequency(picks, settings.threshold),
+            _frequency(picks, settings.threshold, result.own),
             label="Share of repeats that picked each feature",
             height=max(320, 90 + 18 * len(picks)),
         ),
@@ -90,13 +91,13 @@ def time_needed(seconds: float) -> str:
     )
 
 
-def _frequency(picks: pd.DataFrame, threshold: float) -> Figure:
+def _frequency(picks: pd.DataFrame, threshold: float, own: OwnFeatures) -> Figure:
     bars = {
         "type": "bar",
         "orientation": "h",
         "name": "Share of repeats",
         "x": picks.frequency.to_numpy(),
-        "y": [plain(feature(name).label) for name in picks.feature],
+        "y": [plain(feature(name, own).label) for name in picks.feature],
         "text": ["◆" if further else "" for further in picks.further_run],
         "textposition": "outside",
         "textfont": {"color": INK},
@@ -105,7 +106,7 @@ def _frequency(picks: pd.DataFrame, threshold: float) -> Figure:
     }
     words = {True: "yes", False: "no"}
     numbers = {
-        "Feature": [feature(name).label for name in picks.feature],
+        "Feature": [feature(name, own).label for name in picks.feature],
         "Share of repeats (%)": 100 * picks.frequency,
         "In the further run": picks.further_run.map(words),
         "Chosen": picks.chosen.map(words),

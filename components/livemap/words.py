@@ -7,23 +7,24 @@ from dash import html
 from dash.development.base_component import Component
 
 from core.analyses.livemap import Model, feature
+from core.features.own import OwnFeatures
 
 from ..numbers import measurement, number, unit_text
 
 
-def feature_value(name: str, value: float, si: bool) -> str:
-    one = feature(name)
+def feature_value(model: Model, name: str, value: float, si: bool) -> str:
+    one = feature(name, model.own)
     if math.isnan(value):
         return "not measured"
     if one.levels:
         return one.levels[int(value)].replace("_", " ")
     if one.variable:
         return measurement(one.variable, value, si)
-    return f"{number(value)} {unit_text(one.unit)}".strip()
+    return f"{number(value, one.decimals)} {unit_text(one.unit)}".strip()
 
 
-def feature_list(names: Iterable[str]) -> str:
-    return ", ".join(feature(name).label for name in names)
+def feature_list(names: Iterable[str], own: OwnFeatures) -> str:
+    return ", ".join(feature(name, own).label for name in names)
 
 
 def zone_name(model: Model) -> str:
@@ -44,7 +45,7 @@ def reference_note(model: Model) -> str:
             f"so far means changed, for better or worse. The reference sets only the scale. {note}"
         )
     if model.left_out:
-        note += f" Left out for lack of data: {feature_list(model.left_out)}."
+        note += f" Left out for lack of data: {feature_list(model.left_out, model.own)}."
     return note
 
 

@@ -14,6 +14,7 @@ from ..documents import Documents
 from ..errors import AtlasError, MissingDataError
 from ..features.batches import stay_batches
 from ..features.case_mix import FEWEST_PATIENTS, Trait, roster_of
+from ..features.own import OwnFeatures, hindsight_notes, lacking_notes, own_features, require_alike
 from ..progress import Progress, quiet
 from ..records import ADMISSION, Cohort, Dataset
 from ..stats.estimate import Estimate
@@ -182,6 +183,8 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         What a reader of its predictions should know about the model and the records.
     shareable
         Gives the model without whatever in it is of a single patient, if its fit holds any.
+    own
+        Gives the study's own variables and facts that a model reads.
     with_saved_work
         Gives the model with what people have added to it, such as the names of its clusters.
     """
@@ -203,6 +206,7 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         shareable: Callable[[ModelT], ModelT] = lambda model: model,
         notes: Callable[[ModelT, DataT], list[str]] | None = None,
         with_saved_work: Callable[[Documents, ModelT], ModelT] = lambda _saved, model: model,
+        own: Callable[[ModelT], OwnFeatures] = lambda _model: (),
         reads_samples: bool = False,
     ) -> None:
         self.name, self.subject, self.reads_samples = name, subject, reads_samples
@@ -211,6 +215,7 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         self.with_saved_work: Callable[[Documents, ModelT], ModelT] = with_saved_work
         self.inputs: Callable[[ModelT], Collection[str]] = inputs
         """The variables that a model reads or, for a model of samples, the measurements."""
+        self.own: Callable[[ModelT], OwnFeatures] = own
         self._shareable: Callable[[ModelT], ModelT] = shareable
         # Each takes the kinds of data that `_reads` lets through, which a type cannot say.
         self._lacks: Callable[[Any], list[str]] = lacks
@@ -267,7 +272,7 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         -------
         `stay_id` and `hour`, or `sample_id`, then the analysis's own columns.
         """
-        self._require_kind(data)
+        self._require_readable(model, data)
         parts = stay_batches(data) if isinstance(data, Cohort) else [data]
         tables = [self._predict(model, part, last_only) for part in parts]
         return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
@@ -280,14 +285,19 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         It takes and raises what `fit` does.
         """
         self._refuse(self.lacks(data))
-        return self._evaluate(data, settings or self.Settings(), progress)
+        found = self._evaluate(data, settings or self.Settings(), progress)
+        if isinstance(data, Cohort):
+            own = own_features(data, getattr(settings, "own_features", ()))
+            facts = (one.label for one in own if one.kind != "variable")
+            return replace(found, limits=(*found.limits, *hindsight_notes(facts)))
+        return found
 
     def claims(self, model: ModelT, data: Dataset) -> list[Claims]:
         """What the model, as it is, says of these records, beside what happened.
 
         The leading claim comes first. One whose outcome the records lack is left out.
         """
-        self._require_kind(data)
+        self._require_readable(model, data)
         return self._claims(model, data)
 
     def recalibrate(self, model: ModelT, data: Dataset) -> ModelT:
@@ -295,7 +305,7 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
 
         Raises `MissingDataError` if they are too few for that.
         """
-        self._require_kind(data)
+        self._require_readable(model, data)
         return self._recalibrate(model, data)
 
     def shareable(self, model: ModelT, card: Card) -> ModelT:
@@ -319,13 +329,20 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
                 found += ["These very stays were among its data, so they are not held out."]
         if isinstance(data, Cohort) and not training.patient_ids.isdisjoint(data.stays.patient_id):
             found += ["Some patient ids are also in the training data, so these are not held out."]
+        found += self.lacking_own(model, data)
         return found + (self._notes(model, data) if self._notes and self._reads(data) else [])
+
+    def lacking_own(self, model: ModelT, data: Dataset) -> list[str]:
+        """A caution, if the records lack any of a study's own features that the model reads."""
+        return lacking_notes(self.own(model), data) if isinstance(data, Cohort) else []
 
     def _reads(self, data: Dataset) -> bool:
         return self.reads_samples or isinstance(data, Cohort)
 
-    def _require_kind(self, data: Dataset) -> None:
+    def _require_readable(self, model: ModelT, data: Dataset) -> None:
         self._refuse([] if self._reads(data) else [_NEEDS_STAYS])
+        if isinstance(data, Cohort):
+            require_alike(self.own(model), data)
 
     def _refuse(self, needs: list[str]) -> None:
         if needs:

@@ -16,6 +16,9 @@ from ..errors import AtlasError
 Value = TypeVar("Value")
 SEEDS = 2**32
 """scikit-learn takes 32 bits."""
+HINDSIGHT = (
+    "A fact counts as known from the start, so choose none that came later, as an outcome does."
+)
 _KIND_WORDS: dict[object, str] = {
     int: "a whole number",
     float: "a number",
@@ -35,6 +38,8 @@ class Setting:
     choices: Mapping[str, str] | None = None
     """The label of each value that it may take."""
     hint: str = ""
+    blank: str = "automatic"
+    """What an empty value means."""
     name: str = ""
     annotation: Any = None
     default: object = None
@@ -128,6 +133,11 @@ def setting(
     """
     declared = Setting(label, low, high, unit, choices, hint)
     return field(default=default, metadata={"setting": declared})
+
+
+def own_setting(label: str, hint: str) -> tuple[str, ...]:
+    """Declare a list of names of a cohort's own variables or facts. None is taken by default."""
+    return field(default=(), metadata={"setting": Setting(label, hint=hint, blank="none")})
 
 
 @dataclass(frozen=True, kw_only=True)

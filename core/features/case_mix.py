@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..concepts.variables import VARIABLES
 from ..outcomes import deaths_in, recorded_places
 from ..records import Cohort, Dataset, SampleTable
 from ..scores.summary import stay_summary
@@ -114,4 +113,4 @@ def _of_stays(cohort: Cohort) -> Iterator[tuple[str, str, pd.Series | np.ndarray
         invasive = (events.variable == "ventilation") & (events.text == "invasive")
         yield "ventilated", "Ever ventilated invasively", ever(invasive)
     for name in sorted(set(events.variable.unique())):
-        yield MEASURED + name, f"{VARIABLES[name].label} recorded", ever(events.variable == name)
+        yield MEASURED + name, f"{cohort.own.label(name)} recorded", ever(events.variable == name)

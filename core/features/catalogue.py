@@ -58,6 +58,8 @@ class Feature:
     """Silence in the record reads as "none", so a value is no sign that anyone looked."""
     usual: tuple[float, float] = _NO_RANGE
     """A value within it is never called high or low."""
+    decimals: int = 0
+    """For printing one that has no `variable`."""
 
 
 def yes_or_no(name: str, label: str, organ: str, values: Values) -> Feature:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ..concepts.variables import VARIABLES
+from .own import OwnFeatures
 
 _MADE_OF = {
     "pf_ratio": ("pao2", "fio2"),
@@ -15,7 +16,8 @@ _MADE_OF = {
 }
 
 
-def variables_behind(features: Iterable[str]) -> list[str]:
+def variables_behind(features: Iterable[str], own: OwnFeatures = ()) -> list[str]:
     """Each once, in order. A fact of the stay, such as age, is no variable."""
     parts = (part for name in features for part in _MADE_OF.get(name, (name,)))
-    return [name for name in dict.fromkeys(parts) if name in VARIABLES]
+    variables = {*VARIABLES, *(one.name for one in own if one.kind == "variable")}
+    return [name for name in dict.fromkeys(parts) if name in variables]

@@ -15,6 +15,7 @@ from ..concepts.variables import VARIABLES
 from ..scores.hourly import Hourly
 from ..scores.sofa import ORGANS
 from .catalogue import FEATURES
+from .own import OwnFeature, OwnFeatures, named
 
 FEWEST_IN_WARD = 30
 MOST_WARDS = 12
@@ -52,8 +53,8 @@ _DERIVED = ("sofa", "pf_ratio", "shock_index", "bun_creatinine", "vasopressor")
 _PRESENT_ONLY = ("hour", "age", "male", "fluid_balance", *(f"sofa_{organ}" for organ in ORGANS))
 
 
-def feature_names(hourly: Hourly) -> list[str]:
-    """Every feature that this cohort's variables can fill."""
+def feature_names(hourly: Hourly, own: OwnFeatures = ()) -> list[str]:
+    """Every feature that this cohort's built-in variables, and those of its own, can fill."""
     summaries: dict[str, Sequence[str]] = dict.fromkeys(_PRESENT_ONLY, ("now",))
     summaries |= dict.fromkeys(_DERIVED, _OF_DERIVED)
     for name, variable in VARIABLES.items():
@@ -69,42 +70,66 @@ def feature_names(hourly: Hourly) -> list[str]:
             summaries[name] = ("now", "change")
         elif variable.kind == "measurement":
             summaries[name] = _OF_FREQUENT if variable.group == "vital" else _OF_SLOW
+    for one in own:
+        subjects = [f"{one.name}={at}" for at in range(len(one.levels))] or [one.name]
+        summaries |= dict.fromkeys(subjects, _OF_SLOW if one.kind == "variable" else ("now",))
     wards = hourly.cohort.stays.ward.value_counts()
     summaries["ward"] = sorted(wards.index[wards >= FEWEST_IN_WARD][:MOST_WARDS])
     return [f"{subject}:{summary}" for subject, kinds in summaries.items() for summary in kinds]
 
 
 def stay_features(
-    hourly: Hourly, rows: np.ndarray | None = None, names: Sequence[str] | None = None
+    hourly: Hourly,
+    rows: np.ndarray | None = None,
+    names: Sequence[str] | None = None,
+    own: OwnFeatures = (),
 ) -> pd.DataFrame:
     """Those features at those row numbers, as float32. Give a model's `names` for a new cohort."""
     rows = np.arange(len(hourly)) if rows is None else rows
-    names = feature_names(hourly) if names is None else names
+    names = feature_names(hourly, own) if names is None else names
     table = np.empty((len(names), len(rows)), "float32")
     for place, name in enumerate(names):
         subject, _, summary = name.partition(":")
-        table[place] = _feature(hourly, subject, summary)[rows]
+        if mine := own_behind(name, own):
+            table[place] = _of_own(hourly, mine, subject, summary)[rows]
+        else:
+            table[place] = _feature(hourly, subject, summary)[rows]
     return pd.DataFrame(table.T, columns=list(names), copy=False)
 
 
-def feature_label(name: str) -> str:
+def own_behind(name: str, own: OwnFeatures) -> OwnFeature | None:
+    """The study's own feature of which this is a summary, or a level as in `phenotype=0:now`."""
+    return named(own, name.partition(":")[0].partition("=")[0])
+
+
+def feature_label(name: str, own: OwnFeatures = ()) -> str:
     subject, _, summary = name.partition(":")
     if subject == "ward":
         return f"In {summary}"
     words = SUMMARY_WORDS[summary]
-    return _label_and_unit(subject)[0] + (f", {words}" if words else "")
+    return _label_and_unit(subject, own)[0] + (f", {words}" if words else "")
 
 
-def feature_unit(name: str) -> str:
+def feature_unit(name: str, own: OwnFeatures = ()) -> str:
     subject, _, summary = name.partition(":")
     if subject == "ward" or summary in ("count_24h", "share"):
         return ""
-    return _label_and_unit(subject)[1] + ("/h" if summary.startswith("rate") else "")
+    return _label_and_unit(subject, own)[1] + ("/h" if summary.startswith("rate") else "")
 
 
-def _label_and_unit(subject: str) -> tuple[str, str]:
-    described = VARIABLES.get(subject) or FEATURES[subject]
+def _label_and_unit(subject: str, own: OwnFeatures) -> tuple[str, str]:
+    mine, level = own_behind(subject, own), subject.partition("=")[2]
+    if mine and level:
+        return f"{mine.label}: {mine.levels[int(level)]}", ""
+    described = mine or VARIABLES.get(subject) or FEATURES[subject]
     return described.label, described.unit
+
+
+def _of_own(hourly: Hourly, one: OwnFeature, subject: str, summary: str) -> np.ndarray:
+    if one.kind == "variable" and one.is_in(hourly.cohort):
+        return _of_readings(hourly, one.name, summary)
+    values, level = one.values(hourly), subject.partition("=")[2]
+    return np.where(np.isnan(values), np.nan, values == int(level)) if level else values
 
 
 def _feature(hourly: Hourly, subject: str, summary: str) -> np.ndarray:

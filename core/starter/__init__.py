@@ -54,5 +54,5 @@ def stands_in(model: FittedModel) -> bool:
 def _can_serve(settings: BaseSettings) -> bool:
     """A map of other features, or from other patients, is not the one that was asked for."""
     asked, usual = settings.as_json(), type(settings)().as_json()
-    same_features = asked.get("features") == usual.get("features")
+    same_features = all(asked.get(one) == usual.get(one) for one in ("features", "own_features"))
     return same_features and asked.get("reference") != "subpopulation"

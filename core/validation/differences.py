@@ -9,6 +9,7 @@ import pandas as pd
 from ..analyses.interface import Card
 from ..concepts.variables import VARIABLES
 from ..features.case_mix import MEASURED, case_mix
+from ..features.own import OwnFeatures
 from ..records import Cohort, Dataset
 
 _DERIVED = {"map": ("sbp", "dbp"), "gcs": ("gcs_eye", "gcs_verbal", "gcs_motor")}
@@ -27,7 +28,9 @@ def case_mixes(card: Card | None, data: Dataset) -> pd.DataFrame:
     return found.assign(difference=(found.mean_here - found.mean_fitted) / spread)
 
 
-def input_shares(inputs: Collection[str], card: Card | None, data: Dataset) -> pd.DataFrame:
+def input_shares(
+    inputs: Collection[str], card: Card | None, data: Dataset, own: OwnFeatures = ()
+) -> pd.DataFrame:
     """By input, the rarest first: the share of stays that have it, `fitted` and `here`."""
     if isinstance(data, Cohort):
         has = data.events.groupby("variable", observed=True).stay_id.nunique()
@@ -36,10 +39,11 @@ def input_shares(inputs: Collection[str], card: Card | None, data: Dataset) -> p
     here = _with_derived((has / len(data)).to_dict())
     mix = card.case_mix if card else ()
     fitted = _with_derived({t.key.removeprefix(MEASURED): t.mean for t in mix if MEASURED in t.key})
+    labels = {one.name: one.label for one in (*VARIABLES.values(), *own)}
     rows = [
         (name, label, fitted.get(name, np.nan), here.get(name, 0.0))
         for name in inputs
-        for label in [VARIABLES[name].label if name in VARIABLES else name]
+        for label in [labels.get(name, name)]
     ]
     found = pd.DataFrame(rows, columns=["name", "label", "fitted", "here"])
     return found.sort_values(["here", "label"], ignore_index=True)

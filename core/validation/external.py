@@ -66,7 +66,7 @@ def validate(
             "predicts, or all that it reads."
         )
     progress(0.9, "Comparing the cohorts")
-    inputs = input_shares(analysis.inputs(model), card, new)
+    inputs = input_shares(analysis.inputs(model), card, new, analysis.own(model))
     missing = inputs[inputs.here == 0]
     details = Details(
         analysis.name,
@@ -78,7 +78,7 @@ def validate(
         inputs,
         tuple(missing.name),
     )
-    limits = [*_limits(claims, list(missing.label)), overlap]
+    limits = [*_limits(claims, list(missing.label)), *analysis.lacking_own(model, new), overlap]
     if training.simulated or data.simulated:
         limits.insert(0, "Simulated patients say nothing of real ones.")
     method = "The model was used as it is, with nothing fitted here. Intervals are by patient."

@@ -11,6 +11,7 @@ from ..analyses.registry import analysis_of
 from ..analyses.settings import BaseSettings
 from ..errors import AtlasError, MissingDataError
 from ..features.case_mix import roster_of
+from ..features.own import OwnFeature
 from ..progress import Progress, part_of, quiet
 from ..records import Dataset
 from ..stats.estimate import Estimate, estimate_text, mean_estimate
@@ -77,10 +78,12 @@ def cross_validated(
 ) -> Evaluation[Details]:
     """An analysis's `own` evaluation, with the curves and counts that a report needs."""
     inputs: set[str] = set()
+    study: set[OwnFeature] = set()
 
     def fit(train: Dataset) -> FittedModel:
         model = analysis.fit(train, settings)
         inputs.update(analysis.inputs(model))
+        study.update(analysis.own(model))
         return model
 
     try:
@@ -88,7 +91,7 @@ def cross_validated(
         note = "The flow diagram and curves come from a second run, of five folds by patient."
     except MissingDataError as error:
         claims, note = (), f"There are no curves, as a fold could not be fitted or tested. {error}"
-    mix, shares = case_mixes(None, data), input_shares(inputs, None, data)
+    mix, shares = case_mixes(None, data), input_shares(inputs, None, data, tuple(study))
     details = Details(analysis.name, settings, None, 0, claims, mix, shares, ())
     limits = (*own.limits, note, *[FAVOURED] * any(one.decisions is not None for one in claims))
     return Evaluation(

@@ -12,6 +12,7 @@ from components.states import empty, failed, lacks_data, newer_model, notice, re
 from components.url import COHORT, View
 from core.analyses.interface import Analysis
 from core.errors import AtlasError
+from core.features.own import on_offer
 from core.models import Task, Work, adopted_settings, lacking
 from server import data
 from server.jobs import adoption
@@ -137,13 +138,19 @@ class AnalysisPage(Page[LookT]):
         notices = [newer_model(self.id("newer"), self.form.ids)]
         if refusal:
             notices.append(notice(refusal))
-        if self.adoptable and (changes := differences(look.settings, look.adopted)):
+        if self.adoptable and (
+            changes := differences(look.settings, look.adopted, self._own(look))
+        ):
             may_adopt = offer and data.may("researcher")
             adopt = self._adopt.layout("Adopt for the cohort", primary=False) if may_adopt else None
             words = f"This view has its own settings. {'; '.join(changes)}."
             back = reopen_button("Use the cohort's", self.form.ids)
             notices.append(notice(words, adopt, back, id=self.id("own")))
         return notices
+
+    def _own(self, look: LookT) -> Choices:
+        own = data.workspace().cohorts.manifest(look.cohort).own
+        return {"own_features": on_offer(own), "own_variables": on_offer(own, facts=False)}
 
     def _settings(self, look: LookT, choices: Choices) -> html.Div:
         reach = "They hold for this view and its link."
@@ -156,7 +163,7 @@ class AnalysisPage(Page[LookT]):
             html.Span(reach, className="note"),
         ]
         parts = [
-            self.form.layout(self.form.typed(look.settings), choices),
+            self.form.layout(self.form.typed(look.settings), {**self._own(look), **choices}),
             html.P(id=self.id("problem"), className="problem", role="alert"),
             html.Div(apply, className="apply"),
             dcc.Store(self.id("revision")),

@@ -45,7 +45,7 @@ def basis(found: Comparison) -> list[str]:
         "intervals are 95%, from resampling patients.",
         *found.limits,
         f"The map is blind to treatments and to the groups. {found.training.summary}",
-        f"Its features: {feature_list(found.features)}.",
+        f"Its features: {feature_list(found.features, found.own)}.",
     ]
 
 

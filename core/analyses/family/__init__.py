@@ -33,6 +33,7 @@ ANALYSIS = Analysis(
     recalibrate=elsewhere.recalibrate,
     shareable=cells.shareable,
     notes=notes.prediction_notes,
+    own=lambda model: model.own,
     reads_samples=True,
 )
 lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate

@@ -22,7 +22,7 @@ from .profiles import ORGAN_COLUMNS, landmark_profiles, sample_profiles
 def inputs(model: Model) -> list[str]:
     names = model.space.scaler.names
     return (
-        variables_behind(name.partition(":")[0] for name in names)
+        variables_behind((name.partition(":")[0] for name in names), model.own)
         if model.of_stays
         else list(names)
     )
@@ -60,7 +60,7 @@ def _deaths(model: Model, data: Dataset, wanted: str) -> Claims:
         organs = profiles.labels.filter(ORGAN_COLUMNS).select_dtypes("number")
         rival = "SOFA" if organs.notna().any(axis=1).all() else "A constant"
     else:
-        profiles = landmark_profiles(data, names, hours=[REFERENCE_HOUR])
+        profiles = landmark_profiles(data, names, hours=[REFERENCE_HOUR], own=model.own)
         organs, rival = profiles.present[ORGAN_COLUMNS], "SOFA"
         key, name = f"death_{REFERENCE_HOUR}h", f"{name}, from hour {REFERENCE_HOUR}"
     parts = with_known_owners(model, profiles).in_parts()

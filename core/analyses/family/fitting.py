@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ...errors import MissingDataError
+from ...errors import AtlasError, MissingDataError
 from ...features.batches import stay_batches
-from ...features.summaries import feature_names
+from ...features.own import OwnFeatures, own_features, require_alike
+from ...features.summaries import feature_names, own_behind
 from ...progress import Progress, part_of, quiet
 from ...records import Cohort, Dataset, SampleTable
 from ...scores.hourly import as_known
@@ -50,6 +51,9 @@ def fit(data: Dataset, settings: Settings, progress: Progress) -> Model:
     progress(0, "Summarising each patient")
     profiles, horizon, others = learning_profiles(data, settings)
     model = fit_profiles(profiles, horizon, data, settings, part_of(progress, 0.1, 0.85))
+    for one in model.own:
+        if not any(own_behind(name, (one,)) for name in model.space.scaler.names):
+            raise MissingDataError(f"{one.label} varies in too few patients to be a feature.")
     progress(0.85, "Finding subphenotypes")
     peers = model.peers_at()
     reference = (profiles.rows.hour == peers.hour) & profiles.rows.id.isin(peers.members.id)
@@ -91,7 +95,7 @@ def add_patients(model: Model, data: Dataset, progress: Progress = quiet) -> Mod
         (p.members.assign(hour=p.hour), p.latent, p.values, p.labels) for p in model.database
     ]
     owners: dict[str, str] = {}
-    for profiles in _batches(data, model.space.scaler.names, progress):
+    for profiles in _batches(data, model, progress):
         profiles = with_known_owners(model, _with_outcomes(profiles, model.horizon))
         owners |= _owners(profiles)
         if len(profiles):
@@ -121,7 +125,8 @@ def learning_profiles(data: Dataset, settings: Settings) -> tuple[Profiles, Hori
             data if learnt.all() else data.select(stays.stay_id[learnt]),
             stays.stay_id[~learnt],
         )
-        profiles = landmark_profiles(cohort, feature_names(as_known(cohort)))
+        own = _own(data, settings)
+        profiles = landmark_profiles(cohort, feature_names(as_known(cohort), own), own=own)
     profiles = _with_outcomes(profiles, horizon)
     if profiles.rows.patient_id.nunique() < FEWEST_PATIENTS:
         raise MissingDataError(f"Families need {FEWEST_PATIENTS} patients whose outcome is known.")
@@ -138,7 +143,8 @@ def fit_profiles(
     space = fit_space(some, horizon.outcomes(some.labels), kind, settings, progress)
     database = _database(space, [_entries(space, horizon, profiles, settings.seed)], settings)
     training = training_on(profiles, kind, horizon, data.simulated)
-    return Model(settings, training, horizon, space, database, _owners(profiles))
+    own = _own(data, settings)
+    return Model(settings, training, horizon, space, database, _owners(profiles), own=own)
 
 
 def training_on(profiles: Profiles, kind: Kind, horizon: Horizon, simulated: bool) -> Training:
@@ -154,14 +160,24 @@ def _with_outcomes(profiles: Profiles, horizon: Horizon) -> Profiles:
     return profiles if not horizon.name or watched.all() else profiles.take(watched.to_numpy())
 
 
-def _batches(data: Dataset, names: Sequence[str], progress: Progress) -> Iterator[Profiles]:
+def _own(data: Dataset, settings: Settings) -> OwnFeatures:
+    if isinstance(data, Cohort):
+        return own_features(data, settings.own_features)
+    if settings.own_features:
+        raise AtlasError("Every measurement of a table of samples is a feature already.")
+    return ()
+
+
+def _batches(data: Dataset, model: Model, progress: Progress) -> Iterator[Profiles]:
+    names = model.space.scaler.names
     if isinstance(data, SampleTable):
         yield sample_profiles(data, names)
         return
+    require_alike(model.own, data)
     done = 0
     for batch in stay_batches(data):
         progress(done / len(data), "Adding patients to the database")
-        yield landmark_profiles(batch, names)
+        yield landmark_profiles(batch, names, own=model.own)
         done += len(batch)
 
 

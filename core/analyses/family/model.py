@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...errors import AtlasError
+from ...features.own import OwnFeatures
 from ...features.summaries import feature_label
 from ..interface import Training
 from .database import Peers
@@ -44,6 +45,7 @@ class Model:
     subphenotypes: Subphenotypes | None = None
     doubt: str = ""
     """Why its mortality must not be headlined, if there is a reason."""
+    own: OwnFeatures = ()
 
     def __post_init__(self) -> None:
         if not self.database or (np.diff(self.hours) <= 0).any():
@@ -73,7 +75,7 @@ class Model:
 
     def feature_title(self, name: str) -> str:
         """A feature's name for people. A sample's measurement keeps the name it came with."""
-        return feature_label(name) if self.of_stays else name
+        return feature_label(name, self.own) if self.of_stays else name
 
     def variables(self) -> dict[str, str]:
         """The title of everything whose spread a family can show, by key.

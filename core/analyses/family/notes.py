@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...concepts.variables import VARIABLES
+from ...features.summaries import own_behind
 from ...records import Dataset, SampleTable
 from ...scores.sofa import ORGANS
 from .matching import matched
@@ -39,7 +40,7 @@ def prediction_notes(model: Model, data: Dataset) -> list[str]:
         }
     else:
         unused = data.variables - {name.partition(":")[0] for name in names}
-        held = [one for name, one in VARIABLES.items() if name in unused]
+        held = [one for name, one in {**VARIABLES, **data.own.variables}.items() if name in unused]
         groups, unknown = {}, pd.Index([one.label for one in held if one.kind == "measurement"])
     groups["measurements are unknown to the model, and not used"] = unknown
     return notes + [
@@ -74,6 +75,9 @@ def row_notes(
         if "vasopressor:now" not in space.scaler.names:
             treated = profiles.present.sofa_cardiovascular.to_numpy() >= 2
             flags["The model has learnt nothing of vasopressors."] = treated
+        for name in space.scaler.names:
+            if name.endswith(":now") and (one := own_behind(name, model.own)):
+                flags[f"{one.label} is not known."] = profiles.features[name].isna().to_numpy()
         flags[f"The database stops at hour {model.hours[-1]}."] = hours > 1.5 * model.hours[-1] + 1
     else:
         unusual = space.scaler.share_out_of_range(profiles.features) > _OFTEN_OUT_OF_RANGE

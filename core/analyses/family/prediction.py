@@ -38,7 +38,9 @@ def profiles_of(model: Model, data: Dataset, last_only: bool) -> Iterator[Profil
         return
     for hourly in map(as_known, stay_batches(data)):
         rows = hourly.last_rows if last_only else np.arange(len(hourly))
-        yield from with_known_owners(model, stay_profiles(hourly, rows, names)).in_parts()
+        yield from with_known_owners(
+            model, stay_profiles(hourly, rows, names, model.own)
+        ).in_parts()
 
 
 def family_rows(model: Model, profiles: Profiles, latent: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...features.batches import stay_batches
+from ...features.own import OwnFeatures
 from ...features.summaries import stay_features
 from ...records import HINDSIGHT_COLUMNS, Cohort, SampleTable
 from ...scores.critical import critical_count, on_life_support
@@ -71,7 +72,9 @@ def sample_profiles(table: SampleTable, names: Sequence[str] | None = None) -> P
     return Profiles(rows, values.reset_index(drop=True).astype(float), rows[[]], labels)
 
 
-def stay_profiles(hourly: Hourly, rows: np.ndarray, names: Sequence[str]) -> Profiles:
+def stay_profiles(
+    hourly: Hourly, rows: np.ndarray, names: Sequence[str], own: OwnFeatures
+) -> Profiles:
     stays, stay = hourly.cohort.stays, hourly.stay[rows]
     who = {
         "id": stays.stay_id.array.take(stay),
@@ -83,17 +86,22 @@ def stay_profiles(hourly: Hourly, rows: np.ndarray, names: Sequence[str]) -> Pro
     present = {column: sofa(hourly)[column].to_numpy()[rows] for column in ORGAN_COLUMNS}
     present["sepsis"] = sepsis_flags(hourly).sepsis3.to_numpy(float)[rows]
     frame = pd.DataFrame(who)
-    return Profiles(frame, stay_features(hourly, rows, names), pd.DataFrame(present), frame[[]])
+    return Profiles(
+        frame, stay_features(hourly, rows, names, own), pd.DataFrame(present), frame[[]]
+    )
 
 
 def landmark_profiles(
-    cohort: Cohort, names: Sequence[str], hours: Sequence[int] | np.ndarray = LANDMARKS
+    cohort: Cohort,
+    names: Sequence[str],
+    hours: Sequence[int] | np.ndarray = LANDMARKS,
+    own: OwnFeatures = (),
 ) -> Profiles:
     """Each stay at each of those landmarks at which it was in the unit, with what followed."""
     parts = []
     for hourly in map(as_known, stay_batches(cohort)):
         rows, landmark = _landmark_rows(hourly, np.asarray(hours))
-        known = stay_profiles(hourly, rows, names)
+        known = stay_profiles(hourly, rows, names, own)
         labels = _what_followed(hourly, rows)
         parts.append(
             Profiles(known.rows.assign(hour=landmark), known.features, known.present, labels)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...errors import AtlasError
-from ..settings import BaseSettings, setting
+from ..settings import HINDSIGHT, BaseSettings, own_setting, setting
 
 HORIZON_WORDS = {"30d": "by day 30", "hospital": "in hospital", "icu": "in the ICU"}
 _HORIZONS = {"auto": "The longest that is known"} | {
@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     )
     panel_size: int = setting(10, "Measurements in a panel", low=1, high=50)
     subphenotypes: int = setting(5, "Subphenotypes", low=2, high=8)
+    own_features: tuple[str, ...] = own_setting("The study's own features", HINDSIGHT)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -35,6 +35,7 @@ ANALYSIS: Analysis[Settings, Model, Details] = Analysis(
     claims=evaluation.claims,
     recalibrate=fitting.recalibrate,
     notes=notes,
+    own=lambda model: model.own,
 )
 lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate
 

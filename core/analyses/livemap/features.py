@@ -10,6 +10,7 @@ import numpy as np
 
 from ...errors import AtlasError
 from ...features.catalogue import FEATURES, MEASUREMENTS, OTHER, Feature, yes_or_no
+from ...features.own import OwnFeatures, named
 from ...scores.hourly import Hourly
 from ...scores.treatment import least_norepinephrine_equivalent
 from .pathogens import FLAGS, pathogen_flag
@@ -42,7 +43,7 @@ _DAILY_EXTREMES = (
 )
 
 
-def feature(name: str) -> Feature:
+def feature(name: str, own: OwnFeatures = ()) -> Feature:
     """Look up a feature of the map.
 
     Parameters
@@ -50,49 +51,58 @@ def feature(name: str) -> Feature:
     name
         One of the catalogue (`lactate`), a 24 h extreme (`lowest_map`), or a flag and an organism
         (`present:escherichia coli`).
+    own
+        A study's own features, among which it may also be.
 
     Returns
     -------
     Its label, unit, organ and hourly values. Any other name raises `AtlasError`.
     """
+    if found := named(own, name):
+        return found.feature
     if name in MAP_FEATURES:
         return MAP_FEATURES[name]
-    flag, _, organism = name.partition(":")
-    if flag not in FLAGS or not organism:
+    if not is_built_in(name):
         raise AtlasError(f"The live map has no feature named {name!r}.")
+    flag, _, organism = name.partition(":")
     values = partial(pathogen_flag, flag=flag, organism=organism)
     return yes_or_no(name, f"{organism.capitalize()} {FLAGS[flag]}", OTHER, values)
 
 
-def kind(name: str) -> str:
+def is_built_in(name: str) -> bool:
+    flag, _, organism = name.partition(":")
+    return name in MAP_FEATURES or (flag in FLAGS and bool(organism))
+
+
+def kind(one: Feature) -> str:
     """One of `KINDS`."""
-    if name not in MAP_FEATURES:
-        return "pathogen"
-    return "discrete" if MAP_FEATURES[name].discrete else "continuous"
+    return "pathogen" if ":" in one.name else "discrete" if one.discrete else "continuous"
 
 
-def feature_values(hourly: Hourly, names: Sequence[str], rows: np.ndarray | slice) -> np.ndarray:
+def feature_values(
+    hourly: Hourly, features: Sequence[Feature], rows: np.ndarray | slice
+) -> np.ndarray:
     """A row for each of `rows` and a column a feature, in recorded units; NaN when not measured."""
-    return np.array([feature(name).values(hourly)[rows] for name in names], float).T
+    return np.array([one.values(hourly)[rows] for one in features], float).T
 
 
-def log_skewed(values: np.ndarray, names: Sequence[str]) -> np.ndarray:
+def log_skewed(values: np.ndarray, features: Sequence[Feature]) -> np.ndarray:
     """The same table, with its skewed columns as logarithms."""
     result = values.copy(order="K")
-    for column, name in enumerate(names):
-        if (shift := feature(name).log_shift) is not None:
+    for column, one in enumerate(features):
+        if (shift := one.log_shift) is not None:
             result[:, column] = np.log(np.maximum(values[:, column], 0) + shift)
     return result
 
 
-def usual_ranges(names: Sequence[str]) -> np.ndarray:
+def usual_ranges(features: Sequence[Feature]) -> np.ndarray:
     """A row of low ends and a row of high ends, in recorded units; NaN where there is none."""
-    return np.array([feature(name).usual for name in names], float).T
+    return np.array([one.usual for one in features], float).T
 
 
-def system_membership(names: Sequence[str]) -> np.ndarray:
+def system_membership(features: Sequence[Feature]) -> np.ndarray:
     """A row a feature, with 1 in its system's column."""
-    return np.eye(len(SYSTEMS))[[SYSTEMS.index(feature(name).organ) for name in names]]
+    return np.eye(len(SYSTEMS))[[SYSTEMS.index(one.organ) for one in features]]
 
 
 def _extreme(base: Feature, end: str) -> Feature:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +11,8 @@ import pandas as pd
 
 from ...errors import MissingDataError
 from ...features.case_mix import FEWEST_PATIENTS
-from ...features.catalogue import GCS_PARTS
+from ...features.catalogue import GCS_PARTS, Feature
+from ...features.own import OwnFeature, own_features
 from ...progress import Progress, quiet
 from ...records import Cohort
 from ...scores.hourly import as_known
@@ -19,7 +20,7 @@ from ...scores.sofa import sofa
 from ...stats.splits import each_fold, patient_folds
 from ..interface import Training
 from .encoding import TargetEncoding
-from .features import feature, feature_values, kind, log_skewed, usual_ranges
+from .features import feature, feature_values, is_built_in, kind, log_skewed, usual_ranges
 from .geometry import Geometry, patient_weights
 from .model import Model, as_states, enough_measured
 from .prediction import states as states_of
@@ -37,6 +38,8 @@ A yes or no is always at one extreme, so it needs the higher floor.
 _SPREAD_ROWS = 50_000
 _EDGE_ROWS = 6000
 _PAIRS = 2000
+_LEAST_CORRELATION = 0.2
+"""Of ranks. It must also be three standard errors from none."""
 _SOFA_SOURCES = {"pao2", "platelets", "bilirubin", "map", "gcs", "gcs_motor", "creatinine", "urine"}
 
 
@@ -63,6 +66,8 @@ def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
     """Choose the reference, fit its geometry, and draw the zone. Death plays no part."""
     progress(0, "Finding the reference")
     cohort = sample_patients(data, MOST_PATIENTS, settings.seed)
+    own = own_features(cohort, settings.own_features)
+    asked = [*map(feature, settings.features), *(one.feature for one in own)]
     hourly = as_known(cohort)
     patient = patient_numbers(cohort)[hourly.stay]
     rows, rule = choose_reference(hourly, patient, settings)
@@ -71,16 +76,16 @@ def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
     random = np.random.default_rng(settings.seed)
     total = sofa(hourly).sofa.to_numpy()
     anywhere = np.sort(random.permutation(np.flatnonzero(np.isfinite(total)))[:_SPREAD_ROWS])
-    everyone = feature_values(hourly, settings.features, anywhere)
-    recorded = feature_values(hourly, settings.features, rows)
+    everyone = feature_values(hourly, asked, anywhere)
+    recorded = feature_values(hourly, asked, rows)
     encodings = {
-        name: TargetEncoding.of_common_levels(
-            everyone[:, column], total[anywhere], patient[anywhere], falling=name in GCS_PARTS
+        one.name: TargetEncoding.of_common_levels(
+            everyone[:, column], total[anywhere], patient[anywhere], falling=one.name in GCS_PARTS
         )
-        for column, name in enumerate(settings.features)
-        if feature(name).discrete
+        for column, one in enumerate(asked)
+        if one.discrete
     }
-    spread = pd.DataFrame(as_states(everyone, settings.features, encodings)).std().to_numpy()
+    spread = pd.DataFrame(as_states(everyone, asked, encodings)).std().to_numpy()
     patients = patient[rows]
     seen_in = pd.DataFrame(np.isfinite(recorded)).groupby(patients).any().sum().to_numpy()
     usable, borrowed = (spread > 1e-9) & (seen_in >= FEWEST_PATIENTS), []
@@ -91,10 +96,11 @@ def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
             recorded = np.r_[recorded, only_this]
             patients = np.r_[patients, patient[anywhere[lent]]]
             usable[column] = True
-            borrowed.append(feature(settings.features[column]).label)
+            borrowed.append(asked[column].label)
     if borrowed:
         rule += f" Too few have {', '.join(borrowed)}, so the least ill who do stand in."
-    names = tuple(name for name, kept in zip(settings.features, usable, strict=True) if kept)
+    used = [one for one, kept in zip(asked, usable, strict=True) if kept]
+    names = tuple(one.name for one in used)
     if len(names) < 2:
         raise MissingDataError(
             f"The live map needs two features that vary and were measured in {FEWEST_PATIENTS} "
@@ -102,30 +108,36 @@ def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
         )
 
     progress(0.8, "Drawing the reference zone")
-    states = as_states(recorded[:, usable], names, encodings)
+    states = as_states(recorded[:, usable], used, encodings)
     # An encoded level is the SOFA seen with it, so there higher is always worse.
-    harmful = np.array([1 if name in encodings else feature(name).harmful for name in names])
+    sides = {one.name: 1 if one.name in encodings else one.harmful for one in used}
+    for mine, values in zip(own, everyone.T[len(settings.features) :], strict=True):
+        if sides.get(mine.name) == 0:
+            sides[mine.name] = _harmful_side(values, total[anywhere], patient[anywhere])
+            rule += _side_words(mine, sides[mine.name])
+    harmful = np.array(list(sides.values()))
     fit_geometry = partial(
         Geometry.fit,
-        least_spread=spread[usable] * [SPREAD_FLOORS[kind(name)] for name in names],
+        least_spread=spread[usable] * [SPREAD_FLOORS[kind(one)] for one in used],
         harmful=harmful,
         shrinkage=settings.shrinkage,
-        usual=np.where(harmful == 0, log_skewed(usual_ranges(names), names), np.nan),
+        usual=np.where(harmful == 0, log_skewed(usual_ranges(used), used), np.nan),
     )
     geometry = fit_geometry(states, patients)
     unit = _mean_pairwise_length(geometry, states[: len(rows)], patients[: len(rows)], random)
     some = np.sort(random.permutation(len(states))[:_EDGE_ROWS])
-    edge = _held_out_edge(fit_geometry, states[some], patients[some], names, settings.seed)
+    edge = _held_out_edge(fit_geometry, states[some], patients[some], used, settings.seed)
     return Model(
         settings=settings,
         training=Training.on(cohort, rule),
         features=names,
-        left_out=tuple(name for name in settings.features if name not in names),
+        left_out=tuple(one.name for one in asked if one.name not in names),
         encodings=encodings,
         geometry=geometry,
-        typical=_typical(recorded[:, usable], patients, names),
+        typical=_typical(recorded[:, usable], patients, used),
         unit=unit,
         healthy_edge=round(edge / unit, 6),
+        own=own,
     )
 
 
@@ -142,18 +154,35 @@ def reference_lengths(model: Model, cohort: Cohort) -> tuple[np.ndarray, np.ndar
     hourly = as_known(cohort)
     rows, _ = choose_reference(hourly, patient_numbers(cohort)[hourly.stay], model.settings)
     deviations = model.geometry.deviations(states_of(model, hourly, rows))
-    return hourly.stay[rows], _lengths(model.geometry, deviations, model.features)
+    return hourly.stay[rows], _lengths(model.geometry, deviations, model.described)
 
 
-def _typical(recorded: np.ndarray, patients: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+def _harmful_side(values: np.ndarray, total: np.ndarray, patients: np.ndarray) -> int:
+    """Nobody has said which end of a study's own feature is ill, so the patients' SOFA does."""
+    means = (
+        pd.DataFrame({"value": values, "sofa": total}, patients).dropna().groupby(level=0).mean()
+    )
+    together = means.corr("spearman").iloc[0, 1:].item()
+    clear = abs(together) >= max(_LEAST_CORRELATION, 3 / np.sqrt(len(means)))
+    return int(np.sign(together)) if clear else 0
+
+
+def _side_words(one: OwnFeature, side: int) -> str:
+    when = ("both ways, as it does not clearly follow", "when high, as it rises with")
+    return f" {one.label} counts {(*when, 'when low, as it falls with')[side]} SOFA."
+
+
+def _typical(recorded: np.ndarray, patients: np.ndarray, features: Sequence[Feature]) -> np.ndarray:
     """The mean of the ten middle patients, since a median is one patient's own value."""
     found = []
-    for name, column in zip(
-        names, pd.DataFrame(recorded).groupby(patients).median().T.to_numpy(), strict=True
+    for one, column in zip(
+        features, pd.DataFrame(recorded).groupby(patients).median().T.to_numpy(), strict=True
     ):
         known = np.sort(column[np.isfinite(column)])
         middle = known[(len(known) - FEWEST_PATIENTS) // 2 :][:FEWEST_PATIENTS].mean()
-        found.append(middle.round() if feature(name).discrete else middle)
+        if one.levels and not is_built_in(one.name):  # a study's own words have no order
+            middle = np.bincount(known.astype(int)).argmax() * 1.0
+        found.append(np.round(middle) if one.discrete else middle)
     return np.array(found)
 
 
@@ -176,7 +205,7 @@ def _held_out_edge(
     fit_geometry: Callable[[np.ndarray, np.ndarray], Geometry],
     states: np.ndarray,
     patients: np.ndarray,
-    names: tuple[str, ...],
+    features: Sequence[Feature],
     seed: int,
 ) -> float:
     """Patients look closer to a reference that they are part of, so each fold is left out of it."""
@@ -185,12 +214,12 @@ def _held_out_edge(
         geometry = fit_geometry(states[fold.train], patients[fold.train])
         deviations = geometry.deviations(states[fold.test])
         deviations[:, np.isnan(states[fold.train]).all(axis=0)] = np.nan
-        length[fold.test] = _lengths(geometry, deviations, names)
+        length[fold.test] = _lengths(geometry, deviations, features)
     return _edge(length, patients)
 
 
-def _lengths(geometry: Geometry, deviations: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
-    return np.where(enough_measured(deviations, names), geometry.length(deviations), np.nan)
+def _lengths(geometry: Geometry, deviations: np.ndarray, features: Sequence[Feature]) -> np.ndarray:
+    return np.where(enough_measured(deviations, features), geometry.length(deviations), np.nan)
 
 
 def _edge(length: np.ndarray, patients: np.ndarray) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...concepts.bands import meets
 from ...scores.hourly import Hourly
-from .features import SYSTEMS, feature, feature_values, system_membership, usual_ranges
+from .features import SYSTEMS, feature_values, system_membership, usual_ranges
 from .model import Model
 from .threats import Threat
 
@@ -25,10 +25,10 @@ def headlines(
 
     It is the gravest threat, or else the largest unusual feature of the system that has most.
     """
-    unusual, membership = shares, system_membership(model.features)
+    unusual, membership = shares, system_membership(model.described)
     if model.settings.reference != "own":
-        low, high = usual_ranges(model.features)
-        values = feature_values(hourly, model.features, rows)
+        low, high = usual_ranges(model.described)
+        values = feature_values(hourly, model.described, rows)
         above = deviation > 0
         usual = (above & meets(values, "<=", high)) | (~above & meets(values, ">=", low))
         unusual = shares * (~usual & (shares >= _LEAST_SHARE))
@@ -51,6 +51,6 @@ def _driver_words(model: Model) -> list[str]:
     ends = ("down", "up") if model.settings.reference == "own" else ("low", "high")
     return [
         f"{one.label} {end}" if not (one.discrete or one.assumed) else one.label
-        for one in map(feature, model.features)
+        for one in model.described
         for end in ends
     ]

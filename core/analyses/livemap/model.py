@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...features.catalogue import Feature
 from ...features.inputs import variables_behind
+from ...features.own import OwnFeatures
 from ..interface import Training
 from .encoding import TargetEncoding
 from .features import feature, log_skewed
@@ -33,60 +35,63 @@ class Model:
     """The mean length between two reference patients, which is a distance of 1."""
     healthy_edge: float
     """90% of the states of held-out reference patients lie within it."""
+    own: OwnFeatures = ()
+    """Describes those of `features` and `left_out` that are the study's own."""
 
     def __post_init__(self) -> None:
-        if (
-            not len(needs_measuring(self.features))
-            == len(self.typical)
-            == len(self.geometry.centre)
-        ):
+        if not len(self.described) == len(self.typical) == len(self.geometry.centre):
             raise ValueError("the geometry is of other features")
         if not (0 < self.unit < np.inf and 0 <= self.healthy_edge < np.inf):
             raise ValueError("the map has no scale")
 
     @property
+    def described(self) -> list[Feature]:
+        """Each of `features`, with its label, unit and values."""
+        return [feature(name, self.own) for name in self.features]
+
+    @property
     def fewest_measured(self) -> int:
         """How many features a distance needs."""
-        return _fewest_measured(self.features)
+        return _fewest_measured(self.described)
 
 
 def inputs(model: Model) -> list[str]:
-    return variables_behind(feature(name).variable or name for name in model.features)
+    return variables_behind((one.variable or one.name for one in model.described), model.own)
 
 
 def as_states(
-    values: np.ndarray, names: Sequence[str], encodings: Mapping[str, TargetEncoding]
+    values: np.ndarray, features: Sequence[Feature], encodings: Mapping[str, TargetEncoding]
 ) -> np.ndarray:
     """Recorded values as the geometry takes them: skewed ones logged, discrete ones encoded."""
-    states = log_skewed(values, names)
-    for column, name in enumerate(names):
-        if name in encodings:
-            states[:, column] = encodings[name](values[:, column])
+    states = log_skewed(values, features)
+    for column, one in enumerate(features):
+        if one.name in encodings:
+            states[:, column] = encodings[one.name](values[:, column])
     return states
 
 
-def _fewest_measured(names: Sequence[str]) -> int:
+def _fewest_measured(features: Sequence[Feature]) -> int:
     """A distance needs a quarter of the features that someone has to measure, and at least 3."""
-    count = int(needs_measuring(names).sum())
+    count = int(needs_measuring(features).sum())
     return min(count, max(3, -(-count // 4)))
 
 
-def enough_measured(deviations: np.ndarray, names: Sequence[str]) -> np.ndarray:
+def enough_measured(deviations: np.ndarray, features: Sequence[Feature]) -> np.ndarray:
     measured = np.isfinite(deviations)
-    enough = measured[:, needs_measuring(names)].sum(axis=1) >= _fewest_measured(names)
+    enough = measured[:, needs_measuring(features)].sum(axis=1) >= _fewest_measured(features)
     return enough & measured.any(axis=1)
 
 
-def coverage(deviations: np.ndarray, names: Sequence[str]) -> np.ndarray:
+def coverage(deviations: np.ndarray, features: Sequence[Feature]) -> np.ndarray:
     """The features measured, as a share of the fewest that give a distance; at most 1.
 
     The distance is a mean, and one over a lone wild value would dwarf the sickest patient's.
     """
-    measured, needed = np.isfinite(deviations), needs_measuring(names)
-    lacking = np.maximum(_fewest_measured(names) - measured[:, needed].sum(axis=1), 0)
+    measured, needed = np.isfinite(deviations), needs_measuring(features)
+    lacking = np.maximum(_fewest_measured(features) - measured[:, needed].sum(axis=1), 0)
     count = measured.sum(axis=1)
     return count / np.maximum(count + lacking, 1)
 
 
-def needs_measuring(names: Sequence[str]) -> np.ndarray:
-    return np.array([not feature(name).assumed for name in names])
+def needs_measuring(features: Sequence[Feature]) -> np.ndarray:
+    return np.array([not one.assumed for one in features])

@@ -10,7 +10,7 @@ from ...records import Cohort
 from ...scores.critical import DEFAULT_LIMITS, Limits, critical_count, endangered
 from ...scores.hourly import Hourly, as_known
 from ...scores.treatment import on_vasopressor
-from .features import SECTOR, SYSTEMS, feature, feature_values, system_membership
+from .features import SECTOR, SYSTEMS, feature_values, system_membership
 from .headline import headlines
 from .model import Model, as_states, coverage, enough_measured, needs_measuring
 from .threats import lifted, threats
@@ -47,19 +47,22 @@ def place(
     rows = hourly.last_rows if last_only else slice(None)
     deviation = deviations(model, hourly, rows)
     measured, terms = np.isfinite(deviation), model.geometry.terms(deviation)
-    length = np.sqrt(terms.sum(axis=1) * coverage(deviation, model.features)) / model.unit
+    length = np.sqrt(terms.sum(axis=1) * coverage(deviation, model.described)) / model.unit
     length = length.round(_DIGITS)
     critical = critical_count(hourly, limits)[rows]
-    in_danger, enough = endangered(hourly, limits)[rows], enough_measured(deviation, model.features)
+    in_danger, enough = (
+        endangered(hourly, limits)[rows],
+        enough_measured(deviation, model.described),
+    )
     placed, mahalanobis = enough | in_danger, np.where(enough, length, np.nan)
     steps = critical + on_vasopressor(hourly)[rows]
     distance = np.where(placed, lifted(length, model.healthy_edge, in_danger, steps), np.nan)
-    shares, membership = _shares(terms), system_membership(model.features)
+    shares, membership = _shares(terms), system_membership(model.described)
     organ_shares = (shares @ membership).round(_DIGITS)
     found = threats(hourly, limits)
     words, driver, leading = headlines(model, hourly, rows, found, deviation, shares)
     threatened = np.any([threat.present[rows] for threat in found], axis=0)
-    shown, counted = measured & placed[:, None], needs_measuring(model.features)
+    shown, counted = measured & placed[:, None], needs_measuring(model.described)
     lists, listed, count = as_lists(unused(model, hourly, found), rows, len(distance))
     columns = {
         "stay_id": hourly.cohort.stays.stay_id.array.take(hourly.stay[rows]),
@@ -108,7 +111,8 @@ def deviations(model: Model, hourly: Hourly, rows: np.ndarray | slice) -> np.nda
 
 
 def states(model: Model, hourly: Hourly, rows: np.ndarray | slice) -> np.ndarray:
-    return as_states(feature_values(hourly, model.features, rows), model.features, model.encodings)
+    features = model.described
+    return as_states(feature_values(hourly, features, rows), features, model.encodings)
 
 
 def own_baseline(values: np.ndarray, hourly: Hourly, hour: int) -> np.ndarray:
@@ -137,14 +141,14 @@ def explain(model: Model, stay: Cohort, hour: int) -> pd.DataFrame:
     hourly = as_known(stay)
     row = np.clip([hour], 0, len(hourly) - 1)
     deviation = deviations(model, hourly, row)
-    values = feature_values(hourly, model.features, slice(None))
+    values = feature_values(hourly, model.described, slice(None))
     own = model.settings.reference == "own"
     baseline = own_baseline(values, hourly, model.settings.baseline_hour)
     share = _shares(model.geometry.terms(deviation))[0]
     table = {
         "feature": model.features,
-        "label": [feature(name).label for name in model.features],
-        "system": [feature(name).organ for name in model.features],
+        "label": [one.label for one in model.described],
+        "system": [one.organ for one in model.described],
         "value": values[row[0]],
         "reference": baseline[row[0]] if own else model.typical,
         "deviation": deviation[0],

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ...errors import AtlasError
-from ..settings import BaseSettings, setting
-from .features import DEFAULT_FEATURES, feature
+from ..settings import HINDSIGHT, BaseSettings, own_setting, setting
+from .features import DEFAULT_FEATURES, is_built_in
 
 _REFERENCES = {"sofa_1": "SOFA 1", "subpopulation": "Subpopulation", "own": "Own earlier state"}
 _SEXES = {"any": "Any", "female": "Female", "male": "Male"}
@@ -36,12 +36,16 @@ class Settings(BaseSettings):
     drug_targets: tuple[tuple[str, float, float], ...] = setting(
         (), "Drug targets", low=0, unit="mg/L", hint="A drug, its lowest and highest total level."
     )
+    own_features: tuple[str, ...] = own_setting("The study's own features", HINDSIGHT)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        names = tuple(dict.fromkeys(feature(name).name for name in self.features))
-        object.__setattr__(self, "features", names)
-        if len(names) < 2:
+        # A search's set may hold the study's own, which only the cohort can vouch for.
+        names = dict.fromkeys(self.features)
+        own = [*self.own_features, *(name for name in names if not is_built_in(name))]
+        object.__setattr__(self, "own_features", tuple(dict.fromkeys(own)))
+        object.__setattr__(self, "features", tuple(name for name in names if name not in own))
+        if len(self.all_features) < 2:
             raise AtlasError("The live map needs at least two features.")
         if self.youngest > self.oldest:
             raise AtlasError("The youngest age cannot be above the oldest.")
@@ -49,6 +53,10 @@ class Settings(BaseSettings):
             raise AtlasError("The free fraction of piperacillin must be above 0.")
         if any(low >= high for _, low, high in self.drug_targets):
             raise AtlasError("A drug's lowest level must be below its highest.")
+
+    @property
+    def all_features(self) -> tuple[str, ...]:
+        return *self.features, *self.own_features
 
     def drug_target(self, drug: str) -> tuple[float, float] | None:
         """The lowest and highest total level that a user has set for it."""

@@ -17,7 +17,7 @@ from .threats import Threat
 def unused(model: Model, hourly: Hourly, threats: Sequence[Threat] = ()) -> dict[str, np.ndarray]:
     """By label, the rows that hold it: a feature left out, or a threat that is no feature."""
     found: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(hourly), bool))
-    for one in map(feature, model.left_out):
+    for one in (feature(name, model.own) for name in model.left_out):
         values = one.values(hourly)
         found[one.label] |= values > 0 if one.assumed else np.isfinite(values)
     if "vasopressor" in (*model.features, *model.left_out):

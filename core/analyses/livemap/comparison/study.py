@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ....features.batches import stay_batches
+from ....features.own import OwnFeatures
 from ....outcomes import counted_deaths
 from ....progress import Progress, quiet
 from ....records import Cohort
@@ -37,6 +38,7 @@ class Comparison:
     sizes: tuple[int, int]
     training: Training
     features: tuple[str, ...]
+    own: OwnFeatures
     healthy_edge: float
     outcome: Outcome
     by_day: pd.DataFrame
@@ -54,7 +56,7 @@ class Comparison:
 def map_settings(settings: Settings) -> Settings:
     """The map for a comparison: one shared reference, and nothing that a treatment sets."""
     features = tuple(name for name in settings.features if not feature(name).treatment)
-    if len(features) < 2:
+    if len(features) + len(settings.own_features) < 2:
         return map_settings(replace(settings, features=DEFAULT_FEATURES))
     reference = "sofa_1" if settings.reference == "own" else settings.reference
     return replace(settings, features=features, reference=reference)
@@ -107,6 +109,7 @@ def compare(
         sizes=(int((group == 0).sum()), int((group == 1).sum())),
         training=model.training,
         features=model.features,
+        own=model.own,
         healthy_edge=model.healthy_edge,
         outcome=found,
         by_day=by_day(follow_up, group, weights),

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ....errors import AtlasError
+from ....features.own import OwnFeatures, on_offer, own_features
 from ....features.scaling import Scaler
 from ....records import Cohort
 from ....scores.hourly import as_known
@@ -31,12 +33,18 @@ class Candidates:
     values: np.ndarray
     sofa: np.ndarray
     patients: np.ndarray
+    own: OwnFeatures = ()
 
     def allowed_by(self, settings: SearchSettings) -> Candidates:
-        """Without supports and vasopressors, if the settings leave treatments out."""
-        if settings.treatments:
-            return self
-        kept = [at for at, name in enumerate(self.names) if not feature(name).treatment]
+        """Without treatments, if the settings say so, and without facts that they do not name."""
+        facts = [one.name for one in self.own if one.kind != "variable"]
+        if unknown := [name for name in settings.own_facts if name not in facts]:
+            there = ", ".join(facts) or "none"
+            raise AtlasError(f"The cohort has no fact named {unknown[0]!r}. It has: {there}.")
+        barred = set(facts) - set(settings.own_facts)
+        if not settings.treatments:
+            barred |= {name for name in self.names if feature(name, self.own).treatment}
+        kept = [at for at, name in enumerate(self.names) if name not in barred]
         names, kinds = (tuple(each[at] for at in kept) for each in (self.names, self.kinds))
         return replace(self, names=names, kinds=kinds, values=self.values[:, kept])
 
@@ -84,15 +92,18 @@ def patient_days(data: Cohort, seed: int = 0) -> Candidates:
     rows = np.flatnonzero(wanted & np.isfinite(total) & ~comfort_care(hourly))
     names = list(MAP_FEATURES)
     names += [f"{flag}:{organism}" for organism in organisms(cohort) for flag in FLAGS]
-    values = log_skewed(feature_values(hourly, names, rows), names)
+    own = own_features(cohort, (name for name in on_offer(cohort.own) if name not in names))
+    features = [*map(feature, names), *(one.feature for one in own)]
+    values = log_skewed(feature_values(hourly, features, rows), features)
     highest = np.fmax.reduce(values, initial=-np.inf)
     varies = highest > np.fmin.reduce(values, initial=np.inf)
     usable = varies & (np.isfinite(values).sum(axis=0) >= LEAST_MEASURED * len(rows))
-    kept = tuple(names[column] for column in np.flatnonzero(usable))
+    kept = [features[column] for column in np.flatnonzero(usable)]
     return Candidates(
-        names=kept,
+        names=tuple(one.name for one in kept),
         kinds=tuple(map(kind, kept)),
         values=values[:, usable],
         sofa=total[rows],
         patients=patient_numbers(cohort)[hourly.stay[rows]],
+        own=own,
     )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ....errors import MissingDataError
+from ....features.own import OwnFeatures
 from ....parallel import in_order
 from ....progress import Progress, part_of, quiet
 from ....stats.estimate import Estimate, mean_estimate
@@ -37,6 +38,7 @@ class SearchResult:
     `linear` on the chosen features, by `forest_all` on every one, and by the `median` SOFA."""
     days: int
     patients: dict[str, int]
+    own: OwnFeatures = ()
 
 
 def search_features(
@@ -103,6 +105,7 @@ def search_features(
         errors=_held_out_errors(problem, np.flatnonzero(chosen)),
         days=len(candidates.sofa),
         patients={name: len(np.unique(candidates.patients[rows])) for name, rows in sets.items()},
+        own=candidates.own,
     )
 
 

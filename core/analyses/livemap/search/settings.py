@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ....errors import AtlasError
-from ...settings import BaseSettings, setting
+from ...settings import HINDSIGHT, BaseSettings, own_setting, setting
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class SearchSettings(BaseSettings):
     threshold: float = setting(
         0.1, "Threshold", low=0, high=1, hint="Keep what more than this share of repeats picked."
     )
+    own_facts: tuple[str, ...] = own_setting("The study's own facts as candidates", HINDSIGHT)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -156,7 +156,6 @@ def test_pathogen_flags_rise_when_the_result_arrives(one_stay):
 @pytest.mark.parametrize(
     "wrong",
     [
-        {"features": ("map", "charm")},
         {"features": ("map", "map")},
         {"drug_targets": (("vancomycin", 20, 15),)},
     ],
