@@ -40,7 +40,7 @@ def profile_figure(clustering: Clustering, overview: SetOverview, si: bool) -> F
         name, medians, shares = names[at], overview.medians[:, at], present[:, at]
         levels = clustering.sets[name].levels(medians)
         words = np.take(kind.level_words, levels)
-        written = list(map(number if therapy else in_units(name, si), medians))
+        written = list(map(number if therapy else in_units(clustering, name, si), medians))
         label = column_label(clustering, name, si)
         labels.append(plain(name.capitalize() if therapy else label))
         z.append(np.where(shares > (_SELDOM if therapy else 0.5), levels, 0))
@@ -54,7 +54,7 @@ def profile_figure(clustering: Clustering, overview: SetOverview, si: bool) -> F
         columns = {
             "Cluster": clustering.codes,
             "Parameter": label,
-            "Median": medians * unit_factor(kind, name, si),
+            "Median": medians * unit_factor(clustering, name, si),
             "Level of the median": words,
             f"Present (% of {kind.record}s)": 100 * shares,
         }

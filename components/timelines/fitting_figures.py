@@ -61,11 +61,11 @@ def sets_figure(clustering: Clustering, overview: SetOverview, name: str, si: bo
         clustering.sets_of(name),
         column_label(clustering, name, si),
     )
-    therapy, factor = kind is Kind.THERAPY, unit_factor(kind, name, si)
+    therapy, factor = kind is Kind.THERAPY, unit_factor(clustering, name, si)
     counts, edges = overview.histograms[name]
     ends = [min(edges[0], sets.limits[0, 0]), max(edges[-1], sets.limits[-1, 1])]
-    corners = np.unique([*ends, *np.linspace(sets.low, sets.high, 13)])
-    written = (lambda days: number(days, 1)) if therapy else in_units(name, si)
+    corners = np.unique([*ends, *sets.spaced(49 if sets.log_shift else 13)])
+    written = (lambda days: number(days, 1)) if therapy else in_units(clustering, name, si)
     words, records = kind.level_words[1:], f"{kind.record.capitalize()}s"
     named = [
         f"{word}: {span}" for word, span in zip(words, level_ranges(sets, written, ""), strict=True)
@@ -96,7 +96,7 @@ def sets_figure(clustering: Clustering, overview: SetOverview, name: str, si: bo
         )
     ]
     peaks = {
-        "x": np.linspace(sets.low, sets.high, len(words)) * factor,
+        "x": sets.spaced(len(words)) * factor,
         "y": np.ones(len(words)),
         "yaxis": "y2",
         "text": words,
@@ -108,7 +108,7 @@ def sets_figure(clustering: Clustering, overview: SetOverview, name: str, si: bo
         "showlegend": False,
     }
     shapes = []
-    if not therapy and (normal := VARIABLES[name].normal):
+    if name in VARIABLES and not therapy and (normal := VARIABLES[name].normal):
         low, high = np.clip(normal, *ends) * factor
         label = {
             "text": "usual adult range",

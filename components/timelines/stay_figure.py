@@ -9,11 +9,11 @@ from core.bedside.antibiotics import systemic_courses
 from core.scores.hourly import Hourly, cached_on_cohort
 
 from ..graph import Figure, Trace, axis, figure, plain
-from ..numbers import number, shown_decimals, shown_unit
+from ..numbers import number
 from ..theme import FAINT, INK, MUTED, translucent
 from .colours import LABEL_INK, LEVEL_COLOURS, PICKED_OUT, cluster_colour, stepped
 from .stay_table import stay_table
-from .words import hourly_labels, in_units, level_ranges, shift_words
+from .words import hourly_labels, in_units, level_ranges, printing, shift_words
 
 MOST_HOURS = 21 * 24
 _ROW, _LANE, _RIBBON, _GAP, _MARGINS = 15, 12, 26, 9, 74  # in pixels
@@ -75,7 +75,10 @@ def _part(_stay: Hourly, timeline: Timeline, part: int, si: bool) -> Figure:
             "x": [shift.hour - 0.5 for shift in shifts],
             "y": [marks] * len(shifts),
             "hovertext": [
-                f"Hour {s.hour}, " + shift_words(s, si).replace(": ", ":<br>").replace(", ", "<br>")
+                f"Hour {s.hour}, "
+                + plain(shift_words(model.monitoring, s, si))
+                .replace(": ", ":<br>")
+                .replace(", ", "<br>")
                 for s in shifts
             ],
             "hoverinfo": "text",
@@ -218,16 +221,16 @@ def _levels(
     clustering, levels, text, values = ribbon.clustering, [], [], []
     for name in names:
         sets, column = clustering.sets_of(name), ribbon.values[name][hours]
-        unit, factor = shown_unit(name, si)
-        ranges = level_ranges(sets, in_units(name, si), unit)
+        unit, factor, decimals = printing(clustering, name, si)
+        ranges = level_ranges(sets, in_units(clustering, name, si), plain(unit))
         levels.append(sets.levels(column))
-        label = f"{unit}<br>{clustering.label(name)}"
+        label = f"{plain(unit)}<br>{plain(clustering.label(name))}"
         text.append(_hover_lines(label, Kind.MONITORING, ranges, levels[-1]))
-        values.append((column * factor).round(shown_decimals(name, si)).tolist())
+        values.append((column * factor).round(decimals).tolist())
     return _cells(
         "Levels",
         hours,
-        rows.take([clustering.label(name) for name in names], _ROW, gap),
+        rows.take([plain(clustering.label(name)) for name in names], _ROW, gap),
         np.where(levels, levels, np.nan),
         text=text,
         customdata=values,

@@ -28,6 +28,6 @@ def stay_table(timeline: Timeline, hours: np.ndarray, si: bool) -> pd.DataFrame:
         for name in ribbon.present(hours):
             values = ribbon.values[name][hours]
             words = np.take(kind.level_words, clustering.sets_of(name).levels(values))
-            columns[column_label(clustering, name, si)] = values * unit_factor(kind, name, si)
+            columns[column_label(clustering, name, si)] = values * unit_factor(clustering, name, si)
             columns[f"{clustering.label(name)}, level"] = words
     return pd.DataFrame(columns)

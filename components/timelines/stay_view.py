@@ -50,7 +50,9 @@ def stay_aside(timeline: Timeline, hour: int, si: bool) -> list[Child]:
     model, hours = timeline.model, shown_hours(timeline, hour)
     keys = [cluster_key(ribbon, hours, hour) for ribbon in timeline.ribbons]
     shifts = [
-        html.Li([html.Strong(f"Hour {shift.hour}"), f", {shift_words(shift, si)}"])
+        html.Li(
+            [html.Strong(f"Hour {shift.hour}"), f", {shift_words(model.monitoring, shift, si)}"]
+        )
         for shift in timeline.shifts
         if hours[0] <= shift.hour <= hours[-1]
     ]

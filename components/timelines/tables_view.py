@@ -5,13 +5,14 @@ import math
 import pandas as pd
 from dash import html
 
-from core.analyses.timelines import Model, PaperTable
+from core.analyses.timelines import Clustering, Model, PaperTable
 
 from ..frame import Child, card
-from ..numbers import number, shown_unit, titled
+from ..numbers import number
 from ..states import empty
 from ..table import column, table
 from .ids import Id
+from .words import column_label, unit_factor
 
 
 def tables_answer(model: Model) -> str:
@@ -27,7 +28,7 @@ def tables_answer(model: Model) -> str:
 
 def tables_view(model: Model, si: bool) -> list[Child]:
     cards: list[Child] = [
-        _paper_table(at, found, si) for at, found in enumerate(model.overview.tables)
+        _paper_table(model, at, found, si) for at, found in enumerate(model.overview.tables)
     ]
     if model.therapy is None:
         cards.append(
@@ -36,10 +37,10 @@ def tables_view(model: Model, si: bool) -> list[Child]:
     return cards
 
 
-def _paper_table(at: int, found: PaperTable, si: bool) -> html.Section:
+def _paper_table(model: Model, at: int, found: PaperTable, si: bool) -> html.Section:
     frame, limits = found.frame, found.number == 3
     if limits:
-        frame = _limits_in_units(frame, si)
+        frame = _limits_in_units(model.monitoring, frame, si)
     first, *others = frame.columns
     shown = [column(first, first, width=220, pinned="left")]
     for name in others:
@@ -63,13 +64,10 @@ def _paper_table(at: int, found: PaperTable, si: bool) -> html.Section:
     return card(title, table(f"{Id.TABLE}-{at}", frame, shown, label=title), note=note)
 
 
-def _limits_in_units(frame: pd.DataFrame, si: bool) -> pd.DataFrame:
+def _limits_in_units(clustering: Clustering, frame: pd.DataFrame, si: bool) -> pd.DataFrame:
     frame = frame.copy()
     names, measures = frame.pop("variable").dropna(), frame.select_dtypes("float").columns
-    factors = pd.Series([shown_unit(name, si)[1] for name in names], names.index)
+    factors = pd.Series([unit_factor(clustering, name, si) for name in names], names.index)
     frame[measures] = frame[measures].mul(factors.reindex(frame.index, fill_value=1), axis=0)
-    labels = frame.Parameter[names.index]
-    frame.loc[names.index, "Parameter"] = [
-        titled(name, si, label) for name, label in zip(names, labels, strict=True)
-    ]
+    frame.loc[names.index, "Parameter"] = [column_label(clustering, name, si) for name in names]
     return frame

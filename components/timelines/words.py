@@ -19,8 +19,9 @@ from core.analyses.timelines import (
     Timeline,
     spoken,
 )
+from core.features.own import named
 
-from ..numbers import duration, measurement, number, shown_decimals, shown_unit, titled
+from ..numbers import duration, measurement, number, shown_decimals, shown_unit
 
 METHOD = (
     "Each parameter has five overlapping fuzzy sets over the central 95% of this cohort's values, "
@@ -50,16 +51,24 @@ def hourly_labels(ribbon: Ribbon) -> np.ndarray:
 
 def column_label(clustering: Clustering, name: str, si: bool) -> str:
     label = clustering.label(name)
-    return label if clustering.kind is Kind.THERAPY else titled(name, si, label)
+    unit = "" if clustering.kind is Kind.THERAPY else printing(clustering, name, si)[0]
+    return f"{label} ({unit})" if unit else label
 
 
-def unit_factor(kind: Kind, name: str, si: bool) -> float:
-    return 1.0 if kind is Kind.THERAPY else shown_unit(name, si)[1]
+def printing(clustering: Clustering, name: str, si: bool) -> tuple[str, float, int]:
+    """A monitored parameter's unit, the factor that turns a stored value into it, and decimals."""
+    if one := named(clustering.own, name):
+        return one.unit, 1.0, one.decimals
+    return *shown_unit(name, si), shown_decimals(name, si)
 
 
-def in_units(name: str, si: bool) -> Callable[[float], str]:
+def unit_factor(clustering: Clustering, name: str, si: bool) -> float:
+    return 1.0 if clustering.kind is Kind.THERAPY else printing(clustering, name, si)[1]
+
+
+def in_units(clustering: Clustering, name: str, si: bool) -> Callable[[float], str]:
     """Writes a stored value's number in the chosen units."""
-    factor, decimals = shown_unit(name, si)[1], shown_decimals(name, si)
+    _, factor, decimals = printing(clustering, name, si)
     return lambda value: number(value * factor, decimals)
 
 
@@ -114,12 +123,12 @@ def cluster_sentence(timeline: Timeline, hour: int, si: bool) -> str:
     if clustering.absence_share[cluster] > MOSTLY_ABSENCE:
         words += " That cluster mostly reflects what is measured."
     if shift := timeline.latest_shift(hour):
-        return f"{words} Last lasting shift at hour {shift.hour}, {shift_words(shift, si)}."
+        return f"{words} Last lasting shift at hour {shift.hour}, {shift_words(clustering, shift, si)}."
     return f"{words} No lasting shift so far."
 
 
-def shift_words(shift: Shift, si: bool) -> str:
-    moves = ", ".join(_move_words(move, si) for move in shift.moves[:_MOST_MOVES])
+def shift_words(clustering: Clustering, shift: Shift, si: bool) -> str:
+    moves = ", ".join(_move_words(clustering, move, si) for move in shift.moves[:_MOST_MOVES])
     return f"{_code(shift.left)} to {_code(shift.entered)}: {moves}"
 
 
@@ -132,14 +141,15 @@ def _therapy_words(found: Handover) -> str:
     return "No antibiotic recorded"
 
 
-def _move_words(move: Move, si: bool) -> str:
-    name, after = spoken(move.name), _tight(measurement(move.name, move.after, si))
+def _move_words(clustering: Clustering, move: Move, si: bool) -> str:
+    name, written = spoken(move.name, clustering.own), in_units(clustering, move.name, si)
+    after = _tight(f"{written(move.after)} {printing(clustering, move.name, si)[0]}".strip())
     if math.isnan(move.after):
         return f"{name} no longer recorded"
     if math.isnan(move.before):
         return f"{name} newly recorded ({after})"
     verb = "up" if move.after > move.before else "down"
-    return f"{name} {verb} from {in_units(move.name, si)(move.before)} to {after}"
+    return f"{name} {verb} from {written(move.before)} to {after}"
 
 
 def _tight(value: str) -> str:

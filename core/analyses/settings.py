@@ -16,9 +16,7 @@ from ..errors import AtlasError
 Value = TypeVar("Value")
 SEEDS = 2**32
 """scikit-learn takes 32 bits."""
-HINDSIGHT = (
-    "A fact counts as known from the start, so choose none that came later, as an outcome does."
-)
+HINDSIGHT = "A fact counts as known from the start. Choose no outcome, nor anything learnt later."
 _KIND_WORDS: dict[object, str] = {
     int: "a whole number",
     float: "a number",

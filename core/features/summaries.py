@@ -127,7 +127,7 @@ def _label_and_unit(subject: str, own: OwnFeatures) -> tuple[str, str]:
 
 def _of_own(hourly: Hourly, one: OwnFeature, subject: str, summary: str) -> np.ndarray:
     if one.kind == "variable" and one.is_in(hourly.cohort):
-        return _of_readings(hourly, one.name, summary)
+        return _feature(hourly, one.name, summary)
     values, level = one.values(hourly), subject.partition("=")[2]
     return np.where(np.isnan(values), np.nan, values == int(level)) if level else values
 
@@ -135,7 +135,7 @@ def _of_own(hourly: Hourly, one: OwnFeature, subject: str, summary: str) -> np.n
 def _feature(hourly: Hourly, subject: str, summary: str) -> np.ndarray:
     if subject == "ward":
         return (hourly.cohort.stays.ward == summary).to_numpy(float)[hourly.stay]
-    if subject not in VARIABLES:
+    if subject not in VARIABLES and subject not in hourly.cohort.own.variables:
         return _of_series(hourly, FEATURES[subject].values(hourly), summary)
     if subject in _STATES:
         series = np.asarray(hourly.state(subject) == _STATES[subject], float)

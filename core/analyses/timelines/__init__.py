@@ -34,6 +34,7 @@ ANALYSIS = Analysis(
     claims=elsewhere.claims,
     recalibrate=elsewhere.recalibrate,
     shareable=elsewhere.shareable,
+    own=lambda model: model.monitoring.own,
     with_saved_work=with_saved_work,
 )
 lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate

@@ -9,13 +9,14 @@ from itertools import compress
 
 import numpy as np
 
+from ...features.own import OwnFeatures
 from ...progress import Progress, quiet
 from .elbow import MOST_CLUSTERS, elbow
 from .fuzzy import FuzzySets
 from .kinds import NO_CLUSTER, Kind
 from .marks import Marks, Sides
 from .modes import KModes, Partition, distances, nearest, packed, some_rows
-from .parameters import ANY_DRUG, PARAMETERS, Values
+from .parameters import ANY_DRUG, Values, label_of
 
 _MOST_RECORDS = 50_000
 
@@ -48,6 +49,8 @@ class Clustering:
     """By number: how much of what sets a cluster apart is what was or was not measured."""
     other_sets: Mapping[str, FuzzySets] = field(default_factory=dict)
     """Of parameters that are shown, but take no part in the clusters."""
+    own: OwnFeatures = ()
+    """Describes the columns that are a study's own variables."""
 
     def __post_init__(self) -> None:
         if self.modes.shape != (len(self.found_as), len(self.sets)):
@@ -81,7 +84,7 @@ class Clustering:
         return self.all_sets.get(column) or self.sets[ANY_DRUG]
 
     def label(self, column: str) -> str:
-        return f"Days of {column}" if self.kind is Kind.THERAPY else PARAMETERS[column].label
+        return f"Days of {column}" if self.kind is Kind.THERAPY else label_of(column, self.own)
 
     def title(self, number: int) -> str:
         """For the cluster as a whole. Beside a patient, use `Ribbon.names`."""

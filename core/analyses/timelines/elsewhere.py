@@ -32,7 +32,7 @@ def claims(model: Model, data: Cohort) -> list[Claims]:
     if not model.death_rates:
         return []
     hourly, deaths = as_known(data), counted_deaths(data.stays)
-    ribbon = Ribbon.of(model.monitoring, monitoring_values(hourly), hourly)
+    ribbon = Ribbon.of(model.monitoring, monitoring_values(hourly, model.monitoring.own), hourly)
     cluster = ribbon.clusters[rows_at(hourly, OUTCOME_HOUR)]
     risk = np.where(cluster == NO_CLUSTER, np.nan, np.array(model.death_rates)[cluster])
     found = risk_claims("death", f"Death {deaths.where}", data, OUTCOME_HOUR, deaths.died, risk)

@@ -21,6 +21,8 @@ class FuzzySets:
 
     low: float
     high: float
+    log_shift: float | None = None
+    """With one, the sets are evenly spaced in log(value + shift), as a skewed variable needs."""
 
     def __post_init__(self) -> None:
         if not self.low <= self.high:
@@ -38,6 +40,12 @@ class FuzzySets:
         power = 10 ** np.floor(np.log10(tenth))
         coarse = max(times * power for times in (0.5, 1, 2, 5) if times * power <= tenth)
         step = np.where([coarse_low, coarse_high], coarse, power / 100)
+        if self.log_shift:
+            # A step of the range would flatten the low end, so each keeps its leading digits.
+            ends = zip((self.low, self.high), (coarse_low, coarse_high), strict=True)
+            low, high = (float(f"{end:.{1 if coarse else 3}g}") for end, coarse in ends)
+            if low < high:
+                return FuzzySets(low, high, self.log_shift)
         return FuzzySets(*(np.rint([self.low, self.high] / step) * step).round(12).tolist())
 
     @property
@@ -50,9 +58,13 @@ class FuzzySets:
         """The four values at which the next set takes over."""
         return self._at(_CROSSINGS)
 
+    def spaced(self, count: int) -> np.ndarray:
+        """So many values, evenly over the range. Five are the sets' peaks."""
+        return self._at(np.linspace(-6, 6, count))
+
     def memberships(self, values: np.ndarray) -> np.ndarray:
         """Each value's degree in each of the five sets."""
-        twelfths = (np.clip(values, self.low, self.high) - self._at(np.zeros(1))) / self._unit
+        twelfths = (self._scaled(np.clip(values, self.low, self.high)) - self._centre) / self._unit
         return np.maximum(1 - _SLOPE * np.abs(twelfths[:, None] - _PEAKS), 0)
 
     def levels(self, values: np.ndarray) -> np.ndarray:
@@ -64,7 +76,16 @@ class FuzzySets:
 
     @property
     def _unit(self) -> float:
-        return (self.high - self.low) / 12
+        low, high = self._scaled(np.array([self.low, self.high]))
+        return float(high - low) / 12
+
+    @property
+    def _centre(self) -> float:
+        return float(self._scaled(np.array([self.low, self.high])).mean())
+
+    def _scaled(self, values: np.ndarray) -> np.ndarray:
+        return np.log(values + self.log_shift) if self.log_shift else values
 
     def _at(self, twelfths: np.ndarray) -> np.ndarray:
-        return (self.low + self.high) / 2 + twelfths * self._unit
+        scaled = self._centre + twelfths * self._unit
+        return np.exp(scaled) - self.log_shift if self.log_shift else scaled

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ...concepts.variables import VARIABLES
 from ...errors import MissingDataError
 from ...features.case_mix import FEWEST_PATIENTS
+from ...features.own import OwnFeatures, own_features
 from ...progress import Progress, part_of, quiet
 from ...scores.hourly import Hourly
 from ...scores.treatment import comfort_care
@@ -20,7 +20,7 @@ from .fuzzy import FuzzySets
 from .kinds import Kind
 from .modes import distinct
 from .naming import named_monitoring, named_therapy
-from .parameters import ANY_DRUG, PARAMETERS, Values, monitoring_values, therapy_values
+from .parameters import ANY_DRUG, Values, group_of, label_of, monitoring_values, therapy_values
 from .settings import Settings
 
 LEAST_SHARE_OF_HOURS = 0.01
@@ -53,15 +53,16 @@ def learn_monitoring(
 ) -> Learned:
     """`allowed` marks the hours that may be learned from."""
     progress(0, "Reading the hours")
-    values = monitoring_values(hourly)
-    sets, notes = _monitoring_sets(values, allowed)
+    own = own_features(hourly.cohort, settings.own_variables, facts=False)
+    values = monitoring_values(hourly, own)
+    sets, notes = _monitoring_sets(values, allowed, own)
     if not sets:
         raise MissingDataError(
             " ".join(["No parameter is measured often enough to cluster.", *notes])
         )
     others = {}
-    if len(sets) > FEW_PARAMETERS and not settings.all_labs:
-        labs = [name for name in sets if VARIABLES[name].group == "lab"]
+    if sum(group_of(name) != "own" for name in sets) > FEW_PARAMETERS and not settings.all_labs:
+        labs = [name for name in sets if group_of(name) == "lab"]
         others = {name: sets.pop(name) for name in labs if name not in SEPSIS_LABS}
     levels = levels_of(sets, values, len(hourly))
     records = np.flatnonzero(allowed & levels.any(axis=1))
@@ -70,9 +71,8 @@ def learn_monitoring(
         Kind.MONITORING, hourly, allowed, sets, values, levels, records, settings, progress
     )
     supported = with_supports(values, hourly)
-    named = named_monitoring(
-        learned.clustering, supported, learned.levels, learned.clusters, records
-    )
+    clustering = replace(learned.clustering, own=tuple(one for one in own if one.name in sets))
+    named = named_monitoring(clustering, supported, learned.levels, learned.clusters, records)
     return replace(
         learned, clustering=replace(named, other_sets=others), notes=(*notes, *learned.notes)
     )
@@ -152,8 +152,11 @@ def _rare_clusters(clusters: np.ndarray, patient: np.ndarray, k: int) -> tuple[i
     return tuple(at for at in range(1, k + 1) if patients.get(at, 0) < FEWEST_PATIENTS)
 
 
-def _monitoring_sets(values: Values, allowed: np.ndarray) -> tuple[dict[str, FuzzySets], list[str]]:
+def _monitoring_sets(
+    values: Values, allowed: np.ndarray, own: OwnFeatures
+) -> tuple[dict[str, FuzzySets], list[str]]:
     sets, constant, rare, widened = {}, {}, [], []
+    shifts = {one.name: one.log_shift for one in own}
     for name, column in values.items():
         present = _present(column[allowed])
         if len(present) < max(1, LEAST_SHARE_OF_HOURS * allowed.sum()):
@@ -164,14 +167,14 @@ def _monitoring_sets(values: Values, allowed: np.ndarray) -> tuple[dict[str, Fuz
             sets[name] = whole
             widened.append(name)
         else:
-            sets[name] = central
+            sets[name] = replace(central, log_shift=shifts.get(name))
     reasons = {
         f"Left out, as present in under {percent(LEAST_SHARE_OF_HOURS)} of hours": rare,
         "Left out, as constant" if sets else "Constant, so always medium": list(constant),
         "Sets span the whole range, as 95% of values are the same": widened,
     }
     notes = [
-        f"{reason}: {', '.join(PARAMETERS[name].label for name in names)}."
+        f"{reason}: {', '.join(label_of(name, own) for name in names)}."
         for reason, names in reasons.items()
         if names
     ]

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...concepts.variables import VARIABLES
-from .parameters import PARAMETERS, Values
+from ...features.own import OwnFeatures
+from .parameters import PARAMETERS, Values, group_of, label_of
 
 VASOPRESSOR, LIFE_SUPPORT = "on a vasopressor", "on life support"
 """Columns that are 1 while that is so, and otherwise absent."""
@@ -70,15 +71,15 @@ Sides = frozenset[tuple[str, int]]
 """Columns, each with -1 for low or 1 for high."""
 
 
-def spoken(name: str) -> str:
+def spoken(name: str, own: OwnFeatures = ()) -> str:
     """A parameter as it stands within a sentence: `pulse`, `lactate`, `MAP`."""
-    label = _SPOKEN.get(name) or PARAMETERS[name].label
+    label = _SPOKEN.get(name) or label_of(name, own)
     first = label.split()[0]
     return label[0].lower() + label[1:] if first[1:].islower() else label
 
 
 def usual_range(name: str) -> tuple[float, float]:
-    return VARIABLES[name].normal or (-math.inf, math.inf)
+    return (VARIABLES[name].normal if name in VARIABLES else None) or (-math.inf, math.inf)
 
 
 def outside_range(name: str, value: float) -> int:
@@ -87,7 +88,7 @@ def outside_range(name: str, value: float) -> int:
     return int(round(value, 6) > high) - int(round(value, 6) < low)
 
 
-def level_mark(name: str, above: bool, cohort_median: float | None) -> Mark:
+def level_mark(name: str, above: bool, cohort_median: float | None, own: OwnFeatures = ()) -> Mark:
     """`high` or `low`, by the usual range; or, given the cohort's median, `higher` or `lower`.
 
     Neither is true of a value that is out of range the other way, nor if that of a parameter
@@ -106,12 +107,12 @@ def level_mark(name: str, above: bool, cohort_median: float | None) -> Mark:
         bounds = [Bound(other, low=usual_range(other)[0], may_be_absent=True) for other in kin]
     else:
         bounds = [Bound(other, high=usual_range(other)[1], may_be_absent=True) for other in kin]
-    own = Bound(name, low=edge) if above else Bound(name, high=edge)
+    level = Bound(name, low=edge) if above else Bound(name, high=edge)
     said = _SPEEDS[word] if name in ("heart_rate", "resp_rate") else word
-    return Mark(f"{said} {spoken(name)}", (own, *bounds))
+    return Mark(f"{said} {spoken(name, own)}", (level, *bounds))
 
 
-def presence_mark(name: str, present: bool, with_its_group: bool) -> Mark:
+def presence_mark(name: str, present: bool, with_its_group: bool, own: OwnFeatures = ()) -> Mark:
     bounds = (Bound(name) if present else Bound.absent(name),)
     if name == "norepinephrine" and present:
         return Mark("on vasopressors", (Bound(VASOPRESSOR),))
@@ -120,6 +121,6 @@ def presence_mark(name: str, present: bool, with_its_group: bool) -> Mark:
     if name == "peep" and present:
         return Mark("on PEEP", (Bound(name, low=1),))
     groups = {"lab": "labs", "gas": "gases", "vital": "vitals"}
-    if with_its_group and (group := groups.get(VARIABLES[name].group)):
+    if with_its_group and (group := groups.get(group_of(name))):
         return Mark(f"{group} measured" if present else f"few {group}", bounds)
-    return Mark(f"{spoken(name)} {'' if present else 'not '}recorded", bounds)
+    return Mark(f"{spoken(name, own)} {'' if present else 'not '}recorded", bounds)

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...concepts.variables import VARIABLES
 from .bedside_names import usual_sides
 from .clustering import Clustering
 from .marks import SAID_ONCE, Bound, Mark, Sides, level_mark, outside_range, presence_mark
 from .modes import level_counts
-from .parameters import ANY_DRUG, Values
+from .parameters import ANY_DRUG, Values, group_of
 
 NOTHING_MEASURED = "nothing measured"
 NO_ANTIBIOTIC = "no antibiotic recorded"
@@ -36,7 +35,7 @@ def named_monitoring(
     marks, absence, usual = [], [0.0], [Sides()]
     for number in range(1, clustering.k + 1):
         shares, hours = _shares(counts[number]), _some(records[own == number])
-        marks.append(_marks(list(clustering.sets), shares, everyone, values, hours, anywhere))
+        marks.append(_marks(clustering, shares, everyone, values, hours, anywhere))
         difference = np.abs(shares - everyone)
         absence.append(float(2 * difference[:, 0].sum() / max(difference.sum(), 1e-9)))
         usual.append(usual_sides(values, hours))
@@ -76,7 +75,7 @@ def _shares(counts: np.ndarray) -> np.ndarray:
 
 
 def _marks(
-    names: Sequence[str],
+    clustering: Clustering,
     shares: np.ndarray,
     everyone: np.ndarray,
     values: Values,
@@ -84,6 +83,7 @@ def _marks(
     anywhere: np.ndarray,
 ) -> list[Mark]:
     """Phrases, the most distinctive first; a name's last is about what was measured."""
+    names = list(clustering.sets)
     present, usually = 1 - shares[:, 0], 1 - everyone[:, 0]
     gap = (_shares(shares[:, 1:] * 1e9) - _shares(everyone[:, 1:] * 1e9)) @ np.arange(5)
     found: dict[str, Mark] = {}
@@ -93,16 +93,18 @@ def _marks(
             own, overall = (float(np.nanmedian(values[name][rows])) for rows in (hours, anywhere))
             overall = float(f"{overall:.4g}")  # or it would be one patient's own value
             clinical = outside_range(name, own) == np.sign(gap[at])
-            mark = level_mark(name, gap[at] > 0, None if clinical else overall)
+            mark = level_mark(name, gap[at] > 0, None if clinical else overall, clustering.own)
             found.setdefault(SAID_ONCE.get(name, name), mark)
     phrases = list(found.values())
     unusual = np.where((present > 0.5) == (present > usually), np.abs(present - usually), 0)
     at = int(unusual.argmax())
     if len(hours) and unusual[at] >= _LEAST_PRESENCE_GAP and names[at] not in list(found)[:2]:
-        group = np.array([VARIABLES[n].group == VARIABLES[names[at]].group for n in names])
+        group = np.array([group_of(n) == group_of(names[at]) for n in names])
         alike = group & (unusual >= _LEAST_PRESENCE_GAP) & ((present > 0.5) == (present[at] > 0.5))
         many = alike.sum() >= max(3, group.sum() / 2)
-        phrases.insert(_MARKS_IN_A_NAME - 1, presence_mark(names[at], present[at] > 0.5, many))
+        phrases.insert(
+            _MARKS_IN_A_NAME - 1, presence_mark(names[at], present[at] > 0.5, many, clustering.own)
+        )
     return phrases
 
 

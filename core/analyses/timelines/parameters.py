@@ -8,6 +8,7 @@ import pandas as pd
 from ...concepts.variables import VARIABLES
 from ...features.batches import stay_batches
 from ...features.catalogue import FEATURES, GCS_PARTS, MEASUREMENTS, OTHER, Feature
+from ...features.own import OwnFeatures, named
 from ...scores.antibiotics import antibiotic_days
 from ...scores.hourly import Hourly, as_known
 from ...scores.treatment import NOREPINEPHRINE_PER_UNIT
@@ -49,18 +50,27 @@ PARAMETERS = {
 """What is monitored. Each is under the name of the variable whose unit and group it has."""
 
 
+def label_of(name: str, own: OwnFeatures = ()) -> str:
+    return (named(own, name) or PARAMETERS[name]).label
+
+
+def group_of(name: str) -> str:
+    return VARIABLES[name].group if name in PARAMETERS else "own"
+
+
 def monitored(variables: frozenset[str]) -> list[str]:
     return [name for name in PARAMETERS if variables & _MADE_FROM.get(name, {name})]
 
 
-def monitoring_values(hourly: Hourly) -> Values:
+def monitoring_values(hourly: Hourly, own: OwnFeatures = ()) -> Values:
     """`hourly` is as known. A large cohort goes in batches, whose working is freed as they end."""
-    names = monitored(hourly.cohort.variables)
+    read = {name: PARAMETERS[name].values for name in monitored(hourly.cohort.variables)}
+    read |= {one.name: one.values for one in own if one.is_in(hourly.cohort)}
     parts = [
-        {name: PARAMETERS[name].values(batch) for name in names}
+        {name: values(batch) for name, values in read.items()}
         for batch in map(as_known, stay_batches(hourly.cohort))
     ]
-    return {name: np.concatenate([part.pop(name) for part in parts]) for name in names}
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in read}
 
 
 def therapy_values(hourly: Hourly) -> Values:

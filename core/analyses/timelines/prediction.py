@@ -60,7 +60,9 @@ class Ribbon:
 
 def ribbons(model: Model, hourly: Hourly) -> tuple[Ribbon, Ribbon | None]:
     """Monitoring, and therapy if the model has it."""
-    monitoring = Ribbon.of(model.monitoring, monitoring_values(hourly), hourly)
+    monitoring = Ribbon.of(
+        model.monitoring, monitoring_values(hourly, model.monitoring.own), hourly
+    )
     if model.therapy is None:
         return monitoring, None
     return monitoring, Ribbon.of(model.therapy, therapy_values(hourly), hourly)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..settings import BaseSettings, setting
+from ..settings import BaseSettings, own_setting, setting
 from .elbow import MOST_CLUSTERS
 
 _BY_ELBOW = "Empty leaves it to the elbow."
@@ -29,4 +29,7 @@ class Settings(BaseSettings):
         high=24,
         unit="h",
         hint="How long a new cluster must hold before it counts as a shift.",
+    )
+    own_variables: tuple[str, ...] = own_setting(
+        "The study's own variables", "They are clustered with what is monitored."
     )
