@@ -133,8 +133,6 @@ def predict(model: FittedModel, data: Dataset, hour: float | None = None) -> pd.
     analysis = analysis_of(model)
     if hour is not None and not (math.isfinite(hour) and hour >= 0):
         raise AtlasError(f"The hour counts from admission, so it is 0 or more, not {hour}.")
-    for note in analysis.lacking_own(model, data):
-        logging.getLogger("sepsis_atlas").warning(note)
     if hour is None or not isinstance(data, Cohort):
         return analysis.predict(model, data)
     known = data.known_after(min(hour, 24 * LONGEST_STAY_DAYS))

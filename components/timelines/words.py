@@ -123,7 +123,8 @@ def cluster_sentence(timeline: Timeline, hour: int, si: bool) -> str:
     if clustering.absence_share[cluster] > MOSTLY_ABSENCE:
         words += " That cluster mostly reflects what is measured."
     if shift := timeline.latest_shift(hour):
-        return f"{words} Last lasting shift at hour {shift.hour}, {shift_words(clustering, shift, si)}."
+        moved = shift_words(clustering, shift, si)
+        return f"{words} Last lasting shift at hour {shift.hour}, {moved}."
     return f"{words} No lasting shift so far."
 
 

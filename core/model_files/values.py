@@ -16,8 +16,8 @@ Built = TypeVar("Built")
 Keep = Callable[[np.ndarray], str]
 NUMERIC = "biuf"
 """numpy's kinds of array that a file may hold. Dates and Python objects are not among them."""
-_ONLY_IF_SET = ("own", "own_features", "own_variables", "log_shift")
-"""Fields that only a model with a study's own features fills. Any other's file leaves them out."""
+_ONLY_IF_SET = ("own", "own_features", "own_variables", "log_shift", "anchor")
+"""Fields for a study's own features and clock. A file leaves them out while at their defaults."""
 
 
 def flattened(value: object, keep: Keep) -> Any:
@@ -39,8 +39,12 @@ def flattened(value: object, keep: Keep) -> Any:
         case Mapping():
             return {str(flattened(key, keep)): flattened(one, keep) for key, one in value.items()}
     if is_dataclass(value):
-        parts = {one.name: getattr(value, one.name) for one in fields(value)}
-        return flattened({n: v for n, v in parts.items() if n not in _ONLY_IF_SET or v}, keep)
+        parts = {
+            one.name: getattr(value, one.name)
+            for one in fields(value)
+            if one.name not in _ONLY_IF_SET or getattr(value, one.name) != one.default
+        }
+        return flattened(parts, keep)
     raise TypeError(f"A model file cannot hold a {type(value).__name__}.")
 
 
