@@ -20,7 +20,7 @@ from core.errors import AtlasError
 from core.importing import import_path
 from core.progress import Progress
 from core.sources.options import ReadOptions
-from core.sources.plain.mapping import correction, mapping_text, overlaid, read_entries
+from core.sources.plain.mapping import COLUMNS, mapping_text, overlaid, read_entries
 from core.sources.preview import Preview, preview
 from server import data
 from server.jobs import job
@@ -119,7 +119,8 @@ def correct_word(changes: list[dict[str, Any]] | None, corrections: Corrections)
     if not row.get("means"):
         return no_update
     means = f"{row['variable']}={row['means']}"
-    return overlaid(corrections, [correction(row["word"], means, "", False)])
+    entry = dict.fromkeys(COLUMNS, "") | {"name": row["word"], "means": means}
+    return overlaid(corrections, [entry])
 
 
 @callback(

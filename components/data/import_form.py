@@ -10,7 +10,7 @@ from components.upload import choose, upload, upload_status
 from core.cohorts.uploads import KEPT_HOURS, LARGEST_UPLOAD
 from core.sources.budget import LARGEST_EXPANSION
 from core.sources.cleaning import LONGEST_STAY_DAYS
-from core.sources.preview import MEANINGS, Preview
+from core.sources.preview import FILE_MEANINGS, Preview
 
 from .frame import name_fields
 from .import_tables import short_name
@@ -100,7 +100,7 @@ def _named(label: str) -> dict[str, Any]:
 
 def _correction_words(entry: dict[str, str]) -> str:
     meaning, _, word = entry["means"].partition("=")
-    label, unit = MEANINGS.get(meaning, meaning), entry["concentration"] or entry["unit"]
+    label, unit = FILE_MEANINGS.get(meaning, meaning), entry["concentration"] or entry["unit"]
     return f"{entry['name']} → {label}" + (f": {word}" if word else f" ({unit})" if unit else "")
 
 

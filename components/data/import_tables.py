@@ -9,7 +9,7 @@ from dash import html
 
 from components.table import Column, column, table
 from core.sources.plain.mapping import Entry, correction
-from core.sources.preview import MEANINGS, Preview
+from core.sources.preview import FILE_MEANINGS, Preview
 
 from .remedies import for_the_page
 
@@ -89,11 +89,11 @@ def names_table(preview: Preview) -> list[Any]:
     names["result"] = (lost + " left out: " + names.why).where(names.left_out > 0, "")
     names["result"] = names.result.map(for_the_page)
     names["table"] = names.table.map(short_name)
-    names["label"] = names.means.map(MEANINGS)
+    names["label"] = names.means.map(FILE_MEANINGS)
     columns = [
         column("table", "Table", hide=names.table.nunique() == 1, tooltipField="table"),
         column("name", "Name in the file", flex=1.3, minWidth=140, tooltipField="name"),
-        *meaning_columns(MEANINGS, bool(names.pumped.any())),
+        *meaning_columns(FILE_MEANINGS, bool(names.pumped.any())),
         column(
             "result", "Faults", flex=2.2, minWidth=210, cellClass="troubled", tooltipField="result"
         ),
@@ -101,7 +101,11 @@ def names_table(preview: Preview) -> list[Any]:
         column("becomes", "Stored as", flex=1.6, minWidth=160, tooltipField="becomes"),
     ]
     scope = "From the first rows of each table. " if preview.partial else ""
-    advice = "Click a meaning or a unit to correct it. With no unit, the standard one is used."
+    advice = (
+        "Click a meaning or a unit to correct it. With no unit, the standard one is used. To keep "
+        "a study's own data, choose New variable for what is measured over time, or New fact for "
+        "what a stay has once. A fact's unit may also be “number”, “text” or “time”."
+    )
     return [
         table(NAMES, names, columns, label="How each name was understood", dashGridOptions=EDITING),
         html.P(scope + advice, className="note"),
@@ -112,7 +116,7 @@ def words_table(preview: Preview) -> list[Any]:
     if not preview.words:
         return []
     words = pd.DataFrame(map(asdict, preview.words)).assign(means="")
-    words["label"] = words.variable.map(MEANINGS)
+    words["label"] = words.variable.map(preview.own.label)
     words["choices"] = pd.Series([word_choices(own.choices) for own in preview.words])
     columns = [
         column("label", "Under"),

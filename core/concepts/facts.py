@@ -24,6 +24,7 @@ class Fact:
 
 FACTS = {name: Fact(name, **entry) for name, entry in _FILE.items()}
 PERSONAL = tuple(name for name, fact in FACTS.items() if fact.kind == "personal")
+MOMENTS = tuple(name for name, fact in FACTS.items() if fact.kind == "moment")
 NAMING = ("patient_name", "family_name", "given_name", "record_number")
 IDENTIFYING = (*PERSONAL, "born")
 """Never quoted. The date of birth stays among a stay's rows, since it gives the age."""

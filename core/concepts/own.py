@@ -23,6 +23,9 @@ class OwnFact:
     """One of "number", "text" and "time"."""
 
 
+Declared = Variable | OwnFact
+
+
 def own_variable(name: str, label: str, unit: str = "") -> Variable:
     """A measurement with no organ, no usual range and no limits."""
     return Variable(name, label, group="own", unit=unit, holds=HOLDS, decimals=2)
@@ -36,7 +39,7 @@ class Own:
     facts: Mapping[str, OwnFact] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, *declared: Variable | OwnFact) -> Own:
+    def of(cls, *declared: Declared) -> Own:
         return cls(
             {one.name: one for one in declared if isinstance(one, Variable)},
             {one.name: one for one in declared if isinstance(one, OwnFact)},
@@ -66,7 +69,7 @@ class Own:
         return bool(self.variables or self.facts)
 
     @property
-    def declared(self) -> list[Variable | OwnFact]:
+    def declared(self) -> list[Declared]:
         return [*self.variables.values(), *self.facts.values()]
 
     def variable(self, name: str) -> Variable:

@@ -76,7 +76,20 @@ def conversion(name: str, unit: str) -> Conversion | None:
             return Conversion(factor)
     # In UCUM, braces hold a remark that does not change the unit: {beats}/min is /min.
     bare = re.sub(r"\{[^}]*\}", "", unit)
-    return conversion(name, bare) if bare != unit else _other_prefixes(variable, key)
+    if bare != unit:
+        return conversion(name, bare)
+    return _other_prefixes({variable.unit: 1.0, **variable.units}, key)
+
+
+def factor_between(unit: str, standard: str) -> float | None:
+    """For a study's own variable, of which only its unit is known. Empty means that unit."""
+    key, wanted = unit_key(unit), unit_key(standard)
+    if key in ("", wanted) or (wanted in ("", "points") and key in _NO_UNIT):
+        return 1.0
+    if key in _MICROGRAMS and wanted in _MICROGRAMS:
+        return _MICROGRAMS[key] / _MICROGRAMS[wanted]
+    found = _other_prefixes({standard: 1.0}, key)
+    return found.factor if found else None
 
 
 def is_si(name: str, unit: str) -> bool:
@@ -120,12 +133,12 @@ def display_unit(name: str, si: bool) -> tuple[str, float]:
     return variable.unit.replace("/uL", "/µL"), 1.0
 
 
-def _other_prefixes(variable: Variable, key: str) -> Conversion | None:
+def _other_prefixes(factors: dict[str, float], key: str) -> Conversion | None:
     """mg/L from what is known of mg/dL."""
     typed = _CONCENTRATION.fullmatch(key)
     if typed is None:
         return None
-    for spelling, factor in {variable.unit: 1.0, **variable.units}.items():
+    for spelling, factor in factors.items():
         known = _CONCENTRATION.fullmatch(unit_key(spelling))
         if known and known[2] == typed[2]:
             size, known_size = (_PREFIXES[m[1]] / _PREFIXES[m[3]] for m in (typed, known))

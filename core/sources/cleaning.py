@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ..concepts.own import NOTHING_OWN, Own
 from ..concepts.units import HOURLY_PER_KG
 from ..concepts.variables import VARIABLES, label_of
 from ..errors import AtlasError
@@ -38,6 +39,7 @@ def assemble(
     events: pd.DataFrame,
     report: ImportReport,
     usable: np.ndarray | None = None,
+    own: Own = NOTHING_OWN,
 ) -> Cohort:
     """A cohort of the rows that `check_events` has passed: all of them, or those `usable`."""
     usable = np.ones(len(events), bool) if usable is None else usable
@@ -49,15 +51,15 @@ def assemble(
     for name, count in events.variable.array[usable].value_counts().items():
         if count:
             report.keep(str(name), count)
-    cohort = Cohort.of(stays, spread_volumes(events, usable, stays))
+    cohort = Cohort.of(stays, spread_volumes(events, usable, stays), own=own)
     _refuse_endless_stays(cohort)
     report.stays += len(cohort)
     return cohort
 
 
-def reason_for(reason: str, name: str) -> str:
+def reason_for(reason: str, name: str, own: Own = NOTHING_OWN) -> str:
     """A reason as the report gives it, with the variable's label."""
-    return f"{reason} ({label_of(name)})" if name else reason
+    return f"{reason} ({own.label(name)})" if name else reason
 
 
 def _stray_sizes(

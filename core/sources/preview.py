@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..concepts.facts import FACTS, IDENTIFYING, NAMING
+from ..concepts.own import NOTHING_OWN, Declared, Own, OwnFact
 from ..concepts.remarks import nameless
 from ..concepts.variables import VARIABLES, label_of, spelling_key
 from ..errors import AtlasError
@@ -19,9 +20,11 @@ from .delimited import HEAD_ROWS
 from .grid import Grid, peek
 from .options import ReadOptions
 from .plain.checking import Checked
+from .plain.declarations import NEW_FACT, NEW_VARIABLE
 from .plain.entries import WITHHELD
 from .plain.mapping import Mapping
 from .plain.names import IGNORE, PRESSURES, UREA
+from .plain.own_survey import surveyed
 from .plain.pseudonyms import names_a_number
 from .plain.review import Review
 from .plain.tables import (
@@ -43,6 +46,8 @@ _MEASURED = sorted(
 )
 MEANINGS = {name: label_of(name) for name in (IGNORE, *ROLES.values(), *_MEASURED)}
 """All that a name can be said to mean, with its label."""
+FILE_MEANINGS = {NEW_VARIABLE: "New variable", NEW_FACT: "New fact"} | MEANINGS
+"""A file, unlike a feed, may also declare a study's own."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,7 @@ class Preview:
     problem: str = ""
     """What would stop the import."""
     notes: list[str] = field(default_factory=list)
+    own: Own = NOTHING_OWN
 
 
 def preview(
@@ -89,7 +95,7 @@ def preview(
         found = Preview(reader.TITLE, len(source.members))
         if reader.TITLE != plain.TITLE:
             return found
-        mapping, report = Mapping.of(options), ImportReport()
+        mapping, report = Mapping.with_own(options), ImportReport()
         try:
             layouts = read_layouts(source, mapping, options, report, PREVIEWED_ROWS + HEAD_ROWS + 1)
         except AtlasError as error:
@@ -100,7 +106,12 @@ def preview(
     partial = any(len(_start(each.grid)) < len(each.grid) for each in layouts)
     layouts = [replace(each, grid=_start(each.grid)) for each in layouts]
     names: list[Understood] = []
-    review = Review(report)
+    try:
+        mapping = surveyed(mapping, layouts)
+    except AtlasError as error:
+        columns = [name for each in layouts for name in _bare_columns(each.grid, mapping)]
+        return replace(found, problem=str(error), names=columns)
+    review = Review(report, mapping.own)
     try:
         checks = list(check_tables(layouts, mapping, options))
         for checked in checks:
@@ -119,13 +130,14 @@ def preview(
         tables={each.grid.name: len(each.grid) for each in layouts},
         partial=partial,
         notes=report.notes,
+        own=mapping.own,
     )
 
 
 def _understood(checked: Checked, mapping: Mapping) -> list[Understood]:
     if checked.layout.why:
         return list(_bare_columns(checked.layout.grid, mapping))
-    return [*_columns(checked), *_names(checked)]
+    return [*_columns(checked, mapping), *_names(checked, mapping)]
 
 
 def _words(
@@ -146,17 +158,18 @@ def _start(grid: Grid) -> Grid:
 def _bare_columns(grid: Grid, mapping: Mapping) -> Iterator[Understood]:
     for name, column in list(zip(grid.header, grid.columns, strict=True))[:MOST_NAMES]:
         meaning = mapping.meaning(name)
-        means = meaning.variable or ROLES.get(spelling_key(name), "")
+        means = meaning.new or meaning.variable or ROLES.get(spelling_key(name), "")
         example = WITHHELD if means in IDENTIFYING else _first(column)
         yield Understood(grid.name, name, means, example, unit=meaning.unit)
 
 
-def _columns(checked: Checked) -> Iterator[Understood]:
+def _columns(checked: Checked, mapping: Mapping) -> Iterator[Understood]:
     """The columns that hold no variable of their own."""
     layout, grid = checked.layout, checked.layout.grid
     roles = {place: role for role, place in layout.roles.items()}
     times = checked.rows["time"][
-        (checked.rows["time"] != NEVER) & ~checked.rows.having("variable", "born")
+        (checked.rows["time"] != NEVER)
+        & ~checked.rows.having("variable", "born", *mapping.own.facts)
     ]
     for place, name in enumerate(grid.header):
         if name and place not in layout.measured:
@@ -172,7 +185,7 @@ def _columns(checked: Checked) -> Iterator[Understood]:
             yield Understood(grid.name, name, role, example, becomes, unit)
 
 
-def _names(checked: Checked) -> Iterator[Understood]:
+def _names(checked: Checked, mapping: Mapping) -> Iterator[Understood]:
     entries, typed, fine = checked.entries, checked.typed, checked.faults.fine
     row_of, pumps = np.cumsum(checked.kept) - 1, checked.pumps()
     name, listed = entries.typed_names(), checked.listed
@@ -185,14 +198,17 @@ def _names(checked: Checked) -> Iterator[Understood]:
         good, bad = own[checked.kept[own]], own[~fine[own]]
         units = typed.unit.take(own).compact().distinct
         example = entries.value[(good if len(good) else own)[0]] if len(own) else ""
-        becomes = stored_as(checked.rows.take(row_of[good[:1]]).tuples()[0]) if len(good) else ""
+        stored = checked.rows.take(row_of[good[:1]]).tuples()
+        becomes = stored_as(stored[0], mapping.own) if stored else ""
         yield Understood(
             checked.layout.grid.name,
             text,
-            meaning.variable,
+            meaning.new or meaning.variable,
             nameless(example, people)[:60],
             nameless(becomes, people),
-            ", ".join(filter(None, units[:4])),
+            mapping.declared[meaning.variable].unit or _kind(mapping.declared[meaning.variable])
+            if meaning.new
+            else ", ".join(filter(None, units[:4])),
             "" in units or not entries.own[own].any(),
             len(own),
             len(bad),
@@ -202,12 +218,18 @@ def _names(checked: Checked) -> Iterator[Understood]:
         )
 
 
-def stored_as(row: Row) -> str:
+def _kind(one: Declared) -> str:
+    """As the unit of a mapping states it."""
+    return one.kind if isinstance(one, OwnFact) else ""
+
+
+def stored_as(row: Row, own: Own = NOTHING_OWN) -> str:
     if row.variable == "born":
         return "the age"
     if row.detail == DOSE_UNKNOWN:
         return "running, dose unknown"
-    unit = VARIABLES[row.variable].unit if row.variable in VARIABLES else ""
+    known = {**VARIABLES, **own.variables, **own.facts}.get(row.variable or "")
+    unit = known.unit if known else ""
     unit = unit.replace("/kg", "") if row.detail == NOT_PER_KG else unit
     number = (
         ""

@@ -35,6 +35,7 @@ READERS = (
 )
 """Tried in this order, from the most particular layout to the most general."""
 
+_MAPPED = ("hl7", "fhir", "plain")
 _DAMAGED: Any = (
     OSError,
     EOFError,
@@ -47,6 +48,7 @@ _DAMAGED: Any = (
 
 
 class Reader(Protocol):
+    __name__: str
     TITLE: str
 
     def recognises(self, source: Source) -> bool: ...
@@ -91,6 +93,11 @@ def read_batches(
     with opened(path) as source:
         reader = recognise(source, options)
         report.source = reader.TITLE
+        if options.mapping and not reader.__name__.endswith(_MAPPED):
+            report.note(
+                f"The mapping was not used: the names of a {reader.TITLE} source are fixed. "
+                "To add a study's own variables or facts, import plain tables."
+            )
         for batch in dense_enough(reader.read(source, options, report)):
             if len(batch):
                 found = True

@@ -1,13 +1,17 @@
 """A unit's own export: long or wide tables of events, and perhaps a list of stays."""
 
+from collections import Counter
 from collections.abc import Iterator
 
+from ...concepts.own import Own
 from ...records import Cohort
 from ...report import ImportReport
 from ..files import Source
 from ..options import ReadOptions
 from .assembly import STAYS_A_BATCH, batches, final_rows
+from .declarations import described
 from .mapping import Mapping
+from .own_survey import surveyed
 from .pseudonyms import Identities
 from .review import Review
 from .rows import Rows
@@ -27,17 +31,32 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator[Cohort]:
-    rows = final_rows(_checked_rows(source, options, report), options.zone, report)
+    rows, own = _checked_rows(source, options, report)
+    rows, having = final_rows(rows, options.zone, report), Counter[str]()
     count = len(rows["stay_id"].texts)
-    for number, batch in enumerate(batches(rows, report)):
+    for number, batch in enumerate(batches(rows, report, own)):
         options.progress(0.6 + 0.4 * number * STAYS_A_BATCH / max(count, 1), "Building the stays")
+        having.update(_stays_having(batch))
         yield batch
+    for one in own.declared:
+        report.note(
+            f"{one.label} is kept as {described(one)}. "
+            f"{having[one.name]:,} of {report.stays:,} stays have it."
+        )
 
 
-def _checked_rows(source: Source, options: ReadOptions, report: ImportReport) -> Rows:
-    mapping, review, identities = Mapping.of(options), Review(report), Identities()
+def _stays_having(batch: Cohort) -> dict[str, int]:
+    events, own = batch.events, batch.own
+    measured = {name: events.stay_id[events.variable == name].nunique() for name in own.variables}
+    return measured | {name: batch.stays[name].count() for name in own.facts}
+
+
+def _checked_rows(source: Source, options: ReadOptions, report: ImportReport) -> tuple[Rows, Own]:
+    mapping = Mapping.with_own(options)
     layouts = read_layouts(source, mapping, options, report)
     refuse_timeless(layouts)
+    mapping = surveyed(mapping, layouts)
+    review, identities = Review(report, mapping.own), Identities()
     parts, done, total = [], 0, sum(len(layout.grid) for layout in layouts)
     for checked in check_tables(layouts, mapping, options):
         done += len(checked.layout.grid)
@@ -47,4 +66,4 @@ def _checked_rows(source: Source, options: ReadOptions, report: ImportReport) ->
         identities.note(checked)
         parts.append(checked.rows)
     review.conclude()
-    return identities.hidden(Rows.drained(parts), options.pseudonym, report)
+    return identities.hidden(Rows.drained(parts), options.pseudonym, report), mapping.own

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ...concepts.facts import FACTS, IDENTIFYING
+from ...concepts.own import NOTHING_OWN, Own
 from ...fed_row import Row
 from ...records import TIME, Cohort
 from ...report import EXAMPLES_KEPT, ImportReport
 from ..cells import Cells
 from ..cleaning import assemble
 from ..options import AmbiguityError
+from .own_facts import fact_column
 from .patients import attach
 from .revisions import cancelled_stays, in_order, standing
 from .rows import TIMES, Rows
@@ -44,33 +46,41 @@ def unrevised(rows: Rows, stands: np.ndarray, report: ImportReport) -> Rows:
     return rows.take(stands)
 
 
-def batches(rows: Rows, report: ImportReport) -> Iterator[Cohort]:
+def batches(rows: Rows, report: ImportReport, own: Own = NOTHING_OWN) -> Iterator[Cohort]:
     """Final rows as cohorts of whole stays, in order of their ids."""
     stay, ids = _numbered(rows["stay_id"])
     size = STAYS_A_BATCH
     if len(ids) <= size:
-        yield _cohort(rows, stay, ids, report)
+        yield _cohort(rows, stay, ids, report, own)
         return
     batch = (stay // size).astype("int16")
     order = np.argsort(batch, kind="stable")
     for number, chosen in enumerate(np.split(order, np.cumsum(np.bincount(batch))[:-1])):
         first = number * size
-        yield _cohort(rows.take(chosen), stay[chosen] - first, ids[first : first + size], report)
+        yield _cohort(
+            rows.take(chosen), stay[chosen] - first, ids[first : first + size], report, own
+        )
 
 
-def _cohort(rows: Rows, stay: np.ndarray, ids: list[str], report: ImportReport) -> Cohort:
+def _cohort(rows: Rows, stay: np.ndarray, ids: list[str], report: ImportReport, own: Own) -> Cohort:
     order = in_order(rows, stay)
     repeats = np.ones(len(rows), bool)
     repeats[order] = False
     leave_out(report, "exact repeat", rows, repeats)
     rows, stay = rows.take(order), stay[order]
-    stays = describe_stays(rows, stay, ids)
+    stays = describe_stays(rows, stay, ids, own.facts)
     admitted = stays.admitted.to_numpy().view("int64")[stay]
     leave_out(report, "stay with no time at all", rows, admitted == NEVER)
-    is_fact = rows.having("variable", *FACTS) & (admitted != NEVER)
-    if is_fact.any():
-        report.keep("facts about the stay", int(is_fact.sum()))
-    chosen = ~is_fact & (admitted != NEVER)
+    is_fact, kept = rows.having("variable", *FACTS, *own.facts), admitted != NEVER
+    columns = {}
+    for name, fact in own.facts.items():
+        columns[name], rivals = fact_column(fact, rows, stay, stays)
+        leave_out(report, f"two values for one stay ({fact.label})", rows, rivals & kept)
+        kept &= ~rivals
+    stays = pd.concat([stays, pd.DataFrame(columns)], axis=1) if columns else stays
+    if facts := int((is_fact & kept).sum()):
+        report.keep("facts about the stay", facts)
+    chosen = ~is_fact & kept
     rows, admitted = rows.take(chosen), admitted[chosen]
     time = np.where(rows["time"] == NEVER, admitted, rows["time"])
     events = {
@@ -83,7 +93,7 @@ def _cohort(rows: Rows, stay: np.ndarray, ids: list[str], report: ImportReport) 
         **{name: _sorted_categories(rows[name]) for name in ("variable", "text", "detail")},
     }
     stays = stays[stays.admitted.notna()].reset_index(drop=True)
-    return assemble(stays, pd.DataFrame(events, copy=False), report)
+    return assemble(stays, pd.DataFrame(events, copy=False), report, own=own)
 
 
 def _sorted_categories(cells: Cells) -> pd.Categorical:

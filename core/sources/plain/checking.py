@@ -155,21 +155,26 @@ def check(
         faults.add(~stay.filled, "no stay id")
 
     values = read_values(entries, layout, mapping, layout.grid.mark or options.decimal)
-    known = values.variable.each(lambda name: name in VARIABLES or name in FACTS, bool)
+    own = mapping.own
+    declared, own_facts = entries.means(*mapping.declared), entries.means(*own.facts)
+    known = values.variable.each(lambda name: name in VARIABLES or name in FACTS, bool) | declared
     faults.add(~known & ~by_id, UNKNOWN_NAME)
-    moments, clock = times.of_entries(entries, faults)
+    moments, clock = times.of_entries(entries, faults, own)
+    moments["end"][declared] = NEVER
     timeless = moments["time"] == NEVER
-    faults.add(timeless & ~entries.means(*_TIMELESS) & ~by_id, "no time")
+    faults.add(timeless & ~entries.means(*_TIMELESS) & ~own_facts & ~by_id, "no time")
     if now:
         refuse_future(moments, clock, now, faults)
     faults.add(values.unsettled, EITHER_MARK, lambda entry: unsettled_number(entries.value[entry]))
 
     values, undone = as_carried_out(
-        values, status, described("status", entries, layout), moments["end"] != NEVER
+        values, status, described("status", entries, layout) & ~own_facts, moments["end"] != NEVER
     )
     faults.add(undone, NOT_DONE)
     typed_values = values
-    values, reasons = standardise(values, np.where(timeless, 0, moments["time"]), moments["end"])
+    values, reasons = standardise(
+        values, np.where(timeless, 0, moments["time"]), moments["end"], own
+    )
     doseless = values.detail.each(DOSE_UNKNOWN.__eq__, bool)
     if retracted.any():
         valueless = entries.value.each(is_missing, bool) & (reasons == REASONS.index(NO_VALUE))
@@ -182,7 +187,8 @@ def check(
         values = replace(values, text=text, detail=detail)
     for texts in (stay, patient, event_id, values.text, values.detail):
         faults.add(_unfit(texts), f"text of over {LONGEST_TEXT} characters, or with a NUL")
-    faults.add(entries.means("admitted", "born") & timeless & ~retracted, NO_VALUE)
+    dates = ("admitted", "born", *(fact.name for fact in own.facts_of_kind("time")))
+    faults.add(entries.means(*dates) & timeless & ~retracted, NO_VALUE)
     personal = entries.means(*PERSONAL)
     faults.add(personal & (now is None), NEVER_IMPORTED)
     kept = faults.fine

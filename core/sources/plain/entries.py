@@ -14,6 +14,7 @@ from ...concepts.variables import VARIABLES, of_kind
 from ..cells import Cells
 from ..meaning import DOSES, has_specimen
 from .charting import SPLIT, drugs_of, parts_of
+from .declarations import NEW_FACT, NEW_VARIABLE
 from .layout import Layout
 from .mapped_names import meaning_of
 from .mapping import Mapping
@@ -87,7 +88,7 @@ def list_entries(layout: Layout, mapping: Mapping, stay: Cells, seconds: np.ndar
     for place, meaning in layout.measured.items():
         column = grid.columns[place]
         filled = np.flatnonzero(~column.each(is_missing, bool)).astype("int32")
-        if layout.shape == "long" or meaning.variable in FACTS:
+        if layout.shape == "long" or meaning.variable in FACTS or meaning.new == NEW_FACT:
             filled = filled[
                 _first_and_last(stay.take(filled), column.take(filled), seconds[filled], meaning)
             ]
@@ -135,7 +136,7 @@ def _first_and_last(
     stay: Cells, column: Cells, seconds: np.ndarray, meaning: Meaning
 ) -> np.ndarray:
     """A column such as `age` repeats itself on every row; its first and last mention say it all."""
-    if meaning.variable in VARIABLES:
+    if meaning.variable in VARIABLES or meaning.new == NEW_VARIABLE:
         return np.ones(len(seconds), bool)
     group = pd.factorize(stay.codes.astype("int64") * len(column.texts) + column.codes)[0]
     chosen = np.zeros(len(group), bool)

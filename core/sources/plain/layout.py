@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...concepts.answers import flag
-from ...concepts.facts import FACTS
+from ...concepts.facts import FACTS, MOMENTS
 from ...concepts.variables import VARIABLES, spelling_key
 from ...errors import AtlasError
 from ..cells import Cells
@@ -63,6 +63,7 @@ class Layout:
         for place, name in enumerate(grid.header):
             meaning = _own_meaning(name, shape, mapping)
             wanted = shape != "long" or meaning.variable in (*FACTS, "weight", "height")
+            wanted |= bool(meaning.new)
             wanted |= _lists_drugs(roles) and bool(meaning.variable)
             wanted &= not _labels_variables(name, grid.columns[place], mapping)
             if wanted and place not in (*roles.values(), *twins) and meaning.variable != IGNORE:
@@ -96,15 +97,12 @@ class Layout:
         order = _TIME_ROLES if not self.time_unit else ("time", "hours", "minutes", "days")
         return next((self.cells(role) for role in order if role in self.roles), None)
 
-    def dated(self) -> list[Cells]:
+    def dated(self, mapping: Mapping) -> list[Cells]:
         """Every column that holds dates."""
         roles = [place for role, place in self.roles.items() if role in ("known_at", "end")]
         roles += [place for role, place in self.roles.items() if role in _TIME_ROLES]
-        moments = [
-            place
-            for place, meaning in self.measured.items()
-            if meaning.variable in FACTS and FACTS[meaning.variable].kind == "moment"
-        ]
+        names = {*MOMENTS, *(fact.name for fact in mapping.own.facts_of_kind("time"))}
+        moments = [place for place, meaning in self.measured.items() if meaning.variable in names]
         return [self.grid.columns[place] for place in roles + moments]
 
 

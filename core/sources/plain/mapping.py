@@ -10,6 +10,8 @@ from functools import lru_cache, partial
 
 import pandas as pd
 
+from ...concepts.own import Declared, Own
+from ...concepts.own_names import refuse_identifying
 from ...concepts.strengths import pump_conversion
 from ...concepts.units import conversion, is_flow, unit_key
 from ...concepts.variables import VARIABLES, by_spelling, find_variable, label_of, spelling_key
@@ -18,6 +20,7 @@ from ...export import csv_text
 from ..files import Source
 from ..grid import grids
 from ..options import ReadOptions
+from .declarations import MOST_DECLARED, declaration, declares, refuse_rivals
 from .names import IGNORE, Meaning, split_unit, understand
 from .vocabulary import ROLES
 
@@ -42,28 +45,49 @@ class Mapping:
     """From (variable, a cell's word) to our word. The variable may also be `unit` or `status`."""
     units: dict[str, str] = field(default_factory=dict)
     """By variable, for values that come with none."""
+    declared: dict[str, Declared] = field(default_factory=dict)
 
     @classmethod
     def of(cls, options: ReadOptions) -> Mapping:
+        """For a feed or a format that has no place for a study's own variables and facts."""
+        mapping = cls.with_own(options)
+        for one in mapping.declared.values():
+            raise AtlasError(
+                f"The mapping declares {one.label!r} as new. Only a file of plain tables can have "
+                "new variables and facts, and neither a live feed nor another format can."
+            )
+        return mapping
+
+    @classmethod
+    def with_own(cls, options: ReadOptions) -> Mapping:
         units = dict(_stated_unit(*pair) for pair in options.units.items())
         corrections = tuple(tuple(entry.items()) for entry in options.corrections)
         if not options.mapping:
             return replace(_of_corrections(corrections), units=units)
         mapping = cls(units=units)
-        for place, entry in read_entries(options):
+        for place, entry in sorted(read_entries(options), key=lambda row: _turn(row[1])):
             try:
                 mapping.add(**entry)
             except AtlasError as error:
                 raise AtlasError(f"{place}: {error}") from error
         return _corrected(mapping, options.corrections)
 
+    @property
+    def own(self) -> Own:
+        return Own.of(*self.declared.values())
+
     def add(
         self, name: str, means: str = "", unit: str = "", factor: str = "", concentration: str = ""
     ) -> None:
+        if declares(means):
+            self._declare(name, means, unit, _factor(factor))
+            return
         target, _, word = (part.strip() for part in (means or name).partition("="))
         key = spelling_key(target)
         role = IGNORE if key == IGNORE else ROLES.get(key)
         meaning = Meaning(role) if role else understand(target)
+        if word and target in self.declared:
+            meaning = Meaning(target)
         if not meaning.variable:
             raise AtlasError(f"{target!r} is neither a variable, a column's role nor {IGNORE}.")
         if (own := understand(name)).variable == meaning.variable and not meaning.drug:
@@ -78,6 +102,22 @@ class Mapping:
         meaning = replace(
             meaning, unit=unit or meaning.unit, factor=_factor(factor), concentration=concentration
         )
+        self._name(name, meaning)
+
+    def forget(self, name: str) -> None:
+        gone = self.names.pop(_key(name), Meaning())
+        if gone.new and all(other.variable != gone.variable for other in self.names.values()):
+            del self.declared[gone.variable]
+
+    def _declare(self, name: str, means: str, unit: str, factor: float | None) -> None:
+        refuse_identifying(name)
+        one, meaning = declaration(name, means, unit)
+        refuse_rivals(self.declared.setdefault(one.name, one), one)
+        if len(self.declared) > MOST_DECLARED:
+            raise AtlasError(f"A mapping may declare {MOST_DECLARED} new variables and facts.")
+        self._name(name, replace(meaning, unit=one.unit, factor=factor) if factor else meaning)
+
+    def _name(self, name: str, meaning: Meaning) -> None:
         if self.names.setdefault(_key(name), meaning) != meaning:
             raise AtlasError(f"{name!r} is given two meanings.")
 
@@ -105,11 +145,16 @@ def _of_corrections(corrections: tuple[tuple[tuple[str, str], ...], ...]) -> Map
 
 
 def _corrected(mapping: Mapping, corrections: abc.Iterable[abc.Mapping[str, str]]) -> Mapping:
-    for corrected in corrections:
+    for corrected in sorted(corrections, key=_turn):
         if not _subject(corrected)[1]:
-            mapping.names.pop(_key(corrected["name"]), None)
+            mapping.forget(corrected["name"])
         mapping.add(**corrected)
     return mapping
+
+
+def _turn(entry: abc.Mapping[str, str]) -> bool:
+    """Words come last, since they may be those of something that another row declares."""
+    return bool(_subject(entry)[1])
 
 
 def correction(name: str, means: str, unit: str, overrules: bool, concentration: str = "") -> Entry:
@@ -120,7 +165,7 @@ def correction(name: str, means: str, unit: str, overrules: bool, concentration:
         "name": name,
         "means": means,
         "unit": unit,
-        "factor": "1" if unit and overrules else "",
+        "factor": "1" if unit and overrules and not declares(means) else "",
         "concentration": concentration,
     }
     Mapping().add(**entry)

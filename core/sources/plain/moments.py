@@ -9,7 +9,8 @@ from functools import partial
 import numpy as np
 
 from ...concepts.answers import flag, is_missing
-from ...concepts.facts import FACTS
+from ...concepts.facts import MOMENTS
+from ...concepts.own import Own
 from ..cells import Cells
 from ..options import ReadOptions
 from . import times
@@ -24,7 +25,6 @@ EITHER_ORDER = "day and month could be either way"
 BARE_NUMBER = "time is a bare number"
 TWO_CLOCKS = "times with and without an offset"
 
-_MOMENTS = [name for name, fact in FACTS.items() if fact.kind == "moment"]
 _TIME_FAULTS = {
     times.UNREADABLE: ("unreadable time", "Write {!r} as 2024-03-01 08:00."),
     times.EITHER_ORDER: (
@@ -62,20 +62,30 @@ class RowTimes:
         return cls(typed, read, unit, options)
 
     def of_entries(
-        self, entries: Entries, faults: Faults
+        self, entries: Entries, faults: Faults, own: Own
     ) -> tuple[dict[str, np.ndarray], np.ndarray]:
         """Each entry's times in seconds, and its place in CLOCKS."""
         typed = {name: cells.take(entries.row) for name, cells in self.typed.items()}
         read = {name: each.take(entries.row) for name, each in self.read.items()}
-        _moments_from_values(entries, typed, read, self.options.date_order, self.unit)
+        dated = partial(_moments_from_values, entries, typed, read, self.options.date_order)
+        dated(entries.means(*MOMENTS), self.unit)
+        own_times = {fact.name for fact in own.facts_of_kind("time")}
+        for place, meaning in enumerate(entries.meanings):
+            if meaning.variable in own_times:
+                unit = meaning.unit.casefold()
+                dated(entries.name == place, unit if unit in times.SECONDS else self.unit)
         return _one_clock(typed, read, self.options, faults)
 
 
 def _moments_from_values(
-    entries: Entries, cells: dict[str, Cells], read: dict[str, Times], order: str | None, unit: str
+    entries: Entries,
+    cells: dict[str, Cells],
+    read: dict[str, Times],
+    order: str | None,
+    chosen: np.ndarray,
+    unit: str,
 ) -> None:
     """The time of an admission or a death is its value, unless that is empty or a mere yes."""
-    chosen = entries.means(*_MOMENTS)
     if not chosen.any():
         return
     typed = entries.value.take(chosen).compact()

@@ -75,6 +75,8 @@ class Meaning:
     """Of a pump whose rate is in mL/h, such as `4 mg/50 mL`."""
     state: str = ""
     """What a yes means under a name such as `NIV` or `VA ECMO`."""
+    new: str = ""
+    """For a study's own: "new variable" or "new fact"."""
 
 
 def split_unit(name: str) -> tuple[str, str]:

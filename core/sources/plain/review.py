@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...concepts.own import NOTHING_OWN, Own
 from ...concepts.units import conversion, is_flow
 from ...concepts.variables import VARIABLES
 from ...report import EXAMPLES_KEPT, ImportReport
@@ -33,8 +34,8 @@ _AMBIGUITIES = {
 class Review:
     """Takes each part of each table as it is checked, and then `conclude`s."""
 
-    def __init__(self, report: ImportReport) -> None:
-        self._report = report
+    def __init__(self, report: ImportReport, own: Own = NOTHING_OWN) -> None:
+        self._report, self._own = report, own
         self._unknown: dict[str, None] = {}
         self._doseless: Counter[str] = Counter()
         self._dose_notes: dict[str, str] = {}
@@ -56,7 +57,7 @@ class Review:
                 continue
             for code in np.unique(variable.codes[faulty]):
                 some, name = faulty[variable.codes[faulty] == code], variable.distinct[code]
-                label = reason_for(reason, name)
+                label = reason_for(reason, name, self._own)
                 self._report.leave_out(label, len(some), _examples(checked, some))
 
     def _count_silent_rows(self, checked: Checked) -> None:
@@ -102,7 +103,10 @@ class Review:
     def conclude(self) -> None:
         if self._unknown:
             listed = ", ".join(list(self._unknown)[:_NAMES_LISTED])
-            self._report.note(f"Unknown names: {listed}. Explain them with --mapping.")
+            self._report.note(
+                f"Unknown names: {listed}. "
+                "Explain them with --mapping, which can also keep one as a new variable or fact."
+            )
         for name, count in self._doseless.items():
             self._report.note(
                 f"{name} gives no usable dose in {count:,} of its rows, which count as running at "

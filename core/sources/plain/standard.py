@@ -8,8 +8,9 @@ import pandas as pd
 
 from ...concepts.answers import flag
 from ...concepts.facts import FACTS, Fact
+from ...concepts.own import Declared, Own
 from ...concepts.specimens import ARTERIAL, BLOOD, stated_specimen
-from ...concepts.units import conversion, is_si
+from ...concepts.units import conversion, factor_between, is_si
 from ...concepts.variables import VARIABLES, by_spelling, spelling_key
 from ...records import IN_SI_UNITS, TIME
 from ..cells import Cells
@@ -23,7 +24,9 @@ _FINE = -1
 _PLAIN_BLOOD = (None, ARTERIAL, BLOOD)
 
 
-def standardise(values: Values, time: np.ndarray, end: np.ndarray) -> tuple[Values, np.ndarray]:
+def standardise(
+    values: Values, time: np.ndarray, end: np.ndarray, own: Own
+) -> tuple[Values, np.ndarray]:
     """Also gives each entry's place in REASONS, or -1."""
     codes, pairs = values.variable.paired(values.unit)
     factor, offset, low, high = np.array([_scale(*pair) for pair in pairs]).reshape(-1, 4).T
@@ -43,6 +46,11 @@ def standardise(values: Values, time: np.ndarray, end: np.ndarray) -> tuple[Valu
             words, number[chosen], faults[chosen] = _fact(
                 FACTS[name], words, values.number[chosen], unit
             )
+            text, settled = text.replaced(chosen, words), settled | chosen
+    for one in own.declared:
+        if (chosen := values.variable.each(one.name.__eq__, bool)).any():
+            words, unit = (cells.take(chosen).compact() for cells in (values.text, values.unit))
+            words, number[chosen], faults[chosen] = _own(one, words, values.number[chosen], unit)
             text, settled = text.replaced(chosen, words), settled | chosen
     variable = values.variable
     if (rest := ~settled).any():
@@ -73,6 +81,22 @@ def _scale(name: str, unit: str) -> tuple[float, ...]:
     return (
         (found.factor, found.offset, *variable.plausible) if variable and found else (np.nan,) * 4
     )
+
+
+def _own(
+    one: Declared, words: Cells, number: np.ndarray, unit: Cells
+) -> tuple[Cells, np.ndarray, np.ndarray]:
+    """As `_fact`. With no unit, a yes or a no is 1 or 0."""
+    if one.kind in ("text", "time"):
+        return _fact(
+            Fact(one.name, "text" if one.kind == "text" else "moment"), words, number, unit
+        )
+    if not one.unit:
+        number = np.where(np.isnan(number), words.each(flag, "float64"), number)
+    value = number * unit.each(lambda word: factor_between(word, one.unit), "float64")
+    fault = np.where(np.isnan(value), REASONS.index(UNKNOWN_UNIT), _FINE)
+    fault[np.isnan(number)] = REASONS.index(NO_VALUE)
+    return Cells.repeated("", len(words)), value, fault
 
 
 def _fact(

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...concepts.facts import FACTS
 from ...concepts.variables import VARIABLES
 from ..cells import Cells
 from .values import Values
@@ -24,7 +25,7 @@ def as_carried_out(
     halted |= planned
     if not halted.any():
         return values, halted
-    halted &= among & values.variable.each(VARIABLES.__contains__, bool)
+    halted &= among & ~values.variable.each(FACTS.__contains__, bool)
     stops = halted & ~ends & ~planned & values.variable.each(_runs, bool)
     text = Cells.repeated("no", len(halted)).where(stops, values.text)
     return replace(values, number=np.where(stops, 0, values.number), text=text), halted & ~stops

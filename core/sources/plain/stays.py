@@ -1,5 +1,7 @@
 """One row a stay, from the facts that its rows state."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -15,12 +17,14 @@ _DAY = 86400
 _AFTERWARDS = ("born", "died_at", "ended")
 
 
-def describe_stays(rows: Rows, stay: np.ndarray, ids: list[str]) -> pd.DataFrame:
+def describe_stays(
+    rows: Rows, stay: np.ndarray, ids: list[str], own_facts: Collection[str] = ()
+) -> pd.DataFrame:
     """`rows` are in order of time, so the last word on each fact holds."""
     count, time = len(ids), rows["time"]
-    is_fact = rows.having("variable", *FACTS)
+    is_fact = rows.having("variable", *FACTS, *own_facts)
     said, when = _last_words(rows.take(is_fact), stay[is_fact], count)
-    timed = (time != NEVER) & ~rows.having("variable", *_AFTERWARDS)
+    timed = (time != NEVER) & ~rows.having("variable", *_AFTERWARDS, *own_facts)
     first = -_highest(stay[timed], -time[timed], count)
     last = _highest(stay[timed], time[timed], count)
     clock = _greatest_text(rows["clock"], stay, ~rows.having("variable", "born"), count)

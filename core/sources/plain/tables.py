@@ -11,6 +11,7 @@ from ..files import Member, Source
 from ..grid import FORMATS, Grid, grids
 from ..options import AmbiguityError, DateOrder, ReadOptions
 from .checking import Checked, check
+from .declarations import NEW_VARIABLE
 from .layout import Layout, is_header
 from .mapping import Mapping
 from .times import orders_shown
@@ -85,7 +86,8 @@ def _as_study_table(layout: Layout) -> Layout:
     """With one row a stay and no times anywhere, the values are those of admission."""
     stay = layout.cells("stay_id" if "stay_id" in layout.roles else "patient_id")
     variables = {meaning.variable for meaning in layout.measured.values()}
-    if layout.shape != "stays" or stay is None or variables.isdisjoint(VARIABLES):
+    own = any(meaning.new == NEW_VARIABLE for meaning in layout.measured.values())
+    if layout.shape != "stays" or stay is None or (variables.isdisjoint(VARIABLES) and not own):
         return layout
     ids = stay.take(stay.filled)
     if len(ids.compact().texts) < len(ids):
@@ -96,9 +98,11 @@ def _as_study_table(layout: Layout) -> Layout:
 def check_tables(
     layouts: list[Layout], mapping: Mapping, options: ReadOptions
 ) -> Iterator[Checked]:
-    orders = {} if options.date_order else orders_shown(c for t in layouts for c in t.dated())
+    orders = (
+        {} if options.date_order else orders_shown(c for t in layouts for c in t.dated(mapping))
+    )
     for layout in layouts:
-        order = options.date_order or _date_order(layout, orders)
+        order = options.date_order or _date_order(layout, mapping, orders)
         places = [*layout.measured, *(p for role, p in layout.roles.items() if role == "value")]
         mark = layout.grid.decimal_mark((layout.grid.columns[place] for place in places), options)
         for part in _parts(replace(layout.grid, mark=mark)):
@@ -122,11 +126,13 @@ def refuse_timeless(layouts: list[Layout]) -> None:
         raise AtlasError(f"{readable[0].grid.name} has no time column. {NEEDED_COLUMNS}")
 
 
-def _date_order(layout: Layout, everywhere: dict[DateOrder, str]) -> DateOrder | None:
+def _date_order(
+    layout: Layout, mapping: Mapping, everywhere: dict[DateOrder, str]
+) -> DateOrder | None:
     """The order that this table proves or, failing that, the source's other tables."""
     if len(everywhere) < 2:
         return next(iter(everywhere), None)
-    own = orders_shown(layout.dated())
+    own = orders_shown(layout.dated(mapping))
     if len(own) > 1:
         raise AmbiguityError(
             f"{layout.grid.name} has the day first in {own['dmy']!r} and the month first in "

@@ -76,13 +76,17 @@ def read_values(entries: Entries, layout: Layout, mapping: Mapping, mark: Mark |
     variable, typed, drug = _drugs(entries, variable, typed, listed)
 
     numbers = read_numbers(typed.texts, mark)
-    worded = variable.each(_is_worded, bool)
+    own_words = entries.means(*(fact.name for fact in mapping.own.facts_of_kind("text", "time")))
+    worded = variable.each(_is_worded, bool) | own_words
     unusual = np.isnan(numbers.value)
     unusual[list(numbers.units)] = True
     if (charted := unusual[typed.codes] & ~worded & typed.filled).any():
         variable, typed, strength = _rewritten(charted, plain_cell, variable, typed, empty)
         said["concentration"] = _both(said["concentration"], strength)
-        numbers, worded = read_numbers(typed.texts, mark), variable.each(_is_worded, bool)
+        numbers, worded = (
+            read_numbers(typed.texts, mark),
+            variable.each(_is_worded, bool) | own_words,
+        )
     number, comparator = numbers.value[typed.codes], numbers.comparator[typed.codes]
     if "comparator" in layout.roles:
         sign = column("comparator").each(lambda text: COMPARATORS.get(text, 0), "int8")
