@@ -31,6 +31,7 @@ _people = sa.Table(
 )
 _KEY = _people.primary_key.columns.keys()
 _CULTURES = frozenset(of_kind("culture"))
+NAMES = ("patient_name", "family_name")
 _WORD = re.compile(r"\w{3,}")
 
 
@@ -80,6 +81,10 @@ class People:
     def note(self, connection: sa.Connection, rows: Sequence[Row], now: float) -> None:
         """Takes those of the rows that say who a patient is. A late one changes nothing."""
         said = [Said.of(row, now) for row in rows if row.variable in IDENTIFYING]
+        # Each name that a stay has had is kept too, since it may have been another patient's.
+        named = (row for row in rows if row.variable in NAMES and row.status in (None, "retracted"))
+        names = (Said.of(row, now) for row in named if row.stay_id)
+        said += [one._replace(subject=one.text.casefold()) for one in names]
         latest = {one[: len(_KEY)]: one for one in sorted(said, key=lambda one: one.at)}
         if owned := [one._asdict() for one in latest.values() if one.patient_id or one.stay_id]:
             connection.execute(self._note, owned)

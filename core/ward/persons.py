@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+import numpy as np
 from dateutil.tz import tzlocal
 
 from ..concepts.answers import flag
@@ -15,10 +16,11 @@ from ..sources.plain.assembly import BEYOND_THE_STAY, on_one_clock
 from ..sources.plain.episodes import ENDINGS, OPENINGS, episode_numbers
 from ..sources.plain.revisions import standing
 from ..sources.plain.rows import Rows
-from ..store.people import People, Said, instant
+from ..store.people import NAMES, People, Said, instant
 from .namesakes import alike_names
 
 NO_ALLERGIES, NO_DRUG_ALLERGIES = "no known allergies", "no known drug allergies"
+EARLIER_NAME = "recorded under an earlier name"
 _ALL_EARLIER = "all earlier"
 _NONE = {
     **dict.fromkeys(("nka", "noknownallergy", "noknownallergies", "noallergies"), NO_ALLERGIES),
@@ -33,6 +35,8 @@ class Holder(NamedTuple):
     patient_ids: frozenset[str] = frozenset()
     since: float | None = None
     """The instant at which it began, where its id has been used before."""
+    admitted_twice: bool = False
+    """With no discharge between."""
 
 
 class Person(NamedTuple):
@@ -74,7 +78,11 @@ class Merges:
 def holder_of(rows: Rows, stay_id: str) -> Holder:
     own = rows.having("stay_id", stay_id)
     named = frozenset(rows["patient_id"].take(own).compact().distinct) - {""}
-    if len(named) < 2 and not (own & rows.having("variable", *ENDINGS)).any():
+    if (
+        len(named) < 2
+        and _admissions(rows, own) < 2
+        and not rows.having("variable", *ENDINGS)[own].any()
+    ):
         return Holder(named)
     rows, since = on_one_clock(rows.take(own & standing(rows)), tzlocal()), None
     episode, time = episode_numbers(rows, rows), rows["time"]
@@ -84,7 +92,12 @@ def holder_of(rows: Rows, stay_id: str) -> Holder:
         first = int(max(time[opening].min(initial=time.max()), ended + 1))
         rows = rows.take((time >= first) & ~rows.having("variable", *BEYOND_THE_STAY))
         since = instant(first, rows["clock"][0]) if len(rows) else math.inf
-    return Holder(frozenset(rows["patient_id"].compact().distinct) - {""}, since)
+    named = frozenset(rows["patient_id"].compact().distinct) - {""}
+    return Holder(named, since, _admissions(rows) > 1)
+
+
+def _admissions(rows: Rows, among: np.ndarray | bool = True) -> int:
+    return len(np.unique(rows["time"][among & rows.having("variable", "admitted")]))
 
 
 def persons(people: People, holders: Mapping[str, Holder]) -> dict[str, Person]:
@@ -113,7 +126,8 @@ def persons(people: People, holders: Mapping[str, Holder]) -> dict[str, Person]:
             for one in of_stay[stay_id]
             if one.patient_id in ids or (not one.patient_id and within(one, holder))
         )
-        return _person([*own, *(one for each in ids for one in of_patient[each])], ids - survivors)
+        said = [*own, *(one for each in ids for one in of_patient[each])]
+        return _person(said, ids - survivors, holder.admitted_twice)
 
     found = {stay_id: person(stay_id, holder) for stay_id, holder in holders.items()}
     alike = alike_names(tuple(sorted(one.name for one in found.values() if one.name)))
@@ -125,16 +139,19 @@ def within(said: Said, holder: Holder) -> bool:
     return holder.since is None or (said.timed and said.at >= holder.since)
 
 
-def _person(said: list[Said], retired: set[str]) -> Person:
+def _person(said: list[Said], retired: set[str], admitted_twice: bool) -> Person:
     """A retired record's name counts only where the surviving one has none. All allergies count."""
     said.sort(key=lambda one: (one.patient_id not in retired, one.timed, one.at, one.received))
     numbers = {one.subject: one for one in said if one.variable == "record_number" and one.subject}
     if len({one.text for one in numbers.values() if not one.retracted}) > 1:
         return Person(unclear=True)
+    renamed = _renaming(said)
+    if renamed and admitted_twice and not any(one.variable == "record_number" for one in said):
+        return Person(unclear=True)
     last = {
         one.variable: "" if one.retracted else one.text
         for one in said
-        if not (one.retracted and one.subject)
+        if not (one.subject and (one.retracted or one.variable in NAMES))
     }
     listed = [one for one in said if one.variable == "allergy"]
     retractions = [one for one in listed if one.retracted]
@@ -143,8 +160,12 @@ def _person(said: list[Said], retired: set[str]) -> Person:
     for one in listed:
         if one.retracted or any(_retracts(other, one) for other in retractions):
             continue
+        doubtful = renamed and (one.at < renamed.at or one.timed < renamed.timed)
         if stated := _NONE.get(spelling_key(one.text), NO_ALLERGIES * (flag(one.text) == 0)):
-            none = stated
+            none = none if doubtful else stated
+        elif doubtful:
+            detail = ", ".join(filter(None, (one.detail, EARLIER_NAME)))
+            allergies.setdefault(one.text.casefold(), one._replace(detail=detail))
         elif one.detail or one.text.casefold() not in allergies:  # a bare repeat hides no reaction
             allergies[one.text.casefold()] = one
     in_parts = ", ".join(filter(None, map(last.get, ("family_name", "given_name"))))
@@ -153,6 +174,15 @@ def _person(said: list[Said], retired: set[str]) -> Person:
         one.text + f" ({one.detail})" * bool(one.detail) for _, one in sorted(allergies.items())
     )
     return Person(name, number, last.get("born", ""), substances, "" if substances else none)
+
+
+def _renaming(said: list[Said]) -> Said | None:
+    """The latest of a stay's names, where no patient id shows that they are one patient's."""
+    for variable in NAMES:
+        names = [s for s in said if s.variable == variable and s.subject and not s.retracted]
+        if len({s.subject for s in names}) > 1 and not all(s.patient_id for s in names):
+            return names[-1]
+    return None
 
 
 def _retracts(retraction: Said, allergy: Said) -> bool:

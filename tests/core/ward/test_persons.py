@@ -171,6 +171,22 @@ def test_a_stay_id_that_is_used_again_inherits_nobody(server, deleted):
     assert shown(server) == {"A": Person("Birch")}
 
 
+def test_another_name_with_no_discharge_takes_on_no_allergy_as_its_own(server):
+    for stay, allergy in (("A", "Egg"), ("B", "NKA"), ("C", "Egg")):
+        first = row("admitted", at(0)), row("name", "Ash"), row("allergy", allergy, 1)
+        rows = [one | {"stay_id": stay} for one in (*admission(), *first, row("name", "Birch", 5))]
+        server.send(*(of("p", *rows) if stay == "C" else rows))
+    assert {stay: one[3:5] for stay, one in shown(server).items()} == {
+        "A": (("Egg (recorded under an earlier name)",), ""),
+        "B": ((), ""),
+        "C": (("Egg",), ""),
+    }
+    server.send(row("admitted", at(5), 5), row("allergy", "Nut", 6))
+    assert shown(server)["A"] == Person(unclear=True)
+    server.send(row("outcome", "discharged", 4))
+    assert shown(server)["A"][:4] == ("Birch", "", "", ("Nut",))
+
+
 def test_deleting_an_episode_forgets_its_patient_and_no_other(server):
     server.send(*of("p", *admission(), row("allergy", "Egg"), row("outcome", "died", 5)))
     server.send(*of("b", row("admitted", at(6), 6), row("map", 70, 7), row("allergy", "Nut", 7)))
