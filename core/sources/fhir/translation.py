@@ -21,7 +21,17 @@ from ..plain.rows import Rows
 from ..plain.standard import NO_VALUE
 from .asides import OTHER_TYPE, OUTPATIENT
 from .bundles import Entry, kind_of
-from .elements import CODES, MALFORMED, Resource, Statement, UnusableError, codes, digest, words
+from .elements import (
+    CODES,
+    MALFORMED,
+    Resource,
+    Statement,
+    UnusableError,
+    codes,
+    digest,
+    with_hour,
+    words,
+)
 from .encounters import encounter_statements, is_outpatient, patient_statements
 from .medications import medication_statements, order_statements
 from .observations import names_a_mode, observation_statements
@@ -171,7 +181,9 @@ class Translator:
 def _withdrawn(resource: Resource) -> Statement:
     if resource["resourceType"] == ALLERGY:
         return Statement("allergy", time=said_at(resource))
-    return Statement("admitted" if resource["resourceType"] == "Encounter" else "")
+    if resource["resourceType"] == "Encounter":
+        return Statement("admitted")
+    return Statement("", known_at=with_hour(resource.get("issued")))
 
 
 def _is_amendment(resource: Resource) -> bool:

@@ -11,7 +11,7 @@ from ..fhir.medications import medication_statements
 from ..fhir.references import Directory, Memory
 from ..meaning import NOT_DONE
 from ..plain.mapping import Mapping
-from ..plain.visits import RESULT, RUNNING
+from ..plain.visits import RESULT, RUNNING, SERIES
 from ..plain.vocabulary import STOPPED, read_status
 from .coded import Coded, unit_of
 from .faults import DATA_TYPE, MISSING, NOT_IN_TABLE, SegmentError
@@ -71,7 +71,7 @@ def administered(
         raise SegmentError(MISSING, "no time of day", rxa.place(3))
     notes = _notes(rxa)
     action = "D" if "struck" in notes else action
-    said = {"event_id": _event_id(rxa, order, drug, start), "known_at": rxa.time(22)}
+    said = {"event_id": _event_id(rxa, order, drug), "known_at": rxa.time(22)}
     if action in ("D", "U"):
         said |= {"known_at": said["known_at"] or sent, "status": "corrected"}
         yield said | {"time": start, "status": "retracted"}
@@ -117,12 +117,13 @@ def _notes(rxa: Segment) -> set[str]:
     return notes
 
 
-def _event_id(rxa: Segment, order: Prescription, drug: Coded, start: str) -> str:
+def _event_id(rxa: Segment, order: Prescription, drug: Coded) -> str:
     """Many senders call every dose the first, so the time tells those apart."""
     number, count = order.number, rxa[2][1]
     which = drug.codes[:1] or drug.texts[:1]
-    counted = number and count not in ("", "0", "1", "999")
-    return RESULT + digest([number, which, (rxa[1][1], count) if counted else start])
+    if number and count not in ("", "0", "1", "999"):
+        return RESULT + digest([number, which, (rxa[1][1], count)])
+    return SERIES + digest([number, which])
 
 
 def _statements(given: Resource, drug: Coded, mapping: Mapping) -> list[Statement]:

@@ -85,7 +85,7 @@ def _presence(event: Event, pv1: Segment, over: bool) -> Iterator[Said]:
         placed = {"time": event.occurred or admitted or event.recorded}
         yield {"variable": "admitted", "time": admitted or placed["time"], "detail": OPENS}
     elif admitted and event.kind == "update":
-        if _is_before(event.recorded, admitted):
+        if is_before(event.recorded, admitted):
             return  # it is only planned
         yield {"variable": "admitted", "time": admitted, "status": "corrected"}
     elif admitted:
@@ -98,7 +98,7 @@ def _presence(event: Event, pv1: Segment, over: bool) -> Iterator[Said]:
 def _ended(pv1: Segment, said: str) -> str:
     """Not a discharge that is only expected."""
     ended = pv1.time(45)
-    return "" if ended and said and _is_before(said, ended) else ended
+    return "" if ended and said and is_before(said, ended) else ended
 
 
 def _outcome(pid: Segment, pv1: Segment, ended: str) -> Said:
@@ -120,10 +120,10 @@ def _died(pid: Segment, pv1: Segment, ended: str) -> bool:
     if pv1.code(36) in _DEATHS or named_like("death", pv1[36][1], pv1[36][2]):
         return True
     death = pid.time(29, or_day=True)
-    return has_died(pid) and not (death and _is_before(ended, death))
+    return has_died(pid) and not (death and is_before(ended, death))
 
 
-def _is_before(one: str, other: str) -> bool:
+def is_before(one: str, other: str) -> bool:
     first, second = map(datetime.fromisoformat, (one, other))
     if first.tzinfo and second.tzinfo:
         return first < second

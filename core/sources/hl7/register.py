@@ -12,6 +12,7 @@ from ..plain.visits import IF_ADMITTED, VISIT
 from .doses import ORDER, is_outlived
 from .movements import PROVISO
 from .people import ALIAS, FORMER_VISIT, MERGED, OF_THE_RECORD, Said
+from .results import SENT, after_deletions
 
 TEST_WARD = "(test)"
 OTHER_PATIENT = "the visit in PV1-19 is of another patient, so PID-3 alone was used"
@@ -50,6 +51,8 @@ class Register:
                 continue
             if (order := row.pop(ORDER, "")) and is_outlived(row, order, self._memory):
                 continue
+            if sent := row.pop(SENT, ""):
+                row = after_deletions(row, sent, self._memory)
             if variable == MERGED:
                 row |= self._merge(record, self._patient(row["value"]))
                 ids.cache_clear()

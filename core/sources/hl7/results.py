@@ -12,16 +12,21 @@ from ...concepts.variables import VARIABLES
 from ..fhir.asides import EMPTY
 from ..fhir.elements import UnusableError
 from ..fhir.observations import MICROMOLAR, POINTS
+from ..fhir.references import Memory
 from ..meaning import has_specimen
 from .coded import Coded, measured, unit_of
 from .cultures import cultured
 from .faults import MISSING, NOT_IN_TABLE, SegmentError
+from .movements import is_before
 from .orders import Order
 from .people import Said, record_number
 from .segments import PATTERNS, TABLES, Field, Segment
 
 NO_MEASUREMENT = "report, picture or other value that is no measurement"
 INVALID = "reading that its device marks as invalid"
+SENT = "sent"
+"""The key by which a row that is known by its time tells the register when its message was made."""
+_DELETIONS_KEPT = 50
 _LONGEST_VALUE = 60
 _CODED, _TEXTS = ("CE", "CWE", "CNE", "CF"), ("ST", "TX", "FT")
 _READ = ("", "NM", "SN", "ID", "IS", *_CODED, *_TEXTS)
@@ -73,6 +78,8 @@ class Results:
             time = said["time"] = self._stand_in(said)
         if not time and (rows or status in _REVISING):
             raise SegmentError(MISSING, "no time of day in OBX-14, OBR-7 or SPM-17", obx.place(14))
+        if not said.get("event_id"):
+            said[SENT] = self.sent
         yield from self._with_status(rows, said, name if variable else "")
 
     def _stand_in(self, said: Said) -> str:
@@ -103,6 +110,19 @@ class Results:
     def _names(self) -> list[str]:
         names = (name[part] for name in self.pid.repeats(5) for part in (1, 2, 3))
         return [*names, record_number(self.pid)[1]]
+
+
+def after_deletions(row: Said, sent: str, memory: Memory) -> Said:
+    """A value that is charted anew may equal the deleted one, so it goes as a correction."""
+    key = f"HL7 deletions of {row['patient_id'] or row['stay_id']}"
+    deleted = (memory.get(key) or {}).get("deleted", {})
+    what, status = f"{row.get('variable')} at {row.get('time')}", row.get("status")
+    if status == "retracted":
+        ids = {name: row[name] for name in ("stay_id", "patient_id") if row[name]}
+        memory[key] = ids | {"deleted": dict([*deleted.items(), (what, sent)][-_DELETIONS_KEPT:])}
+    elif not status and what in deleted and not is_before(sent, deleted[what]):
+        return row | {"status": "corrected", "known_at": row.get("known_at", sent)}
+    return row
 
 
 def _of_the_sample(name: str, code: Coded, order: Order) -> str:

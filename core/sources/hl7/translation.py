@@ -14,7 +14,7 @@ from .faults import DATA_TYPE, MISSING, PROCESSING_ID, VERSION, Fault, Place, Se
 from .movements import Event, is_inpatient, movement, whereabouts
 from .orders import orders_of
 from .people import Said
-from .results import Results
+from .results import SENT, Results
 from .segments import TABLES, Segment, absent, header_of, parse
 
 OTHER_TYPE = "message type that is not read"
@@ -195,7 +195,7 @@ class _Patient:
 
 def _on_one_clock(row: Said) -> Said:
     """Where only some of a row's times have an offset, they are all on the clock of the first."""
-    for name in ("known_at", "end"):
+    for name in ("known_at", "end", SENT):
         if name in row and "time" in row:
             offset = row["time"][19:]
             row[name] = row[name][:19] + (offset and (row[name][19:] or offset))

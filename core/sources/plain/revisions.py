@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from ...concepts.variables import of_kind
 from ...fed_row import Row
 from ..cells import Cells
 from .rows import Rows
@@ -15,6 +16,8 @@ from .visits import RESULT, VISIT, of_one_result, of_one_visit
 
 # Of two states or outcomes at one moment the graver comes last, and so holds.
 _GRAVITY = {"oxygen": 1, "high_flow": 2, "noninvasive": 3, "invasive": 4, "yes": 1, "died": 1}
+# Two bags may run at once, but nobody is given one antibiotic twice at the same moment.
+_ONE_AT_A_TIME = (*of_kind("drug"), *of_kind("culture"))
 
 
 def standing(rows: Rows, doubts: list[Row] | None = None) -> np.ndarray:
@@ -82,6 +85,7 @@ def in_order(rows: Rows, stay: np.ndarray) -> np.ndarray:
     same = np.diff(key[order]) == 0
     tied = np.flatnonzero(np.append(same, False) | np.insert(same, 0, False)) if len(key) else order
     some = rows.take(order[tied])
+    ids = ranks(some["event_id"].compact())
     what = [
         key[order[tied]],
         np.nan_to_num(some["value"].round(9), nan=-math.inf),
@@ -89,7 +93,7 @@ def in_order(rows: Rows, stay: np.ndarray) -> np.ndarray:
         ranks(some["text"].compact()),
         ranks(some["detail"].compact()),
         some["end"],
-        ranks(some["event_id"].compact()),
+        np.where(some.having("variable", *_ONE_AT_A_TIME), 0, ids),
     ]
     # A row sent again with a later `known_at` is still the same row, and was known the first time.
     settled = np.lexsort([np.nan_to_num(some["value"]), some["known_at"], *reversed(what)])

@@ -20,6 +20,10 @@ Turn = tuple[float, int]
 
 
 def of_one_id(rows: list[Row], ordered: bool) -> list[bool]:
+    if deletions := [row for row in rows if row.status == "retracted"]:
+        anew = (any(_is_entered_anew(row, one) for one in deletions) for row in rows)
+        pairs = zip(rows, anew, strict=True)
+        rows = [row._replace(status="corrected") if again else row for row, again in pairs]
     if rows[0].digest:
         return _of_one_resource(rows, ordered)
     return _last_words(rows, _turns(rows, ordered))
@@ -93,7 +97,14 @@ def _retracts(retraction: Row, row: Row, turns: dict[Row, Turn]) -> bool:
         return False
     if retraction.value is not None and not math.isclose(retraction.value, row.value or 0.0):
         return False
-    return not (row.status == "corrected" and turns[row] > turns[retraction])
+    if row.status == "corrected":
+        return turns[row] <= turns[retraction]
+    return not _is_entered_anew(row, retraction)
+
+
+def _is_entered_anew(row: Row, retraction: Row) -> bool:
+    """Only its `known_at` tells it from the old row, sent again."""
+    return not row.status and (row.known_at or -math.inf) > (retraction.known_at or math.inf)
 
 
 def _of_one_resource(rows: list[Row], ordered: bool) -> list[bool]:

@@ -11,10 +11,14 @@ VISIT = "HL7/visit"
 """The event id of a stay's admissions, places and discharges, which are replayed as recorded."""
 RESULT = "HL7/"
 """How each of their ids begins. That of a result or a dose holds across its patient's stays."""
+SERIES = f"{RESULT}series/"
+"""How the id begins that the doses of one order share. Their times tell them apart."""
 OPENS, MOVES, IF_ADMITTED = "admission", "transfer", "if admitted"
 """The `detail` of a row that tells of the event itself, or ends only a stay that there is."""
 _PLACES = ("ward", "bed")
 RUNNING = frozenset((*of_kind("rate"), "sedated"))
+_DRUGS = frozenset(of_kind("drug"))
+_FARTHEST_MOVE = 12 * 3600
 
 
 def of_one_visit(rows: list[Row]) -> list[bool]:
@@ -118,11 +122,13 @@ def _known(row: Row) -> int:
 
 def of_one_result(rows: list[Row]) -> list[bool]:
     """As in a plain table, but a later final result replaces an earlier one, or a deletion."""
-    times = {row.time for row in rows if not row.status or _is_under_way(row)}
+    firsts = [row for row in rows if not row.status or _is_under_way(row)]
     # A sender may give one order number to a whole series.
+    series = len({row.time for row in firsts}) > 1 or str(rows[0].event_id).startswith(SERIES)
+    moved = _moved(rows, firsts) if series else {}
     versions: dict[int | None, list[Row]] = {}
     for row in rows:
-        versions.setdefault(row.time if len(times) > 1 else None, []).append(row)
+        versions.setdefault(moved.get(row.time, row.time) if series else None, []).append(row)
     stand = set()
     for group in versions.values():
         group = _since_replaced(group)
@@ -132,6 +138,23 @@ def of_one_result(rows: list[Row]) -> list[bool]:
         stand |= {_content(row) for row, stands in last if stands and row.status != "retracted"}
     # What a later version leaves as it was has been known since the first.
     return [_content(row) in stand for row in rows]
+
+
+def _moved(rows: list[Row], firsts: list[Row]) -> dict[int | None, int | None]:
+    """A correction at a time that the series lacks has moved the nearest that says the same."""
+    times, found = {row.time for row in firsts}, {}
+    for row in rows:
+        if row.status == "corrected" and row.time not in times:
+            earlier = (one for one in firsts if _time(one) <= (row.known_at or math.inf))
+            same = (_time(one) for one in earlier if _what(one) == _what(row))
+            gap, time = min(((abs(t - _time(row)), t) for t in same), default=(math.inf, 0))
+            if gap <= _FARTHEST_MOVE:
+                found[row.time] = time
+    return found
+
+
+def _what(row: Row) -> tuple[object, ...]:
+    return row.variable, row.text, row.variable in _DRUGS or row.value
 
 
 def _is_under_way(row: Row) -> bool:
