@@ -96,14 +96,14 @@ def layout(look: Compare) -> Parts:
         return Parts(content=[lacks_data(look.cohort, needs)])
     cohort, typed = data.cohort(look.cohort), look.typed
     blank, arms = FORM.typed(Design()), FORM.typed(Design.of_arms(cohort))
-    if all(typed[name] == blank[name] for name in blank if name.startswith(("a_", "b_"))):
+    if all(typed[name] == blank[name] for name in blank if name.startswith(("a_", "b_", "split_"))):
         typed = {**typed, "a_criteria": arms["a_criteria"], "b_criteria": arms["b_criteria"]}
     valid = bool(_sizes(look, typed))
     keep = KEEP.layout("Keep for this cohort", primary=False) if data.may("researcher") else None
     return Parts(
         content=[
             newer_model(Id.NEWER),
-            group_form(typed, livemap.group_criteria(cohort), opened=not valid),
+            group_form(typed, livemap.group_criteria(cohort), cohort.own, opened=not valid),
             result.layout(start_now=valid),
             dcc.Store(Id.SETTINGS, data=look.settings.as_json()),
         ],

@@ -127,7 +127,7 @@ def lacking_notes(own: OwnFeatures, cohort: Cohort) -> list[str]:
 def hindsight_notes(facts: Iterable[str]) -> list[str]:
     """`facts` are labels."""
     listed = ", ".join(facts)
-    note = f"Taken as known from the start, which flatters the result if it came later: {listed}."
+    note = f"Taken as known from the start, which misleads if it came later: {listed}."
     return [note] if listed else []
 
 

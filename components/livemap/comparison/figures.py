@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from core.analyses.livemap import Comparison, DrugTarget, Exits
+from core.analyses.livemap import Comparison, Course, DrugTarget, Exits
 
 from ...downloads import STAY
 from ...graph import (
@@ -179,6 +179,13 @@ def levels(found: Comparison, target: DrugTarget) -> Figure:
     return shown
 
 
+def course(found: Comparison, one: Course) -> Figure:
+    shown = _quartiles(found, one.by_day, one.variable.title, "Patients")
+    if one.variable.log_shift and (one.by_day.low > 0).all():
+        shown["layout"]["yaxis"] |= {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
+    return shown
+
+
 def _quartiles(found: Comparison, days: pd.DataFrame, title: str, counted: str) -> Figure:
     traces = [
         look
@@ -194,7 +201,7 @@ def _quartiles(found: Comparison, days: pd.DataFrame, title: str, counted: str) 
     ]
     headers = {"median": f"{title}: median", "low": "Lower quartile", "high": "Upper quartile"}
     table = labelled(found, days, day="Day", **headers, n=counted)
-    return _by_day(traces, table, title, {"rangemode": "tozero"})
+    return _by_day(traces, table, plain(title), {"rangemode": "tozero"})
 
 
 def _look(found: Comparison, number: int) -> Trace:

@@ -6,6 +6,8 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from core.analyses.livemap import Design, Settings, monitored_drugs
+from core.concepts.own import Own
+from core.features.own import on_offer
 from core.records import Cohort
 
 from ...controls import menu, number_box, switch
@@ -28,7 +30,7 @@ class Id(StrEnum):
     FREE = "target-free"
 
 
-def group_form(typed: Typed, criteria: list[str], opened: bool) -> html.Details:
+def group_form(typed: Typed, criteria: list[str], own: Own, opened: bool) -> html.Details:
     """`FORM`'s controls, in a row for each group."""
 
     def box(name: str, placeholder: str = "") -> html.Div:
@@ -60,8 +62,21 @@ def group_form(typed: Typed, criteria: list[str], opened: bool) -> html.Details:
         FORM.ids["randomised"], {True: "Yes", False: "No"}, typed["randomised"] is True
     )
     shared = html.Div([box("days"), labelled("randomised", randomised)], className="form-row")
+    numbers = [fact.label for fact in own.facts_of_kind("number")]
+    split = str(typed["split_by"])
+    splits = {"": "Nothing"} | {label: label for label in filter(None, [*numbers, split])}
+    asked = typed["own_variables"]
+    followed = list(map(str, asked)) if isinstance(asked, list) else [str(asked)]
+    variables = {name: name for name in followed} | on_offer(own, facts=False)
+    many = {"multi": True, "clearable": True, "placeholder": "The first six"}
+    study = [
+        labelled("split_by", menu(FORM.ids["split_by"], splits, split)),
+        box("split_at", "A number"),
+        labelled("own_variables", menu(FORM.ids["own_variables"], variables, followed, **many)),
+    ]
+    of_study = html.Div(study, className="compare-own", hidden=not (own or split or followed))
     heading = html.Summary(["Groups ", html.Span(id=Id.SIZES, className="note", role="status")])
-    parts = [heading, group("a"), group("b"), shared]
+    parts = [heading, group("a"), group("b"), of_study, shared]
     return html.Details(parts, open=opened, className="panel compare-form")
 
 

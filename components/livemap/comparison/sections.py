@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from core.analyses.livemap import Comparison, DrugTarget, Exits
+from core.analyses.livemap import Comparison, Course, DrugTarget, Exits
 from core.exhibits import Exhibit
 from core.stats.verdict import p_text
 
@@ -21,6 +21,9 @@ def sections(found: Comparison) -> list[Section]:
         ("Balance on day 1", _balance(found)),
         ("Exits", _exits(found)),
     ]
+    if own := [_course(found, at, one) for at, one in enumerate(found.courses)]:
+        rows = [own[first : first + 2] for first in range(0, len(own), 2)]
+        shown.insert(1, ("The study's own variables", rows))
     drugs = [_target(found, at, target) for at, target in enumerate(found.targets)]
     return [*shown, ("Drug monitoring", drugs)] if drugs else shown
 
@@ -98,6 +101,29 @@ def _by_day(found: Comparison) -> list[list[Exhibit]]:
             ),
         ],
     ]
+
+
+def _course(found: Comparison, at: int, one: Course) -> Exhibit:
+    names, label, chance = _names(found), one.variable.label, one.lower_probability
+    measured = " and ".join(
+        f"{n:,} of {of:,}" for n, of in zip(one.measured, found.sizes, strict=True)
+    )
+    if np.isnan(one.p_value):
+        claim = "Too few were measured to compare"
+    else:
+        claim = "No clear difference" if one.lower is None else f"Lower in {names[one.lower]}"
+        corrected = f", corrected for {len(found.courses)} variables" * (len(found.courses) > 1)
+        claim += (
+            f". The patient from {names[1]} has the lower {label} in "
+            f"{estimate_text(chance, percent=True)} of pairs ({p_text(one.p_value)}{corrected})"
+        )
+    note = (
+        f"{claim}. It counts only the {measured} patients measured after hour 0, so a group can "
+        "look better by losing its sickest. Medians and quartiles of each day's last value; day 0 "
+        "is the last by hour 0."
+    )
+    figure = figures.course(found, one) if len(one.by_day) else None
+    return Exhibit(f"own-{at}", f"{label} by day", figure, note)
 
 
 def _balance(found: Comparison) -> list[list[Exhibit]]:

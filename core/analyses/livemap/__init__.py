@@ -8,6 +8,7 @@ from ..interface import Analysis
 from . import evaluation, fitting
 from .comparison.design import Design, group_criteria
 from .comparison.exits import Exits
+from .comparison.own_courses import Course
 from .comparison.study import Comparison, compare
 from .comparison.targets import DrugTarget
 from .evaluation import Details
@@ -45,6 +46,7 @@ __all__ = [
     "SYSTEMS",
     "Candidates",
     "Comparison",
+    "Course",
     "Design",
     "Details",
     "DrugTarget",

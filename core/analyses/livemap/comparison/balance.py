@@ -16,6 +16,7 @@ from ....stats.embedding import fit_pca
 from ..model import Model
 from ..pathogens import FLAGS, flag_results, organisms
 from ..prediction import states
+from .own_facts import fact_traits
 
 MOST_DRAWN = 400
 """Patients of each group in the pairwise distances, the PCA and the t-SNE."""
@@ -72,6 +73,7 @@ def balance(
         "Female (share)": cohort.stays.sex.map({"female": 1.0, "male": 0.0}),
         "SOFA on day 1": sofa(first_day).sofa.to_numpy()[first_day.last_rows],
         "Distance on day 1": distance,
+        **fact_traits(cohort),
     }
     return Balance(
         traits=_standardised_differences(pd.DataFrame(traits, dtype=float), group),

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from ....concepts.own import OwnFact
 from ....errors import AtlasError
 from ....records import Cohort
 from ....scores.antibiotic_readings import antibiotic_readings
 from ....scores.hourly import final
 from ....scores.readings import HOUR
 from ...settings import BaseSettings, setting
+from .own_facts import fact_values, meets, sides
 
 FIELDS = ("arm", "sex", "site", "ward", "infection_source", "diagnosis")
 ANTIBIOTIC = "antibiotic on day 1"
@@ -49,7 +52,8 @@ class Design(BaseSettings):
     """Who is in groups A and B, and for how long they are followed.
 
     A criterion is "field: value", as `group_criteria` lists them. Values of one field are
-    alternatives. Stays are listed with commas. A group with no name is called by its definition.
+    alternatives. A study's own fact is a field too, and a number's values are such as "under 3" and
+    "3 or more". Stays are listed with commas. A group with no name is called by its definition.
 
     Examples
     --------
@@ -68,6 +72,9 @@ class Design(BaseSettings):
     b_name: str = setting("", "B: name")
     days: int = setting(10, "Days", low=1, high=28)
     randomised: bool = setting(True, "Arms were randomised")
+    split_by: str = setting("", "Split by", hint="One of the study's own facts that is a number.")
+    split_at: float | None = setting(None, "A is under, and B from")
+    own_variables: tuple[str, ...] = setting((), "The study's own variables to follow")
 
     @classmethod
     def of_arms(cls, cohort: Cohort) -> Design:
@@ -82,6 +89,17 @@ class Design(BaseSettings):
         """A and B, under names that differ."""
         a = Group(self.a_name, self.a_criteria, self.a_youngest, self.a_oldest, _ids(self.a_stays))
         b = Group(self.b_name, self.b_criteria, self.b_youngest, self.b_oldest, _ids(self.b_stays))
+        if self.split_by:
+            if self.split_at is None:
+                raise AtlasError(f"Give the value at which to split {self.split_by}.")
+            if any(one.startswith(f"{self.split_by}: ") for one in (*a.criteria, *b.criteria)):
+                raise AtlasError(
+                    f"The split is by {self.split_by}, so take that out of the groups."
+                )
+            a, b = (
+                replace(group, criteria=(*group.criteria, f"{self.split_by}: {side}"))
+                for group, side in zip((a, b), sides(self.split_at), strict=True)
+            )
         one, other = (
             group.name.strip() or group.definition.removeprefix("arm: ")[:_LONGEST_NAME]
             for group in (a, b)
@@ -130,11 +148,25 @@ def group_criteria(cohort: Cohort) -> list[str]:
     """List what a group can be defined by in this cohort, each as "field: value"."""
     values = {field: cohort.stays[field] for field in FIELDS}
     values[ANTIBIOTIC] = _first_antibiotics(cohort).drug
-    return [
-        f"{_spoken(field)}: {value}"
+    offered = {
+        _spoken(field): sorted(column.value_counts().index[:_MOST_VALUES])
         for field, column in values.items()
-        for value in sorted(column.value_counts().index[:_MOST_VALUES])
-    ]
+    }
+    offered |= fact_values(cohort, _MOST_VALUES)
+    return [f"{field}: {value}" for field, some in offered.items() for value in some]
+
+
+def facts_used(cohort: Cohort, design: Design) -> list[str]:
+    """The labels of the study's own facts that define either group."""
+    facts = _facts(cohort)
+    fields = _by_field(sum((group.criteria for group in design.groups), ()), facts)
+    return [facts[field].label for field in fields if field in facts]
+
+
+def _facts(cohort: Cohort) -> dict[str, OwnFact]:
+    """By label, and by name."""
+    facts = cohort.own.facts_of_kind("text", "number")
+    return {word: fact for fact in facts for word in (fact.label, fact.name)}
 
 
 def _ids(listed: str) -> tuple[str, ...]:
@@ -144,12 +176,18 @@ def _ids(listed: str) -> tuple[str, ...]:
 def _members(cohort: Cohort, group: Group) -> np.ndarray:
     stays = cohort.stays
     inside = pd.Series(True, stays.index)
-    for field, values in _by_field(group.criteria).items():
-        if field == ANTIBIOTIC:
+    facts, fields = _facts(cohort), {_spoken(field): field for field in (*FIELDS, ANTIBIOTIC)}
+    for field, values in _by_field(group.criteria, facts).items():
+        if field in facts:
+            inside &= meets(cohort, facts[field], values)
+        elif field not in fields:
+            known = ", ".join(dict.fromkeys([*fields, *(fact.label for fact in facts.values())]))
+            raise AtlasError(f"Groups are defined by {known}; not by {field!r}.")
+        elif field == ANTIBIOTIC:
             given = _first_antibiotics(cohort)
             inside &= stays.index.isin(given.stay[given.drug.isin(values)])
         else:
-            inside &= stays[field].isin(values)
+            inside &= stays[fields[field]].isin(values)
     if group.youngest is not None:
         inside &= stays.age >= group.youngest
     if group.oldest is not None:
@@ -166,14 +204,13 @@ def _members(cohort: Cohort, group: Group) -> np.ndarray:
     return inside.to_numpy()
 
 
-def _by_field(chosen: tuple[str, ...]) -> dict[str, set[str]]:
-    fields = {_spoken(field): field for field in (*FIELDS, ANTIBIOTIC)}
+def _by_field(chosen: tuple[str, ...], labels: Collection[str] = ()) -> dict[str, set[str]]:
+    """Any of the `labels` may itself hold a colon."""
     wanted: dict[str, set[str]] = {}
     for criterion in chosen:
-        field, _, value = criterion.partition(": ")
-        if field not in fields:
-            raise AtlasError(f"Groups are defined by {', '.join(fields)}; not by {field!r}.")
-        wanted.setdefault(fields[field], set()).add(value)
+        fitting = (label for label in labels if criterion.startswith(f"{label}: "))
+        field = max(fitting, key=len, default=criterion.partition(": ")[0])
+        wanted.setdefault(field, set()).add(criterion[len(field) + 2 :])
     return wanted
 
 

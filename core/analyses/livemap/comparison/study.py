@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ....features.batches import stay_batches
-from ....features.own import OwnFeatures
+from ....features.own import OwnFeatures, hindsight_notes
 from ....outcomes import counted_deaths
 from ....progress import Progress, quiet
 from ....records import Cohort
@@ -20,10 +20,11 @@ from ..fitting import fit
 from ..prediction import place, without_treatment
 from ..settings import Settings
 from .balance import Balance, balance
-from .design import Design
+from .design import Design, facts_used
 from .exits import Exits, LastSofa, exits, last_sofa
 from .follow_up import FollowUp, bootstrap_weights, by_day, win_probability_by_day
 from .outcome import Outcome, outcome, verdict
+from .own_courses import Course, courses
 from .targets import DrugTarget, drug_targets
 
 TRAJECTORIES = 8
@@ -50,6 +51,7 @@ class Comparison:
     died: Exits
     last_sofa: LastSofa
     targets: tuple[DrugTarget, ...]
+    courses: tuple[Course, ...]
     limits: tuple[str, ...]
 
 
@@ -120,7 +122,8 @@ def compare(
         died=exits(follow_up.died_on, group, found.days),
         last_sofa=last_sofa(np.concatenate(final_sofa), follow_up.left_on, group, found.days),
         targets=drug_targets(cohort, group, weights, model.settings, found.days),
-        limits=_limits(cohort, follow_up, design),
+        courses=courses(cohort, group, weights, design, found.days),
+        limits=(*_limits(cohort, follow_up, design), *_own_limits(cohort, model.own, design)),
     )
 
 
@@ -131,6 +134,14 @@ def _trajectories(
     drawn = patients.sample(frac=1, random_state=seed).groupby("group").head(TRAJECTORIES)
     shown = placed[placed.stay_id.isin(drawn.index) & (placed.hour <= 24 * follow_up.days[-1])]
     return shown.dropna().join(drawn, on="stay_id").reset_index(drop=True)
+
+
+def _own_limits(cohort: Cohort, own: OwnFeatures, design: Design) -> list[str]:
+    facts = [*facts_used(cohort, design), *(one.label for one in own if one.kind != "variable")]
+    limits = hindsight_notes(dict.fromkeys(facts))
+    if variables := ", ".join(one.label for one in own if one.kind == "variable"):
+        limits.append(f"Taken as the patient's state, and not as a treatment: {variables}.")
+    return limits
 
 
 def _limits(cohort: Cohort, follow_up: FollowUp, design: Design) -> tuple[str, ...]:
