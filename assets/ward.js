@@ -64,7 +64,7 @@ class WardScreen {
   }
 
   refuse(status) {
-    this.draw({ tiles: [], origin: "", heading: "", marked: "", blind: "", basis: "", map: null });
+    this.draw({ tiles: [], origin: "", heading: "", marked: "", blind: "", unplaced: "", basis: "", map: null });
     Object.assign(this, { version: "", answered: Date.now() });
     this.say("refused", status === 401 ? "Signed out. Reload to sign in again." : "You may not see this ward.");
   }
@@ -89,12 +89,13 @@ class WardScreen {
     if (this.part(name).textContent !== text) this.part(name).textContent = text;
   }
 
-  draw({ ward, origin, heading, marked, blind, basis, tiles, map, searchable = false }) {
+  draw({ ward, origin, heading, marked, blind, unplaced, basis, tiles, map, searchable = false }) {
     const focused = this.root.contains(document.activeElement) && document.activeElement;
     const place = focused && (focused.closest(".bed")?.dataset.key ?? "");
     this.ward = ward;
     this.write("origin", origin);
     this.write("blind", blind);
+    this.write("unplaced", unplaced);
     this.write("basis", basis);
     if (heading !== this.heading) this.part("heading").innerHTML = this.heading = heading;
     this.part("marked").innerHTML = marked;

@@ -35,6 +35,13 @@ def unread(bed: Bed) -> str:
     return names and f"Not shown, as the feed rejected it: the latest result for {names}."
 
 
+def flagged(bed: Bed) -> str:
+    names = "; ".join(bed.flagged)
+    return (
+        names and f"Flagged as critical by its sender, but not understood and not shown: {names}."
+    )
+
+
 def _silence(status: Status) -> str:
     age = status.feed_age
     if not status.silent:
@@ -57,7 +64,8 @@ def _bed_notice(bed: Bed) -> str:
         old = f"Old data: nothing has been measured for {_span(bed.age_seconds)}."
     elif age := bed.overdue(*MONITOR_VITALS):
         old = f"Old vital signs: the last were measured {_span(age)} ago."
-    return _joined(old, unread(bed), GAP if bed.gap else "", DATED_AHEAD if bed.dated_ahead else "")
+    ahead = DATED_AHEAD if bed.dated_ahead else ""
+    return _joined(old, flagged(bed), unread(bed), GAP if bed.gap else "", ahead)
 
 
 def _span(seconds: float) -> str:

@@ -131,6 +131,7 @@ def _drawn(
         "heading": screen.heading(board, audience, others),
         "marked": screen.marked(board, audience),
         "blind": screen.blind_spots(board),
+        "unplaced": screen.unplaced(board, audience.kiosk),
         "basis": screen.basis(board),
         "tiles": screen.tiles(board, audience, persons),
         "searchable": bool(persons),

@@ -40,6 +40,7 @@ def ward_frame(ward: str, order: str, kiosk: bool) -> html.Div:
     }
     side = [
         graph("ward-map", label="Live map of the ward", height="100%", tools=False),
+        html.P(id="ward-unplaced", className="note caution"),
         html.Div(id="ward-marked"),
         html.P(_KEY, className="note ward-key"),
         html.P(id="ward-basis", className="note"),

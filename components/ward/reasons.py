@@ -98,6 +98,8 @@ def _doubts(bed: Bed) -> list[Phrase]:
     age = words.age(bed)
     said = "No data" if bed.age_seconds is None else f"Old data: {age.text}"
     found = [Phrase(said, age.meaning, "bed-stale")] if bed.old else []
+    if bed.flagged:
+        found.append(Phrase("Critical result not read", notices.flagged(bed), "bed-stale"))
     if bed.unread:
         found.append(Phrase(f"Rejected: {words.unread(bed)}", notices.unread(bed), "bed-stale"))
     if bed.dated_ahead:

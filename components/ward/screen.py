@@ -16,6 +16,7 @@ from core.ward.beds import MAP_COLUMNS, MONITOR_VITALS, Bed
 from core.ward.board import MOST_SHOWN, Board
 from core.ward.models import ON_TILES
 from core.ward.persons import Person
+from core.wording import counted
 
 from ..graph import Figure
 from ..livemap.radial import radial_map
@@ -36,6 +37,7 @@ ORGAN_INITIALS = {
     "renal": "Renal",
 }
 _MAP_EXTRAS = ("stay_id", "label", "link", "stale")
+_MOST_NAMED = 8
 _drawn: WeakKeyDictionary[Bed, dict[tuple[bool, Person | None], str]] = WeakKeyDictionary()
 
 
@@ -72,6 +74,16 @@ def blind_spots(board: Board) -> str:
     """What cannot mark a bed here, so that a ward with no marks is not taken for a well one."""
     said = [f"No early warning. {board.no_warning}"] if board.no_warning else []
     return " ".join([*said, reasons.unchecked(board.beds)]).strip() if board.beds else ""
+
+
+def unplaced(board: Board, kiosk: bool) -> str:
+    """An empty map must not pass for a well ward."""
+    names = [_name(bed, kiosk) for bed in board.in_order("bed") if not bed.is_on_map]
+    if not names or board.healthy_edge is None:
+        return ""
+    listed = ", ".join(names[:_MOST_NAMED]) + " …" * (len(names) > _MOST_NAMED)
+    beds = counted(len(names), "bed")
+    return f"Not on the map, with too few recent measurements: {beds} ({listed})."
 
 
 def basis(board: Board) -> str:

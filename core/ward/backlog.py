@@ -34,7 +34,7 @@ from .desk.held import HELD_HOURS, Source, opened
 from .earlier import forget_others
 from .gate import Gate
 from .scope import within_ward
-from .unread import notes_of
+from .unread import flag_notes, notes_of
 from .vetting import check_hours
 
 WAITING_DAYS = 7
@@ -139,7 +139,9 @@ class Backlog:
             partial(desk.waiting.take, rows, kept.version),
             partial(desk.waiting.add, [r._replace(tried=kept.version) for r in still.values()]),
         ]
-        notes = self._gate.notes(batch, source.ward)
+        notes, now = list(self._gate.notes(batch, source.ward)), desk.clock()
+        for row in (row for line, row in enumerate(rows) if line not in still):
+            notes += flag_notes(row.stay_id, row.patient_id, unpacked(row)[1], now, read=True)
         self._store([*batch.rows, *(placed if batch.rows else ()), *notes], steps)
         desk.count_stored(batch, rows[-1].received)
 

@@ -101,6 +101,8 @@ class Bed:
     """Some of its rows are dated later than now, and wait for their time."""
     unread: tuple[str, ...] = ()
     """The variables whose latest result the feed rejected."""
+    flagged: tuple[str, ...] = ()
+    """The sender's names for the results that it calls critical, and that wait for a mapping."""
     gap: bool = False
     """It came within the last day from a location whose rows are not stored."""
     present: float = 0
@@ -135,6 +137,10 @@ class Bed:
     @property
     def is_critical(self) -> bool:
         return bool(self.critical or self.unrousable)
+
+    @property
+    def is_on_map(self) -> bool:
+        return not math.isnan(self.on_map("distance"))
 
     def on_map(self, column: str) -> Any:
         return self.trail[column][-1] if self.trail else math.nan

@@ -23,7 +23,7 @@ from .persons import holder_of
 from .present import dated_ahead, on_own_clock, up_to_now, ward_of
 from .record import LiveRecord
 from .setup import Setup, Setups
-from .unread import has_gap, still_unread
+from .unread import has_gap, still_flagged, still_unread
 
 _STAYS_A_BATCH = 128
 _RESCORE_SECONDS = 60
@@ -119,7 +119,8 @@ class FedWards:
 
     def _let_time_pass(self, scored: _Scored, now: float) -> None:
         bed = scored.bed
-        if not bed.old or bed.dated_ahead or bed.unread or bed.gap or now < scored.at:
+        noted = bed.dated_ahead or bed.unread or bed.flagged or bed.gap
+        if not bed.old or noted or now < scored.at:
             self._due.add(bed.stay_id)
             return
         # Its numbers have stopped, so only their age moves.
@@ -177,7 +178,7 @@ class FedWards:
             rows = self._follower.records[stay_id].rows
             bed = replace(bed, holder=holder_of(rows, stay_id), label=labels[stay_id])
             bed = replace(bed, unread=still_unread(rows, now), gap=has_gap(rows, now))
-            bed = replace(bed, dated_ahead=stay_id in ahead)
+            bed = replace(bed, flagged=still_flagged(rows, now), dated_ahead=stay_id in ahead)
             if former and former.setup == setup and not bed.care.comfort:
                 attention = bed.attention.after(former.bed.attention, former.at, now)
                 bed = replace(bed, attention=attention)

@@ -166,7 +166,8 @@ class Gate:
         """Nothing of it is kept, so a tile must say which of its results are lost."""
         good = zip(batch.lines, batch.rows, strict=True)
         lost = [(line, row) for line, row in good if row.status != "retracted"]
-        if notes := list(self.notes(Batch([], 0, [], [], [*batch.unread, *lost]), source.ward)):
+        unread = Batch([], 0, [], [], [*batch.unread, *lost], batch.unknown)
+        if notes := list(self.notes(unread, source.ward)):
             self._journal.append(notes, self._clock(), source.sender)
         self.desk.count_seen(Batch([], 0, [], [], batch.unread), [])
         self.note_refusal(source.sender, source.ward)

@@ -1,26 +1,32 @@
 """A result that the feed rejected may have been a critical one, so its tile says so.
 
-So does the tile of a patient whose results elsewhere may not have been kept.
+So does the tile of a patient whose results elsewhere may not have been kept, or whose result waits
+for a mapping though its sender flags it as critical.
 Each leaves a note among the stay's rows. It is retracted from the start, so no score reads it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ..concepts.variables import of_kind
 from ..fed_row import Row
 from ..sources.plain.batch import Batch
 from ..sources.plain.rows import Rows
+from ..sources.plain.vocabulary import critical_flag
 from ..store.people import instant
 from .record import MONITORED
 
 SHOWN_HOURS = 24
-_NOTE, _GAP = "unread", "gap"
+_NOTE, _GAP, _FLAGGED = "unread", "gap", "flagged"
+_LONGEST_NAME = 120
 # A monitor's artefact is soon followed by a true reading, and else its vital sign turns grey.
 _RESULTS = set(of_kind("measurement")) - {*MONITORED}
 
 
 def notes_of(batch: Batch, now: float) -> Iterator[Row]:
-    """For each rejected result that no later line of the batch makes good."""
+    """For each rejected result that no later line of the batch makes good, and each flagged one."""
+    for _, one in batch.unknown:
+        if one.about != "unit" and one.row.status != "retracted":  # that is a rejected result
+            yield from flag_notes(one.row.stay_id, one.row.patient_id, one.cells, now)
     unread = {row: line for line, row in batch.unread if row.variable in _RESULTS}
     pairs = zip(batch.rows, batch.lines, strict=True) if unread else ()
     last = {(row.stay_id or row.patient_id, row.variable): (line, row) for row, line in pairs}
@@ -32,6 +38,32 @@ def notes_of(batch: Batch, now: float) -> Iterator[Row]:
             yield note._replace(
                 patient_id=patient_id, value=now, known_at=min(_taken(row), int(now))
             )
+
+
+def flag_notes(
+    stay_id: str | None,
+    patient_id: str | None,
+    cells: Mapping[str, str],
+    now: float,
+    read: bool = False,
+) -> Iterator[Row]:
+    """One if the waiting row is flagged as critical. Once it is `read`, a second ends the first."""
+    if critical_flag([cells.get("abnormal_flag", "")]):
+        name = "".join(filter(str.isprintable, cells["variable"]))[:_LONGEST_NAME]
+        note = Row.fact(stay_id or None, _FLAGGED, name)._replace(value=now, status="retracted")
+        yield note._replace(
+            patient_id=None if stay_id else patient_id, detail="read" if read else None
+        )
+
+
+def still_flagged(rows: Rows, now: float) -> tuple[str, ...]:
+    """The sender's names for them. The rows are in the order of arrival."""
+    notes = rows.having("variable", _FLAGGED)
+    if not notes.any():
+        return ()
+    recent = notes & (now - rows["value"] < SHOWN_HOURS * 3600)
+    read = {str(row.text): row.detail for row in rows.take(recent).tuples()}
+    return tuple(name for name in read if not read[name])
 
 
 def gap_note(stay_id: str | None, until: float) -> Row:

@@ -36,6 +36,7 @@ class Statement(NamedTuple):
     specimen: str | None = None
     route: str | None = None
     concentration: str | None = None
+    abnormal_flag: str | None = None
 
 
 def digest(content: Any) -> str:

@@ -13,6 +13,7 @@ from ..meaning import NOT_DONE, has_specimen, read_words
 from ..plain.mapping import Mapping
 from ..plain.names import UREA
 from ..plain.stays import END_ASSUMED
+from ..plain.vocabulary import critical_flag
 from ..raw import UNUSED
 from . import mimic
 from .asides import EMPTY, VAGUE_CODE
@@ -53,14 +54,15 @@ def observation_statements(
         yield from own
         return
     sampled, issued = _specimen(observation, directory), observation.get("issued")
+    flags = [(part, _flag(part)) for part in (observation, *observation.get("component", []))]
     parts = [
-        (*variable_of(part.get("code"), sampled, mapping), *_value(part))
-        for part in (observation, *observation.get("component", []))
+        (*variable_of(part.get("code"), sampled, mapping, bool(flag)), *_value(part), flag)
+        for part, flag in flags
     ]
     stated = [part for part in parts if part[2] is not None]
     if any(_meant(part[0], mapping) in PERSONAL for part in parts):  # a form's "Name" is anyone's
         raise UnusableError(UNUSED)
-    name, specimen, value, _ = parts[0]
+    name, specimen, value, _, of_all = parts[0]
     molar = not MICROMOLAR.isdisjoint(codes(observation.get("code"), "loinc.org"))
     if kind_meant(name, mapping) == "culture":
         absent = " ".join(codes(observation.get("dataAbsentReason")))
@@ -73,7 +75,7 @@ def observation_statements(
         not stated and "hasMember" not in observation and observation.get("status") != "registered"
     ):
         raise UnusableError(EMPTY)
-    for name, specimen, value, unit in stated:
+    for name, specimen, value, unit, flag in stated:
         sets = name == _SETTING or _meant(name, mapping) == "peep"
         if sets and isinstance(value, int | float) and value > 0 and not ventilator_named():
             held = later(start, _SETTING_HOLDS)
@@ -83,7 +85,15 @@ def observation_statements(
         if name != _SETTING:
             until = end if kind_meant(name, mapping) in ("volume", "state", "rate") else None
             unit = unit or "umol/L" * molar
-            yield Statement(name, value, unit, start, until, issued, specimen=specimen)
+            told = Statement(name, value, unit, start, until, issued, specimen=specimen)
+            yield told._replace(abnormal_flag=flag or of_all)
+
+
+def _flag(part: Resource) -> str:
+    said = part.get("interpretation") or []
+    listed = said if isinstance(said, list) else [said]  # before R4 there was only one
+    concepts = (one for one in listed if isinstance(one, dict))
+    return critical_flag(flag for one in concepts for flag in (*codes(one), *words(one)))
 
 
 def names_a_mode(observation: Resource, mapping: Mapping) -> bool:
@@ -122,7 +132,7 @@ def most_telling(texts: list[str]) -> str | None:
 
 
 def variable_of(
-    concept: Resource | None, sampled: str | None, mapping: Mapping
+    concept: Resource | None, sampled: str | None, mapping: Mapping, critical: bool = False
 ) -> tuple[str, str | None]:
     """A name that the long table understands, or one that tells what was not; and the specimen."""
     loinc, names = codes(concept, "loinc.org"), words(concept)
@@ -153,6 +163,8 @@ def variable_of(
         unsure = (
             not place and has_specimen(variable) and variable.name not in CODES["only_in_blood"]
         )
+    if unsure and critical:  # as an unknown code it waits, and its tile tells of it
+        return _unknown(f"LOINC {loinc[0]}", words(concept), mapping), specimen
     if unsure:
         raise UnusableError(f"{VAGUE_CODE} ({variable.label}, {loinc[0][:20]})")
     return name, specimen

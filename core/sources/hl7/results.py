@@ -14,6 +14,7 @@ from ..fhir.elements import UnusableError
 from ..fhir.observations import MICROMOLAR, POINTS
 from ..fhir.references import Memory
 from ..meaning import has_specimen
+from ..plain.vocabulary import critical_flag
 from .coded import Coded, measured, unit_of
 from .cultures import cultured
 from .faults import MISSING, NOT_IN_TABLE, SegmentError
@@ -169,7 +170,8 @@ def _measurements(
     # A result called `Ward` moves nobody, and one called `Vancomycin` is no dose.
     if meaning.variable in _NO_RESULTS or (meaning.drug and not unit):
         name = code.mapped(order.mapping) or code.label
-    if any(len(value) > _LONGEST_VALUE for value in values) and not meaning.variable:
+    flag = critical_flag(one[1] for one in obx.repeats(8))
+    if any(len(value) > _LONGEST_VALUE for value in values) and not (meaning.variable or flag):
         raise UnusableError(NO_MEASUREMENT)
-    said = {"variable": name, "unit": unit, "specimen": specimen}
+    said = {"variable": name, "unit": unit, "specimen": specimen, "abnormal_flag": flag}
     return [said | {"value": value[: 2 * _LONGEST_VALUE]} for value in values]

@@ -23,7 +23,7 @@ _RANK = {spelling: rank for rank, spelling in enumerate(ROLES)}
 _TIME_ROLES = ("time", "date", "hours", "minutes", "days")
 _TIME_OR_TICK = ("given", "administered", "collected", "taken", "sampled", "recorded")
 QUALIFYING = ("specimen", "route", "concentration")
-_LONG_ROLES = ("variable", "value", "unit", "comparator", "drug", "event_id")
+_LONG_ROLES = ("variable", "value", "unit", "comparator", "drug", "event_id", "abnormal_flag")
 
 
 @dataclass(frozen=True)

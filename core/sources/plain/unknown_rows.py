@@ -11,7 +11,7 @@ from .entries import described
 from .layout import QUALIFYING
 
 _OF_THE_ROW = ("known_at", "end", "status", "detail", "organism")
-_OF_ITS_VALUE = ("value", "unit", "comparator", "drug", "event_id")
+_OF_ITS_VALUE = ("value", "unit", "comparator", "drug", "event_id", "abnormal_flag")
 
 
 class UnknownRow(NamedTuple):

@@ -1,5 +1,6 @@
 """The words that a plain table may use for its columns and statuses."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ...concepts.answers import denies, flag, is_missing
@@ -14,6 +15,12 @@ HARMLESS: dict[str, list[str]] = _FILE["harmless"]
 STATUSES = by_spelling(_FILE["statuses"])
 STOPPED, NOT_GIVEN, PLANNED = "stopped", "not given", "planned"
 UNKNOWN_STATUS = "unknown status"
+_CRITICAL = ("HH", "LL", "AA", "CRITICAL")
+
+
+def critical_flag(flags: Iterable[str]) -> str:
+    """The first by which a sender calls its result critical, as in HL7's table 0078."""
+    return next((one for one in flags if one.upper() in _CRITICAL), "")
 
 
 def read_status(text: str) -> str:

@@ -1,6 +1,11 @@
+import pytest
+
 from components.notices import stay_notice
+from components.ward import reasons, screen
 from core.ward.setup import set_units
+from core.ward.unknowns import apply
 from tests.feeding import admission, encounter, observation, row
+from tests.messaging import result
 
 
 def test_a_rejected_result_shows_until_another_comes_or_a_day_has_passed(server):
@@ -36,3 +41,37 @@ def test_an_older_result_does_not_make_good_a_rejected_one(server):
     server.send(row("potassium", 7, 11))
     server.offer(row("potassium", 40, 3))
     assert server.beds()["A"].unread == ()
+
+
+@pytest.mark.parametrize("form", ["rows", "fhir", "fhir, with no specimen", "hl7"])
+def test_an_unknown_result_that_is_flagged_critical_shows_until_it_is_mapped(server, form):
+    def send(flag):
+        if form == "hl7":
+            sent = result(7.5, code="K9^Kal.^L", unit=f"mmol/L||{flag}", id=flag)
+            server.wards.messages.queue(sent.replace(b"|||||F", b"|||F"))
+        elif form == "rows":
+            server.offer(row("Kal.", 7.5, 11, abnormal_flag=flag))
+        else:
+            one = observation("o", 7.5, 11, "99999-9", "mmol/L")
+            one["code"]["text"] = "Kal." if form == "fhir" else "Potassium"
+            server.offer(one | {"interpretation": [{"coding": [{"code": flag}]}]}, form="fhir")
+        return server.beds()["A"]
+
+    server.send(*admission())
+    assert send("H").flagged == ()
+    (name,) = (bed := send("HH")).flagged
+    assert "Critical result not read" in [one.text for one in reasons.notes(bed)]
+    assert f"not shown: {name}." in stay_notice(server.wards.stay("North", "A"))
+    apply(server.wards.intake.desk, [{"name": name, "means": "potassium"}])
+    server.wards.backlog.step()
+    bed = server.beds()["A"]
+    assert (bed.flagged, [one.value for one in bed.critical]) == ((), [7.5])
+
+
+def test_a_flag_shows_for_a_day_and_a_bed_that_is_off_the_map_is_named(server):
+    server.offer(*admission(), row("Troponin", 900, 12, abnormal_flag="AA"))
+    server.send(*admission("B", "2"), row("map", 40, 12, "B"))
+    assert server.beds()["A"].flagged == ("Troponin",)
+    assert screen.unplaced(server.wards.board("North"), kiosk=True).endswith(": 1 bed (1).")
+    server.hours += 25
+    assert server.beds()["A"].flagged == ()
