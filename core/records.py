@@ -38,6 +38,7 @@ STAY_COLUMNS = {
     "followed_days": "float64",  # how long a death would have been noticed, past discharge too
     "stay_days": "float64",
     "recorded_sofa": "float64",  # the source's own first-day score
+    "coded_sepsis": "float64",  # 1 or 0: the diagnoses listed for the stay or its admission name it
 }
 ADMISSION = "admission"
 """What hours count from, unless a cohort is anchored at something else."""
@@ -52,6 +53,7 @@ HINDSIGHT_COLUMNS = (
     "followed_days",
     "stay_days",
     "recorded_sofa",
+    "coded_sepsis",
 )
 """What nobody knows while the stay goes on. Labels for models, never their inputs."""
 

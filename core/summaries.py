@@ -1,13 +1,14 @@
 """A stored cohort's `stay_summary` and what its hospitals record, each made once and kept."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace as changed
 from typing import Any
 
 import pandas as pd
 
 from .records import Cohort, Dataset
 from .report import ImportReport
-from .scores.summary import stay_summary
+from .scores.summary import batch_summary, judged_by_site
 from .store.manifest import Manifest
 from .store.results import code_version
 from .store.workspace import Workspace
@@ -18,16 +19,25 @@ BySite = Mapping[str, frozenset[str]]
 def summary_of(workspace: Workspace, name: str) -> pd.DataFrame:
     """One row for each stay of a stored cohort."""
     manifest = workspace.cohorts.manifest(name)
-    return _kept(workspace, manifest, map(stay_summary, workspace.cohorts.batches_of(manifest)))
+    return _kept(workspace, manifest, map(batch_summary, workspace.cohorts.batches_of(manifest)))
+
+
+def recorded_by_site(workspace: Workspace, name: str) -> BySite:
+    """`Cohort.recorded` of a whole stored cohort."""
+    return _recorded(workspace, workspace.cohorts.manifest(name))
+
+
+def batches_of_whole(workspace: Workspace, name: str) -> Iterator[Cohort]:
+    """A stored cohort's batches, each of which knows what the hospitals of the whole record."""
+    manifest = workspace.cohorts.manifest(name)
+    recorded = _recorded(workspace, manifest)
+    for batch in workspace.cohorts.batches_of(manifest):
+        yield changed(batch, source_recorded=recorded)
 
 
 def recorded_for(workspace: Workspace, name: str, stay: Cohort) -> frozenset[str]:
     """The variables that this stay's hospital records for anyone in a stored cohort."""
-    manifest, site = workspace.cohorts.manifest(name), stay.stays.site.iloc[0]
-    if pd.isna(site):
-        return frozenset(manifest.coverage)
-    parts = (batch.recorded for batch in workspace.cohorts.batches_of(manifest))
-    return _kept_by_site(workspace, manifest, parts)[site]
+    return recorded_by_site(workspace, name)[stay.stays.site.fillna("").iloc[0]]
 
 
 def save_scored(
@@ -44,21 +54,29 @@ def save_scored(
 
     def score(written: Iterable[Cohort]) -> None:
         for batch in written:
-            parts.append(stay_summary(batch))
+            parts.append(batch_summary(batch))
             recorded.append(batch.recorded)
 
     manifest = workspace.cohorts.save(name, batches, report, replace, details, score)
     if parts:
-        _kept(workspace, manifest, parts)
         _kept_by_site(workspace, manifest, recorded)
+        _kept(workspace, manifest, parts)
     return manifest
 
 
 def _kept(workspace: Workspace, manifest: Manifest, parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    key = ("summary", code_version())
-    return workspace.results.remember(
-        manifest.fingerprint, key, lambda: pd.concat(parts, ignore_index=True)
-    )
+    def summary() -> pd.DataFrame:
+        return judged_by_site(pd.concat(parts, ignore_index=True), _recorded(workspace, manifest))
+
+    key = ("summary", code_version(), manifest.details.get("recorded"))
+    return workspace.results.remember(manifest.fingerprint, key, summary)
+
+
+def _recorded(workspace: Workspace, manifest: Manifest) -> BySite:
+    """A saved selection also remembers what its hospitals record for those left out."""
+    parts = (batch.recorded for batch in workspace.cohorts.batches_of(manifest))
+    own, inherited = _kept_by_site(workspace, manifest, parts), manifest.details.get("recorded", {})
+    return {site: held.union(inherited.get(site, ())) for site, held in own.items()}
 
 
 def _kept_by_site(workspace: Workspace, manifest: Manifest, parts: Iterable[BySite]) -> BySite:

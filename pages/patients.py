@@ -56,7 +56,7 @@ def layout(view: View) -> html.Div:
         html.Div([stays, html.Div(foot, className="list-foot")], className="panel patient-list"),
         dcc.Store(SORT, data=sort),
         dcc.Store(FOUND, data=view.text("search", "")),
-        answer=cohort_sentence(summary, manifest.coverage),
+        answer=cohort_sentence(summary),
         controls=[field("Search", search), field("Show", group)],
         method=html.P(
             "Scores look back on the final record, under the bedside convention, and sum the "

@@ -1,14 +1,11 @@
 """The columns of the patient list, and the sentence above it."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
 from core.bedside.listing import SEVERITIES, known_columns
 from core.bedside.record import ADULT_AGE
 from core.outcomes import counted_deaths
-from core.scores.sepsis3 import can_judge_sepsis
 
 from ..table import Column, column, patient_column
 
@@ -20,7 +17,7 @@ _AGE = (
 
 def list_columns(cohort: str, summary: pd.DataFrame) -> list[Column]:
     wide: Column = {"flex": 2, "minWidth": 150}
-    shock = {"function": "params.value ? 'Yes' : ''"}
+    shock = {"function": "params.value == null ? '–' : params.value ? 'Yes' : 'No'"}
     columns = [
         patient_column(cohort) | {"pinned": "left", "width": 120, "flex": None},
         column("age", "Age (years)", 0, valueFormatter={"function": _AGE}, minWidth=110),
@@ -46,11 +43,12 @@ def list_columns(cohort: str, summary: pd.DataFrame) -> list[Column]:
     ]
 
 
-def cohort_sentence(summary: pd.DataFrame, coverage: Mapping[str, int]) -> str:
+def cohort_sentence(summary: pd.DataFrame) -> str:
     sentence = f"{len(summary):,} stays of {summary.patient_id.nunique():,} patients. "
-    if can_judge_sepsis(coverage):
+    if judged := summary.sepsis3.count():
         septic, shocked = summary.sepsis3.sum(), summary.septic_shock.sum()
-        sentence += f"{septic:,} met Sepsis-3, {shocked:,} of them with septic shock."
+        among = "" if judged == len(summary) else f" of the {judged:,} that can be judged"
+        sentence += f"{septic:,}{among} met Sepsis-3, {shocked:,} of them with septic shock."
     else:
         sentence += "Sepsis-3 cannot be judged without records of cultures and antibiotics."
     deaths = counted_deaths(summary)

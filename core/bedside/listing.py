@@ -17,6 +17,7 @@ GROUPS: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series | np.ndarray]]] 
     "all": ("All stays", lambda stays: stays.stay_id.notna()),
     "sepsis": ("Sepsis-3", lambda stays: stays.sepsis3),
     "shock": ("Septic shock", lambda stays: stays.septic_shock),
+    "unjudged": ("Sepsis-3 cannot be judged", lambda stays: stays.sepsis3.isna()),
     "died": ("Died", lambda stays: counted_deaths(stays).died == 1),
 }
 _SEARCHED = ("stay_id", "patient_id", "diagnosis", "infection_source", "ward", "site", "arm")
@@ -26,6 +27,8 @@ _OUTCOMES = ("Survived", "Left the ICU", "Died in hospital", "Died in the ICU")
 
 def group_labels(summary: pd.DataFrame) -> dict[str, str]:
     labels = {name: label for name, (label, _) in GROUPS.items()}
+    if summary.sepsis3.count() in (0, len(summary)):
+        del labels["unjudged"]
     return labels | {"died": f"Died {counted_deaths(summary).where}"}
 
 
@@ -58,7 +61,7 @@ def listed(
     summary: pd.DataFrame, search: str, group: str, sort: str | None, descending: bool = False
 ) -> np.ndarray:
     """The row numbers of the matching stays of a group, in order. Empty values come last."""
-    member = np.asarray(GROUPS[group][1](summary))
+    member = pd.Series(GROUPS[group][1](summary)).to_numpy(bool, na_value=False)
     rows = np.flatnonzero(matching(summary, search) & member)
     if sort not in LISTED:
         return rows

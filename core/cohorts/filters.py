@@ -150,7 +150,11 @@ def _rules(summary: pd.DataFrame, criteria: Criteria) -> Iterator[tuple[str, pd.
             yield f"{label} {_range_words(low, high)}{unit}", meets, values.isna()
     if criteria.sepsis != "any":
         has = summary.septic_shock if criteria.sepsis == "shock" else summary.sepsis3
-        yield SEPSIS_GROUPS[criteria.sepsis], has == (criteria.sepsis != "none"), nobody
+        yield (
+            SEPSIS_GROUPS[criteria.sepsis],
+            (has == (criteria.sepsis != "none")).fillna(False),
+            has.isna(),
+        )
 
 
 def _range_words(low: float | None, high: float | None) -> str:

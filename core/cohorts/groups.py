@@ -31,7 +31,11 @@ def groups(summary: pd.DataFrame, by: str) -> dict[str, np.ndarray]:
     column = summary[by]
     largest = sorted(column.value_counts().index[:MOST_GROUPS])
     words = _WORDS.get(by) or {value: f"{GROUPINGS[by]} {value}" for value in largest}
-    return {word: (column == value).to_numpy() for value, word in words.items() if value in largest}
+    return {
+        word: (column == value).to_numpy(bool, na_value=False)
+        for value, word in words.items()
+        if value in largest
+    }
 
 
 def useful_groupings(summary: pd.DataFrame) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from ..records import stay_time_key
 from .antibiotic_readings import GIVEN_WITHIN
@@ -12,6 +13,7 @@ from .readings import HOUR, NEVER, Readings, clock_hour
 _LONGEST_INTERVAL = 54 * HOUR  # a drug given every 48 h, and given late
 _USUAL_INTERVAL = 24 * HOUR
 _LEVEL_HOLDS = 30 * HOUR  # a daily level, drawn late
+_SAME_DOSE_WITHIN = HOUR  # one dose may be charted as two bags
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,22 @@ def cover_by_drug(hourly: Hourly, given: Readings) -> dict[str, Cover]:
         drug: _cover(given[given.text == code], levels[levels.text == code], hourly.hindsight)
         for drug, code in sorted(drugs.items())
     }
+
+
+def second_doses(hourly: Hourly, given: Readings) -> pd.DataFrame:
+    """For each later dose of a course: its `stay`, when the course `began`, and the hour `seen`.
+
+    An order or an infusion counts as one once it has run for a day.
+    """
+    found, no_levels = [np.empty((0, 3), "int64")], given[np.arange(0)]
+    for code in np.unique(given.text[given.text >= 0]):
+        cover = _cover(given[given.text == code], no_levels, hourly.hindsight)
+        rows, a_day_on = cover.rows, cover.began + _USUAL_INTERVAL
+        again = rows.time > cover.began + _SAME_DOSE_WITHIN
+        seen = np.where(again, rows.seen, np.maximum(rows.seen, clock_hour(a_day_on)))
+        counted = again | ((rows.end < NEVER) & (rows.end >= a_day_on))
+        found.append(np.column_stack([rows.stay, cover.began, seen])[counted])
+    return pd.DataFrame(np.concatenate(found), columns=["stay", "began", "seen"])
 
 
 def _cover(rows: Readings, levels: Readings, hindsight: bool) -> Cover:

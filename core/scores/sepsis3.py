@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..concepts.bands import points
 from ..records import TIME
+from .antibiotic_courses import second_doses
 from .antibiotic_readings import ANTIBIOTIC_VARIABLES, antibiotic_readings
 from .hourly import Hourly, cached_on_cohort, over_whole_stay
 from .readings import HOUR, NEVER, Readings, clock_hour
@@ -24,12 +25,12 @@ ROUTINE_SPECIMEN = re.compile(
     re.IGNORECASE,
 )
 """Taken from everyone, or no culture at all, so no sign that anyone suspected an infection."""
+SEPSIS3_NEEDS = (ANTIBIOTIC_VARIABLES, frozenset({"blood_culture", "other_culture"}))
 
 
 def can_judge_sepsis(recorded: Collection[str]) -> bool:
     """Without antibiotics and cultures no stay can meet Sepsis-3, which is not the same as none."""
-    needed = ANTIBIOTIC_VARIABLES, {"blood_culture", "other_culture"}
-    return not any(kind.isdisjoint(recorded) for kind in needed)
+    return not any(kind.isdisjoint(recorded) for kind in SEPSIS3_NEEDS)
 
 
 def diagnostic_cultures(hourly: Hourly) -> Readings:
@@ -70,6 +71,14 @@ def suspected_infections(hourly: Hourly) -> pd.DataFrame:
 
 
 @cached_on_cohort
+def suspected_by_antibiotics(hourly: Hourly) -> pd.DataFrame:
+    """As `suspected_infections`, but from the first of two doses of a new antibiotic alone."""
+    found = second_doses(hourly, antibiotic_readings(hourly)).rename(columns={"began": "suspected"})
+    found = found.sort_values(["stay", "suspected", "seen"]).drop_duplicates(["stay", "suspected"])
+    return found.assign(antibiotic=found.suspected).reset_index(drop=True)
+
+
+@cached_on_cohort
 def sepsis_onsets(hourly: Hourly) -> pd.DataFrame:
     """One row for each stay with sepsis: its first episode.
 
@@ -78,8 +87,8 @@ def sepsis_onsets(hourly: Hourly) -> pd.DataFrame:
     Before the cohort's anchor it is negative, and `row` is then the stay's first.
     """
     whole = hourly.from_admission
-    episodes = _episodes(whole).sort_values(["row", "onset"], kind="stable")
-    episodes = episodes.drop_duplicates("stay")
+    episodes = episodes_of(whole, suspected_infections(whole))
+    episodes = episodes.sort_values(["row", "onset"], kind="stable").drop_duplicates("stay")
     stay = episodes.stay.to_numpy()
     hour = whole.clock[episodes.row] - hourly.origin[stay]
     times = ("onset", "suspected", "culture", "antibiotic")
@@ -142,23 +151,34 @@ def _row_of_suspicion(hourly: Hourly, suspicions: pd.DataFrame) -> np.ndarray:
     return np.where(row <= hourly.last_rows[stay], row, NEVER)
 
 
-def _episodes(hourly: Hourly) -> pd.DataFrame:
-    """The suspicions that meet the SOFA criterion, each with the row from which it does."""
-    suspicions = suspected_infections(hourly)
+def _sofa_around(hourly: Hourly, suspicions: pd.DataFrame) -> tuple[np.ndarray, ...]:
+    """For each suspicion and hour of its window: the row, whether the stay has it, and SOFA."""
     stay, suspected = suspicions.stay.to_numpy(), suspicions.suspected.to_numpy()
     origin = hourly.origin[stay, None]
     clock = clock_hour(suspected[:, None]) + np.arange(-HOURS_BEFORE, HOURS_AFTER + 1)
     rows = hourly.first_rows[stay, None] + clock - origin
     inside = (clock >= origin) & (rows <= hourly.last_rows[stay, None])
     inside &= clock * HOUR <= suspected[:, None] + HOURS_AFTER * HOUR
-    total = np.where(inside, _acute_sofa(hourly)[np.where(inside, rows, 0)], np.nan)
+    return rows, inside, np.where(inside, _acute_sofa(hourly)[np.where(inside, rows, 0)], np.nan)
 
+
+def unscored(hourly: Hourly, suspicions: pd.DataFrame) -> np.ndarray:
+    """For each stay, whether an infection was suspected during it with no SOFA for that time."""
+    _, inside, total = _sofa_around(hourly, suspicions)
+    blank = inside.any(axis=1) & np.isnan(total).all(axis=1)
+    return np.bincount(suspicions.stay[blank], minlength=len(hourly.cohort)) > 0
+
+
+def episodes_of(hourly: Hourly, suspicions: pd.DataFrame) -> pd.DataFrame:
+    """The suspicions that meet the SOFA criterion, each with the row from which it does."""
+    suspected = suspicions.suspected.to_numpy()
+    rows, _, total = _sofa_around(hourly, suspicions)
     baseline = np.zeros_like(total)
     if hourly.convention.sepsis_needs_rise:
         # Only a window that opens within the stay shows how the patient was before.
         baseline = np.where(np.isnan(total[:, :1]), 0, np.fmin.accumulate(total, axis=1))
     met = total - baseline >= _SOFA_CRITERION
-    at = np.arange(len(stay)), met.argmax(axis=1)
+    at = np.arange(len(met)), met.argmax(axis=1)
     episodes = suspicions.assign(
         row=np.maximum(rows[at], _row_of_suspicion(hourly, suspicions)),
         onset=np.maximum(suspected, hourly.now[np.where(met[at], rows[at], 0)]),

@@ -4,13 +4,28 @@ import numpy as np
 import pandas as pd
 
 from ..records import Cohort
+from .definitions import SEPSIS3, BySite, findings, judged
 from .hourly import final
 from .sepsis3 import sepsis_flags, sepsis_onsets
 from .sofa import WINDOW_HOURS, sofa
 
 
 def stay_summary(cohort: Cohort) -> pd.DataFrame:
-    """The stays, with hours, first_sofa (the first day's), peak_sofa, last_sofa and sepsis."""
+    """The stays, with hours, first_sofa (the first day's), peak_sofa, last_sofa and sepsis.
+
+    `sepsis3` and `septic_shock` are empty where Sepsis-3 cannot be judged.
+    """
+    return judged_by_site(batch_summary(cohort), cohort.recorded)
+
+
+def judged_by_site(summary: pd.DataFrame, recorded: BySite) -> pd.DataFrame:
+    septic = judged(summary, recorded, SEPSIS3)
+    shocked = summary.septic_shock.astype("boolean").where(septic.notna())
+    return summary.assign(sepsis3=septic, septic_shock=shocked)
+
+
+def batch_summary(cohort: Cohort) -> pd.DataFrame:
+    """By each stay's own record, for a batch that does not know what its hospitals record."""
     hourly = final(cohort)
     total, first, last = sofa(hourly).sofa.to_numpy(), hourly.first_rows, hourly.last_rows
     flags, onsets = sepsis_flags(hourly), sepsis_onsets(hourly).set_index("stay_id")
@@ -19,7 +34,7 @@ def stay_summary(cohort: Cohort) -> pd.DataFrame:
         first_sofa=np.fmax.reduceat(np.where(hourly.hour <= WINDOW_HOURS, total, np.nan), first),
         peak_sofa=np.fmax.reduceat(total, first),
         last_sofa=total[last],
-        sepsis3=flags.sepsis3.to_numpy()[last],
+        sepsis3=findings(cohort, SEPSIS3)[SEPSIS3].array,
         septic_shock=np.logical_or.reduceat(flags.septic_shock.to_numpy(), first),
         onset=onsets.onset.reindex(cohort.stays.stay_id).to_numpy(),
         onset_hour=onsets.hour.reindex(cohort.stays.stay_id).to_numpy("float64"),

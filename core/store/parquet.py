@@ -57,7 +57,7 @@ class StoredCohort:
         self._own = Own.from_json(stays.attrs.pop("own", {}))
         self._anchor = stays.attrs.pop("anchor", ADMISSION)
         columns = stay_columns(self._own, self._anchor)
-        self.stays = stays[list(columns)].astype(columns)
+        self.stays = stays.reindex(columns=list(columns)).astype(columns)  # older files have fewer
         self.ids = pd.Index(self.stays.stay_id)
         self.offsets = np.append(0, np.cumsum(stays.events.to_numpy()))
         self._path, self._simulated = folder / "events.parquet", simulated

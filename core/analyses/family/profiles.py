@@ -127,7 +127,8 @@ def _what_followed(hourly: Hourly, rows: np.ndarray) -> pd.DataFrame:
     stay = hourly.stay[rows]
     later = np.minimum(rows + HOURS_AHEAD, hourly.last_rows[stay])
     scores, flags = sofa(hourly), sepsis_flags(hourly)
-    columns = [*HINDSIGHT_COLUMNS[1:], "age", "sex", "site"]
+    outcomes = [name for name in HINDSIGHT_COLUMNS if name not in ("ended", "coded_sepsis")]
+    columns = [*outcomes, "age", "sex", "site"]
     labels = hourly.cohort.stays[columns].take(stay).reset_index(drop=True)
     died = labels.survival_days.to_numpy() * 24 <= hourly.hour[rows] + HOURS_AHEAD
     total, shocked = scores.sofa.to_numpy(), np.cumsum(flags.septic_shock.to_numpy())

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ...report import ImportReport
 from ..cleaning import LONGEST_STAY_DAYS
+from ..diagnoses import coded_sepsis
 from ..files import Source
 from ..raw import first_match, matches, only, relabelled, understood
 from .items import ITEMS, small_table
@@ -26,6 +27,7 @@ def read_stays(source: Source, report: ImportReport) -> pd.DataFrame:
         "admission_dttm discharge_dttm age_at_admission discharge_category",
     ).drop_duplicates(_ADMISSION)
     patients = small_table(source, "clif_patient", "patient_id", "sex_category death_dttm")
+    codes = small_table(source, "clif_hospital_diagnosis", f"{_ADMISSION} diagnosis_code")
     rows = _icu_spells(source, report).merge(admissions, how="left", on=_ADMISSION)
     rows = rows.merge(patients.drop_duplicates("patient_id"), how="left", on="patient_id")
     number = rows.groupby(_ADMISSION).cumcount() + 1
@@ -51,7 +53,8 @@ def read_stays(source: Source, report: ImportReport) -> pd.DataFrame:
             "sex": rows.sex_category.str.lower().where(matches(rows.sex_category, "^(fe)?male$")),
             "site": rows.hospital_id,
             "ward": rows.location_name.fillna(rows.location_type),
-            "chronic_dialysis": _chronic_dialysis(source, rows[_ADMISSION]),
+            "chronic_dialysis": _chronic_dialysis(codes, rows[_ADMISSION]),
+            "coded_sepsis": coded_sepsis(rows[_ADMISSION], codes[_ADMISSION], codes.diagnosis_code),
             "outcome": outcome.where(ended.notna() & rows.patient_id.notna()),
             "hospital_death": expired.astype("float64").where(expired | discharged),
             "survival_days": (pd.to_timedelta(died - rows.admitted) / _DAY).clip(lower=0),
@@ -104,7 +107,6 @@ def _icu_spells(source: Source, report: ImportReport) -> pd.DataFrame:
     return moves[opens].assign(admitted=moves.in_dttm[opens], ended=ended).reset_index(drop=True)
 
 
-def _chronic_dialysis(source: Source, admissions: pd.Series) -> pd.Series:
-    codes = small_table(source, "clif_hospital_diagnosis", f"{_ADMISSION} diagnosis_code")
+def _chronic_dialysis(codes: pd.DataFrame, admissions: pd.Series) -> pd.Series:
     found = matches(codes.diagnosis_code, ITEMS["chronic_dialysis"]["codes"])
     return admissions.map(found.groupby(codes[_ADMISSION]).any()).astype("float64")

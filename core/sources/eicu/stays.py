@@ -5,6 +5,7 @@ import pandas as pd
 
 from ...records import OFFSET_ORIGIN
 from ...report import ImportReport
+from ..diagnoses import coded_sepsis
 from ..files import Source
 from ..raw import events_of, first_match, matches, numbers_in, relabelled
 from ..scan import INTEGER, NUMBER, TEXT, load
@@ -60,6 +61,7 @@ def read_stays(source: Source, report: ImportReport) -> pd.DataFrame:
                 rows.apacheadmissiondx, first_match(ITEMS["infection_sources"])
             ),
             "chronic_dialysis": _chronic_dialysis(source, rows.patientunitstayid),
+            "coded_sepsis": _listed_sepsis(source, rows.patientunitstayid),
             "outcome": outcome,
             "hospital_death": hospital_death,
             "survival_days": days.where(hospital_death == 1),
@@ -76,6 +78,12 @@ def body_size(stays: pd.DataFrame) -> list[pd.DataFrame]:
         events_of(rows, variable=name, time=rows.admitted, value=rows[name])
         for name, rows in measured.items()
     ]
+
+
+def _listed_sepsis(source: Source, keys: pd.Series) -> pd.Series:
+    columns = {"patientunitstayid": INTEGER, "diagnosisstring": TEXT, "icd9code": TEXT}
+    listed = load(source.table("diagnosis"), columns).to_pandas(strings_to_categorical=True)
+    return coded_sepsis(keys, listed.patientunitstayid, listed.diagnosisstring, listed.icd9code)
 
 
 def _chronic_dialysis(source: Source, keys: pd.Series) -> pd.Series:

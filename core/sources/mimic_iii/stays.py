@@ -4,7 +4,7 @@ import pandas as pd
 
 from ...report import ImportReport
 from ..files import Source
-from ..mimic_iv.stays import ADMISSION, IDS, stays_of
+from ..mimic_iv.stays import ADMISSION, IDS, billed_sepsis, stays_of
 from ..raw import first_match, relabelled
 from ..scan import INTEGER, MOMENT, TEXT, load
 from .translation import ITEMS
@@ -34,4 +34,5 @@ def read_stays(source: Source, report: ImportReport) -> pd.DataFrame:
         diagnosis=rows.diagnosis.str.capitalize(),
         infection_source=relabelled(rows.diagnosis, first_match(ITEMS["infection_sources"])),
         followed_days=stays.followed_days + rows.dbsource.map(_DAYS_TRACED).fillna(0),
+        coded_sepsis=billed_sepsis(source, stays, "icd9_code"),
     )

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ...records import TIME
 from ...report import ImportReport
+from ..diagnoses import coded_sepsis
 from ..files import Source
 from ..raw import only
 from ..scan import INTEGER, MOMENT, NUMBER, TEXT, load
@@ -34,7 +35,15 @@ def read_stays(source: Source, report: ImportReport) -> pd.DataFrame:
     return stays.assign(
         age=rows.anchor_age + rows.intime.dt.year - rows.anchor_year,
         followed_days=stays.followed_days + _DEATHS_TRACED_FOR / _DAY,
+        coded_sepsis=billed_sepsis(source, stays, "icd_code"),
     )
+
+
+def billed_sepsis(source: Source, stays: pd.DataFrame, column: str) -> pd.Series:
+    """By the codes of the whole hospital admission, which have no time."""
+    table = load(source.table("diagnoses_icd"), {"hadm_id": INTEGER, column: TEXT})
+    codes = table.to_pandas(strings_to_categorical=True)
+    return coded_sepsis(stays.hadm_id, codes.hadm_id, codes[column])
 
 
 def stays_of(

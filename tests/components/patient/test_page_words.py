@@ -111,7 +111,7 @@ def test_a_lasting_change_is_no_spike():
 def test_with_only_icu_outcomes_the_list_counts_icu_deaths_among_everyone():
     outcomes = ["died", "discharged", "discharged"]
     stays = [chart(END, stay=str(n), outcome=word, ended=at(48)) for n, word in enumerate(outcomes)]
-    sentence = cohort_sentence(stay_summary(Cohort.joined(stays)), {})
+    sentence = cohort_sentence(stay_summary(Cohort.joined(stays)))
     assert sentence.endswith(" 1 ended in death in the ICU.")
 
 

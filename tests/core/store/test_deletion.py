@@ -182,7 +182,7 @@ def test_a_fit_that_ends_after_its_cohort_has_gone_keeps_nothing(replaced):
 
 def test_a_cohort_that_cannot_be_scored_is_not_stored(monkeypatch):
     save(workspace := Workspace(), stay="someone else")
-    monkeypatch.setattr(summaries, "stay_summary", lambda _: bytes(1 << 60))
+    monkeypatch.setattr(summaries, "batch_summary", lambda _: bytes(1 << 60))
     with pytest.raises(MemoryError):
         save(workspace, replace=True, scored=True)
     assert workspace.cohorts.load("unit").stays.stay_id.tolist() == ["someone else"]
