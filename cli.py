@@ -14,6 +14,7 @@ from typer import Argument, Option
 
 from commands.access import tokens, users
 from commands.analyses import analyses
+from commands.cohorts import studies
 from commands.evaluation import evaluation
 from commands.models import models
 from commands.reading import (
@@ -34,6 +35,7 @@ from core.parallel import one_thread_per_library
 atlas = group("See and study sepsis in an ICU. The workspace is $ATLAS_HOME.")
 atlas.add_typer(analyses)
 atlas.add_typer(evaluation)
+atlas.add_typer(studies)
 atlas.add_typer(models, name="model")
 atlas.add_typer(tokens, name="token")
 atlas.add_typer(users, name="user")

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from core.cohorts.baseline import baseline_table, first_day
-from core.cohorts.filters import Criteria, select
+from core.cohorts.criteria import Criteria
+from core.cohorts.filters import select
 from core.cohorts.groups import groups
 from core.records import Cohort
 from core.scores.summary import stay_summary

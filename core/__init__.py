@@ -11,6 +11,7 @@ from .errors import AtlasError
 if TYPE_CHECKING:
     from .api import (
         evaluate,
+        filter_cohort,
         fit,
         load,
         load_model,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AtlasError",
     "evaluate",
+    "filter_cohort",
     "fit",
     "load",
     "load_model",

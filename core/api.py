@@ -18,6 +18,7 @@ from .sources.options import ReadOptions
 from .sources.reading import read
 
 if TYPE_CHECKING:
+    from .cohorts.filters import Selection
     from .validation import Details, Recalibration
 
 
@@ -61,6 +62,39 @@ def load(
     if report is None and (account.left_out or account.notes):
         logging.getLogger("sepsis_atlas").warning(account.describe(examples=0))
     return data
+
+
+def filter_cohort(
+    cohort: str, name: str | None = None, *, replace: bool = False, **criteria: Any
+) -> "Selection":
+    """Narrow a stored cohort, as the Filter page does.
+
+    Parameters
+    ----------
+    cohort
+        The name of a stored cohort.
+    name
+        Store the stays that remain under this name. With `replace`, it may be taken already.
+    **criteria
+        `sepsis`, `definition` and `first_stay_only`; the ranges `admitted`, `age`, `days`, `sofa`
+        and `onset`; the lists `sites`, `wards` and `diagnosis`; and `where`, for any other fact.
+
+    Returns
+    -------
+    The `flow`, a table with a row for each step; the ids that were `kept`; and the `excluded`.
+
+    Examples
+    --------
+    >>> filter_cohort("mimic", "septic", sepsis="sepsis", age=(18, None), where={"sex": "female"})
+    """
+    from .cohorts.criteria import criteria_from
+    from .cohorts.filters import save_selection, selection_of
+    from .store.workspace import Workspace
+
+    workspace, asked = Workspace(), criteria_from(**criteria)
+    if name is not None:
+        save_selection(workspace, cohort, name, asked, replace)
+    return selection_of(workspace, cohort, asked)
 
 
 def score(data: Dataset, convention: str = "bedside") -> pd.DataFrame:

@@ -12,6 +12,7 @@ from components.url import href
 from core.analyses.registry import ANALYSES
 from core.concepts.variables import VARIABLES
 from core.report import EDITION
+from core.scores.definitions import DEFINITIONS
 from core.sources.preview import MEANINGS
 from core.store.cohorts import Manifest
 
@@ -150,9 +151,20 @@ def steps_table(id: str, steps: list[dict[str, Any]]) -> html.Div:
         column("rule", "Kept if", flex=3, tooltipField="rule", sortable=False),
         column("excluded", "Excluded", 0, sortable=False),
         column("unknown", "Of those, not recorded", 0, sortable=False),
+        column("unjudged", "Of those, cannot be judged", 0, sortable=False),
         column("remaining", "Remaining", 0, sortable=False),
     ]
     return table(id, pd.DataFrame(steps), columns, label="Exclusions at each step")
+
+
+def overlap_table(overlap: pd.DataFrame) -> html.Div:
+    counts = {"yes": "Sepsis", "no": "No sepsis", "unjudged": "Cannot be judged"}
+    counts |= {key: f"And {one.label}" for key, one in DEFINITIONS.items()}
+    columns = [
+        column("definition", "Definition", flex=2, minWidth=165, sortable=False),
+        *(column(key, label, 0, minWidth=78, sortable=False) for key, label in counts.items()),
+    ]
+    return table("filter-definitions", overlap, columns, label="Stays by each definition")
 
 
 def damage(name: str, fault: str, may_change: bool) -> html.Section:

@@ -72,7 +72,7 @@ def test_a_filter_shows_its_exclusions_and_becomes_a_cohort(visit, site, violati
     stays = summary_of(site.workspace, "simulated")
     kept = (stays.sepsis3 & (stays.age >= 65)).sum()
     page = visit("/data/filter?cohort=simulated&age_from=65")
-    page.get_by_label("Sepsis-3", exact=True).check()
+    page.get_by_role("radio", name="Sepsis", exact=True).check()
     expect(page.locator("#filter-answer")).to_contain_text(f"{kept} of the {len(stays)} stays")
     by_age = page.locator("#filter-grid .ag-row", has_text="Age at least 65")
     expect(by_age.locator("[col-id=excluded]")).to_have_text(str((stays.age < 65).sum()))

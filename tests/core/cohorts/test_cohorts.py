@@ -7,8 +7,9 @@ import pytest
 
 from core.cohorts import hourly_export, uploads
 from core.cohorts.baseline import baseline_table
+from core.cohorts.criteria import Criteria
 from core.cohorts.description import description
-from core.cohorts.filters import Criteria, Step, save_selection, select
+from core.cohorts.filters import Step, save_selection, select
 from core.cohorts.groups import groups, useful_groupings
 from core.errors import AtlasError
 from core.importing import import_path
@@ -52,7 +53,7 @@ def test_each_step_counts_who_it_excludes_and_who_was_unknown(workspace):
         Step("All stays", 0, 0, 8),
         Step("Ward is B", 4, 0, 4),
         Step("Age 18 to 70 years", 1, 1, 3),
-        Step("Sepsis-3", 0, 0, 3),
+        Step("Sepsis: Sepsis-3 (bedside)", 0, 0, 3),
     ]
     assert selection.kept == ["S1", "S3", "S5"]
     assert selection.excluded.set_index("stay_id").rule["S7"] == "Age 18 to 70 years"
@@ -64,8 +65,8 @@ def test_a_saved_selection_keeps_its_stays_and_its_steps(workspace):
     assert manifest.details["steps"][-1]["excluded"] == 7
     with pytest.raises(AtlasError, match="already named"):
         save_selection(workspace, "all", "well", Criteria())
-    with pytest.raises(AtlasError, match="cannot be judged"):
-        save_selection(workspace, "well", "other", Criteria(sepsis="none"))
+    # It has no culture itself, but comes from a source that records them.
+    assert summary_of(workspace, "well").sepsis3.tolist() == [False]
     with pytest.raises(AtlasError, match="No stay meets"):
         save_selection(workspace, "all", "other", Criteria(days=(3, None)))
 

@@ -5,7 +5,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 import core
-from core.cohorts.filters import Criteria, save_selection
+from core.cohorts.criteria import Criteria
+from core.cohorts.filters import save_selection
 from core.records import Cohort
 from core.report import ImportReport
 from core.simulation import simulate

@@ -1,0 +1,64 @@
+"""One row a stay with every definition of sepsis. It is made when first asked for."""
+
+import numpy as np
+import pandas as pd
+
+from ..models import Source, Task, task
+from ..progress import Progress
+from ..records import Cohort
+from ..scores.definitions import DEFINITIONS, findings, judged
+from ..scores.hourly import final
+from ..scores.sofa import WINDOW_HOURS
+from ..store.workspace import Workspace
+from ..summaries import recorded_by_site, summary_of
+
+EXTREMES = ("lowest", "highest")
+
+
+def stay_table(workspace: Workspace, name: str) -> Task[pd.DataFrame]:
+    """The summary, the `findings` of each definition, and first-day values such as `il_6.lowest`."""
+    return task(workspace, name, _stay_table)
+
+
+def overlap(stays: pd.DataFrame) -> pd.DataFrame:
+    """For each definition its counts, and under each key how many of its stays meet that one too.
+
+    That is empty where no stay can be judged by both.
+    """
+    verdicts = stays[list(DEFINITIONS)]
+    known, met = verdicts.notna().to_numpy("int64"), verdicts.fillna(False).to_numpy("int64")
+    can_tell = known.any(axis=0)
+    counts = {
+        "definition": [one.label for one in DEFINITIONS.values()],
+        "yes": pd.Series(met.sum(axis=0), dtype="Int64").where(can_tell),
+        "no": pd.Series((known - met).sum(axis=0), dtype="Int64").where(can_tell),
+        "unjudged": len(stays) - known.sum(axis=0),
+    }
+    both = pd.DataFrame(met.T @ met, columns=verdicts.columns, dtype="Int64")
+    return pd.DataFrame(counts).join(both.where(known.T @ known > 0))
+
+
+def _stay_table(source: Source, progress: Progress) -> pd.DataFrame:
+    workspace, name = source.workspace, source.name
+    summary, parts, done = summary_of(workspace, name), [], 0
+    for batch in workspace.cohorts.batches(name):
+        progress(done / len(summary), "Judging the stays")
+        found = [findings(batch, key) for key in DEFINITIONS]
+        parts.append(pd.concat([*found, _own_first_day(batch)], axis=1))
+        done += len(batch)
+    added = pd.concat(parts, ignore_index=True)
+    stays = summary.drop(columns=added.columns, errors="ignore").join(added)
+    recorded = recorded_by_site(workspace, name)
+    return stays.assign(**{key: judged(stays, recorded, key) for key in DEFINITIONS})
+
+
+def _own_first_day(cohort: Cohort) -> pd.DataFrame:
+    hourly = final(cohort)
+    at = np.minimum(hourly.first_rows + WINDOW_HOURS, hourly.last_rows)
+    return pd.DataFrame(
+        {
+            f"{name}.{extreme}": getattr(hourly, extreme)(name, WINDOW_HOURS + 1)[at]
+            for name in cohort.own.variables
+            for extreme in EXTREMES
+        }
+    )
