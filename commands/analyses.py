@@ -13,10 +13,7 @@ from .settings_page import settings_page
 from .shared import group, model_for, open_workspace, pairs, progress_bar
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from core.analyses.settings import BaseSettings, Setting
-    from core.records import Dataset
 
 analyses = group("Fit and use the analyses.")
 
@@ -64,15 +61,9 @@ def predict(
     chosen = analysis_named(analysis)
     with progress_bar() as progress:
         model = model_for(chosen, using, progress)
-    notes: dict[str, None] = {}
-
-    def predicted(batch: "Dataset") -> "pd.DataFrame":
-        table = api.predict(model, batch, hour)
-        notes.update(dict.fromkeys(chosen.cautions(model, batch)))
-        return table
-
-    print_table_of(path, context, predicted)
-    for note in notes:
+    notes: list[str] = []
+    print_table_of(path, context, lambda batch: api.predict(model, batch, hour, notes=notes))
+    for note in dict.fromkeys(notes):
         print(f"Note: {note}", file=sys.stderr)
 
 

@@ -144,7 +144,9 @@ def fit(analysis: str, data: Dataset, **settings: object) -> FittedModel:
     return named.fit(data, named.Settings().changed(settings))
 
 
-def predict(model: FittedModel, data: Dataset, hour: float | None = None) -> pd.DataFrame:
+def predict(
+    model: FittedModel, data: Dataset, hour: float | None = None, *, notes: list[str] | None = None
+) -> pd.DataFrame:
     """Predict for each hour of each stay, from what was known then.
 
     Parameters
@@ -155,6 +157,8 @@ def predict(model: FittedModel, data: Dataset, hour: float | None = None) -> pd.
         From `load`.
     hour
         Give one row a stay, from what was known that many hours after admission.
+    notes
+        Receives the cautions. Without it, one about a study's own features goes to the log.
 
     Returns
     -------
@@ -168,9 +172,15 @@ def predict(model: FittedModel, data: Dataset, hour: float | None = None) -> pd.
     if hour is not None and not (math.isfinite(hour) and hour >= 0):
         raise AtlasError(f"The hour counts from admission, so it is 0 or more, not {hour}.")
     if hour is None or not isinstance(data, Cohort):
-        return analysis.predict(model, data)
-    known = data.known_after(min(hour, 24 * LONGEST_STAY_DAYS))
-    return analysis.predict(model, known, last_only=True)
+        table = analysis.predict(model, data)
+    else:
+        known = data.known_after(min(hour, 24 * LONGEST_STAY_DAYS))
+        table = analysis.predict(model, known, last_only=True)
+    if notes is not None:
+        notes += analysis.cautions(model, data)
+    elif lacking := analysis.lacking_own(model, data):
+        logging.getLogger("sepsis_atlas").warning(lacking[0])
+    return table
 
 
 def evaluate(

@@ -35,10 +35,15 @@ def write_trial(folder: Path, seed: int, stays: int = 160, effect: float = 1.0) 
         Charlson=random.poisson(3, stays),
         Phenotype=["Rare", *random.choice(["Alpha", "Beta", "Gamma"], stays - 1)],
     )
-    rows = np.flatnonzero((hourly.hour % 12 == 0) & (hourly.hour < hourly.hour[hourly.last_rows][hourly.stay]))
+    rows = np.flatnonzero(
+        (hourly.hour % 12 == 0) & (hourly.hour < hourly.hour[hourly.last_rows][hourly.stay])
+    )
     stay, hour = hourly.stay[rows], hourly.hour[rows]
     illness = np.nan_to_num(sofa(hourly).sofa.to_numpy()[rows])
-    person, noise = random.normal(0, 0.4, (2, stays))[:, stay], random.normal(0, 0.4, (2, len(rows)))
+    person, noise = (
+        random.normal(0, 0.4, (2, stays))[:, stay],
+        random.normal(0, 0.4, (2, len(rows))),
+    )
     lowered = effect * (treated[stay] & (hour > delay[stay]))
     logs = {"IL-6": 3 + 0.3 * illness - lowered, "Ferritin": np.full(len(rows), 6.0)}
     when = {

@@ -11,6 +11,7 @@ from ....concepts.own import HOLDS
 from ....features.own import OwnFeature, own_features
 from ....records import Cohort
 from ....stats.estimate import Estimate
+from ....stats.verdict import p_text
 from .design import FEWEST_PATIENTS, Design
 from .follow_up import win_probability
 from .outcome import ALPHA
@@ -60,6 +61,17 @@ def courses(
         sizes = len(first), len(second)
         found.append(Course(one, by_day.reset_index(), sizes, chance, p_value, lower))
     return tuple(found)
+
+
+def findings(followed: tuple[Course, ...], design: Design) -> str:
+    """A sentence to add to the verdict; empty unless some variable clearly differs."""
+    names = [group.name for group in design.groups]
+    clear = [
+        f"{one.variable.label} was lower in “{names[one.lower]}” ({p_text(one.p_value)})"
+        for one in followed
+        if one.lower is not None
+    ]
+    return f" Among the patients measured, {'; '.join(clear)}." if clear else ""
 
 
 def _daily(cohort: Cohort, name: str, days: int) -> pd.DataFrame:

@@ -24,7 +24,7 @@ from .design import Design, facts_used
 from .exits import Exits, LastSofa, exits, last_sofa
 from .follow_up import FollowUp, bootstrap_weights, by_day, win_probability_by_day
 from .outcome import Outcome, outcome, verdict
-from .own_courses import Course, courses
+from .own_courses import Course, courses, findings
 from .targets import DrugTarget, drug_targets
 
 TRAJECTORIES = 8
@@ -104,9 +104,10 @@ def compare(
     )
     progress(0.4, "Resampling patients")
     found = outcome(follow_up, group, weights)
+    followed = courses(cohort, group, weights, design, found.days)
     progress(0.6, "Checking the balance on day 1")
     return Comparison(
-        verdict=verdict(found, design),
+        verdict=verdict(found, design) + findings(followed, design),
         design=design,
         sizes=(int((group == 0).sum()), int((group == 1).sum())),
         training=model.training,
@@ -122,7 +123,7 @@ def compare(
         died=exits(follow_up.died_on, group, found.days),
         last_sofa=last_sofa(np.concatenate(final_sofa), follow_up.left_on, group, found.days),
         targets=drug_targets(cohort, group, weights, model.settings, found.days),
-        courses=courses(cohort, group, weights, design, found.days),
+        courses=followed,
         limits=(*_limits(cohort, follow_up, design), *_own_limits(cohort, model.own, design)),
     )
 
