@@ -1,6 +1,7 @@
 """The one way to write a number, a share and a count, in a sentence of the core or on a page."""
 
 import math
+from decimal import Decimal
 
 MISSING = "–"
 _FLOAT_ERROR = 1e-7
@@ -10,6 +11,12 @@ def number(value: float | None, decimals: int = 0, signed: bool = False) -> str:
     if value is None or not math.isfinite(value):
         return MISSING
     return f"{value:{'+' if signed else ''}z,.{decimals}f}".replace("-", "−")
+
+
+def decimals_for(*values: float) -> int:
+    """Where no precision is known: enough to show up to three digits of each."""
+    rounded = (Decimal(f"{value:.3g}") for value in values if math.isfinite(value))
+    return max([0, *(-int(value.as_tuple().exponent) for value in rounded)])
 
 
 def percent(share: float | None, decimals: int = 0) -> str:

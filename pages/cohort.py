@@ -36,10 +36,11 @@ METHOD = [
 @page("/data/describe", "Describe", role="clinician")
 def layout(view: View) -> html.Div:
     summary = data.summary(view.cohort)
-    groupings = useful_groupings(summary)
+    own = data.workspace().cohorts.manifest(view.cohort).own
+    groupings = useful_groupings(summary, own)
     by = view.choice("by", groupings, next(iter(list(groupings)[1:]), "none"))
-    measures = {name: measure_label(name) for name in MEASURES}
-    measure = view.choice("measure", MEASURES, "sofa")
+    measures = {name: measure_label(name, own) for name in (*MEASURES, *own.variables)}
+    measure = view.choice("measure", measures, "sofa")
     patients = summary.patient_id.nunique()
     waiting = _description(view.cohort) is None
     return data_page(
@@ -101,10 +102,16 @@ def read_stays(cohort: str) -> Work:
 )
 def show_table(by: str, _done: Any, cohort: str, si: bool) -> tuple[Any, ...]:
     summary, found = data.summary(cohort), _description(cohort)
-    manifest, masks = data.workspace().cohorts.manifest(cohort), groups(summary, by)
+    manifest = data.workspace().cohorts.manifest(cohort)
+    masks = groups(summary, by, manifest.own)
     day = found.first_day if found else None
     lines = baseline_table(
-        summary, day, masks, set(manifest.coverage), can_judge_sepsis(manifest.coverage)
+        summary,
+        day,
+        masks,
+        set(manifest.coverage),
+        can_judge_sepsis(manifest.coverage),
+        manifest.own,
     )
     sizes = {EVERYONE: len(summary)} | {name: int(mask.sum()) for name, mask in masks.items()}
     return table_one(lines, sizes, si), found is not None
@@ -131,16 +138,16 @@ def show_alignment(measure: str, by: str, _done: Any, cohort: str, si: bool) -> 
         f"Median and quartiles of the {found.onsets:,} stays with an onset by {onset}. "
         f"Hours with fewer than {FEWEST_STAYS} stays are not drawn."
     )
-    return onset_figure(measure, found.courses[measure][by], si), False, None, basis
+    own = data.workspace().cohorts.manifest(cohort).own
+    return onset_figure(measure, found.courses[measure][by], si, own), False, None, basis
 
 
 def _why_absent(found: Description | None, measure: str, cohort: str) -> str:
     if found is None:
         return "This appears once the stays have been read."
-    if not found.by_label and not can_judge_sepsis(
-        data.workspace().cohorts.manifest(cohort).coverage
-    ):
+    manifest = data.workspace().cohorts.manifest(cohort)
+    if not found.by_label and not can_judge_sepsis(manifest.coverage):
         return "Sepsis-3 cannot be judged here: it needs antibiotics and cultures."
     if found.onsets < FEWEST_STAYS:
         return f"This needs {FEWEST_STAYS} stays with sepsis, and the cohort has {found.onsets}."
-    return f"{measure_label(measure)} is not recorded in this cohort."
+    return f"{measure_label(measure, manifest.own)} is not recorded in this cohort."

@@ -11,7 +11,7 @@ from flask import Response, abort, after_this_request, request
 from components.frame import banner, field, page_frame
 from components.job import JobWidget
 from components.patient.brief import brief
-from components.patient.lanes import CHARTED
+from components.patient.lanes import CHARTED, charted_at_first
 from components.patient.panel import PatientPanel
 from components.patient.steps import steps
 from components.patient.story import CHAPTERS, panel_of, story, warning_line
@@ -59,7 +59,7 @@ def layout(view: View) -> Any:
         ),
         "span": view.choice("span", SPANS, 0),
         "record": record,
-        "charted": view.json("charted", CHARTED),
+        "charted": view.json("charted", charted_at_first(subject.stay.own)),
     }
     sight = sight_of(subject, shown, view.si)
     if not live:

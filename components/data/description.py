@@ -13,6 +13,7 @@ from components.theme import CATEGORIES
 from core.cohorts.alignment import PRESSORS
 from core.cohorts.baseline import Line, printed
 from core.cohorts.groups import EVERYONE
+from core.concepts.own import NOTHING_OWN, Own
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 
@@ -21,8 +22,8 @@ _HOVER = "%{y:.3~r} (%{customdata[0]:.3~r} to %{customdata[1]:.3~r}), n = %{cust
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
 
-def measure_label(measure: str) -> str:
-    return _DERIVED[measure][0] if measure in _DERIVED else VARIABLES[measure].label
+def measure_label(measure: str, own: Own = NOTHING_OWN) -> str:
+    return _DERIVED[measure][0] if measure in _DERIVED else own.label(measure)
 
 
 def table_one(lines: list[Line], sizes: dict[str, int], si: bool) -> html.Div:
@@ -59,8 +60,16 @@ def table_one(lines: list[Line], sizes: dict[str, int], si: bool) -> html.Div:
     )
 
 
-def onset_figure(measure: str, courses: dict[str, pd.DataFrame], si: bool) -> Figure:
-    unit, factor = (_DERIVED[measure][1], 1.0) if measure in _DERIVED else display_unit(measure, si)
+def onset_figure(
+    measure: str, courses: dict[str, pd.DataFrame], si: bool, own: Own = NOTHING_OWN
+) -> Figure:
+    if measure in VARIABLES:
+        unit, factor = display_unit(measure, si)
+    else:
+        unit, factor = (
+            _DERIVED[measure][1] if measure in _DERIVED else own.variable(measure).unit,
+            1,
+        )
     unit = unit if measure in _DERIVED else unit_text(unit)
     bands, lines = [], []
     for (group, course), colour, dash in zip(courses.items(), CATEGORIES, _DASHES, strict=False):
@@ -91,7 +100,7 @@ def onset_figure(measure: str, courses: dict[str, pd.DataFrame], si: bool) -> Fi
             },
         ]
     headers = {"median": "Median", "low": "Lower quartile", "high": "Upper quartile"}
-    title = f"{measure_label(measure)} ({unit})"
+    title = measure_label(measure, own) + f" ({unit})" * bool(unit)
     rows = pd.concat(courses, names=["Group"]).reset_index("Group").query("n > 0")
     numbers = {
         "Group": rows.Group,
@@ -103,7 +112,7 @@ def onset_figure(measure: str, courses: dict[str, pd.DataFrame], si: bool) -> Fi
         bands + lines,
         table=pd.DataFrame({header: column.to_numpy() for header, column in numbers.items()}),
         xaxis=axis("Hours from the onset of sepsis", dtick=12, anchor="y2"),
-        yaxis=axis(title, domain=[0.27, 1]),
+        yaxis=axis(plain(title), domain=[0.27, 1]),
         yaxis2=axis("Stays", domain=[0, 0.2], rangemode="tozero", nticks=3),
         shapes=[vertical(0)],
         hovermode="x unified",

@@ -123,14 +123,16 @@ def left_out(manifest: Manifest) -> html.Section:
 
 
 def coverage(manifest: Manifest) -> html.Section:
-    stays, kept = manifest.coverage, manifest.report.kept
-    names = sorted(VARIABLES, key=lambda name: -stays.get(name, 0))
+    """A study's own variables and facts come first."""
+    stays, kept = manifest.coverage | manifest.fact_coverage, manifest.report.kept
+    labels = {one.name: f"{one.label} (the study's own)" for one in manifest.own.declared}
+    names = [*labels, *sorted(VARIABLES, key=lambda name: -stays.get(name, 0))]
     found = pd.DataFrame(
         {
-            "variable": [VARIABLES[name].label for name in names],
+            "variable": [labels.get(name) or VARIABLES[name].label for name in names],
             "share": [stays.get(name, 0) / manifest.size for name in names],
             "stays": [stays.get(name, 0) for name in names],
-            "rows": [kept.get(name, 0) for name in names],
+            "rows": [None if name in manifest.own.facts else kept.get(name, 0) for name in names],
         }
     )
     columns = [
@@ -142,7 +144,8 @@ def coverage(manifest: Manifest) -> html.Section:
     return card(
         "Coverage by variable",
         table("data-coverage", found, columns, label="Coverage by variable"),
-        note=f"Stays with at least one value. {len(stays)} of {len(VARIABLES)} variables occur.",
+        note=f"Stays with at least one value. {len(manifest.coverage)} of "
+        f"{len(VARIABLES) + len(manifest.own.variables)} variables occur.",
     )
 
 

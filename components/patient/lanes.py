@@ -18,13 +18,14 @@ from core.bedside.rates import VASOACTIVE, rate_at
 from core.bedside.record import Reading, latest, runs, series
 from core.bedside.scores import organ_evidence
 from core.bedside.urine import URINE_HOURS, hourly_urine
+from core.concepts.own import Own
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 from core.scores.blood_cover import resistant_organism
 from core.scores.hourly import Hourly, cached_on_cohort
 from core.scores.sofa import ORGANS, sofa
 from core.scores.treatment import norepinephrine_equivalent, on_vasopressor
-from core.wording import capital
+from core.wording import capital, decimals_for
 
 from ..numbers import MISSING, number, shown_decimals, unit_text
 from ..theme import (
@@ -38,10 +39,12 @@ from ..theme import (
     translucent,
 )
 from .panel import Line, Strip, Track
+from .study import own_digits
 from .vitals import VITALS
 from .words import VENTILATION, ago, digits, range_mark, rate_words
 
 CHARTED = [*VITALS, "lactate", "creatinine", "platelets", "bilirubin", "wbc"]
+_MOST_OWN_CHARTED = 6
 _VENTILATION_DEPTH = {"invasive": 0.6, "noninvasive": 0.42, "high_flow": 0.28, "oxygen": 0.14}
 _SHORT_VENTILATION = {"invasive": "invasive", "noninvasive": "NIV", "high_flow": "high flow"}
 
@@ -72,6 +75,10 @@ class Lane:
 
     def within(self, window: tuple[float, float]) -> list[Span]:
         return [span for span in self.spans if span.end >= window[0] and span.start <= window[1]]
+
+
+def charted_at_first(own: Own) -> list[str]:
+    return [*CHARTED, *list(own.variables)[:_MOST_OWN_CHARTED]]
 
 
 @cached_on_cohort
@@ -113,12 +120,14 @@ def record_lanes(
         for lanes in (_culture_lanes(hourly) + _antibiotic_lanes(hourly), _support_lanes(hourly))
     )
     measured = {name: _measurement_lane(hourly, name, si) for name in names}
-    vitals = [measured.pop(name) for name in names if VARIABLES[name].group == "vital"]
+    group = {name: hourly.cohort.own.variable(name).group for name in names}
+    vitals, own = ([measured.pop(n) for n in names if group[n] == one] for one in ("vital", "own"))
     return [
         *_section("Vitals", [*vitals, _urine_lane(hourly)]),
         *_section("Support", support),
         *_section("Infection", infection),
         *_section("Results", list(measured.values())),
+        *_section("The study's own", own),
     ]
 
 
@@ -185,14 +194,17 @@ def _urine_lane(hourly: Hourly) -> Lane:
 
 @cached_on_cohort
 def _measurement_lane(hourly: Hourly, name: str, si: bool) -> Lane:
-    variable, (unit, factor) = VARIABLES[name], display_unit(name, si)
+    variable, own = hourly.cohort.own.variable(name), name not in VARIABLES
     hours, values = series(hourly, name)
-    decimals = shown_decimals(name, si)
+    unit, factor = (variable.unit, 1.0) if own else display_unit(name, si)
+    decimals = decimals_for(*values) if own else shown_decimals(name, si)
 
     def read(hour: int) -> tuple[str, str]:
         reading = latest(hourly, name, hour)
         if reading is None or not reading.holds:
             return "", "not measured" if reading is None else "no recent value"
+        if own:
+            return own_digits(reading), ""
         shown = digits(name, reading.value, si, reading.comparator)
         doubt = "doubtful" * doubtful(hourly, name, reading.value)
         return shown + range_mark(name, reading.value), doubt

@@ -21,7 +21,7 @@ from ..notices import stay_notice
 from .bedside import Bedside
 from .lanes import CHARTED
 from .story import CHAPTERS
-from .view import CHARTABLE, Sight
+from .view import Sight, chartable
 
 NOT_REAL_TIME = {
     "simulated": "Simulated data: this patient is not real.",
@@ -77,7 +77,8 @@ def sight_of(subject: Subject, shown: dict[str, Any], si: bool) -> Sight:
     last, known = len(final(subject.stay)) - 1, shown["record"] == "known"
     hour = min(shown["hour"], last)  # a live record shrinks when rows are retracted
     stay = known_at_hour(subject.stay, hour) if known else subject.stay
-    names = tuple(dict.fromkeys(name for name in shown["charted"] or () if name in CHARTABLE))
+    offered = chartable(stay.own)
+    names = tuple(dict.fromkeys(name for name in shown["charted"] or () if name in offered))
     present = subject.present if hour == last else replace(subject.present, lag=0)
     recorded = subject.recorded or subject.stay.recorded[stay.stays.site.fillna("").iloc[0]]
     blinded = known and subject.origin == "stored"

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from dash import dcc, html
 
 from core.bedside.record import landmarks
-from core.concepts.variables import VARIABLES, of_kind
+from core.concepts.own import Own
+from core.concepts.variables import of_kind
 from core.scores.hourly import Hourly
 from core.scores.sofa import sofa
 from core.ward.persons import Person
@@ -21,6 +22,7 @@ from .cards import results_card, scores_card
 from .infection import cultures_card
 from .panel import PatientPanel
 from .story import waiting_story
+from .study import study_card
 from .threats import headline
 from .ticks import tick_labels
 from .words import cursor_words, description, score_text
@@ -28,7 +30,6 @@ from .words import cursor_words, description, score_text
 LANDMARKS = {"admission": "Admission", "onset": "Onset", "worst": "Worst", "latest": "Latest"}
 SPANS = {0: "Whole stay", 168: "7 days", 72: "72 h", 24: "24 h"}
 RECORDS = {"final": "The final record", "known": "What was known at the cursor"}
-CHARTABLE = of_kind("measurement")
 _HOURS_AHEAD = 24
 METHOD = [
     "Hour 0 ends at the first clock hour of the stay, and each hour covers the one before it. "
@@ -120,7 +121,10 @@ class Sight:
         return {
             "patient-scores": scores_card(hourly, hour, si, present.lag),
             "patient-cultures": cultures_card(hourly, hour),
-            "patient-results": results_card(hourly, hour, self.charted, si, present, doubted),
+            "patient-results": [
+                results_card(hourly, hour, self.charted, si, present, doubted),
+                study_card(hourly, hour, self.charted, self.bedside.blinded),
+            ],
         }
 
     def sheet(self, warning: Item) -> str:
@@ -152,6 +156,10 @@ class Sight:
         ]
 
 
+def chartable(own: Own) -> list[str]:
+    return [*of_kind("measurement"), *own.variables]
+
+
 def patient_page(
     sight: Sight, offer: Content, span: int, live: bool, held: Iterable[str]
 ) -> html.Div:
@@ -167,7 +175,7 @@ def patient_page(
     story = html.Div(waiting_story(), id="patient-story")
     analyses = card("Across the analyses", story, html.Div(offer))
     side = html.Div([place("scores"), analyses, place("cultures")], className="stack side")
-    body = [_time_axis(sight, place, span), side, place("results")]
+    body = [_time_axis(sight, place, span), side, place("results", "stack")]
     frame = page_frame(
         f"Stay {stay_id}",
         _scrubber(sight),
@@ -228,8 +236,9 @@ def _scrubber(sight: Sight) -> html.Div:
 
 def _settings(sight: Sight, held: Iterable[str]) -> list[html.Div]:
     record = "known" if sight.known else "final"
-    offered = CHARTABLE if sight.bedside.blinded else {*held, *sight.charted}
-    options = [{"value": n, "label": VARIABLES[n].label} for n in CHARTABLE if n in offered]
+    own = sight.hourly.cohort.own
+    offered = chartable(own) if sight.bedside.blinded else {*held, *sight.charted}
+    options = [{"value": n, "label": own.label(n)} for n in chartable(own) if n in offered]
     charted = dcc.Dropdown(options, list(sight.charted), multi=True, id="patient-charted")
     return [
         field("Values on the time axis", charted),

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..concepts.variables import VARIABLES
 from ..records import TIME, Cohort
 from ..scores.ages import old_after
 from ..scores.hourly import Hourly, final
@@ -96,7 +95,7 @@ def latest(hourly: Hourly, name: str, hour: int, older: float = -np.inf) -> Read
         return None
     at, age = known[-1], ages[known[-1]]
     taken = float(hours_at(hourly, numbers.time[at]))
-    holds = bool(age <= VARIABLES[name].holds)
+    holds = bool(age <= hourly.cohort.own.variable(name).holds)
     return Reading(
         float(numbers.value[at]), int(numbers.comparator[at]), taken, float(age), holds, name
     )
@@ -112,7 +111,7 @@ def series(hourly: Hourly, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Hours and values, with a NaN in each gap that no value may be carried across."""
     numbers = hourly.numbers(name)
     hours = hours_at(hourly, numbers.time)
-    gaps = np.flatnonzero(np.diff(hours) > VARIABLES[name].holds) + 1
+    gaps = np.flatnonzero(np.diff(hours) > hourly.cohort.own.variable(name).holds) + 1
     return np.insert(hours, gaps, hours[gaps]), np.insert(numbers.value, gaps, np.nan)
 
 

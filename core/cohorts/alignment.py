@@ -44,7 +44,7 @@ def aligned(cohort: Cohort, onsets: np.ndarray, recorded: set[str]) -> dict[str,
     has_pressors = bool(recorded & NOREPINEPHRINE_PER_UNIT.keys())
     return {
         name: np.where(inside, _values(hourly, name)[rows.clip(first, last)], np.nan).astype("f4")
-        for name in MEASURES
+        for name in (*MEASURES, *cohort.own.variables)
         if name in ("sofa", *recorded) or (name == PRESSORS and has_pressors)
     }
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
+from ..concepts.own import NOTHING_OWN, Own
 from ..concepts.printing import shown_decimals, unit_text
 from ..concepts.units import display_unit
 from ..concepts.variables import VARIABLES
@@ -14,7 +16,7 @@ from ..records import Cohort
 from ..scores.hourly import final
 from ..scores.sofa import WINDOW_HOURS
 from ..scores.treatment import NOREPINEPHRINE_PER_UNIT, on_vasopressor
-from ..wording import MISSING, number, percent
+from ..wording import MISSING, decimals_for, number, percent
 from .filters import stay_length
 
 WORST = {
@@ -34,6 +36,8 @@ _SUPPORTS = {
     "Dialysis": ("dialysis",),
 }
 _MOST_LEVELS = 5
+_MOST_OWN_LEVELS = 10
+_OWN = "Study"
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,8 @@ def first_day(cohort: Cohort) -> pd.DataFrame:
         on_vasopressor(hourly, hours=hours),
         hourly.was("dialysis", "yes", hours),
     )
-    worst = {name: getattr(hourly, which)(name, hours)[at] for name, which in WORST.items()}
+    wanted = WORST | dict.fromkeys(cohort.own.variables, "highest")
+    worst = {name: getattr(hourly, which)(name, hours)[at] for name, which in wanted.items()}
     return pd.DataFrame(worst | {n: on[at] for n, on in zip(_SUPPORTS, supports, strict=True)})
 
 
@@ -78,10 +83,13 @@ def baseline_table(
     groups: dict[str, np.ndarray],
     recorded: set[str],
     with_sepsis: bool,
+    own: Own = NOTHING_OWN,
 ) -> list[Line]:
     """`recorded` are the source's variables: a support that it never charts is not "0%"."""
     lines = []
-    for section, label, variable, values, is_flag in _rows(summary, day, recorded, with_sepsis):
+    studied = ((_OWN, label, "", one, flag) for label, one, flag in _own_rows(summary, day, own))
+    rows = chain(_rows(summary, day, recorded, with_sepsis), studied)
+    for section, label, variable, values, is_flag in rows:
         numbers = values.to_numpy("float64", na_value=np.nan)
         known = ~np.isnan(numbers)
         if known.any():
@@ -100,6 +108,8 @@ def printed(lines: list[Line], stays: int, si: bool = False) -> pd.DataFrame:
     for line in lines:
         unit, factor = display_unit(line.variable, si) if line.variable else ("", 1.0)
         decimals = shown_decimals(line.variable, si) if line.variable else int("days" in line.label)
+        if line.section == _OWN:
+            decimals = decimals_for(*(value for cell in line.cells for value in cell.quartiles))
         unit = unit_text(unit)
         rows.append(
             {
@@ -140,21 +150,18 @@ def _text(cell: Cell, factor: float, decimals: int) -> str:
 def _rows(
     summary: pd.DataFrame, day: pd.DataFrame | None, recorded: set[str], with_sepsis: bool
 ) -> Iterator[tuple[str, str, str, pd.Series, bool]]:
-    def is_(column: str, value: str) -> pd.Series:
-        return (summary[column] == value).astype(float).where(summary[column].notna())
-
     yield "Patients", "Age (years)", "", summary.age, False
     if (summary.age < 18).any():
         minor = (summary.age < 18).astype(float).where(summary.age.notna())
         yield "Patients", "Under 18, outside the scores' scope", "", minor, True
-    yield "Patients", "Female", "", is_("sex", "female"), True
+    yield "Patients", "Female", "", _is(summary.sex, "female"), True
     yield "Patients", "Chronic dialysis", "", summary.chronic_dialysis, True
     for source in summary.infection_source.value_counts().index[:_MOST_LEVELS]:
         yield (
             "Patients",
             f"Source of infection: {source}",
             "",
-            is_("infection_source", source),
+            _is(summary.infection_source, source),
             True,
         )
     yield "First day", "SOFA (points)", "", summary.first_sofa, False
@@ -173,6 +180,35 @@ def _rows(
     yield "Course", f"Length of {'stay' if ended else 'record'} (days)", "", length, False
     for label, died in _deaths(summary):
         yield "Course", label, "", pd.Series(died), True
+
+
+def _own_rows(
+    summary: pd.DataFrame, day: pd.DataFrame | None, own: Own
+) -> Iterator[tuple[str, pd.Series, bool]]:
+    def numbers(label: str, unit: str, values: pd.Series) -> tuple[str, pd.Series, bool]:
+        if not unit and set(values.dropna().unique()) == {0, 1}:
+            return f"{label}: 1", values, True
+        return f"{label} ({unit_text(unit) or unit})" if unit else label, values, False
+
+    for fact in own.facts.values():
+        column = summary[fact.name]
+        if fact.kind == "number":
+            yield numbers(fact.label, fact.unit, column)
+        elif fact.kind == "time":
+            hours = (column - summary.admitted) / pd.Timedelta(hours=1)
+            yield f"{fact.label} (hours after admission)", hours, False
+        else:
+            levels = sorted(column.value_counts().index[:_MOST_OWN_LEVELS])
+            yield from ((f"{fact.label}: {level}", _is(column, level), True) for level in levels)
+            if column.nunique() > len(levels):
+                yield f"{fact.label}: any other", 1 - _is(column, *levels), True
+    if day is not None:
+        for name, one in own.variables.items():
+            yield numbers(f"{one.label}, first day's highest", one.unit, day[name])
+
+
+def _is(column: pd.Series, *values: str) -> pd.Series:
+    return column.isin(values).astype(float).where(column.notna())
 
 
 def _deaths(summary: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:

@@ -51,7 +51,10 @@ def _describe(source: Source, progress: Progress) -> Description:
         done += len(batch)
     stays = summary[~np.isnan(onsets)]
     everyone = {EVERYONE: np.ones(len(stays), bool)}
-    masks = {by: groups(stays, by) or everyone for by in useful_groupings(summary)}
+    masks = {
+        by: groups(stays, by, manifest.own) or everyone
+        for by in useful_groupings(summary, manifest.own)
+    }
     courses = {}
     for measure, matrices in parts.items():
         values = np.concatenate(matrices)

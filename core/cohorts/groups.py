@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ..concepts.own import NOTHING_OWN, Own
 from ..outcomes import recorded_places
 
 EVERYONE = "All stays"
@@ -24,13 +25,14 @@ _WORDS: dict[str, dict[object, str]] = {
 }
 
 
-def groups(summary: pd.DataFrame, by: str) -> dict[str, np.ndarray]:
+def groups(summary: pd.DataFrame, by: str, own: Own = NOTHING_OWN) -> dict[str, np.ndarray]:
     """A mask for each group, or for the largest few. A stay with no value is in none."""
     if by == "none":
         return {}
     column = summary[by]
     largest = sorted(column.value_counts().index[:MOST_GROUPS])
-    words = _WORDS.get(by) or {value: f"{GROUPINGS[by]} {value}" for value in largest}
+    label = GROUPINGS.get(by) or own.label(by)
+    words = _WORDS.get(by) or {v: f"{label} {str(v).removesuffix('.0')}" for v in largest}
     return {
         word: (column == value).to_numpy(bool, na_value=False)
         for value, word in words.items()
@@ -38,8 +40,14 @@ def groups(summary: pd.DataFrame, by: str) -> dict[str, np.ndarray]:
     }
 
 
-def useful_groupings(summary: pd.DataFrame) -> dict[str, str]:
+def useful_groupings(summary: pd.DataFrame, own: Own = NOTHING_OWN) -> dict[str, str]:
+    """A study's own number splits the stays only if it takes few values, as a class does."""
     useful = {by for by in GROUPINGS if by == "none" or summary[by].nunique() > 1}
     if "hospital" not in recorded_places(summary):
         useful.discard("hospital_death")
-    return {by: label for by, label in GROUPINGS.items() if by in useful}
+    return {by: label for by, label in GROUPINGS.items() if by in useful} | {
+        fact.name: fact.label
+        for fact in own.facts_of_kind("text", "number")
+        if (count := summary[fact.name].nunique()) > 1
+        and (fact.kind == "text" or count <= MOST_GROUPS)
+    }

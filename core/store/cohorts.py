@@ -249,18 +249,25 @@ def _write(folder: Path, batches: Iterator[Dataset]) -> dict[str, Any]:
         write_samples(folder, first)
         return {"kind": "samples", "simulated": first.simulated, "size": len(first)}
     facts: dict[str, Any] = {"kind": "stays", "simulated": first.simulated, "size": 0}
-    coverage: Counter[str] = Counter()
+    coverage, stated = Counter[str](), Counter[str]()
 
     def counted(batch: Cohort) -> Cohort:
         names = batch.events.variable.array
         has = np.zeros((len(batch), len(names.categories)), bool)
         has[batch.events.stay_id.array.codes, names.codes] = True
         coverage.update(dict(zip(names.categories, has.sum(axis=0).tolist(), strict=True)))
+        stated.update({name: int(batch.stays[name].count()) for name in batch.own.facts})
         facts["size"] += len(batch)
         return batch
 
     own = write_cohort(folder, map(counted, cast(Iterator[Cohort], chain([first], batches))))
-    return {**facts, "coverage": dict(+coverage), "own": own, "anchor": first.anchor}
+    return {
+        **facts,
+        "coverage": dict(+coverage),
+        "fact_coverage": dict(stated),
+        "own": own,
+        "anchor": first.anchor,
+    }
 
 
 def _seal(folder: Path) -> dict[str, Sums]:

@@ -39,6 +39,8 @@ class Manifest:
     digests: dict[str, str] = field(default_factory=dict)
     """Of each file. Format 1 has only the fingerprint, which covers them together."""
     own: Own = NOTHING_OWN
+    fact_coverage: dict[str, int] = field(default_factory=dict)
+    """As `coverage`, for the study's own facts."""
     anchor: str = ADMISSION
     """What its hours count from."""
 

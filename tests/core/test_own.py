@@ -3,12 +3,21 @@
 import numpy as np
 import pandas as pd
 
+from components.patient.lanes import charted_at_first
+from components.patient.subject import Subject, sight_of
+from core.backups.backup import backup
+from core.backups.restore import restore
+from core.cohorts.alignment import HOURS, aligned
+from core.cohorts.baseline import baseline_table, first_day, printed
+from core.cohorts.groups import groups, useful_groupings
 from core.concepts.own import HOLDS, Own, OwnFact, own_variable
 from core.records import Cohort
 from core.report import ImportReport
 from core.scores.hourly import as_known
+from core.scores.summary import stay_summary
 from core.store.workspace import Workspace
 from core.summaries import save_scored, summary_of
+from tests.components.patient.sights import read
 
 START = pd.Timestamp("2024-03-01 08:00")
 
@@ -47,3 +56,44 @@ def test_two_stored_cohorts_may_declare_one_name_differently(tmp_path):
     assert workspace.cohorts.load_stay("one", "B").own == trial().own
     pd.testing.assert_frame_equal(workspace.cohorts.load("one").stays, trial().stays)
     assert summary_of(workspace, "one").phenotype[0] == "α"
+
+
+def test_a_restored_backup_has_them(tmp_path):
+    here, there = Workspace(tmp_path / "here"), Workspace(tmp_path / "there")
+    save_scored(here, "trial", [trial()], ImportReport())
+    restore(there, backup(here, tmp_path / "atlas.zip"))
+    manifest = there.cohorts.manifest("trial")
+    assert manifest.own == there.cohorts.load("trial").own == trial().own
+    assert manifest.fact_coverage == {"charlson": 1, "phenotype": 1, "randomised": 1}
+
+
+def test_table_1_lists_them_and_splits_by_a_fact():
+    cohort = trial()
+    summary = stay_summary(cohort).assign(phenotype=["α", "β"], charlson=[3.0, 4.0])
+    assert {"phenotype", "charlson"} <= useful_groupings(summary, cohort.own).keys()
+    assert list(groups(summary, "charlson", cohort.own)) == ["Charlson 3", "Charlson 4"]
+    masks = groups(summary, "phenotype", cohort.own)
+    lines = baseline_table(summary, first_day(cohort), masks, set(), False, cohort.own)
+    table = printed(lines, 2).set_index("label")
+    assert table.group2["IL-6, first day's highest (pg/mL)"] == "5.0 [5.0–5.0]"
+    assert table.group0["Phenotype: α"] == "1 (50.0%)"
+    assert table.missing["Randomised (hours after admission)"] == 1
+
+
+def test_a_variable_is_aligned_at_the_onset():
+    values = aligned(trial(), np.array([2, 0]), {"il_6"})["il_6"]
+    assert values[:, HOURS == 0].ravel().tolist() == [80, 5]
+
+
+def test_the_patient_page_shows_them_but_no_fact_to_one_who_looks_ahead():
+    stay = trial().select(["A"])
+    assert (
+        "Charlson 3 Phenotype α Randomised 1 Mar 08:00 IL-6 80 pg/mL 5 h"
+        in read(stay, 5)["results"]
+    )
+    assert "Charlson" not in read(stay, 5, "known")["results"]
+    shown = {"hour": 5, "record": "final", "span": 0, "charted": charted_at_first(stay.own)}
+    sight = sight_of(Subject(stay, {}, {}), shown, si=True)
+    lane = sight.record_lanes()[-1]
+    assert (lane.title, lane.track.unit, lane.read(5)[0]) == ("IL-6", "pg/mL", "80")
+    assert sight.labels([lane]) and lane.read(HOLDS + 1) == ("", "no recent value")
