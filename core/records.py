@@ -81,6 +81,8 @@ VENOARTERIAL = "veno-arterial"
 """The `detail` of an ECMO that supports the circulation too."""
 CONTINUOUS = "continuous"
 """The `detail` of a dialysis that is known not to come in sessions."""
+GIVEN_OVER = "seconds of flow: "
+"""With a number, the `detail` of a fluid that ran for that long before its row's time."""
 TRACE_RATE = 1e-9
 """Stands for an unknown dose: above zero, and below every band."""
 

@@ -18,7 +18,7 @@ from .antibiotics import DOSE_MAY_BE_LATE, antibiotic_days
 from .blood_cover import Isolate, blood_isolates
 from .covering import cover_argmax, pick
 from .hourly import Hourly, cached_on_cohort
-from .organ_failure import FAILING, failing_organs, organ_failing
+from .organ_failure import FAILING, SHOCK_LACTATE, failing_organs, organ_failing
 from .readings import HOUR, NEVER, Readings, clock_hour
 from .screening import sirs
 from .sepsis3 import diagnostic_cultures, not_cancelled
@@ -41,9 +41,8 @@ _NEEDS: dict[str, tuple[Collection[str], tuple[str, ...]]] = {
 }
 """Each kind of record: the variables that show a source has it, and the checks that need it."""
 _FEVER, _HYPOTHERMIA, _TEMPERATURE_WITHIN = 38.3, 35.5, 6
-_ANTIFUNGALS = drugs_of(["antifungals"])
-_SHOCK_LACTATE = 4
-_REPEAT_WITHIN = 6
+ANTIFUNGALS = drugs_of(["antifungals"])
+LACTATE_REPEATED_WITHIN = 6
 _DAY = 24 * HOUR
 
 
@@ -122,7 +121,7 @@ def finding(hourly: Hourly, row: int, check: str) -> Finding:
         shows = (*_signs_of_infection(hourly, row), *_failing(hourly, row))
         return Finding(check, shows, "antibiotic running")
     if check == "no_culture":
-        starts, drugs = _course_starts(hourly)
+        starts, drugs = course_starts(hourly)
         at = _uncultured_start(hourly)[row]
         began = Sign("antibiotic", hours_ago=_age(hourly, row, starts, at), text=drugs[at])
         return Finding(check, (began, *_failing(hourly, row)), "culture from 24 h before it")
@@ -145,7 +144,7 @@ def _holding(hourly: Hourly) -> dict[str, np.ndarray]:
     held["no_culture"] = failing & (_uncultured_start(hourly) >= 0)
     lactates = hourly.numbers("lactate")
     raised = meets(nudged(lactates.value, lactates.comparator), *FAILING["lactate"])
-    overdue = hourly.age("lactate") > _REPEAT_WITHIN
+    overdue = hourly.age("lactate") > LACTATE_REPEATED_WITHIN
     held["lactate_not_repeated"] = overdue & pick(raised, hourly.latest_number("lactate"), False)
     for row, isolates in blood_isolates(hourly).items():
         for check in filter(None, map(_isolate_check, isolates)):
@@ -156,7 +155,7 @@ def _holding(hourly: Hourly) -> dict[str, np.ndarray]:
 def _treated(hourly: Hourly) -> np.ndarray:
     """An antifungal is often prophylaxis, so it counts only against what has grown in blood."""
     days = antibiotic_days(hourly, DOSE_MAY_BE_LATE)
-    treated = np.asarray(days.to_numpy()[:, ~days.columns.isin(_ANTIFUNGALS)].any(axis=1))
+    treated = np.asarray(days.to_numpy()[:, ~days.columns.isin(ANTIFUNGALS)].any(axis=1))
     for row, isolates in blood_isolates(hourly).items():
         treated[row] |= any(one.covered for one in isolates)
     return treated
@@ -180,21 +179,21 @@ def _feverish(hourly: Hourly) -> np.ndarray:
 
 
 @cached_on_cohort
-def _blood_drawn(hourly: Hourly) -> Readings:
+def blood_drawn(hourly: Hourly) -> Readings:
     return not_cancelled(hourly, hourly.readings("blood_culture"))
 
 
 @cached_on_cohort
 def _cultured_in_shock(hourly: Hourly) -> np.ndarray:
     """With a vasopressor or a lactate of 4, a blood culture of 1 to 24 h ago; else -1."""
-    drawn = _blood_drawn(hourly)
+    drawn = blood_drawn(hourly)
     at = _aged(hourly, drawn, HOUR, _DAY)
-    shocked = meets(hourly.for_banding("lactate"), ">=", _SHOCK_LACTATE)
+    shocked = meets(hourly.for_banding("lactate"), *SHOCK_LACTATE)
     return np.where(shocked | failing_organs(hourly).vasopressor.to_numpy(), at, -1)
 
 
 @cached_on_cohort
-def _course_starts(hourly: Hourly) -> tuple[Readings, list[str]]:
+def course_starts(hourly: Hourly) -> tuple[Readings, list[str]]:
     """The first row of each course, and its drug."""
     given = antibiotic_readings(hourly)
     covers = cover_by_drug(hourly, given).values()
@@ -205,9 +204,9 @@ def _course_starts(hourly: Hourly) -> tuple[Readings, list[str]]:
 @cached_on_cohort
 def _uncultured_start(hourly: Hourly) -> np.ndarray:
     """The latest course of the last 24 h with no culture from 24 h before it on; else -1."""
-    starts = _course_starts(hourly)[0]
+    starts = course_starts(hourly)[0]
     at = _aged(hourly, starts, 0, _DAY)
-    sent = Readings.merged(_blood_drawn(hourly), not_cancelled(hourly, diagnostic_cultures(hourly)))
+    sent = Readings.merged(blood_drawn(hourly), not_cancelled(hourly, diagnostic_cultures(hourly)))
     last_sent = pick(sent.time, hourly.largest(sent, None, None), -NEVER)
     return np.where(last_sent < pick(starts.time, at, 0) - _DAY, at, -1)
 
@@ -227,7 +226,7 @@ def _signs_of_infection(hourly: Hourly, row: int) -> list[Sign]:
     if (at := _feverish(hourly)[row]) >= 0:
         signs += [_reading(hourly, row, "temperature", at), Sign("sirs", float(sirs(hourly)[row]))]
     if (at := _cultured_in_shock(hourly)[row]) >= 0:
-        signs += [Sign("blood_culture", hours_ago=_age(hourly, row, _blood_drawn(hourly), at))]
+        signs += [Sign("blood_culture", hours_ago=_age(hourly, row, blood_drawn(hourly), at))]
     return signs
 
 

@@ -27,6 +27,12 @@ def running_periods(rows: Readings) -> Readings:
     return replace(rows, end=end)[rows.value > 0]
 
 
+def periods_of(hourly: Hourly, name: str, state: str) -> Readings:
+    """When a state, such as invasive ventilation, was in force."""
+    rows = hourly.readings(name)
+    return running_periods(replace(rows, value=hourly.says(rows.text, [state]) * 1.0))
+
+
 @cached_on_cohort
 def weight(hourly: Hourly) -> np.ndarray:
     """The latest weight; with hindsight, the first one also serves the hours before it."""

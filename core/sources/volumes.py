@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..concepts.units import DAILY, HOURLY, HOURLY_PER_KG
 from ..concepts.variables import INTAKES, of_kind
-from ..records import TIME, spans, stay_time_key, text_column
+from ..records import GIVEN_OVER, TIME, spans, stay_time_key, text_column
 
 _VOLUMES = of_kind("volume")
 _HOURS = {HOURLY: 1, HOURLY_PER_KG: 1, DAILY: 24}
@@ -74,11 +74,24 @@ def spread_volumes(events: pd.DataFrame, usable: np.ndarray, stays: pd.DataFrame
     start, stop = np.repeat(start, counts), np.repeat(stop, counts)
     piece_end = np.minimum(hour_start + 3600, stop)
     value, time, end = value[rows], time[rows], end[rows]
-    value[cut] *= (piece_end - np.maximum(hour_start, start)) / (stop - start)
+    lasted = piece_end - np.maximum(hour_start, start)
+    value[cut] *= lasted / (stop - start)
     time[cut], end[cut] = piece_end.view(TIME), np.datetime64("NaT")
 
     owner = text_column(events, "stay_id").set_categories(stays.stay_id.astype("str").unique())
     order = np.argsort(stay_time_key(owner.codes[rows], time.view("int64")), kind="stable")
     cut_up = {"value": value[order], "time": time[order], "end": end[order]}
-    rest = events.drop(columns=list(cut_up)).reset_index(drop=True).take(rows[order])
+    if (infused := np.asarray(events.variable.array[rows[cut]] == "iv_fluid")).any():
+        detail = text_column(events, "detail")[rows]
+        cut_up["detail"] = _with_durations(detail, cut[infused], lasted[infused])[order]
+    rest = events.drop(columns=list(cut_up), errors="ignore").reset_index(drop=True).take(rows[order])
     return rest.reset_index(drop=True).assign(**cut_up)
+
+
+def _with_durations(detail: pd.Categorical, at: np.ndarray, seconds: np.ndarray) -> pd.Categorical:
+    """So that a deadline within an hour can take its share of that hour's fluid."""
+    distinct, which = np.unique(seconds, return_inverse=True)
+    marks = pd.Index([f"{GIVEN_OVER}{one}" for one in distinct], dtype="str")
+    words, codes = detail.categories.append(marks).unique(), detail.codes.astype("int32")
+    codes[at] = words.get_indexer(marks)[which]
+    return pd.Categorical.from_codes(codes, words, validate=False)

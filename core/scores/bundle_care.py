@@ -1,0 +1,166 @@
+"""For each measure of the sepsis bundle: whom it asks for, by when, and what the record shows."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ..records import GIVEN_OVER, stay_time_key
+from .antibiotic_readings import antibiotic_readings, systemic_doses
+from .blood_cover import blood_isolates
+from .checks import ANTIFUNGALS, LACTATE_REPEATED_WITHIN, blood_drawn, course_starts
+from .covering import pick
+from .hourly import Hourly, final
+from .infusions import weight
+from .organ_failure import SHOCK_LACTATE, past_limit
+from .readings import HOUR, NEVER, Readings
+from .time_zero import SIGNS_WITHIN, organ_readings, seen_by
+
+FLUID_PER_KG = 30
+DAY = 24 * HOUR
+_SOON = 3 * HOUR
+_ROUNDING = 0.01
+"""Of a millilitre: values are stored in 32 bits."""
+
+
+@dataclass(frozen=True)
+class Care:
+    """One measure, with a value for each episode. Times are in seconds, and NEVER for none."""
+
+    rows: Readings
+    """The cohort's rows of the kind that would meet it."""
+    eligible: np.ndarray
+    opens: np.ndarray
+    deadline: np.ndarray
+    done: np.ndarray
+    """The first time from `opens` on, which may be too late."""
+    facts: dict[str, np.ndarray] = field(default_factory=dict)
+    doubts: dict[str, np.ndarray] = field(default_factory=dict)
+    """Each cause for which it cannot be judged, with the episodes that it holds for."""
+
+
+def care_given(hourly: Hourly, episodes: pd.DataFrame) -> dict[str, Care]:
+    """By the measure's key, for episodes that have a time zero."""
+    stay, zero = episodes.stay.to_numpy(), episodes.time_zero.to_numpy()
+    organs = organ_readings(hourly)
+    low = Readings.merged(organs["map"], organs["sbp"], past_limit(organs["lactate"], *SHOCK_LACTATE))
+    shocked = seen_by(Readings.merged(low, organs["vasopressor"]), stay, zero) >= 0
+    underfilled = _first(low, stay, zero - SIGNS_WITHIN, zero + _SOON) >= 0
+    doses = _treating(hourly, antibiotic_readings(hourly), stay)
+    lactates, everyone = hourly.numbers("lactate"), np.ones(len(stay), bool)
+    return {
+        "antibiotic_1h": _antibiotic(hourly, doses, stay, zero, HOUR, shocked),
+        "antibiotic_3h": _antibiotic(hourly, doses, stay, zero, _SOON, everyone),
+        "cultures_first": _cultures_first(hourly, doses, episodes),
+        "lactate_3h": _lactate(lactates, stay, zero),
+        "lactate_repeated": _lactate_repeated(lactates, organs["lactate"], stay, zero),
+        "fluids_3h": _fluids(hourly, stay, zero, underfilled),
+    }
+
+
+def row_at(hourly: Hourly, stay: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """The row that covers each moment, or the stay's nearest."""
+    row = np.searchsorted(stay_time_key(hourly.stay, hourly.now), stay_time_key(stay, time))
+    return np.minimum(row, hourly.last_rows[stay])
+
+
+def _first(rows: Readings, stay: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    """The position of the first row in each period, ends included, or -1."""
+    at = np.searchsorted(rows.key, stay_time_key(stay, start))
+    return np.where(np.append(rows.key, 1 << 62)[at] <= stay_time_key(stay, stop), at, -1)
+
+
+def _treating(hourly: Hourly, doses: Readings, stay: np.ndarray) -> Readings:
+    """As in the checks, an antifungal counts only against what has grown in blood."""
+    counts = ~hourly.says(doses.text, ANTIFUNGALS)
+    doubtful = np.flatnonzero(~counts & np.isin(doses.stay, stay))
+    if len(doubtful):
+        stays, whose = np.unique(doses.stay[doubtful], return_inverse=True)
+        theirs = final(hourly.cohort.select(hourly.cohort.stays.stay_id.iloc[stays]))
+        grown, rows = blood_isolates(theirs), row_at(theirs, whose, doses.time[doubtful])
+        for at, row in zip(doubtful, rows, strict=True):
+            drug = hourly.words()[doses.text[at]]
+            stands = (one.drugs.get(drug) for one in grown.get(row, ()))
+            counts[at] = any(one and one.covers for one in stands)
+    return doses[counts]
+
+
+def _of_dose(hourly: Hourly, doses: Readings, at: np.ndarray) -> tuple[dict, np.ndarray]:
+    """Its facts, and whether it is an order with a date and no time of day."""
+    ordered = pick(~np.isin(doses.key, systemic_doses(hourly).key), at, False)
+    drug = pick(np.array(hourly.words(), object), pick(doses.text, at, -1), None)
+    dated = (hourly.cohort.stays.clock != "none").to_numpy()[doses.stay] & (doses.time % DAY == 0)
+    return {"drug": drug, "ordered": ordered}, ordered & pick(dated, at, False)
+
+
+def _antibiotic(
+    hourly: Hourly,
+    doses: Readings,
+    stay: np.ndarray,
+    zero: np.ndarray,
+    within: int,
+    eligible: np.ndarray,
+) -> Care:
+    opens, deadline = zero - DAY, zero + within
+    # An order or an infusion that began earlier counts if it ran on into the window.
+    ends = stay_time_key(doses.stay, np.where(doses.end == NEVER, doses.time, doses.end))
+    at = np.searchsorted(np.maximum.accumulate(ends), stay_time_key(stay, opens))
+    at = np.where(np.append(doses.stay, -1)[at] == stay, at, -1)
+    done, (facts, undated) = pick(doses.time, at, NEVER), _of_dose(hourly, doses, at)
+    unclear = undated & (done <= deadline) & (deadline < done + DAY)
+    return Care(doses, eligible, opens, deadline, done, facts, {"no time of day": unclear})
+
+
+def _cultures_first(hourly: Hourly, doses: Readings, episodes: pd.DataFrame) -> Care:
+    """The first dose begins a course: a further dose of one that has run for days is none."""
+    stay, zero, suspected, paired = (
+        episodes[name].to_numpy() for name in ("stay", "time_zero", "suspected", "antibiotic")
+    )
+    starts, drawn = course_starts(hourly)[0], blood_drawn(hourly)
+    starts = starts[~hourly.says(starts.text, ANTIFUNGALS) | _among(starts, doses)]
+    at = _first(starts, stay, np.minimum(zero - DAY, suspected), np.maximum(zero + _SOON, paired))
+    given, (facts, undated) = pick(starts.time, at, NEVER), _of_dose(hourly, starts, at)
+    drawn = drawn[drawn.until == NEVER]
+    done = pick(drawn.time, _first(drawn, stay, given - DAY, given + DAY), NEVER)
+    return Care(drawn, at >= 0, given - DAY, given, done, facts, {"no time of day": undated})
+
+
+def _among(rows: Readings, others: Readings) -> np.ndarray:
+    own, theirs = (pd.MultiIndex.from_arrays([one.key, one.text]) for one in (rows, others))
+    return own.isin(theirs)
+
+
+def _lactate(lactates: Readings, stay: np.ndarray, zero: np.ndarray) -> Care:
+    opens = zero - SIGNS_WITHIN
+    at = _first(lactates, stay, opens, zero + DAY)
+    done, facts = pick(lactates.time, at, NEVER), {"value": pick(lactates.value, at)}
+    return Care(lactates, np.ones(len(stay), bool), opens, zero + _SOON, done, facts)
+
+
+def _lactate_repeated(
+    lactates: Readings, raised: Readings, stay: np.ndarray, zero: np.ndarray
+) -> Care:
+    """Of several lactates in the window, the first that is raised asks for another."""
+    at = _first(raised, stay, zero - SIGNS_WITHIN, zero + _SOON)
+    opens = pick(raised.time + 1, at, NEVER)
+    done = pick(lactates.time, _first(lactates, stay, opens, zero + DAY), NEVER)
+    deadline = zero + LACTATE_REPEATED_WITHIN * HOUR
+    return Care(lactates, at >= 0, opens, deadline, done, {"value": pick(raised.value, at)})
+
+
+def _fluids(hourly: Hourly, stay: np.ndarray, zero: np.ndarray, eligible: np.ndarray) -> Care:
+    """What ran across an edge of the window counts by its share within it."""
+    fluids, opens, deadline = hourly.numbers("iv_fluid"), zero - SIGNS_WITHIN, zero + _SOON
+    marks = [word.removeprefix(GIVEN_OVER) for word in hourly.words("detail")]
+    seconds = np.array([int(mark) if mark.isdecimal() else 0 for mark in marks], "int64")
+    episode, at = fluids.between(stay, opens, deadline + HOUR)
+    stop, lasted = fluids.time[at], pick(seconds, fluids.detail[at], 0)
+    until = np.minimum(stop, deadline[episode])
+    inside = (until - np.maximum(stop - lasted, opens[episode])).clip(0)
+    volume = fluids.value[at] * np.where(lasted > 0, inside / lasted.clip(1), stop == until)
+    target = FLUID_PER_KG * weight(hourly)[row_at(hourly, stay, zero)]
+    enough = pd.Series(volume).groupby(episode).cumsum().to_numpy() >= target[episode] - _ROUNDING
+    done = np.full(len(stay), NEVER)
+    np.minimum.at(done, episode[enough], until[enough])
+    facts = {"value": np.bincount(episode, volume, len(stay)), "target": target}
+    return Care(fluids, eligible, opens, deadline, done, facts, {"no weight": np.isnan(target)})
