@@ -93,14 +93,13 @@ def bundle_measures(cohort: Cohort, recorded: Collection[str] | None = None) -> 
     -------
     The columns that docs/methods/quality.md lists.
     """
-    hourly = final(cohort)
     cultured = _by_site(cohort, recorded, can_judge_sepsis)
-    return judged(hourly, sepsis_episodes(hourly, cultured), recorded)
+    return judged(cohort, sepsis_episodes(final(cohort.from_admission), cultured), recorded)
 
 
-def judged(hourly: Hourly, episodes: pd.DataFrame, recorded: Collection[str] | None) -> pd.DataFrame:
+def judged(cohort: Cohort, episodes: pd.DataFrame, recorded: Collection[str] | None) -> pd.DataFrame:
     """`bundle_measures` for episodes in the form that `sepsis_episodes` gives."""
-    stay = episodes.stay.to_numpy()
+    hourly, stay = final(cohort.from_admission), episodes.stay.to_numpy()
     zero = time_zeros(hourly, stay, episodes.suspected.to_numpy())
     episodes = episodes.assign(time_zero=zero, episode=episodes.groupby("stay").cumcount() + 1)
     # Without a time zero every window lies past the record, and finds nothing.
@@ -109,11 +108,12 @@ def judged(hourly: Hourly, episodes: pd.DataFrame, recorded: Collection[str] | N
         for key, care in care_given(hourly, episodes).items()
     ]
     rows = pd.concat(verdicts).sort_index(kind="stable").reset_index(drop=True)
+    rows["hour"] = final(cohort).hour[row_at(final(cohort), rows.stay.to_numpy(), rows.shown.to_numpy())]
     for name in _TIMES:
         seconds = rows[name].to_numpy("int64")
         rows[name] = np.where(seconds > NEVER - 48 * HOUR, np.datetime64("NaT"), seconds.view(TIME))
     rows.insert(0, "stay_id", hourly.cohort.stays.stay_id.array.take(rows.stay.to_numpy()))
-    return rows.drop(columns=["stay", "antibiotic", "confirmed"])
+    return rows.drop(columns=["stay", "antibiotic", "confirmed", "shown"])
 
 
 def _verdict(
@@ -156,7 +156,7 @@ def _verdict(
     return {
         "status": status,
         "cause": cause,
-        "hour": hourly.hour[row_at(hourly, stay, np.maximum(shown, episodes.confirmed.to_numpy()))],
+        "shown": np.maximum(shown, episodes.confirmed.to_numpy()),
         "opens": np.where(counted, care.opens, NEVER),
         "deadline": np.where(counted, care.deadline, NEVER),
         "done": np.where(counted, care.done, NEVER),
