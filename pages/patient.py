@@ -32,7 +32,7 @@ from server.registry import callback, page, route
 
 FIT = JobWidget("patient-fit")
 PLACES = ("person", "marks", "description", "headline", "view", "ticks", "total", "lanes")
-LATER_PLACES = ("scores", "cultures", "results", "story", "derived", "warning")
+LATER_PLACES = ("bundle", "scores", "cultures", "results", "story", "derived", "warning")
 RECORD_COOKIE = "atlas-record"
 CONTROLS = {
     name: Input(f"patient-{name}", "value") for name in ("hour", "span", "record", "charted")

@@ -26,7 +26,7 @@ def finding_text(finding: Finding, si: bool = False, lag: float = 0) -> str:
             drawn = f"{one.organism}, drawn {ago(one.drawn_hours_ago + lag)}"
             grown.setdefault(cover_text(one), []).append(drawn)
         return " ".join(f"{'; '.join(named)}. {cover}." for cover, named in grown.items())
-    signs = [_sign_text(sign, si, lag) for sign in finding.shows]
+    signs = [sign_text(sign, si, lag) for sign in finding.shows]
     if finding.check == "no_culture":
         return f"{capital(signs[0])}, with no {finding.lacks}. {capital(listed(signs[1:]))}."
     return f"{capital(listed(signs))}, with no {finding.lacks}."
@@ -53,7 +53,7 @@ def cannot_run_text(recorded: Collection[str]) -> str:
     return f"Not checked: {titles}. The source has no {' or '.join(kinds)}."
 
 
-def _sign_text(sign: Sign, si: bool, lag: float) -> str:
+def sign_text(sign: Sign, si: bool, lag: float = 0) -> str:
     age = sign.hours_ago + lag
     match sign.name:
         case name if name in _WITHOUT_A_VALUE:

@@ -18,6 +18,7 @@ from ..graph import Figure, graph
 from ..patient_links import patient_picker
 from . import brief, chart, lanes, who
 from .bedside import Bedside, Item
+from .bundle import bundle_panel
 from .cards import results_card, scores_card
 from .infection import cultures_card
 from .panel import PatientPanel
@@ -119,6 +120,7 @@ class Sight:
         hourly, hour, si, present = self.hourly, self.hour, self.bedside.si, self.bedside.present
         doubted = dict(self.doubted)
         return {
+            "patient-bundle": bundle_panel(self.bedside, hindsight=not self.known),
             "patient-scores": scores_card(hourly, hour, si, present.lag),
             "patient-cultures": cultures_card(hourly, hour),
             "patient-results": [
@@ -181,6 +183,7 @@ def patient_page(
         _scrubber(sight),
         html.Div([place("headline"), place("warning")], className="answer"),
         place("brief", "panel"),
+        place("bundle"),
         html.Div(body, className="patient-body"),
         beside=[
             place("person", "person"),

@@ -55,11 +55,10 @@ def write_admissions(
 
 
 def write_care(history: History, clock: Clock, sheet: Sheet) -> None:
-    """An order starts a minute into its hour, so that the hour before never sees it."""
     moments, care, earlier = history.moments, history.care, history.earlier_care
     number = moments.number
     ends = clock.end_of(number, moments.hour)
-    starts = ends - HOUR + 60
+    starts = clock.start_of_care(number, moments.hour)
 
     dripping = care.fluid > 0
     sheet.write("iv_fluid", number[dripping], ends[dripping] - 180, care.fluid[dripping])

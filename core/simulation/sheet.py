@@ -39,6 +39,10 @@ class Clock:
     def end_of(self, number: np.ndarray, hour: np.ndarray | int) -> np.ndarray:
         return self.hour_zero[number] + HOUR * hour
 
+    def start_of_care(self, number: np.ndarray, hour: np.ndarray) -> np.ndarray:
+        """An order starts a minute into its hour, so that the hour before never sees it."""
+        return self.end_of(number, hour) - HOUR + 60
+
 
 def word_codes(words: tuple[str, ...]) -> np.ndarray:
     return WORDS.get_indexer(pd.Index(words))

@@ -94,7 +94,7 @@ def _run(count: int, random: np.random.Generator, scenario: Scenario, first_id: 
     stay_end = stays.ended.to_numpy()[events.stay_id.array.codes]
     events["end"] = np.minimum(events.end.to_numpy(), stay_end)
     cohort = Cohort.of(stays, events, simulated=True)
-    return Simulation(cohort, Truth(scenario, stay_ids, patients, history))
+    return Simulation(cohort, Truth(scenario, stay_ids, patients, history, clock))
 
 
 def _ask(rule: AntibioticRule, so_far: Cohort, hour: int) -> np.ndarray:

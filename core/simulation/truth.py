@@ -18,6 +18,7 @@ from .pathogens import ORGANISMS, coverage, drugs_of
 from .patients import Patients
 from .physiology import Body, Care, an_hour_later
 from .scenario import Scenario
+from .sheet import HOUR, Clock
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class Truth:
     stay_ids: pd.Index
     patients: Patients
     history: History
+    clock: Clock
 
     @property
     def coverage(self) -> dict[tuple[str, ...], float]:
@@ -49,8 +51,17 @@ class Truth:
             "pathogen": pd.Series(np.array(ORGANISMS)[patients.organism]).where(patients.infected),
             "covered_by": [drugs_of(drugs) for drugs in patients.covered_by * patients.infected],
             "severity": patients.severity,
+            "antibiotic_delay": self._antibiotic_delays(),
         }
         return pd.DataFrame(columns | dict(zip(ORGANS, arrival.T, strict=True)))
+
+    def _antibiotic_delays(self) -> np.ndarray:
+        """Hours from admission to the first antibiotic; NaN for a stay that had none."""
+        moments, care = self.history.moments, self.history.care
+        treated = (care.regimen > 0) | (care.infusion > 0)
+        number, first = moments.number[treated], np.full(len(self.stay_ids), np.nan)
+        np.fmin.at(first, number, self.clock.start_of_care(number, moments.hour[treated]))
+        return (first - self.clock.admitted) / HOUR
 
     @cached_property
     def hours(self) -> pd.DataFrame:

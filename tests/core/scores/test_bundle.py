@@ -11,6 +11,7 @@ from core.scores.bundle import MEASURES, bundle_measures
 from core.scores.bundle_reasons import reason
 from core.scores.hourly import final
 from core.scores.organ_failure import failing_organs, failure_readings
+from core.simulation import simulate
 from core.sources.cleaning import clean
 from tests.charts import START, _row, at, chart, random_cohort
 
@@ -218,3 +219,20 @@ def test_the_signs_are_those_of_the_bedside_checks():
         first = np.full(len(hourly.cohort), np.inf)
         np.minimum.at(first, signs.stay, signs.time)
         assert (first[hourly.stay[rows]] <= hourly.now[rows]).all(), name
+
+
+def test_the_simulators_delays_are_recovered():
+    def a_day_late_for_every_other(so_far, hour):
+        late = so_far.stays.stay_id.str[-1].astype(int) % 2 == 1
+        return [() if hour == 0 and one else ("meropenem",) for one in late]
+
+    made = simulate(120, seed=3, antibiotic_rule=a_day_late_for_every_other)
+    truth = made.truth.stays.assign(admitted=made.cohort.stays.admitted)
+    found = bundle_measures(made.cohort).merge(truth, on="stay_id")
+    given = found.admitted + pd.to_timedelta(found.antibiotic_delay, "h").dt.round("s")
+    for key, hours in (("antibiotic_1h", 1), ("antibiotic_3h", 3)):
+        rows = (found.key == key) & found.status.isin(["met", "missed"])
+        in_time = (given - found.time_zero)[rows] <= pd.Timedelta(hours=hours)
+        assert in_time.sum() >= 5 and (~in_time).sum() >= 5
+        assert (found.done == given)[rows].all()
+        assert ((found.status[rows] == "met") == in_time).all()
