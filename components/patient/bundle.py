@@ -50,7 +50,10 @@ def _changed(later: Bundle | None, then: Bundle | None) -> Bundle | None:
 
 def _episode(bedside: Bedside, bundle: Bundle, title: str) -> html.Details | html.P:
     rows: list[Any] = list(bundle.measures.itertuples())
-    first, heading = rows[0], html.Strong(f"{title}{', if this is sepsis' * (rows[0].definition == POSSIBLE)}")
+    first, heading = (
+        rows[0],
+        html.Strong(f"{title}{', if this is sepsis' * (rows[0].definition == POSSIBLE)}"),
+    )
     if first.status in ("no_time_zero", "comfort_care"):
         return html.P([heading, f" {STATUSES[first.status]}. {reason(first)}"])
     signs = [
@@ -59,8 +62,12 @@ def _episode(bedside: Bedside, bundle: Bundle, title: str) -> html.Details | htm
         for sign in bundle.signs
     ]
     counts = Counter(row.status for row in rows)
-    tally = [tag(f"{counts[s]} {_WORDS[s].lower()}", tone) for s, tone in _TONES.items() if counts[s]]
-    zero = f" Time zero {_when(bedside, first.time_zero)}, {ago(-_ahead(bedside, first.time_zero))} "
+    tally = [
+        tag(f"{counts[s]} {_WORDS[s].lower()}", tone) for s, tone in _TONES.items() if counts[s]
+    ]
+    zero = (
+        f" Time zero {_when(bedside, first.time_zero)}, {ago(-_ahead(bedside, first.time_zero))} "
+    )
     basis = f"Set by {listed(signs)}. {_DEFINITIONS.get(first.definition, '')}"
     return html.Details(
         [
@@ -76,8 +83,9 @@ def _measure(bedside: Bedside, row: Any) -> html.Li:
     verdict = _WORDS[row.status]
     if row.status == "due":
         left = _ahead(bedside, row.deadline)
-        remaining = f"{span(pd.Timedelta(hours=left).round('s').floor('min'))} left"
-        verdict += f" by {_when(bedside, row.deadline)}: {remaining if left > 0 else 'past, with no recent data'}"
+        minutes = pd.Timedelta(hours=left).round("s").floor("min")
+        remaining = f"{span(minutes)} left" if left > 0 else "past, with no recent data"
+        verdict += f" by {_when(bedside, row.deadline)}: {remaining}"
     return html.Li(
         [
             html.Strong(MEASURES[row.key].label),

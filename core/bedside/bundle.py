@@ -74,6 +74,6 @@ def _bundle(hourly: Hourly, measures: pd.DataFrame) -> Bundle | None:
     for name, rows in (sirs_readings(hourly) | organ_readings(hourly)).items():
         for at in seen_by(rows, np.zeros(len(zero), int), zero):
             if at >= 0:
-                age = max(zero[0] - rows.end[at], 0) / HOUR
+                age = max(int(zero[0] - rows.end[at]), 0) / HOUR
                 signs.append(Sign(name, float(rows.value[at]), age, int(rows.comparator[at])))
     return Bundle(measures, tuple(signs))

@@ -97,7 +97,9 @@ def bundle_measures(cohort: Cohort, recorded: Collection[str] | None = None) -> 
     return judged(cohort, sepsis_episodes(final(cohort.from_admission), cultured), recorded)
 
 
-def judged(cohort: Cohort, episodes: pd.DataFrame, recorded: Collection[str] | None) -> pd.DataFrame:
+def judged(
+    cohort: Cohort, episodes: pd.DataFrame, recorded: Collection[str] | None
+) -> pd.DataFrame:
     """`bundle_measures` for episodes in the form that `sepsis_episodes` gives."""
     hourly, stay = final(cohort.from_admission), episodes.stay.to_numpy()
     zero = time_zeros(hourly, stay, episodes.suspected.to_numpy())
@@ -108,7 +110,9 @@ def judged(cohort: Cohort, episodes: pd.DataFrame, recorded: Collection[str] | N
         for key, care in care_given(hourly, episodes).items()
     ]
     rows = pd.concat(verdicts).sort_index(kind="stable").reset_index(drop=True)
-    rows["hour"] = final(cohort).hour[row_at(final(cohort), rows.stay.to_numpy(), rows.shown.to_numpy())]
+    rows["hour"] = final(cohort).hour[
+        row_at(final(cohort), rows.stay.to_numpy(), rows.shown.to_numpy())
+    ]
     for name in _TIMES:
         seconds = rows[name].to_numpy("int64")
         rows[name] = np.where(seconds > NEVER - 48 * HOUR, np.datetime64("NaT"), seconds.view(TIME))
@@ -166,7 +170,9 @@ def _verdict(
     }
 
 
-def _by_site(cohort: Cohort, recorded: Collection[str] | None, holds: Callable[[Collection[str]], object]) -> np.ndarray:
+def _by_site(
+    cohort: Cohort, recorded: Collection[str] | None, holds: Callable[[Collection[str]], object]
+) -> np.ndarray:
     """For each stay, whether something `holds` of the variables that its source records."""
     site, sites = pd.factorize(cohort.stays.site.fillna(""))
     variables = (cohort.recorded[one] if recorded is None else recorded for one in sites)

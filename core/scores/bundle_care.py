@@ -43,7 +43,9 @@ def care_given(hourly: Hourly, episodes: pd.DataFrame) -> dict[str, Care]:
     """By the measure's key, for episodes that have a time zero."""
     stay, zero = episodes.stay.to_numpy(), episodes.time_zero.to_numpy()
     organs = organ_readings(hourly)
-    low = Readings.merged(organs["map"], organs["sbp"], past_limit(organs["lactate"], *SHOCK_LACTATE))
+    low = Readings.merged(
+        organs["map"], organs["sbp"], past_limit(organs["lactate"], *SHOCK_LACTATE)
+    )
     shocked = seen_by(Readings.merged(low, organs["vasopressor"]), stay, zero) >= 0
     underfilled = _first(low, stay, zero - SIGNS_WITHIN, zero + _SOON) >= 0
     doses = _treating(hourly, antibiotic_readings(hourly), stay)
@@ -64,10 +66,15 @@ def row_at(hourly: Hourly, stay: np.ndarray, time: np.ndarray) -> np.ndarray:
     return np.minimum(row, hourly.last_rows[stay])
 
 
-def _first(rows: Readings, stay: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+def _first(
+    rows: Readings, stay: np.ndarray, start: np.ndarray, stop: np.ndarray | None = None
+) -> np.ndarray:
     """The position of the first row in each period, ends included, or -1."""
     at = np.searchsorted(rows.key, stay_time_key(stay, start))
-    return np.where(np.append(rows.key, 1 << 62)[at] <= stay_time_key(stay, stop), at, -1)
+    inside = np.append(rows.stay, -1)[at] == stay
+    return np.where(
+        inside if stop is None else inside & (np.append(rows.time, 0)[at] <= stop), at, -1
+    )
 
 
 def _treating(hourly: Hourly, doses: Readings, stay: np.ndarray) -> Readings:
@@ -132,7 +139,7 @@ def _among(rows: Readings, others: Readings) -> np.ndarray:
 
 def _lactate(lactates: Readings, stay: np.ndarray, zero: np.ndarray) -> Care:
     opens = zero - SIGNS_WITHIN
-    at = _first(lactates, stay, opens, zero + DAY)
+    at = _first(lactates, stay, opens)
     done, facts = pick(lactates.time, at, NEVER), {"value": pick(lactates.value, at)}
     return Care(lactates, np.ones(len(stay), bool), opens, zero + _SOON, done, facts)
 
@@ -143,7 +150,7 @@ def _lactate_repeated(
     """Of several lactates in the window, the first that is raised asks for another."""
     at = _first(raised, stay, zero - SIGNS_WITHIN, zero + _SOON)
     opens = pick(raised.time + 1, at, NEVER)
-    done = pick(lactates.time, _first(lactates, stay, opens, zero + DAY), NEVER)
+    done = pick(lactates.time, _first(lactates, stay, opens), NEVER)
     deadline = zero + LACTATE_REPEATED_WITHIN * HOUR
     return Care(lactates, at >= 0, opens, deadline, done, {"value": pick(raised.value, at)})
 

@@ -13,7 +13,7 @@ _NOT_ELIGIBLE = {
     "fluids_3h": "No hypotension or lactate of 4 mmol/L or more on record in the window",
 }
 _LEFT_OUT = {
-    "no_time_zero": "Two SIRS criteria and a failing organ were not seen within 6 h of each other",
+    "no_time_zero": "Two SIRS criteria and a failing organ have not been seen within 6 h",
     "comfort_care": "Comfort care by 6 h after time zero",
 }
 CAUSES = {
@@ -56,7 +56,7 @@ def span(time: pd.Timedelta) -> str:
 def _shown(row: Any) -> str:
     done = pd.notna(row.done) and _from(row.time_zero, row.done)
     dose = f"{row.drug} {'ordered' if row.ordered else 'given'}"
-    no_doses = "; no dose of it is on record" * row.ordered
+    no_doses = "; no dose is on record for it" if row.ordered else ""
     lactate = f"lactate {number(row.value, 1)} mmol/L"
     match row.key:
         case "cultures_first":

@@ -84,7 +84,9 @@ def spread_volumes(events: pd.DataFrame, usable: np.ndarray, stays: pd.DataFrame
     if (infused := np.asarray(events.variable.array[rows[cut]] == "iv_fluid")).any():
         detail = text_column(events, "detail")[rows]
         cut_up["detail"] = _with_durations(detail, cut[infused], lasted[infused])[order]
-    rest = events.drop(columns=list(cut_up), errors="ignore").reset_index(drop=True).take(rows[order])
+    rest = (
+        events.drop(columns=list(cut_up), errors="ignore").reset_index(drop=True).take(rows[order])
+    )
     return rest.reset_index(drop=True).assign(**cut_up)
 
 

@@ -163,7 +163,11 @@ def test_what_a_hospital_never_records_cannot_be_judged():
     full = chart(*f"{SHOCKED}; 1 lactate 1; 1 iv_fluid 9".split(";"), site="full")
     found = bundle_measures(Cohort.of(*_stacked(bare, full))).set_index("stay_id")
     assert found.status["B"].tolist() == ["met"] * 2 + ["cannot_be_judged"] * 4
-    assert found.cause["B"].tolist()[2:] == ["no blood cultures", *["no lactate"] * 2, "no IV fluids"]
+    assert found.cause["B"].tolist()[2:] == [
+        "no blood cultures",
+        *["no lactate"] * 2,
+        "no IV fluids",
+    ]
     assert found.definition.tolist() == ["antibiotics_only"] * 6 + ["sepsis3"] * 6
     assert found.status["A"].tolist()[3:] == ["missed", "not_eligible", "missed"]
 
@@ -184,7 +188,7 @@ def test_orders_stand_in_for_doses_and_say_so():
     notes = SEPTIC.replace("45 antibiotic", "32 antibiotic_order")
     row = measures(notes).loc["antibiotic_3h"]
     assert row.status == "met" and row.ordered
-    assert reason(row) == "Cefepime ordered 2 h after time zero; no dose of it is on record."
+    assert reason(row) == "Cefepime ordered 2 h after time zero; no dose is on record for it."
     at_midnight = measures(SEPTIC.replace("45 antibiotic", "16 antibiotic_order"))
     assert set(at_midnight.cause[["antibiotic_3h", "cultures_first"]]) == {"no time of day"}
 
