@@ -18,6 +18,7 @@ from commands.cohorts import studies
 from commands.evaluation import evaluation
 from commands.models import models
 from commands.reading import (
+    Anchor,
     DateOrder,
     Decimal,
     Encoding,
@@ -71,6 +72,7 @@ def score(
     context: typer.Context,
     path: Source,
     convention: Convention = "bedside",
+    anchor: Anchor = None,
     mapping: Mapping = None,
     date_order: DateOrder = None,
     decimal: Decimal = None,
@@ -82,7 +84,7 @@ def score(
     from core import api
     from core.scores.table import SCORED
 
-    print_table_of(path, context, lambda batch: api.score(batch, convention), SCORED)
+    print_table_of(path, context, lambda batch: api.score(batch, convention), SCORED, anchor)
 
 
 @atlas.command("import")
@@ -92,6 +94,7 @@ def import_(
     name: Annotated[str, Option(help="What to call the cohort.")],
     labels: Annotated[Path | None, Option(help="The labels of a sample table.")] = None,
     replace: Annotated[bool, Option("--replace", help="Replace a cohort of that name.")] = False,
+    anchor: Anchor = None,
     mapping: Mapping = None,
     date_order: DateOrder = None,
     decimal: Decimal = None,
@@ -110,7 +113,7 @@ def import_(
         replace = True
     with progress_bar() as progress:
         options = read_options(context, progress)
-        manifest = import_path(workspace, path, name, options, replace)
+        manifest = import_path(workspace, path, name, options, replace, anchor=anchor)
     print(manifest.report.describe())
     for analysis, lacks in lacking(workspace, name).items():
         print(f"{ANALYSES[analysis]}: {'needs ' + '; '.join(lacks) if lacks else 'can run'}")

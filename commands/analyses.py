@@ -8,7 +8,17 @@ from typer import Argument, Context, Option
 
 from core.analyses.registry import ANALYSES, analysis_named
 
-from .reading import DateOrder, Decimal, Encoding, Mapping, Source, Timezone, Units, print_table_of
+from .reading import (
+    Anchor,
+    DateOrder,
+    Decimal,
+    Encoding,
+    Mapping,
+    Source,
+    Timezone,
+    Units,
+    print_table_of,
+)
 from .settings_page import settings_page
 from .shared import group, model_for, open_workspace, pairs, progress_bar
 
@@ -38,7 +48,7 @@ def fit(analysis: Name, cohort: str, horizon: Horizon = None, set_: Changes = No
     with progress_bar() as progress:
         training = adoption.run(progress).training
     own = f"Fitted {analysis} on {training.patients:,} patients of {cohort}. {training.rule}"
-    print(training.summary if training.card else own)
+    print(training.summary if training.card else own + training.clock)
 
 
 @analyses.command()
@@ -48,6 +58,7 @@ def predict(
     path: Source,
     using: Annotated[str, Option(help=USING)],
     hour: Annotated[float | None, Option(min=0, help="One row a stay, as known then.")] = None,
+    anchor: Anchor = None,
     mapping: Mapping = None,
     date_order: DateOrder = None,
     decimal: Decimal = None,
@@ -55,14 +66,23 @@ def predict(
     timezone: Timezone = None,
     encoding: Encoding = None,
 ) -> None:
-    """Print predictions for the stays in PATH as CSV."""
+    """Print predictions for the stays in PATH as CSV. Hours count from what the model's do."""
     from core import api
+    from core.records import ADMISSION
 
     chosen = analysis_named(analysis)
     with progress_bar() as progress:
         model = model_for(chosen, using, progress)
+    if not anchor and model.training.anchor != ADMISSION:
+        anchor = model.training.anchor
+        print(f"The model counts its hours from {anchor}.", file=sys.stderr)
     notes: list[str] = []
-    print_table_of(path, context, lambda batch: api.predict(model, batch, hour, notes=notes))
+    print_table_of(
+        path,
+        context,
+        lambda batch: api.predict_as_counted(model, batch, hour, notes),
+        anchor=anchor,
+    )
     for note in dict.fromkeys(notes):
         print(f"Note: {note}", file=sys.stderr)
 

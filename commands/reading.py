@@ -26,6 +26,9 @@ Decimal = Annotated[Literal["point", "comma"] | None, Option(help="Settles 1,234
 Units = Annotated[list[str] | None, Option(help="A missing unit, as in creatinine=umol/L.")]
 Timezone = Annotated[str | None, Option(help="For times both with and without an offset.")]
 Encoding = Annotated[str | None, Option(help="For text in neither Unicode nor Windows-1252.")]
+Anchor = Annotated[
+    str | None, Option(help="Count hours from `sepsis onset`, or from a fact that is a time.")
+]
 
 
 def read_options(
@@ -49,13 +52,17 @@ def print_table_of(
     context: Context,
     tabulate: Callable[[Dataset], pd.DataFrame],
     needed: frozenset[str] | None = None,
+    anchor: str | None = None,
 ) -> None:
     from core.report import ImportReport
+    from core.scores.anchoring import anchored_batches
     from core.sources.reading import read_batches
 
     report = ImportReport()
     with progress_bar() as progress:
-        options = read_options(context, progress, needed)
-        for at, batch in enumerate(read_batches(path, options, report)):
+        batches = read_batches(path, read_options(context, progress, needed), report)
+        if anchor:
+            batches = anchored_batches(batches, anchor, report.note)
+        for at, batch in enumerate(batches):
             print_table(tabulate(batch), header=not at)
     print(report.describe(), file=sys.stderr)

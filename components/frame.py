@@ -86,6 +86,6 @@ def tag(text: Content, tone: str = "plain") -> html.Span:
     return html.Span(text, className=f"tag tag-{tone}")
 
 
-def banner(text: str) -> html.Div:
+def banner(text: Content) -> html.Div:
     """Says what holds for the whole page, such as that its patients are simulated."""
     return html.Div(text, className="banner", role="note")

@@ -10,6 +10,7 @@ from .errors import AtlasError
 
 if TYPE_CHECKING:
     from .api import (
+        anchor,
         evaluate,
         filter_cohort,
         fit,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AtlasError",
+    "anchor",
     "evaluate",
     "filter_cohort",
     "fit",

@@ -10,8 +10,9 @@ import pandas as pd
 from .analyses.interface import Evaluation, FittedModel
 from .analyses.registry import analysis_named, analysis_of
 from .errors import AtlasError
-from .records import Cohort, Dataset
+from .records import ADMISSION, Cohort, Dataset
 from .report import ImportReport
+from .scores.anchoring import anchored_batches
 from .scores.table import score_table
 from .sources.cleaning import LONGEST_STAY_DAYS
 from .sources.options import ReadOptions
@@ -97,6 +98,31 @@ def filter_cohort(
     return selection_of(workspace, cohort, asked)
 
 
+def anchor(data: Dataset, at: str) -> Cohort:
+    """Count a cohort's hours from another time. Earlier values stay known.
+
+    Parameters
+    ----------
+    data
+        From `load`.
+    at
+        `sepsis onset`, `admission`, or a fact of the study's own that is a time.
+
+    Returns
+    -------
+    The stays that have such a time. How many others there were, and why, goes to the log.
+
+    Examples
+    --------
+    >>> model = fit("family", anchor(cohort, "sepsis onset"))
+    """
+    notes: list[str] = []
+    (found,) = anchored_batches([data], at, notes.append)
+    level = logging.WARNING if len(found) < len(data) else logging.INFO
+    logging.getLogger("sepsis_atlas").log(level, notes[0])
+    return found
+
+
 def score(data: Dataset, convention: str = "bedside") -> pd.DataFrame:
     """Score each hour of each stay.
 
@@ -154,11 +180,11 @@ def predict(
     model
         From `fit`.
     data
-        From `load`.
+        From `load`. Unless it has an anchor, it takes the model's, as `anchor` would give it.
     hour
-        Give one row a stay, from what was known that many hours after admission.
+        Give one row a stay, from what was known that many hours after admission or the anchor.
     notes
-        Receives the cautions. Without it, one about a study's own features goes to the log.
+        Receives the cautions. Without it, those about the anchor or own features go to the log.
 
     Returns
     -------
@@ -168,9 +194,19 @@ def predict(
     --------
     >>> day_one = predict(model, cohort, hour=24)
     """
+    analysis_of(model)  # refuses what is no model
+    if data.anchor == ADMISSION != model.training.anchor:
+        data = anchor(data, model.training.anchor)
+    return predict_as_counted(model, data, hour, notes)
+
+
+def predict_as_counted(
+    model: FittedModel, data: Dataset, hour: float | None, notes: list[str] | None
+) -> pd.DataFrame:
+    """As `predict`, with the hours counted as the data count them, whatever the model's anchor."""
     analysis = analysis_of(model)
     if hour is not None and not (math.isfinite(hour) and hour >= 0):
-        raise AtlasError(f"The hour counts from admission, so it is 0 or more, not {hour}.")
+        raise AtlasError(f"The hour counts from {data.anchor}, so it is 0 or more, not {hour}.")
     if hour is None or not isinstance(data, Cohort):
         table = analysis.predict(model, data)
     else:
@@ -178,8 +214,10 @@ def predict(
         table = analysis.predict(model, known, last_only=True)
     if notes is not None:
         notes += analysis.cautions(model, data)
-    elif lacking := analysis.lacking_own(model, data):
-        logging.getLogger("sepsis_atlas").warning(lacking[0])
+    else:
+        grave = [model.training.other_anchor(data), *analysis.lacking_own(model, data)[:1]]
+        for caution in filter(None, grave):
+            logging.getLogger("sepsis_atlas").warning(caution)
     return table
 
 

@@ -11,6 +11,7 @@ from .cohorts.uploads import forget_uploads_of
 from .progress import part_of
 from .records import Dataset
 from .report import ImportReport
+from .scores.anchoring import anchored_batches
 from .sources.options import ReadOptions
 from .sources.reading import read_batches
 from .store.cohorts import Manifest
@@ -28,6 +29,7 @@ def import_path(
     options: ReadOptions | None = None,
     replace: bool = False,
     details: dict[str, Any] | None = None,
+    anchor: str | None = None,
 ) -> Manifest:
     options, report = options or ReadOptions(), ImportReport()
 
@@ -41,7 +43,8 @@ def import_path(
     reading = changed(options, progress=progress, pseudonym=lambda text: keyed()(text))
 
     def batches() -> Iterator[Dataset]:
-        yield from read_batches(path, reading, report)
+        read = read_batches(path, reading, report)
+        yield from anchored_batches(read, anchor, report.note) if anchor else read
         options.progress(_SHARE_READING, "Scoring")
 
     cohorts = workspace.cohorts

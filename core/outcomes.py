@@ -1,10 +1,12 @@
-"""Which death counts. Every table, model and evaluation asks here."""
+"""Which death counts, and from when. Every table, model and evaluation asks here."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+
+from .records import ADMISSION, Cohort
 
 Place = Literal["hospital", "icu"]
 _NAMES: dict[Place, tuple[str, str]] = {
@@ -28,6 +30,19 @@ class Deaths:
     def where(self) -> str:
         """As in "died in the ICU"."""
         return _NAMES[self.place][1]
+
+
+def days_from_anchor(cohort: Cohort) -> pd.DataFrame:
+    """The stays, with their survival, follow-up and stay counted from the cohort's anchor.
+
+    A death that is dated by its day alone may seem to precede the anchor, and counts as at it.
+    """
+    stays = cohort.stays
+    if cohort.anchor == ADMISSION:
+        return stays
+    passed = (cohort.starts - stays.admitted) / pd.Timedelta(days=1)
+    spans = ("survival_days", "followed_days", "stay_days")
+    return stays.assign(**{name: (stays[name] - passed).clip(lower=0) for name in spans})
 
 
 def counted_deaths(stays: pd.DataFrame) -> Deaths:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -243,6 +243,7 @@ class SampleTable:
     values: pd.DataFrame
     labels: pd.DataFrame
     simulated: bool = False
+    anchor: ClassVar[str] = ADMISSION
 
     def __len__(self) -> int:
         return len(self.values)

@@ -41,6 +41,15 @@ def listed(words: list[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def since(anchor: str, unit: str = "Hours") -> str:
+    """`Hours since sepsis onset`, for an axis or a column."""
+    return f"{unit} since {anchor}"
+
+
+def counts_from(anchor: str) -> str:
+    return f"Hours and days count from {anchor}."
+
+
 def capital(text: str) -> str:
     """Unlike `str.capitalize`, it leaves "MAP" or "SpO2" further on as they are."""
     return text[:1].upper() + text[1:]

@@ -96,7 +96,7 @@ def show_hour(look: Dosing) -> tuple[Content, Figure, str]:
     forecast = forecast_sentence(stay, dosing.outlook(model, stay, hour), look.si)
     return (
         [html.Strong(f"Hour {hour}. {forecast} "), choice_sentence(look.hours.iloc[hour])],
-        course_figure(look.hours, hour, model.explorer is not None, look.about),
+        course_figure(look.hours, hour, model.explorer is not None, look.about, look.stay.anchor),
         basis(model, stay),
     )
 

@@ -10,6 +10,7 @@ from flask import Response, abort, after_this_request, request
 
 from components.frame import banner, field, page_frame
 from components.job import JobWidget
+from components.patient.anchor import anchor_notice
 from components.patient.brief import brief
 from components.patient.lanes import CHARTED, charted_at_first
 from components.patient.panel import PatientPanel
@@ -24,6 +25,7 @@ from core.bedside.listing import same_patient
 from core.bedside.models import every_fit, fit_if_quick
 from core.bedside.record import opening_hour
 from core.models import Work
+from core.records import ADMISSION
 from core.scores.hourly import final
 from server import data
 from server.failures import explain
@@ -48,6 +50,7 @@ def layout(view: View) -> Any:
         "cohort": view.cohort,
         "ward": view.text("ward"),
         "stay": view.text("stay"),
+        "from_admission": view.text("clock") == ADMISSION,
     }
     subject, live = _subject(shown), bool(shown["ward"])
     hourly = final(subject.stay)
@@ -67,8 +70,10 @@ def layout(view: View) -> Any:
         _after_answering(lambda: panels_for(subject, sight))
     fitting = FIT.layout("Fit the missing analyses")
     offer = html.Div(fitting, id="patient-offer", hidden=not subject.fittable)
+    held = subject.stay if live else data.stay(view.cohort, shown["stay"])
     return html.Div(
         [
+            anchor_notice(held, view.cohort, shown["from_admission"]),
             banner(NOT_REAL_TIME[subject.origin]) if subject.origin in NOT_REAL_TIME else None,
             html.Div(_watchdog(live), id="patient-watchdog"),
             patient_page(sight, offer, shown["span"], live, subject.stay.variables),
@@ -275,7 +280,8 @@ def on_ward(ward: str, stay_id: str) -> Subject:
 def _subject(who: dict[str, Any]) -> Subject:
     if who["ward"]:
         return on_ward(who["ward"], who["stay"])
-    return Subject.stored(data.workspace(), who["cohort"], data.stay(who["cohort"], who["stay"]))
+    stored = Subject.stored(data.workspace(), who["cohort"], data.stay(who["cohort"], who["stay"]))
+    return stored.from_admission() if who.get("from_admission") else stored
 
 
 def _after_answering(work: Callable[[], object]) -> None:

@@ -20,6 +20,9 @@ from components.url import COHORT, View, write_address
 from core.access.roles import LOCAL_USER
 from core.bedside.listing import stay_choices
 from core.export import csv_text
+from core.records import ADMISSION
+from core.store.manifest import Manifest
+from core.wording import counts_from
 from server import data
 from server.failures import explain
 from server.registry import PAGES, Page, callback
@@ -43,11 +46,12 @@ def framed(page: Page, query: dict[str, Any]) -> html.Div:
     except Exception as error:
         content = page_frame(page.title, failed(explain(error)))
     simulated = of_cohort and view.cohort in manifests and manifests[view.cohort].simulated
+    clock = _clock(page, manifests[view.cohort]) if of_cohort and view.cohort in manifests else None
     parts: list[Child] = [
         _menu(page, view, manifests if of_cohort else {}),
         # A new key each time, or React would keep one page's rows and open drawers for the next.
         html.Main(
-            [_trouble(page), banner(SIMULATED) if simulated else None, content],
+            [_trouble(page), banner(SIMULATED) if simulated else None, clock, content],
             tabIndex=-1,
             key=uuid4().hex,
         ),
@@ -72,6 +76,13 @@ def _trouble(page: Page) -> html.Div | None:
     """The ward says it in its own notice, which is kept up to date."""
     trouble = page.path not in ("/", "/kiosk") and VISIT.get().workspace.trouble()
     return banner(trouble) if trouble else None
+
+
+def _clock(page: Page, manifest: Manifest) -> html.Div | None:
+    """The patient's page says more, and the unit's report judges whole stays."""
+    if manifest.anchor == ADMISSION or page.path in ("/patient", "/quality"):
+        return None
+    return banner(f"{counts_from(manifest.anchor)} Earlier values still count in the scores.")
 
 
 def _manifests() -> dict[str, Any]:

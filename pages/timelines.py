@@ -168,7 +168,8 @@ def show_ribbons(look: Timelines) -> tuple[object, ...]:
     picked = look.cluster if look.cluster in options else NO_CLUSTER
     data.summary(look.cohort)  # the ribbons name stays, which the audit trail must show
     stays = look.model.overview.stacked_stays
-    return stacked_figure(clustering, overview, stays, picked), listed(options), picked
+    shown = stacked_figure(clustering, overview, stays, picked, look.model.training.anchor)
+    return shown, listed(options), picked
 
 
 @PAGE.callback(

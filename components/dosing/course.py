@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from core.analyses.dosing import SAFE_MAP, STEP_HOURS
+from core.wording import since
 
-from ..graph import Figure, Trace, axis, band, figure, horizontal
+from ..graph import Figure, Trace, axis, band, figure, horizontal, plain
 from ..theme import ACCENT, FAINT, INK, WORSE, translucent
 from .words import DOSE_AXES
 
@@ -15,7 +16,9 @@ _MAP = "MAP<br>(mmHg)"
 _GAP = 0.05
 
 
-def course_figure(hours: pd.DataFrame, hour: int, with_doses: bool, about: str) -> Figure:
+def course_figure(
+    hours: pd.DataFrame, hour: int, with_doses: bool, about: str, anchor: str
+) -> Figure:
     """The doses are those of the 4-hour steps that pass through `hour`."""
     rows = {"SOFA<br>(points)": _sofa(hours)}
     steps = hours[hours.hour % STEP_HOURS == hour % STEP_HOURS]
@@ -48,7 +51,7 @@ def course_figure(hours: pd.DataFrame, hour: int, with_doses: bool, about: str) 
         traces,
         table=_table(hours, steps if with_doses else None),
         about=about,
-        xaxis=axis("Hours since admission", anchor=f"y{suffix}"),
+        xaxis=axis(since(plain(anchor)), anchor=f"y{suffix}"),
         shapes=shapes,
         hovermode="x",
         legend={"traceorder": "normal"},

@@ -7,6 +7,7 @@ import pandas as pd
 
 from core.analyses.family import Family, Group, Model
 from core.stats.survival import SurvivalCurve
+from core.wording import since
 
 from ..graph import BLANK, Figure, Trace, axis, band, figure, percent_columns, plain
 from ..theme import ACCENT, CATEGORIES, MUTED
@@ -64,9 +65,10 @@ def _survival_figure(
 ) -> Figure:
     title = "Alive" if model.horizon.followed else f"Not dead {model.horizon.words}"
     steps = pd.concat([curve.steps.assign(group=name) for name, curve in curves.items()])
+    days = since(model.training.anchor, "Days")
     numbers = {
         "Group": steps.group,
-        "Days since admission": steps.day,
+        days: steps.day,
         **percent_columns(title, steps.survival, steps.low, steps.high),
         "Patients at risk": steps.at_risk,
     }
@@ -74,7 +76,7 @@ def _survival_figure(
         traces,
         table=pd.DataFrame(numbers),
         about=about,
-        xaxis=axis("Days since admission", rangemode="tozero"),
+        xaxis=axis(plain(days), rangemode="tozero"),
         yaxis=axis(title, tickformat=".0%", range=[0, 1.02]),
         legend={"traceorder": "normal"},
     )

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from core.analyses.family import Family, Model
+from core.wording import since
 
 from ..graph import Figure, Trace, axis, band, figure, plain, vertical
 from ..theme import ACCENT, FAINT, INK, MUTED, translucent
@@ -13,7 +14,6 @@ MEMBERS_TRACED = 15
 _MOST_CATEGORIES = 12
 _FEWEST_FOR_A_BAND = 5
 _HOURS_AHEAD = 72
-_HOURS = "Hours since admission"
 _SHARE_HEADERS = ["All patients (%)", "Family (%)"]
 _BOX = {
     0.05: "5th percentile",
@@ -85,6 +85,7 @@ def trajectory_figure(family: Family, variable: str, si: bool) -> Figure:
     title, factor = _title(family, variable, si)
     courses = family.trajectories(variable) * factor
     hours = family.model.hours
+    clock = since(family.model.training.anchor)
     hours = hours[hours <= max(family.hour, family.peers.hour) + _HOURS_AHEAD]
     courses = courses.iloc[:, : len(hours)]
     middle = courses.loc[:, courses.count() >= _FEWEST_FOR_A_BAND].quantile([0.25, 0.5, 0.75])
@@ -125,9 +126,9 @@ def trajectory_figure(family: Family, variable: str, si: bool) -> Figure:
     rows = [(*who, *point) for *who, values in lines for point in values.dropna().items()]
     return figure(
         traces,
-        table=pd.DataFrame(rows, columns=["Series", id_header(family.model), _HOURS, title]),
+        table=pd.DataFrame(rows, columns=["Series", id_header(family.model), clock, title]),
         about=whose(family),
-        xaxis=axis(_HOURS),
+        xaxis=axis(plain(clock)),
         yaxis=axis(plain(title)),
         shapes=[vertical(family.hour, dash="dash")],
         legend={"traceorder": "normal"},

@@ -12,7 +12,7 @@ from core.bedside.changes import (
     support_switches,
 )
 from core.bedside.rates import VASOACTIVE
-from core.bedside.record import DAY, moment
+from core.bedside.record import DAY, hour_of_admission, moment
 from core.concepts.variables import label_of
 from core.wording import capital, listed
 
@@ -69,7 +69,8 @@ def _switch(bedside: Bedside, switch: Switch) -> Item:
         ended = "last on record" if switch.name in VASOACTIVE else "ended by"
         return Item(name, f"{ended} {time}", spare=True)
     began = "recorded" if switch.name in LIMITS else "began again" if switch.again else "began"
-    return Item(name, f"{began} by {time}" if switch.hour else "from admission", spare=True)
+    arrived_with = switch.hour == hour_of_admission(bedside.hourly)
+    return Item(name, "from admission" if arrived_with else f"{began} by {time}", spare=True)
 
 
 def _organs(bedside: Bedside) -> list[Item]:

@@ -9,7 +9,8 @@ from dash import html
 
 from core.bedside.doubts import spikes
 from core.bedside.first_look import onset
-from core.bedside.record import Present
+from core.bedside.record import Present, hours_at
+from core.records import ADMISSION
 from core.scores.hourly import Hourly
 from core.scores.sofa import ORGANS, sofa
 
@@ -132,6 +133,12 @@ def _layout(hourly: Hourly, window: Window) -> dict[str, Any]:
     began = onset(hourly)
     dotted = {"type": "line", "yref": "paper", "y0": 0, "y1": 1}
     dotted["line"] = {"color": MUTED, "width": 1, "dash": "dot"}
+    shapes = [dotted | {"x0": began.hour, "x1": began.hour}] if began else []
+    if hourly.cohort.anchor != ADMISSION and window[0] < (
+        zero := hours_at(hourly, hourly.began)[0]
+    ):
+        shade = {"type": "rect", "line": {"width": 0}, "fillcolor": translucent(MUTED, 0.12)}
+        shapes.append(dotted | shade | {"x0": window[0], "x1": zero})
     return {
         "margin": {"l": _TICK_ROOM, "r": 0, "t": 0, "b": 0, "autoexpand": False},
         "xaxis": {
@@ -142,7 +149,7 @@ def _layout(hourly: Hourly, window: Window) -> dict[str, Any]:
             "automargin": False,
             "showticklabels": False,
         },
-        "shapes": [dotted | {"x0": began.hour, "x1": began.hour}] if began else [],
+        "shapes": shapes,
         "showlegend": False,
         "dragmode": False,
     }

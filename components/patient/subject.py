@@ -8,7 +8,7 @@ from typing import Any
 from core.analyses.interface import FittedModel
 from core.bedside.models import NOT_FITTED, discredited, stored_models
 from core.bedside.record import AT_CURSOR, Present, known_at_hour, window
-from core.records import Cohort
+from core.records import ADMISSION, Cohort
 from core.scores.critical import DEFAULT_LIMITS, Limits
 from core.scores.hourly import as_known, final
 from core.scores.readings import HOUR
@@ -61,6 +61,14 @@ class Subject:
         own = cls(stay, models, absent, cohort, fittable=fittable, doubted=doubted)
         recorded = recorded_for(workspace, cohort, stay)
         return replace(own, recorded=recorded, simulated=manifest.simulated)
+
+    def from_admission(self) -> Subject:
+        """With the hours before its cohort's anchor, and so without that cohort's models."""
+        if self.stay.anchor == ADMISSION:
+            return self
+        absent = dict.fromkeys(CHAPTERS, f"Its hours count from {self.stay.anchor}.")
+        stay = self.stay.from_admission
+        return replace(self, stay=stay, models={}, absent=absent, fittable=False)
 
     @classmethod
     def on_ward(cls, live: WardStay, person: Person | None = None) -> Subject:

@@ -7,7 +7,7 @@ import numpy as np
 from core.bedside.balance import Balance
 from core.bedside.changes import SUPPORTS
 from core.bedside.rates import Rate, rate_at
-from core.bedside.record import DAY, latest, of_last_day
+from core.bedside.record import DAY, in_whole_stay, latest, of_last_day
 from core.concepts.variables import label_of
 from core.scores.treatment import (
     NOREPINEPHRINE_PER_UNIT,
@@ -42,13 +42,15 @@ def _vasopressors(bedside: Bedside) -> list[Item]:
     lag = bedside.present.lag
     if math.isnan(trend) or (lag and not trend):  # an old rate is carried forward, as if steady
         return [Item("The vasopressors' direction is not known", tone="absent")]
-    span = f"over {min(VASOPRESSOR_TREND_HOURS, bedside.hour)} h" + f", {ago(lag)}" * bool(lag)
+    back = min(VASOPRESSOR_TREND_HOURS, in_whole_stay(bedside.hourly, bedside.hour)[1])
+    span = f"over {back} h" + f", {ago(lag)}" * bool(lag)
     return [Item(_TRENDS[int(trend)], span, "worse" if trend > 0 else "")]
 
 
 def _drug(bedside: Bedside, drug: str, rate: Rate) -> Item:
-    back, rest = min(_EARLIER, bedside.hour), rate_words(rate)
-    before = rate_at(bedside.hourly, drug, bedside.hour - back)
+    whole, row = in_whole_stay(bedside.hourly, bedside.hour)
+    back, rest = min(_EARLIER, row), rate_words(rate)
+    before = rate_at(whole, drug, row - back)
     if back and before is None:
         rest += f"; none on record {ago(back + bedside.present.lag)}"
     elif back and before and not math.isnan(before.value):
@@ -100,7 +102,7 @@ def _balance(bedside: Bedside) -> Item:
     if math.isnan(total.volume):
         return Item("Balance not known", "without both intake and output", "absent", spare=True)
     in_all, in_a_day = f"{_litres(total)} since admission", f"{_litres(day)} in 24 h"
-    has_day = bedside.hour >= DAY and not math.isnan(day.volume)
+    has_day = in_whole_stay(bedside.hourly, bedside.hour)[1] >= DAY and not math.isnan(day.volume)
     if has_day and not day.doubt:
         rest = f"{in_all} is not reliable: {total.doubt}" if total.doubt else in_all
         return Item(f"Balance {in_a_day}", f"({rest})", spare=True)

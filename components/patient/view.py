@@ -8,6 +8,7 @@ from dash import dcc, html
 from core.bedside.record import landmarks
 from core.concepts.own import Own
 from core.concepts.variables import of_kind
+from core.records import ADMISSION
 from core.scores.hourly import Hourly
 from core.scores.sofa import sofa
 from core.ward.persons import Person
@@ -33,7 +34,8 @@ SPANS = {0: "Whole stay", 168: "7 days", 72: "72 h", 24: "24 h"}
 RECORDS = {"final": "The final record", "known": "What was known at the cursor"}
 _HOURS_AHEAD = 24
 METHOD = [
-    "Hour 0 ends at the first clock hour of the stay, and each hour covers the one before it. "
+    "Hour 0 ends at the first clock hour of the stay, or after the cohort's anchor, and each hour "
+    "covers the one before it. "
     "Click the chart or move the slider to read the stay at another hour.",
     "Each organ takes its worst of the last 24 h. A grey bar is a score of 0; no bar means that "
     "the organ was not assessed. A line breaks where its last value had expired, and green marks "
@@ -223,9 +225,10 @@ def _time_axis(sight: Sight, place: Callable[..., html.Div], span: int) -> html.
 
 def _scrubber(sight: Sight) -> html.Div:
     found = sight.landmarks()
+    anchored = {} if sight.hourly.cohort.anchor == ADMISSION else {"admission": "Hour 0"}
     jumps = [
         button(label, f"patient-to-{name}", disabled=name not in found)
-        for name, label in LANDMARKS.items()
+        for name, label in (LANDMARKS | anchored).items()
     ]
     return html.Div(
         [

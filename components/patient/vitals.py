@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.bedside.record import DAY, hours_at, latest, of_last_day
+from core.bedside.record import DAY, hours_at, in_whole_stay, latest, of_last_day
 from core.bedside.threats import threats
 from core.bedside.urine import OLIGURIA, URINE_HOURS, hourly_urine, urine_at
 from core.concepts.variables import VARIABLES
@@ -92,7 +92,8 @@ def _lactate_trend(bedside: Bedside) -> str:
 def _urine(bedside: Bedside) -> Vital:
     hourly, hour, label = bedside.hourly, bedside.hour, f"Urine, {URINE_HOURS} h"
     urine, last = urine_at(hourly, hour), latest(hourly, "urine", hour)
-    rates = hourly_urine(hourly)[max(hour - DAY, 0) : hour + 1]
+    whole, row = in_whole_stay(hourly, hour)
+    rates = hourly_urine(whole)[max(row - DAY, 0) : row + 1]
     spark = _spark(np.arange(1 - len(rates), 1.0), rates, _USUAL_URINE, 1)
     daily = [f"24 h: {number(urine.daily)} mL"] * (not math.isnan(urine.daily))
     if last is None:

@@ -12,6 +12,7 @@ from core.bedside.record import clock_time, is_bare_date, stay_day
 from core.bedside.scores import Gas, Organ
 from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
+from core.records import ADMISSION
 from core.scores.hourly import Hourly
 from core.scores.sofa import ORGANS
 
@@ -36,7 +37,8 @@ def when(hourly: Hourly, hour: float) -> str:
     """`3 Mar 14:20`, or `hour 12` where the source has no clock."""
     time = clock_time(hourly, hour)
     if time is None:
-        return f"hour {math.ceil(hour)}" if hour > -1 else f"{duration(-hour)} before admission"
+        earlier = f"{duration(-hour)} before {hourly.cohort.anchor}"
+        return f"hour {math.ceil(hour)}" if hour > -1 else earlier
     return f"{time.day} {time:%b} {time_of_day(hourly, hour)}"
 
 
@@ -58,7 +60,8 @@ def when_dated(hourly: Hourly, hour: float) -> str:
 
 def cursor_words(hourly: Hourly, hour: int, moment: float) -> str:
     clock = "" if clock_time(hourly, hour) is None else f" · {when(hourly, moment)}"
-    return f"hour {hour} · day {stay_day(hourly, hour)}{clock}"
+    anchor = "" if hourly.cohort.anchor == ADMISSION else f" since {hourly.cohort.anchor}"
+    return f"hour {hour} · day {stay_day(hourly, hour)}{anchor}{clock}"
 
 
 def ago(hours: float) -> str:

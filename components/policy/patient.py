@@ -8,6 +8,7 @@ from core.analyses.interface import Evaluation
 from core.analyses.policy import DEATH, IN_ICU, LEFT_ALIVE, StayTrack
 from core.concepts.variables import VARIABLES
 from core.scores.antibiotics import antibiotic_days
+from core.wording import since
 
 from ..downloads import STAY
 from ..frame import Child
@@ -52,7 +53,7 @@ def stay_figure(track: StayTrack, hour: int, si: bool, about: str = "") -> Figur
         (0.5, {"type": "category", "showgrid": False}, [_hindsight(track, hours)]),
     ]
     numbers = {
-        "Hours from admission": hours,
+        since(track.model.training.anchor): hours,
         **{f"Belief in {names[state]} (%)": 100 * track.beliefs[:, state] for state in states},
         "State in hindsight": np.array(names)[track.hindsight],
     }
@@ -110,7 +111,7 @@ def _stacked(lanes: list[_Lane], hour: int, numbers: pd.DataFrame, about: str) -
         traces,
         table=numbers,
         about=about,
-        xaxis=axis("Hours from admission", anchor=f"y{len(lanes)}"),
+        xaxis=axis(plain(numbers.columns[0]), anchor=f"y{len(lanes)}"),
         shapes=[vertical(hour, INK, "dot", 1.5)],
         annotations=titles,
         margin={"l": 130},
@@ -147,13 +148,14 @@ def similar_figure(track: StayTrack, similar: pd.DataFrame, hour: int, about: st
         for state in sorted(set(steps.state))
         for part in [steps[steps.state == state]]
     ]
+    days = since(track.model.training.anchor, "Days")
     order = {"categoryorder": "array", "categoryarray": steps.label.unique()[::-1].tolist()}
     numbers = {
         STAY: steps.stay_id.fillna(track.stay_id),
         "Patient": np.where(
             steps.stay_id.isna(), "this one, by the belief", "similar, in hindsight"
         ),
-        "Days from admission": steps.review * step / 24,
+        days: steps.review * step / 24,
         "State": np.array(names)[steps.state],
         "Then given": dynamics.framing.action_names(steps.action.to_numpy()),
     }
@@ -161,7 +163,7 @@ def similar_figure(track: StayTrack, similar: pd.DataFrame, hour: int, about: st
         traces,
         table=pd.DataFrame(numbers),
         about=about,
-        xaxis=axis("Days from admission"),
+        xaxis=axis(plain(days)),
         legend={"font": {"size": 11}, "itemwidth": 30},
         yaxis={"type": "category", "dtick": 1, **order},
     )

@@ -73,7 +73,7 @@ def differences(policy: Policy, reference: Scenario, name: str) -> str:
     ]
     solution = policy.solution
     worth = (
-        f"Value at admission: {number(solution.value)}; "
+        f"Value at hour 0: {number(solution.value)}; "
         f"no policy can exceed {number(solution.upper_bound)}."
     )
     if not changed:

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from core.analyses.timelines import NO_CLUSTER, Clustering, Kind, SetOverview
+from core.records import ADMISSION
+from core.wording import since
 
 from ..downloads import STAY
 from ..graph import Figure, axis, figure, plain
@@ -88,7 +90,11 @@ def _profile_cell(median: str, share: float, therapy: bool) -> str:
 
 
 def stacked_figure(
-    clustering: Clustering, overview: SetOverview, stay_ids: Sequence[str], picked: int
+    clustering: Clustering,
+    overview: SetOverview,
+    stay_ids: Sequence[str],
+    picked: int,
+    anchor: str = ADMISSION,
 ) -> Figure:
     """Sorted by main cluster, then by length. A cluster that is `picked` is drawn on grey."""
     kind, stacked, numbers = clustering.kind, overview.stacked, range(clustering.k + 1)
@@ -122,9 +128,7 @@ def stacked_figure(
         [ribbons],
         table=pd.DataFrame(rows, columns=[STAY, "Hour", f"{kind.capitalize()} cluster"]),
         about=kind.capitalize() + f", {codes[picked]} picked out" * bool(picked),
-        xaxis=axis(
-            "Hours since admission", dtick=24 if stacked.shape[1] > 60 else 6, showgrid=False
-        ),
+        xaxis=axis(since(plain(anchor)), dtick=24 if stacked.shape[1] > 60 else 6, showgrid=False),
         yaxis=axis(
             f"{len(order)} stays, by main cluster",
             type="category",

@@ -7,6 +7,7 @@ import numpy as np
 from core.analyses.timelines import ANY_DRUG, NO_CLUSTER, Kind, Ribbon, Timeline
 from core.bedside.antibiotics import systemic_courses
 from core.scores.hourly import Hourly, cached_on_cohort
+from core.wording import since
 
 from ..graph import Figure, Trace, axis, figure, plain
 from ..numbers import number
@@ -99,7 +100,7 @@ def _part(_stay: Hourly, timeline: Timeline, part: int, si: bool) -> Figure:
         margin={"l": 150, "r": 12, "t": 24, "b": _MARGINS - 24},
         shapes=lines,
         xaxis=axis(
-            "Hours since admission",
+            since(plain(timeline.hourly.cohort.anchor)),
             range=[hours[0] - 0.5, hours[-1] + 0.5],
             tickformat="d",
             **{"dtick": 1} if len(hours) <= _CODES_ACROSS else {},

@@ -17,9 +17,11 @@ from ..features.case_mix import FEWEST_PATIENTS, Trait, roster_of
 from ..features.own import OwnFeatures, hindsight_notes, lacking_notes, own_features, require_alike
 from ..progress import Progress, quiet
 from ..records import ADMISSION, Cohort, Dataset
+from ..scores.anchoring import same_anchor
 from ..stats.estimate import Estimate
 from ..stats.ranking import FEWEST_OF_EACH, auroc_estimate, enough_of_each
 from ..stats.verdict import Verdict
+from ..wording import counts_from
 from .claims import Claims
 from .settings import BaseSettings
 
@@ -56,11 +58,26 @@ class Training:
         ids = data.stays.patient_id if isinstance(data, Cohort) else data.values.index
         return self.patient_ids <= set(ids)
 
+    def other_anchor(self, data: Dataset) -> str:
+        """A caution if the data's hours count from something else than the model's; else empty."""
+        if same_anchor(self.anchor, data.anchor):
+            return ""
+        return (
+            f"The model's hours count from {self.anchor}, but those of these stays from "
+            f"{data.anchor}, so one hour is not the same moment of the illness in both."
+        )
+
+    @property
+    def clock(self) -> str:
+        """A sentence to append, which is empty for a model that counts from admission."""
+        return "" if self.anchor == ADMISSION else f" {counts_from(self.anchor)}"
+
     @property
     def summary(self) -> str:
         kind = "simulated stays" if self.simulated else "stays"
         where = f"elsewhere, on {self.card.origin}:" if self.card else "on"
-        return f"Fitted {where} {self.stays:,} {kind} of {self.patients:,} patients. {self.rule}"
+        whom = f"{self.stays:,} {kind} of {self.patients:,} patients"
+        return f"Fitted {where} {whom}. {self.rule}{self.clock}"
 
 
 class FittedModel(Protocol):
@@ -323,6 +340,8 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         found, training = [], model.training
         if training.simulated and not data.simulated:
             found += ["The model was fitted on simulated patients, and says nothing of real ones."]
+        if mismatch := training.other_anchor(data):
+            found += [mismatch]
         if card := training.card:
             found += [f"The model was fitted elsewhere, on {card.origin}."]
             if roster_of(data) in card.rosters:

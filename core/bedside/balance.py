@@ -7,7 +7,7 @@ import numpy as np
 from ..concepts.variables import INTAKES, OUTPUTS
 from ..scores.hourly import Hourly, cached_on_cohort
 from ..scores.treatment import fluid_balance
-from .record import runs
+from .record import in_whole_stay, runs
 
 _DAY = 24
 _CHARTED_WITHIN = 6  # hours after a session of dialysis
@@ -23,6 +23,7 @@ class Balance:
 
 def balance_at(hourly: Hourly, hour: int, hours: int | None = None) -> Balance:
     """Over the last `hours`, or since admission."""
+    hourly, hour = in_whole_stay(hourly, hour)
     volume = float(volumes(hourly, hours)[hour])
     first = 0 if hours is None else max(hour - hours + 1, 0)
     whole_days = slice(max(_DAY, first + _DAY - 1), hour + 1)

@@ -1,6 +1,6 @@
 """What changed in the 24 h up to one hour of one stay."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..scores.sofa import ORGANS, sofa
 from ..scores.treatment import on_vasopressor
 from .antibiotics import courses, late_or_stopped, running
 from .rates import VASOACTIVE, rate_at
-from .record import DAY, Reading, hours_at, latest, moment, of_last_day
+from .record import DAY, Reading, hours_at, in_whole_stay, latest, moment, of_last_day
 
 SUPPORTS = ("sedated", "dialysis", "ecmo", "mechanical_support")
 LIMITS = ("treatment_limit", "comfort_care")
@@ -70,6 +70,7 @@ class Move:
 
 def organ_changes(hourly: Hourly, hour: int) -> dict[str, tuple[float, float]]:
     """Each score 24 h ago and now, if assessed at both times: a first test is no deterioration."""
+    hourly, hour = in_whole_stay(hourly, hour)
     if hour < DAY:
         return {}
     scores = sofa(hourly)
@@ -78,7 +79,12 @@ def organ_changes(hourly: Hourly, hour: int) -> dict[str, tuple[float, float]]:
 
 
 def support_switches(hourly: Hourly, hour: int) -> list[Switch]:
-    """What a patient arrived with counts as begun at hour 0."""
+    """What a patient arrived with counts as begun at the hour of admission."""
+    whole, row = in_whole_stay(hourly, hour)
+    return [replace(one, hour=one.hour + hour - row) for one in _support_switches(whole, row)]
+
+
+def _support_switches(hourly: Hourly, hour: int) -> list[Switch]:
     found, first = [], max(hour - DAY, 0)
     for name, given in _supports(hourly).items():
         on = given[first : hour + 1]
@@ -148,12 +154,13 @@ def _beyond(reading: Reading) -> float:
 
 def _coma(hourly: Hourly, hour: int, limits: Limits) -> list[Spell]:
     """By the hours, since whether a GCS counts depends on the sedation at the time."""
-    first = max(hour - DAY + 1, 0)
-    rows = first + np.flatnonzero(critical_sides(hourly, limits).gcs.to_numpy()[first : hour + 1])
+    whole, last = in_whole_stay(hourly, hour)
+    first = max(last - DAY + 1, 0)
+    rows = first + np.flatnonzero(critical_sides(whole, limits).gcs.to_numpy()[first : last + 1])
     spells = [
-        Spell("gcs", one.value, 0, row)
+        Spell("gcs", one.value, 0, row + hour - last)
         for row in rows.tolist()
-        for one in critical_at(hourly, row, limits)
+        for one in critical_at(whole, row, limits)
         if one.variable == "gcs"
     ]
     return sorted(spells, key=lambda one: (one.value, -one.hour))[:1]

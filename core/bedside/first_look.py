@@ -133,8 +133,10 @@ def _suspicion(hourly: Hourly, hour: int) -> Suspicion | None:
     hours = hours_at(hourly, found.suspected[known <= hourly.clock[hour]])
     if not len(hours):
         return None
-    around = (hourly.hour >= hours[-1] - HOURS_BEFORE) & (hourly.hour <= hours[-1] + HOURS_AFTER)
-    return Suspicion(float(hours[-1]), bool(sofa(hourly).sofa[around].notna().any()))
+    whole = hourly.from_admission
+    after = whole.clock - hourly.origin[0] - hours[-1]
+    around = (after >= -HOURS_BEFORE) & (after <= HOURS_AFTER)
+    return Suspicion(float(hours[-1]), bool(sofa(whole).sofa[around].notna().any()))
 
 
 _ran = cached_on_cohort(on_vasopressor)

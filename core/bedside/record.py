@@ -53,6 +53,17 @@ def hours_at(hourly: Hourly, times: object) -> np.ndarray:
     return np.asarray(times).astype(TIME).view("int64") / HOUR - hourly.origin[0]
 
 
+def hour_of_admission(hourly: Hourly) -> int:
+    """0, unless the cohort is anchored at something else."""
+    return int(hourly.from_admission.origin[0] - hourly.origin[0])
+
+
+def in_whole_stay(hourly: Hourly, hour: int) -> tuple[Hourly, int]:
+    """The view from admission and that hour's row in it, for looking back past an anchor."""
+    row = hour - hour_of_admission(hourly)
+    return (hourly.from_admission, row) if 0 <= row < len(hourly.from_admission) else (hourly, hour)
+
+
 def clock_time(hourly: Hourly, hour: float) -> pd.Timestamp | None:
     """None when the source has offsets only."""
     if hourly.cohort.stays.clock.iloc[0] == "none":
@@ -127,9 +138,9 @@ def runs(hours: np.ndarray, labels: np.ndarray) -> list[tuple[float, float, str]
 
 
 def landmarks(hourly: Hourly) -> dict[str, int]:
-    """The hours worth jumping to: admission, onset, worst and latest."""
+    """The hours worth jumping to: admission (or the anchor), onset, worst and latest."""
     found, total = {"admission": 0}, sofa(hourly).sofa.to_numpy()
-    if len(onsets := sepsis_onsets(hourly)):
+    if len(onsets := sepsis_onsets(hourly)) and onsets.hour.iloc[0] >= 0:
         found["onset"] = int(onsets.hour.iloc[0])
     if not np.isnan(total).all():
         found["worst"] = int(np.nanargmax(total))

@@ -133,6 +133,11 @@ def _recent_urine(hourly: Hourly) -> np.ndarray:
     return pick(rates.value, still_holding(hourly, rates, 6))
 
 
+def _hours_in_unit(hourly: Hourly) -> np.ndarray:
+    """Whatever the anchor: the hours since an onset would tell of one that is not yet known."""
+    return (hourly.clock - hourly.from_admission.origin[hourly.stay]).clip(0)
+
+
 def _of_stay(values: Callable[[pd.DataFrame], pd.Series]) -> Values:
     return lambda hourly: values(hourly.cohort.stays).to_numpy(float)[hourly.stay]
 
@@ -179,7 +184,7 @@ _DERIVED = (
     Feature("age", "Age", OTHER, _AGE, "years", harmful=1, assumed=True, usual=_ANY),
     replace(yes_or_no("sex", "Sex", OTHER, _MALE), levels=("female", "male"), usual=_ANY),
     Feature("male", "Male", OTHER, _MALE, discrete=True),
-    Feature("hour", "Time since admission", OTHER, lambda hourly: hourly.hour, "h"),
+    Feature("hour", "Time since admission", OTHER, _hours_in_unit, "h"),
     Feature("fluid_balance", "Fluid balance", OTHER, fluid_balance, "mL"),
     # 30 mL/h is about KDIGO's 0.5 mL/kg/h, and needs no weight.
     Feature(

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..concepts.variables import VARIABLES
-from ..scores.hourly import Hourly
+from ..scores.hourly import Hourly, over_whole_stay
 from ..scores.sofa import ORGANS
 from .catalogue import FEATURES
 from .own import OwnFeature, OwnFeatures, named
@@ -132,6 +132,7 @@ def _of_own(hourly: Hourly, one: OwnFeature, subject: str, summary: str) -> np.n
     return np.where(np.isnan(values), np.nan, values == int(level)) if level else values
 
 
+@over_whole_stay
 def _feature(hourly: Hourly, subject: str, summary: str) -> np.ndarray:
     if subject == "ward":
         return (hourly.cohort.stays.ward == summary).to_numpy(float)[hourly.stay]

@@ -1,14 +1,16 @@
 """Counting a cohort's hours from sepsis onset, or from a time of the study's own."""
 
 import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from ..concepts.own import Own, OwnFact
 from ..errors import AtlasError, MissingDataError
-from ..records import ADMISSION, ANCHORED_AT, TIME, Cohort
-from ..wording import listed
+from ..records import ADMISSION, ANCHORED_AT, TIME, Cohort, Dataset
+from ..wording import counted, counts_from, listed
 from .hourly import final
 from .sepsis3 import sepsis_onsets
 
@@ -73,8 +75,6 @@ def anchored(cohort: Cohort, anchor: str) -> Cohort:
     --------
     >>> day_after_onset = anchored(cohort, "sepsis onset").known_after(24)
     """
-    if not isinstance(cohort, Cohort):
-        raise AtlasError("A table of samples has no hours to count.")
     anchor, cohort = anchor_named(anchor, cohort.own), cohort.from_admission
     if anchor == ADMISSION:
         return cohort
@@ -82,6 +82,27 @@ def anchored(cohort: Cohort, anchor: str) -> Cohort:
     stays = cohort.stays.assign(**{ANCHORED_AT: anchor_times(cohort, anchor)})
     found = replace(cohort, stays=stays, anchor=anchor)
     return found.select(stays.stay_id[~left_out]) if left_out.any() else found
+
+
+def anchored_batches(
+    batches: Iterable[Dataset], anchor: str, note: Callable[[str], object]
+) -> Iterator[Cohort]:
+    """Each that keeps a stay. At the end, `note` is told what hours count from and who is left out.
+
+    Raises `MissingDataError` if no stay is kept.
+    """
+    left_out, kept = Counter[str](), 0
+    for batch in batches:
+        if not isinstance(batch, Cohort):
+            raise AtlasError(f"A table of samples has no hours to count from {anchor}.")
+        left_out.update({why: int(mask.sum()) for why, mask in unanchorable(batch, anchor).items()})
+        if len(found := anchored(batch, anchor)):
+            kept, anchor = kept + len(found), found.anchor
+            yield found
+    reasons = listed([f"{counted(count, 'stay')} with {why}" for why, count in (+left_out).items()])
+    if not kept:
+        raise MissingDataError(f"No stay can count its hours from {anchor}: found {reasons}.")
+    note(counts_from(anchor) + f" Left out: {reasons}." * bool(reasons))
 
 
 def _fact(name: str, own: Own) -> OwnFact | None:

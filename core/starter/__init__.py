@@ -42,7 +42,9 @@ def fit_or_starter(
     except MissingDataError:
         pass
     starter: Any = starter_model(analysis.name)
-    training = replace(starter.training, rule=f"{_STANDS_IN} {starter.training.rule}")
+    # What a starter reads is the same whatever the hours count from.
+    rule = f"{_STANDS_IN} {starter.training.rule}"
+    training = replace(starter.training, rule=rule, anchor=data.anchor)
     return cast(ModelT, replace(starter, settings=settings, training=training))
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from ..analyses.interface import HeldOutFigure
 from ..exhibits import Chart, Exhibit, Series
 from ..stats.estimate import Estimate, estimate_text
-from ..wording import counted, number, percent
+from ..wording import counted, number, percent, since
 from .external import Details
 from .folds import Recalibration
 from .measures import Tested
@@ -156,7 +156,7 @@ def _survival(claim: Tested, found: Survival) -> Exhibit:
     at_risk = weekly.pivot_table("at_risk", "group", "day", "first", sort=False).rename_axis(
         "Number at risk"
     )
-    titles = "Days since admission", f"{found.outcome} (%)"
+    titles = since(found.anchor, "Days"), f"{found.outcome} (%)"
     note = (
         f"Kaplan-Meier by day, with 95% intervals, in thirds of the model's prediction "
         f"({claim.name}); ties stay together. "

@@ -82,7 +82,8 @@ def validate(
     if training.simulated or data.simulated:
         limits.insert(0, "Simulated patients say nothing of real ones.")
     method = "The model was used as it is, with nothing fitted here. Intervals are by patient."
-    return evaluation(details, method, model, limits)
+    found = evaluation(details, method, model, limits)
+    return replace(found, verdict=f"{training.other_anchor(data)} {found.verdict}".strip())
 
 
 def judged(claims: Sequence[Claims], data: Dataset, progress: Progress) -> tuple[Tested, ...]:
@@ -90,7 +91,7 @@ def judged(claims: Sequence[Claims], data: Dataset, progress: Progress) -> tuple
     found = []
     for at, one in enumerate(claims):
         progress(at / len(claims), "Resampling patients")
-        found.append(tested(one, None if at else people(data)))
+        found.append(tested(one, None if at else people(data), data.anchor))
     return tuple(found)
 
 

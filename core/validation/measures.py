@@ -9,6 +9,7 @@ import pandas as pd
 from ..analyses.claims import Claims
 from ..analyses.interface import HeldOutFigure
 from ..features.case_mix import FEWEST_PATIENTS
+from ..records import ADMISSION
 from ..stats.calibration import (
     calibration_bins,
     cross_fitted,
@@ -68,7 +69,7 @@ class Tested:
     rows: pd.DataFrame = field(repr=False)
 
 
-def tested(claims: Claims, stays: pd.DataFrame | None) -> Tested:
+def tested(claims: Claims, stays: pd.DataFrame | None, anchor: str = ADMISSION) -> Tested:
     """Given the `stays`, it has figures for their subgroups too, and survival."""
     rows = claims.rows.assign(patient=pd.factorize(claims.rows.patient_id, sort=True)[0])
     rows = rows.sort_values("patient", kind="stable")  # so that any order resamples alike
@@ -90,7 +91,7 @@ def tested(claims: Claims, stays: pd.DataFrame | None) -> Tested:
         own = stays[stays.stay_id.isin(rows.stay_id)]
         groups |= {n: rows.stay_id.isin(own.stay_id[m]) for n, m in subgroups(own).items()}
         once = not amount and rows.stay_id.is_unique
-        survival = survival_by_third(rows, stays) if gain and once else None
+        survival = survival_by_third(rows, stays, anchor) if gain and once else None
     figures = [one for name, mask in groups.items() for one in _figures(claims, rows[mask], name)]
     return Tested(
         claims.key,

@@ -12,6 +12,7 @@ from ..analyses.interface import Card, Training
 from ..errors import AtlasError, MissingDataError
 from ..features.case_mix import roster_of
 from ..model_files import card_for
+from ..outcomes import days_from_anchor
 from ..records import Cohort, Dataset, SampleTable
 from ..wording import counted
 
@@ -40,9 +41,9 @@ class Origin:
 
 
 def people(data: Dataset) -> pd.DataFrame:
-    """The stays, or the samples' labels in the shape of stays."""
+    """The stays with their days from the anchor, or the samples' labels in the shape of stays."""
     if isinstance(data, Cohort):
-        return data.stays
+        return days_from_anchor(data)
     ids = data.values.index
     labels = data.labels.reindex(ids).reset_index(drop=True)
     age = pd.to_numeric(labels.age, errors="coerce") if "age" in labels else np.nan

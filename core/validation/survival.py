@@ -17,10 +17,12 @@ class Survival:
     outcome: str
     """What the curves show: "Alive", or "Not dead in hospital" where only that is known."""
     days: pd.DataFrame
-    """By `group` and whole `day` since admission: the share, its interval, and those `at_risk`."""
+    """By `group` and whole `day`: the share, its interval, and those `at_risk`."""
+    anchor: str
+    """What the days count from."""
 
 
-def survival_by_third(rows: pd.DataFrame, stays: pd.DataFrame) -> Survival | None:
+def survival_by_third(rows: pd.DataFrame, stays: pd.DataFrame, anchor: str) -> Survival | None:
     """Each patient counts once, by their first listed stay. None where few deaths have a day."""
     from ..analyses.family import choose_horizon
 
@@ -40,4 +42,4 @@ def survival_by_third(rows: pd.DataFrame, stays: pd.DataFrame) -> Survival | Non
         for at_risk in [int((own.days.clip(lower=0) >= day).sum())]
     ]
     outcome = "Alive" if horizon.followed else f"Not dead {horizon.words}"
-    return Survival(outcome, pd.DataFrame(found)) if found else None
+    return Survival(outcome, pd.DataFrame(found), anchor) if found else None

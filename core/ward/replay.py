@@ -17,7 +17,7 @@ from ..stats.splits import patient_folds
 from ..store.results import code_version
 from ..store.workspace import Workspace
 from ..summaries import summary_of
-from .serving import SIMULATED_COHORT, Serving, serving_of, standard_simulation
+from .serving import SIMULATED_COHORT, Serving, require_admission, serving_of, standard_simulation
 
 STAND_IN = "simulated"
 """The name of the ward that is shown until the feed begins."""
@@ -77,6 +77,7 @@ class Replay:
 def replay_of(workspace: Workspace, name: str) -> Replay:
     """A third of a cohort's patients, who are kept out of the models that score them."""
     manifest, listed = workspace.cohorts.manifest(name), summary_of(workspace, name)
+    require_admission(f"The cohort {name!r}", manifest.anchor)
     count = listed.patient_id.nunique()
     wanted = count if count < _FEWEST_TO_SPLIT else min(count // 3, _MOST_PATIENTS)
     chosen = listed[patient_folds(listed.patient_id, count, 0) < wanted]

@@ -14,7 +14,7 @@ from ..analyses.registry import ANALYSES, analysis_named
 from ..errors import AtlasError
 from ..models import Source, Task, adopted_settings, fit_task, stored_settings
 from ..models.sharing import Export, export_task
-from ..records import Cohort
+from ..records import ADMISSION, Cohort
 from ..store.workspace import Workspace
 
 SIMULATED_COHORT = "simulated"
@@ -55,6 +55,14 @@ class Serving:
             return export_task(workspace, analysis, source, settings, evaluated=False)
         # The starter may have seen the patients that are replayed.
         return fit_task(workspace, analysis, source, settings, saved_work=False, own=True)
+
+
+def require_admission(subject: str, anchor: str) -> None:
+    if anchor != ADMISSION:
+        raise AtlasError(
+            f"{subject} counts its hours from {anchor}, and a ward counts them from admission. "
+            "Choose one with no anchor."
+        )
 
 
 def serving_of(

@@ -21,7 +21,7 @@ from ..sources.plain.mapping import Mapping as NameMapping
 from ..starter import STARTER, starter_model
 from ..store.saved import Saved
 from ..store.workspace import Workspace
-from .serving import Serving, serving_of
+from .serving import Serving, require_admission, serving_of
 
 _KIND, _FITTED, _REVIEW = "ward/setup", "ward/fitted", "ward/review"
 LONGEST_MINUTES = 24 * 60
@@ -126,6 +126,7 @@ def choose_models(workspace: Workspace, ward: str, cohort: str | None) -> None:
             raise AtlasError(f"{cohort!r} is simulated, so its models may not score real patients.")
         if manifest.kind != "stays":
             raise AtlasError(f"{cohort!r} is a table of samples, and a ward needs ICU stays.")
+        require_admission(f"The cohort {cohort!r}", manifest.anchor)
     serving = cohort and serving_of(workspace, cohort, frozen=True)
     saved = workspace.saved
     # The files of a choice that no ward holds any more may have been deleted since.
@@ -146,6 +147,7 @@ def choose_files(workspace: Workspace, ward: str, files: Mapping[str, str]) -> N
             raise AtlasError(f"The model {id} is not one for {name}.")
         if not getattr(model, "of_stays", True):
             raise AtlasError(f"The model {id} is of samples, and a ward needs one of ICU stays.")
+        require_admission(f"The model {id}", model.training.anchor)
     _change(workspace.saved, ward, files=dict(files))
 
 

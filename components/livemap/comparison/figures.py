@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from core.analyses.livemap import Comparison, Course, DrugTarget, Exits
+from core.wording import since
 
 from ...downloads import STAY
 from ...graph import (
@@ -42,6 +43,7 @@ def win_probability(found: Comparison) -> Figure:
     in_percent = days.assign(**100 * days[list(headers)])
     line = {"x": days.day.to_numpy(), "y": days.value.to_numpy(), "line": {"color": INK}}
     return _by_day(
+        found,
         [*band(days.day, days.low, days.high, MUTED, "Share"), {"name": "Share", **line}],
         labelled(found, in_percent, day="Day", **headers, n="Patients"),
         plain(title),
@@ -60,6 +62,7 @@ def median_distance(found: Comparison) -> Figure:
     days = found.by_day.assign(**values.clip(upper=top))
     dead = {"text": "dead", "x": 0, "xref": "paper", "y": top, "showarrow": False, "yshift": 8}
     return _by_day(
+        found,
         _with_intervals(found, days, "median"),
         labelled(found, found.by_day, day="Day", **headers).replace(np.inf, "dead"),
         headers["median"],
@@ -72,7 +75,9 @@ def summed_distance(found: Comparison) -> Figure:
     title, days = "Sum of distances", found.by_day
     headers = {"total": title, "total_low": CI_LOW, "total_high": CI_HIGH, "summed": "Patients"}
     table = labelled(found, days, day="Day", **headers)
-    return _by_day(_with_intervals(found, days, "total"), table, title, {"rangemode": "tozero"})
+    return _by_day(
+        found, _with_intervals(found, days, "total"), table, title, {"rangemode": "tozero"}
+    )
 
 
 def trajectories(found: Comparison) -> Figure:
@@ -98,7 +103,7 @@ def trajectories(found: Comparison) -> Figure:
     shown = found.trajectories.assign(died=np.where(found.trajectories.died, "yes", "no"))
     died = f"Died by day {found.outcome.days}"
     table = labelled(found, shown, stay_id=STAY, hour="Hour", distance="Distance", died=died)
-    return _by_day(traces, table, "Distance", shapes=[_healthy_edge(found)])
+    return _by_day(found, traces, table, "Distance", shapes=[_healthy_edge(found)])
 
 
 def scatter(found: Comparison, view: str, titles: tuple[str, str]) -> Figure:
@@ -163,7 +168,7 @@ def exit_curves(found: Comparison, exits: Exits, title: str) -> Figure:
         n="Patients",
         of="Out of",
     )
-    return _by_day(traces, table, title, {"tickformat": ".0%", "rangemode": "tozero"})
+    return _by_day(found, traces, table, title, {"tickformat": ".0%", "rangemode": "tozero"})
 
 
 def last_sofa(found: Comparison) -> Figure:
@@ -201,7 +206,7 @@ def _quartiles(found: Comparison, days: pd.DataFrame, title: str, counted: str) 
     ]
     headers = {"median": f"{title}: median", "low": "Lower quartile", "high": "Upper quartile"}
     table = labelled(found, days, day="Day", **headers, n=counted)
-    return _by_day(traces, table, plain(title), {"rangemode": "tozero"})
+    return _by_day(found, traces, table, plain(title), {"rangemode": "tozero"})
 
 
 def _look(found: Comparison, number: int) -> Trace:
@@ -232,9 +237,14 @@ def _healthy_edge(found: Comparison) -> dict[str, object]:
 
 
 def _by_day(
-    traces: list[Trace], table: pd.DataFrame, title: str, yaxis: Trace | None = None, **layout: Any
+    found: Comparison,
+    traces: list[Trace],
+    table: pd.DataFrame,
+    title: str,
+    yaxis: Trace | None = None,
+    **layout: Any,
 ) -> Figure:
     days = max((np.max(trace["x"], initial=0) for trace in traces), default=0)
-    xaxis = axis("Days from admission", dtick=1 if days < 15 else 2)
+    xaxis = axis(since(plain(found.training.anchor), "Days"), dtick=1 if days < 15 else 2)
     layout.setdefault("legend", {"traceorder": "normal"})
     return figure(traces, table=table, xaxis=xaxis, yaxis=axis(title) | (yaxis or {}), **layout)

@@ -168,7 +168,8 @@ def _balance(found: Comparison) -> list[list[Exhibit]]:
                 "traits",
                 "The groups on day 1",
                 pd.DataFrame(traits),
-                "Day 1 ends 24 h after admission, so a treatment may already have acted.",
+                f"Day 1 ends 24 h after {found.training.anchor}, so a treatment may already have "
+                "acted.",
             ),
             _pathogens(found),
         ],

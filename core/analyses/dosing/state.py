@@ -7,7 +7,7 @@ from ...concepts.variables import VARIABLES
 from ...features.catalogue import FEATURES
 from ...scores.covering import pick
 from ...scores.critical import DEFAULT_LIMITS, critical_count, critical_sides
-from ...scores.hourly import Hourly, cached_on_cohort
+from ...scores.hourly import Hourly, cached_on_cohort, over_whole_stay
 from ...scores.parts import banded_part, still_holding
 from ...scores.sofa import ORGANS, WINDOW_HOURS, sofa
 from ...scores.treatment import fluid_balance, on_vasopressor
@@ -82,6 +82,7 @@ def critical_hours(hourly: Hourly) -> np.ndarray:
     return (critical_count(hourly) > 0) | map_dipped(hourly)
 
 
+@over_whole_stay
 def state(hourly: Hourly) -> np.ndarray:
     """By (row, input). NaN is missing, and every cohort has the same inputs."""
     columns = _organ_columns(hourly) | _rise_columns(hourly)

@@ -66,7 +66,7 @@ def evaluate(data: Dataset, settings: Settings, progress: Progress) -> Evaluatio
         f"{count}-fold cross-validation by patient. Scaling, panels, axes and the database are "
         "made anew without each fold."
         + ("" if samples else " Each hour counts only the stays still in the unit then."),
-        training_on(profiles, model.space.kind, horizon, data.simulated),
+        training_on(profiles, data, horizon),
         tuple(figures),
         _limits(samples),
         Details(

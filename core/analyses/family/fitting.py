@@ -21,7 +21,7 @@ from .database import Peers
 from .matching import kind_of, labels_of, matched, with_known_owners
 from .model import Model
 from .outcomes import Horizon, choose_horizon, supported_horizons
-from .profiles import Kind, Profiles, landmark_profiles, sample_profiles
+from .profiles import Profiles, landmark_profiles, sample_profiles
 from .settings import Settings
 from .space import LatentSpace, fit_space
 from .subphenotypes import fit_subphenotypes
@@ -89,6 +89,8 @@ def add_patients(model: Model, data: Dataset, progress: Progress = quiet) -> Mod
     """
     model.require_members()
     data = matched(model, data)
+    if mismatch := model.training.other_anchor(data):
+        raise MissingDataError(mismatch)
     if model.horizon.name:
         choose_horizon(labels_of(data), model.horizon.name)
     entries: list[Entries] = [
@@ -106,7 +108,7 @@ def add_patients(model: Model, data: Dataset, progress: Progress = quiet) -> Mod
         model,
         database=_database(model.space, entries, model.settings),
         owners=owners,
-        training=_training(owners, model.space.kind, model.horizon, simulated),
+        training=replace(_training(owners, data, model.horizon), simulated=simulated),
     )
     return _checked(grown)
 
@@ -142,13 +144,13 @@ def fit_profiles(
     some = profiles.take(np.sort(order[:_MOST_ROWS_TO_LEARN_FROM]))
     space = fit_space(some, horizon.outcomes(some.labels), kind, settings, progress)
     database = _database(space, [_entries(space, horizon, profiles, settings.seed)], settings)
-    training = training_on(profiles, kind, horizon, data.simulated)
+    training = training_on(profiles, data, horizon)
     own = _own(data, settings)
     return Model(settings, training, horizon, space, database, _owners(profiles), own=own)
 
 
-def training_on(profiles: Profiles, kind: Kind, horizon: Horizon, simulated: bool) -> Training:
-    return _training(_owners(profiles), kind, horizon, simulated)
+def training_on(profiles: Profiles, data: Dataset, horizon: Horizon) -> Training:
+    return _training(_owners(profiles), data, horizon)
 
 
 def _checked(model: Model) -> Model:
@@ -220,11 +222,12 @@ def _database(space: LatentSpace, entries: list[Entries], settings: Settings) ->
     return tuple(database)
 
 
-def _training(owners: dict[str, str], kind: Kind, horizon: Horizon, simulated: bool) -> Training:
+def _training(owners: dict[str, str], data: Dataset, horizon: Horizon) -> Training:
+    kind = kind_of(data)
     rule = f"Every {kind[:-1]}" + (f" followed for death {horizon.words}" if horizon.name else "")
     rule += ", compared with others at the same hour of their stay." if kind == "stays" else "."
     patients = frozenset(owners.values())
-    return Training(len(owners), len(patients), rule, simulated, patients)
+    return Training(len(owners), len(patients), rule, data.simulated, patients, anchor=data.anchor)
 
 
 def _owners(profiles: Profiles) -> dict[str, str]:

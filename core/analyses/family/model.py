@@ -9,6 +9,7 @@ import numpy as np
 from ...errors import AtlasError
 from ...features.own import OwnFeatures
 from ...features.summaries import feature_label
+from ...records import ADMISSION
 from ..interface import Training
 from .database import Peers
 from .outcomes import Horizon
@@ -28,6 +29,13 @@ _LATER = {
     "sex": "Sex",
     "site": "Hospital",
 }
+
+
+def _from_anchor(anchor: str) -> dict[str, str]:
+    return {
+        "stay_days": f"Stay after {anchor} (days)",
+        "survival_days": f"Day of death after {anchor}, of those who died",
+    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +94,9 @@ class Model:
         found = {f"value/{name}": self.feature_title(name) for name in peers.values.columns}
         known = peers.labels.columns[peers.labels.notna().any()]
         if self.of_stays:
-            return found | {f"label/{name}": _LATER[name] for name in _LATER if name in known}
+            anchor = self.training.anchor
+            titles = _LATER | ({} if anchor == ADMISSION else _from_anchor(anchor))
+            return found | {f"label/{name}": titles[name] for name in titles if name in known}
         return {f"label/{name}": name for name in known} | found
 
     def example_id(self) -> str:

@@ -12,6 +12,7 @@ import pandas as pd
 from ...features.batches import stay_batches
 from ...features.own import OwnFeatures
 from ...features.summaries import stay_features
+from ...outcomes import days_from_anchor
 from ...records import HINDSIGHT_COLUMNS, Cohort, SampleTable
 from ...scores.critical import critical_count, on_life_support
 from ...scores.hourly import Hourly, as_known
@@ -129,7 +130,7 @@ def _what_followed(hourly: Hourly, rows: np.ndarray) -> pd.DataFrame:
     scores, flags = sofa(hourly), sepsis_flags(hourly)
     outcomes = [name for name in HINDSIGHT_COLUMNS if name not in ("ended", "coded_sepsis")]
     columns = [*outcomes, "age", "sex", "site"]
-    labels = hourly.cohort.stays[columns].take(stay).reset_index(drop=True)
+    labels = days_from_anchor(hourly.cohort)[columns].take(stay).reset_index(drop=True)
     died = labels.survival_days.to_numpy() * 24 <= hourly.hour[rows] + HOURS_AHEAD
     total, shocked = scores.sofa.to_numpy(), np.cumsum(flags.septic_shock.to_numpy())
     seen = (later == rows + HOURS_AHEAD) & ~died

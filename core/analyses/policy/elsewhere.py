@@ -10,7 +10,7 @@ import numpy as np
 
 from ...errors import MissingDataError
 from ...features.inputs import variables_behind
-from ...outcomes import counted_deaths
+from ...outcomes import counted_deaths, days_from_anchor
 from ...records import Cohort
 from ...scores.hourly import as_known
 from ..claims import Claims
@@ -69,7 +69,7 @@ def _claims(forecast: Forecast, data: Cohort) -> Iterator[tuple[str, Claims]]:
     chances = forecast.probabilities(known)
     for target in TARGETS:
         name = f"Death {deaths.where}" if target == "death" else target_title(target)
-        observed = outcome_of(target, deaths.died, data.stays.stay_days.to_numpy())
+        observed = outcome_of(target, deaths.died, days_from_anchor(data).stay_days.to_numpy())
         for column in (target + suffix for suffix in MODELS):
             risk = chances[column].to_numpy()
             yield column, risk_claims(column, name, data, forecast.hour, observed, risk)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...features.summaries import feature_names, stay_features
-from ...outcomes import counted_deaths
+from ...outcomes import counted_deaths, days_from_anchor
 from ...records import Cohort
 from ...scores.antibiotic_readings import antibiotic_readings
 from ...scores.covering import cover_sum
@@ -95,7 +95,7 @@ class Cases:
         stay = order[:MOST_STAYS]
         names = tuple(feature_names(hourly))
         inputs = Inputs.at(cohort, stay, np.minimum(reached[stay], hour), drugs, names)
-        labels = deaths.died[stay], stays.stay_days.to_numpy()[stay]
+        labels = deaths.died[stay], days_from_anchor(cohort).stay_days.to_numpy()[stay]
         return cls(hour, drugs, names, stay, inputs, *labels, deaths.where)
 
     def __getitem__(self, rows: np.ndarray) -> Cases:

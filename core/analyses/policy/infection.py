@@ -7,7 +7,7 @@ from ...records import Cohort
 from ...scores.antibiotic_readings import antibiotic_readings
 from ...scores.antibiotics import antibiotic_days
 from ...scores.covering import cover_argmax
-from ...scores.hourly import Hourly, final
+from ...scores.hourly import Hourly, final, over_whole_stay
 from ...scores.readings import Readings, clock_hour
 from ...scores.sepsis3 import diagnostic_cultures, suspected_infections
 
@@ -31,7 +31,11 @@ def infection_rule(cohort: Cohort, wanted: str) -> str:
 
 def infected(cohort: Cohort, rule: str) -> np.ndarray:
     """For each hourly row, looking back: from the time that the culture was drawn."""
-    hourly = final(cohort)
+    return _infected(final(cohort), rule)
+
+
+@over_whole_stay
+def _infected(hourly: Hourly, rule: str) -> np.ndarray:
     proven = positive_within(hourly, rule, INFECTION_HOURS)
     if rule == "cultures":
         return proven

@@ -10,7 +10,7 @@ from ...features.batches import stay_batches
 from ...features.catalogue import FEATURES, GCS_PARTS, MEASUREMENTS, OTHER, Feature
 from ...features.own import OwnFeatures, named
 from ...scores.antibiotics import antibiotic_days
-from ...scores.hourly import Hourly, as_known
+from ...scores.hourly import Hourly, as_known, over_whole_stay
 from ...scores.treatment import NOREPINEPHRINE_PER_UNIT
 
 Values = dict[str, np.ndarray]
@@ -78,13 +78,15 @@ def therapy_values(hourly: Hourly) -> Values:
     days = antibiotic_days(hourly)
     if not days.shape[1]:
         return {}
-    columns = {ANY_DRUG: _days_on_any(hourly, days.to_numpy().max(axis=1))}
+    columns = {ANY_DRUG: _days_on_any(hourly)}
     columns |= {drug: days[drug].to_numpy() for drug in days.columns}
     return {name: np.where(day > 0, day, np.nan).astype("float32") for name, day in columns.items()}
 
 
-def _days_on_any(hourly: Hourly, longest: np.ndarray) -> np.ndarray:
+@over_whole_stay
+def _days_on_any(hourly: Hourly) -> np.ndarray:
     """Consecutive days on any drug: a change of drug, with a pause of under a day, goes on."""
+    longest = antibiotic_days(hourly).to_numpy().max(axis=1, initial=0)
     treated = np.flatnonzero(longest)
     stay, hour = hourly.stay[treated], hourly.hour[treated]
     opens = (np.diff(stay, prepend=-1) != 0) | (np.diff(hour, prepend=0) > _LONGEST_PAUSE_HOURS)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...records import Cohort
-from ...scores.hourly import Hourly, final
+from ...scores.hourly import Hourly, final, over_whole_stay
 from ...scores.readings import clock_hour
 from ...scores.recent import supports
 from ...scores.spells import hours_since_before, onsets
@@ -18,7 +18,11 @@ _WITHOUT_HOURS = 24
 
 def events(cohort: Cohort) -> np.ndarray:
     """Whether each event happened in each hour, by the final record."""
-    hourly = final(cohort)
+    return _events(final(cohort))
+
+
+@over_whole_stay
+def _events(hourly: Hourly) -> np.ndarray:
     begun = [onsets(given, hourly.hour, _WITHOUT_HOURS) for given in supports(hourly).values()]
     found = np.column_stack([onsets(dead(hourly), hourly.hour, 1), *begun])
     return found & (hourly.hour >= _FIRST_HOUR)[:, None]
@@ -40,6 +44,7 @@ def followed_by(happened: np.ndarray, hour: np.ndarray) -> np.ndarray:
     return ahead
 
 
+@over_whole_stay
 def open_shares(hourly: Hourly) -> np.ndarray:
     """For each hour and event, the share of the next 12 h in which it could happen.
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ....features.scaling import Scaler
-from ....records import Cohort
+from ....records import ADMISSION, Cohort
 from ....scores.hourly import as_known, final
 from ....scores.readings import HOUR
 from ....scores.sofa import sofa
@@ -75,6 +75,9 @@ def balance(
         "Distance on day 1": distance,
         **fact_traits(cohort),
     }
+    if cohort.anchor != ADMISSION:
+        before = as_known(cohort.known_after(0))
+        traits[f"SOFA at {cohort.anchor}"] = sofa(before).sofa.to_numpy()[before.last_rows]
     return Balance(
         traits=_standardised_differences(pd.DataFrame(traits, dtype=float), group),
         points=pd.DataFrame(points),

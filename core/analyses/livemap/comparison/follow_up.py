@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ....outcomes import deaths_in
+from ....outcomes import days_from_anchor, deaths_in
 from ....records import Cohort
 from ....stats.estimate import Estimate
 
@@ -23,21 +23,21 @@ class FollowUp:
     distance: np.ndarray
     """The day's last distance; NaN on a day with none."""
     died_on: np.ndarray
-    """Days from admission to death, in the ICU or after it; infinite when none is known."""
+    """Days from the anchor to death, in the ICU or after it; infinite when none is known."""
     left_on: np.ndarray
-    """Days from admission to leaving the ICU alive; infinite when they did not."""
+    """Days from the anchor to leaving the ICU alive; infinite when they did not."""
 
     @classmethod
     def of(cls, cohort: Cohort, placed: pd.DataFrame, days: int) -> FollowUp:
         """`placed` is `place` of the cohort. With open stays, it ends where the records do."""
-        stays = cohort.stays
+        stays = days_from_anchor(cohort)
         placed = placed[placed.distance.notna() & (placed.hour <= 24 * days)]
         row = pd.Index(stays.stay_id).get_indexer(placed.stay_id)
         day = np.maximum(placed.hour.to_numpy() - 1, 0) // 24
         last = (np.diff(row, append=-1) != 0) | (np.diff(day, append=-1) != 0)
         distance = np.full((len(stays), days), np.nan)
         distance[row[last], day[last]] = placed.distance.to_numpy()[last]
-        stayed = (cohort.last_moments() - stays.admitted.to_numpy()) / _DAY
+        stayed = (cohort.last_moments() - cohort.starts.to_numpy()) / _DAY
         stayed = np.where(stays.ended.isna(), stayed, stays.stay_days)
         in_unit = deaths_in(stays, "icu").died
         died_on = np.where(in_unit == 1, stayed, stays.survival_days.fillna(np.inf))

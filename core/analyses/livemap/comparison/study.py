@@ -9,7 +9,7 @@ import pandas as pd
 
 from ....features.batches import stay_batches
 from ....features.own import OwnFeatures, hindsight_notes
-from ....outcomes import counted_deaths
+from ....outcomes import counted_deaths, days_from_anchor
 from ....progress import Progress, quiet
 from ....records import Cohort
 from ....scores.hourly import final
@@ -146,7 +146,7 @@ def _own_limits(cohort: Cohort, own: OwnFeatures, design: Design) -> list[str]:
 
 
 def _limits(cohort: Cohort, follow_up: FollowUp, design: Design) -> tuple[str, ...]:
-    stays, days = cohort.stays, follow_up.days[-1]
+    stays, days = days_from_anchor(cohort), follow_up.days[-1]
     unranked = int(np.isnan(follow_up.ranking()).sum())
     ended = follow_up.dead[:, -1] | follow_up.left[:, -1]
     lost = int((np.isnan(follow_up.distance[:, -1]) & ~ended).sum())
@@ -154,7 +154,8 @@ def _limits(cohort: Cohort, follow_up: FollowUp, design: Design) -> tuple[str, .
     deaths = counted_deaths(stays)
     undated = int(((deaths.died == 1) & np.isinf(follow_up.died_on)).sum())
     applies = {
-        "Each patient counts once, by their first stay there. Days run from admission.": True,
+        "Each patient counts once, by their first stay there. "
+        f"Days run from {cohort.anchor}.": True,
         "The ranking of patients is the one test. The rest describes, and its p-values are not "
         "corrected for their number.": True,
         f"The records reach only day {days} of the {design.days} asked for.": days < design.days,

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ....records import Cohort
+from ....records import ADMISSION, Cohort
+from ....scores.hourly import final
+from ....scores.readings import HOUR
 from ....stats.estimate import Estimate
 from ..monitoring import MonitoredDrug, monitored_drugs, time_in_target
 from ..settings import Settings
@@ -38,6 +40,10 @@ def drug_targets(
 def _target(drug: MonitoredDrug, group: np.ndarray, weights: np.ndarray, days: int) -> DrugTarget:
     cohort, levels = drug.cohort, drug.levels()
     levels = levels[levels.hour <= 24 * days]
+    if cohort.anchor != ADMISSION:  # a level from before randomisation says nothing of an arm
+        hourly = final(cohort)
+        began = pd.Series(hourly.began / HOUR - hourly.origin, cohort.stays.stay_id)
+        levels = levels[levels.hour >= began[levels.stay_id].to_numpy()]
     hours = time_in_target(levels).reindex(cohort.stays.stay_id)
     share = (hours.inside / hours.watched).to_numpy(float)
 
