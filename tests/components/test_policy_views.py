@@ -61,7 +61,7 @@ def test_a_stays_tables_hold_words_and_units(model):
     stay = chart("0 temperature 39.6", "0 wbc 15", "1 antibiotic meropenem", "2 map 55", stay="A")
     track = track_stay(model, stay)
     last = table_of(stay_figure(track, 2, si=True)).iloc[-1]
-    assert (last.Stay, last["Hours from admission"], last["On meropenem"]) == ("A", 2, "yes")
+    assert (last.Stay, last["Hours since admission"], last["On meropenem"]) == ("A", 2, "yes")
     assert last.filter(like="×10⁹/L").tolist() == [15]
     assert last.filter(like="Belief in").sum() == pytest.approx(100, abs=0.5)
     similar = table_of(similar_figure(track, track.similar(2), 2))
