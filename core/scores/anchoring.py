@@ -11,25 +11,32 @@ from ..concepts.own import Own, OwnFact
 from ..errors import AtlasError, MissingDataError
 from ..records import ADMISSION, ANCHORED_AT, TIME, Cohort, Dataset
 from ..wording import counted, counts_from, listed
-from .hourly import final
-from .sepsis3 import sepsis_onsets
+from .definitions import RECORDED, SEPSIS3, findings
 
 SEPSIS_ONSET = "sepsis onset"
+ONSETS = {
+    SEPSIS_ONSET: SEPSIS3,
+    "mimic-code sepsis onset": "sepsis3_mimic_code",
+    "antibiotics-only sepsis onset": "antibiotics_only",
+    "Adult Sepsis Event onset": "adult_sepsis_event",
+    "recorded sepsis onset": RECORDED,
+}
+"""Each with the key of its definition."""
 HOURS_BEFORE_ADMISSION = 24
 """A trial often randomises in the emergency department, and may not drop those patients."""
 
 
 def anchors_of(own: Own) -> list[str]:
     """What a cohort with these facts can count from, each as it reads after "hours since"."""
-    return [ADMISSION, SEPSIS_ONSET, *map(_phrase, own.facts_of_kind("time"))]
+    return [ADMISSION, *map(_phrase, own.facts_of_kind("time")), *ONSETS]
 
 
 def anchor_named(name: str, own: Own) -> str:
-    """The one of `anchors_of` that a user means, by a fact's name or its label."""
+    """The one of `anchors_of` that a user means, also by a fact's name or a definition's key."""
     if fact := _fact(name, own):
         return _phrase(fact)
-    for anchor in (ADMISSION, SEPSIS_ONSET):
-        if same_anchor(name, anchor):
+    for anchor in (ADMISSION, *ONSETS):
+        if same_anchor(name, anchor) or name == ONSETS.get(anchor):
             return anchor
     raise MissingDataError(
         f"These records have no time called {name!r}. Hours can count from "
@@ -43,14 +50,13 @@ def same_anchor(one: str, other: str) -> bool:
 
 
 def anchor_times(cohort: Cohort, anchor: str) -> np.ndarray:
-    """One time a stay, empty where it has none. The onset is Sepsis-3's, dated with hindsight."""
+    """One time a stay, empty where it has none. An onset is the first, dated with hindsight."""
     anchor, stays = anchor_named(anchor, cohort.own), cohort.stays
     if fact := _fact(anchor, cohort.own):
         return stays[fact.name].to_numpy()
     if anchor == ADMISSION:
         return stays.admitted.to_numpy()
-    onsets = sepsis_onsets(final(cohort.from_admission)).set_index("stay_id").onset
-    return onsets.reindex(stays.stay_id).to_numpy(TIME)
+    return findings(cohort, ONSETS[anchor])[f"{ONSETS[anchor]}_onset"].to_numpy(TIME)
 
 
 def unanchorable(cohort: Cohort, anchor: str) -> dict[str, np.ndarray]:

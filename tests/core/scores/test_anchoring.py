@@ -13,6 +13,7 @@ from core.report import ImportReport
 from core.scores.anchoring import anchor_named, anchored, unanchorable
 from core.scores.antibiotics import antibiotic_days
 from core.scores.checks import checks
+from core.scores.definitions import DEFINITIONS
 from core.scores.hourly import as_known, final
 from core.scores.recent import begun_supports, new_critical
 from core.scores.sepsis3 import sepsis_flags, sepsis_onsets
@@ -88,6 +89,16 @@ def test_onset_is_hour_zero_though_it_is_known_only_later():
     assert cohort.known_after(3).variables == {"platelets", "blood_culture"}
 
 
+@pytest.mark.parametrize("key", DEFINITIONS)
+def test_each_definition_of_sepsis_has_an_onset_to_count_from(key):
+    assert anchor_named(key, Own()).endswith("onset")
+
+
+def test_the_source_s_own_label_can_be_the_onset():
+    cohort = anchored(chart("7 recorded_sepsis yes", "20 map 70"), "recorded sepsis onset")
+    assert cohort.starts.tolist() == [at(7)]
+
+
 def test_an_onset_before_the_anchor_has_a_negative_hour():
     cohort = anchored(randomised(septic(), 20), "randomisation")
     assert sepsis_onsets(final(cohort)).hour.tolist() == [-9]
@@ -110,7 +121,7 @@ def test_a_stay_with_no_usable_time_is_left_out_for_one_reason():
 
 
 def test_an_unknown_time_is_refused_with_those_that_there_are():
-    with pytest.raises(AtlasError, match="admission, sepsis onset or randomisation"):
+    with pytest.raises(AtlasError, match="admission, randomisation, sepsis onset, "):
         anchor_named("intubation", randomised(septic(), 1).own)
 
 
