@@ -2,6 +2,7 @@
 
 import sys
 from collections import defaultdict
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -11,6 +12,7 @@ from .shared import group, open_workspace, pairs, print_table, progress_bar
 studies = group("")
 Stored = Annotated[str, Argument(help="A stored cohort.")]
 _DEFINITIONS = "sepsis3, sepsis3_mimic_code, antibiotics_only, adult_sepsis_event or recorded."
+_TABLES = "hourly, stays, cultures, susceptibilities, doses or own."
 
 
 def _range(about: str) -> Any:
@@ -77,3 +79,19 @@ def definitions(cohort: Stored) -> None:
     with progress_bar() as progress:
         stays = stay_table(open_workspace(), cohort).run(progress)
     print_table(overlap(stays))
+
+
+@studies.command()
+def export(
+    cohort: Stored,
+    table: Annotated[str, Option(help=_TABLES)] = "hourly",
+    output: Annotated[Path | None, Option(help="Write this .csv or .parquet file.")] = None,
+) -> None:
+    """Print one of a cohort's tables as CSV."""
+    from core.cohorts.exports import as_csv, table_parts, write_table
+
+    parts = table_parts(open_workspace(), cohort, table)
+    if output:
+        write_table(parts, output)
+    else:
+        sys.stdout.buffer.writelines(as_csv(parts))

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .api import (
         anchor,
         evaluate,
+        export_table,
         filter_cohort,
         fit,
         load,
@@ -28,6 +29,7 @@ __all__ = [
     "AtlasError",
     "anchor",
     "evaluate",
+    "export_table",
     "filter_cohort",
     "fit",
     "load",

@@ -123,6 +123,32 @@ def anchor(data: Dataset, at: str) -> Cohort:
     return found
 
 
+def export_table(
+    cohort: str, table: str = "hourly", path: str | Path | None = None
+) -> pd.DataFrame | None:
+    """Give one of a stored cohort's tables, or write it.
+
+    Parameters
+    ----------
+    table
+        `hourly`, `stays`, `cultures`, `susceptibilities`, `doses` or `own`.
+    path
+        A .csv or .parquet file. It is written a part at a time, and nothing is returned.
+
+    Examples
+    --------
+    >>> export_table("mimic", "stays").adult_sepsis_event.value_counts(dropna=False)
+    """
+    from .cohorts.exports import table_parts, write_table
+    from .store.workspace import Workspace
+
+    parts = table_parts(Workspace(), cohort, table)
+    if path is None:
+        return pd.concat(parts, ignore_index=True)
+    write_table(parts, Path(path))
+    return None
+
+
 def score(data: Dataset, convention: str = "bedside") -> pd.DataFrame:
     """Score each hour of each stay.
 

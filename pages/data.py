@@ -17,7 +17,7 @@ from components.job import JobWidget
 from components.states import failed
 from components.url import COHORT, View, href
 from core.bedside.models import NOT_FITTED, every_fit, stored_models
-from core.cohorts.hourly_export import as_csv, as_parquet, hourly_tables
+from core.cohorts.exports import FORMATS, table_parts
 from core.cohorts.uploads import forget_old_uploads
 from core.errors import AtlasError
 from core.importing import delete_cohort
@@ -30,7 +30,7 @@ from server.jobs import job, task_job
 from server.registry import callback, page, route
 
 TRY_ALL = JobWidget("data-try")
-EXPORTS = {"csv": (as_csv, "text/csv"), "parquet": (as_parquet, "application/vnd.apache.parquet")}
+MEDIA_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 
 
 @page("/data", "Data", role="clinician")
@@ -137,15 +137,13 @@ clientside_callback(OPEN_NEW_COHORT, SIMULATE.done, prevent_initial_call=True)
 @route("/data/export", role="researcher")
 def export() -> Response:
     name, ending = request.args.get("cohort", ""), request.args.get("format", "csv")
-    if ending not in EXPORTS:
-        raise AtlasError(f"The format is {' or '.join(EXPORTS)}.")
-    if data.workspace().cohorts.manifest(name).kind != "stays":
-        raise AtlasError(f"{name!r} is a table of samples, and has no hours.")
-    write, kind = EXPORTS[ending]
-    data.exported(name, "the hourly table")
-    saved_as = f"attachment; filename*=UTF-8''{quote(name)}-hourly.{ending}"
-    parts = write(hourly_tables(data.workspace(), name))
-    return Response(parts, mimetype=kind, headers={"Content-Disposition": saved_as})
+    table = request.args.get("table", "hourly")
+    if ending not in FORMATS:
+        raise AtlasError(f"The format is {' or '.join(FORMATS)}.")
+    parts = FORMATS[ending](table_parts(data.workspace(), name, table))
+    data.exported(name, f"the {table} table")
+    saved_as = f"attachment; filename*=UTF-8''{quote(name)}-{table}.{ending}"
+    return Response(parts, mimetype=MEDIA_TYPES[ending], headers={"Content-Disposition": saved_as})
 
 
 clientside_callback(

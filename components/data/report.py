@@ -10,6 +10,7 @@ from components.frame import button, card, stat, tag
 from components.table import Column, column, table
 from components.url import href
 from core.analyses.registry import ANALYSES
+from core.cohorts.exports import TABLES
 from core.concepts.variables import VARIABLES
 from core.report import EDITION
 from core.scores.definitions import DEFINITIONS
@@ -55,6 +56,7 @@ def overview(manifest: Manifest, may_change: bool, may_mend: bool) -> html.Secti
         html.Ul([html.Li(for_the_page(note)) for note in report.notes], className="data-notes")
         if report.notes
         else None,
+        _exports(manifest) if may_change and manifest.kind == "stays" else None,
         _actions(manifest, may_mend) if may_change else None,
         note=f"{origin} on {manifest.created[:10]}.",
     )
@@ -191,19 +193,20 @@ def cohort_list(manifests: list[Manifest], damaged: Collection[str], chosen: str
     return card("All cohorts", html.Dl(lines, className="data-list"))
 
 
+def _exports(manifest: Manifest) -> html.Dl:
+    lines: list[Any] = []
+    for key, one in TABLES.items():
+        if key != "own" or manifest.own.variables:
+            lines.append(html.Dt(one.label))
+            for ending, label in {"csv": "CSV", "parquet": "Parquet"}.items():
+                address = href("/data/export", cohort=manifest.name, table=key, format=ending)
+                named: dict[str, Any] = {"aria-label": f"{one.label} as {label}"}
+                lines.append(html.Dd(html.A(label, href=address, download="", **named)))
+    return html.Dl(lines, className="data-list data-exports")
+
+
 def _actions(manifest: Manifest, may_mend: bool) -> html.Div:
-    exports = (
-        {"csv": "Hourly table as CSV", "parquet": "as Parquet"} if manifest.kind == "stays" else {}
-    )
-    links = [
-        html.A(
-            label,
-            href=href("/data/export", cohort=manifest.name, format=ending),
-            download="",
-            className="btn btn-sm btn-quiet",
-        )
-        for ending, label in exports.items()
-    ]
+    links = []
     if may_mend:
         again = href("/data", cohort=manifest.name, mend=1)
         links.append(html.A("Mend and import again", href=again, className="btn btn-sm btn-quiet"))

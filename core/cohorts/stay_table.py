@@ -16,7 +16,7 @@ EXTREMES = ("lowest", "highest")
 
 
 def stay_table(workspace: Workspace, name: str) -> Task[pd.DataFrame]:
-    """The summary, the `findings` of each definition, and first-day values such as `il_6.lowest`."""
+    """The summary, the `findings` of each definition, and such columns as `il_6.lowest`."""
     return task(workspace, name, _stay_table)
 
 

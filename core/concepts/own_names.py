@@ -14,12 +14,15 @@ _COLUMNS = """
     anchored_at admission first_sofa peak_sofa last_sofa sepsis3 septic_shock onset onset_hour
     sofa sofa2 sirs qsofa news2 sofa_at_least suspected_infection organs_assessed
     uncounted_vasopressor anchor anchored_at
+    coded_sepsis gcs_scored antibiotics
     pf_ratio urine_24h urine_6h vasopressor ventilated male fluid_balance shock_index
     bun_creatinine norepinephrine_equivalent
 """
-WORKED_OUT = frozenset(_COLUMNS.split()) | {
-    f"{score}_{organ}" for score in ("sofa", "sofa2") for organ in ORGANS
-}
+_DEFINITIONS = "sepsis3 sepsis3_mimic_code antibiotics_only adult_sepsis_event recorded"
+WORKED_OUT = frozenset(_COLUMNS.split()).union(
+    (f"{score}_{organ}" for score in ("sofa", "sofa2") for organ in ORGANS),
+    (key + part for key in _DEFINITIONS.split() for part in ("", "_onset", "_onset_hour")),
+)
 """The features and the columns of scores, lists and exports."""
 _IDENTIFIES = re.compile(
     r"\b(mrn|dob|ssn|sur ?name|fore ?name|initials|address|e ?mail|(tele)?phone|post ?code|zip"

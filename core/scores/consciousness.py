@@ -67,6 +67,18 @@ def holding_gcs(hourly: Hourly, motor_suffices: bool) -> np.ndarray:
     )
 
 
+def charted_gcs(hourly: Hourly) -> np.ndarray:
+    """For each row, the latest total or sum of its parts, sedated or not. A tube leaves no sum."""
+    total = hourly.numbers("gcs")
+    parts = [hourly.readings(f"gcs_{name}") for name in ("eye", "verbal", "motor")]
+    moments = Readings.moments(total, *parts)
+    summed = np.sum([part.value_for(moments, _PART_HOLDS) for part in parts], axis=0)
+    summed[hourly.says(pick(parts[1].text, parts[1].latest_for(moments), -1), ["T"])] = np.nan
+    charted = total.value_for(moments, within=0)
+    holding = still_holding(hourly, moments, VARIABLES["gcs"].holds)
+    return pick(np.where(np.isnan(charted), summed, charted), holding)
+
+
 def gcs_part(hourly: Hourly, score: str, hours: int) -> Part:
     motor_suffices = score == "sofa2"
     scores, holding = coma_scores(hourly, motor_suffices), holding_gcs(hourly, motor_suffices)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.cohorts import hourly_export, uploads
+from core.cohorts import exports, hourly_export, uploads
 from core.cohorts.baseline import baseline_table
 from core.cohorts.criteria import Criteria
 from core.cohorts.description import description
@@ -101,8 +101,8 @@ def test_both_exports_hold_every_hour_and_no_formula(workspace, monkeypatch):
     def exported(write):
         return io.BytesIO(b"".join(write(hourly_export.hourly_tables(workspace, "all"))))
 
-    text = pd.read_csv(exported(hourly_export.as_csv))
-    columns = pd.read_parquet(exported(hourly_export.as_parquet))
+    text = pd.read_csv(exported(exports.as_csv))
+    columns = pd.read_parquet(exported(exports.as_parquet))
     assert len(text) == len(columns) == 8 * 49
     assert (text.stay_id[0], columns.stay_id[0]) == ("'=1+1", "=1+1")
     for table in (text, columns):
