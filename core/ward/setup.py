@@ -99,7 +99,7 @@ def note_fitted(saved: Saved, serving: Serving, analysis: str, id: str) -> None:
 
 
 def keep_models_of(workspace: Workspace, cohort: str) -> None:
-    """Before a cohort goes, make the files that its wards still wait for."""
+    """Before a cohort is deleted or replaced, make the files that its wards still wait for."""
     for ward in setups(workspace.saved):
         setup = setups(workspace.saved)[ward]  # an earlier ward may have shared its files
         if (serving := setup.serving) and serving.cohort == cohort:

@@ -111,11 +111,20 @@ def test_a_choice_of_an_earlier_release_becomes_files_that_last(
     assert "“unit”" in screen.basis(later.wards.board("North"))
 
 
-def test_deleting_a_cohort_first_makes_the_files_that_a_ward_waits_for(server, unit, monkeypatch):
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_cohort_that_goes_first_makes_the_files_that_a_ward_waits_for(
+    server, unit, monkeypatch, tmp_path, replaced
+):
+    (new := tmp_path / "new.csv").write_text("stay_id,time,hr\nA,2024-03-01 08:00,80\n")
+    command = (
+        ["import", str(new), "--name", "unit", "--replace"]
+        if replaced
+        else ["delete", "unit", "--yes"]
+    )
     store(server.workspace, "unit", [unit])
     choose_models(server.workspace, "North", "unit")
     monkeypatch.setattr("core.ward.setup.ANALYSES", {"livemap": ""})
-    assert CliRunner().invoke(atlas, ["delete", "unit", "--yes"]).exit_code == 0
+    assert CliRunner().invoke(atlas, command).exit_code == 0
     assert "livemap" not in admit_in_shock(server.restarted()).elsewhere
 
 
