@@ -123,8 +123,8 @@ def draw(look: LiveMap) -> tuple[Figure, str, int, bool]:
     answer = shown.headline()
     if worse := look.found_worse():
         answer = f"Read this map with care. {worse} {answer}"
-    if card := look.placed.model.training.card:
-        answer += f" The map was fitted elsewhere, on {card.origin}."
+    if where := look.placed.model.training.where:
+        answer += f" The map was fitted {where}."
     return shown.figure(), answer, look.hour, True
 
 

@@ -32,7 +32,7 @@ def panel_of(analysis: str, model: FittedModel, stay: Cohort, bedside: Bedside) 
     found: PatientPanel = panel(model, stay, bedside.hour, si=bedside.si, **judged)
     if analysis == "warning" and bedside.present.lag and not found.alert:
         return replace(found, summary="The risk is not known without recent data.")
-    if model.training.card:
+    if model.training.elsewhere:
         return replace(found, summary=f"{found.summary} The model was fitted elsewhere.")
     return found
 

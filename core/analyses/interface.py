@@ -39,7 +39,7 @@ class Training:
     """Which stays and hours were used, in a sentence."""
     simulated: bool
     patient_ids: frozenset[str] = field(default=frozenset(), repr=False)
-    """Empty once the model has a card."""
+    """Empty in a model file. With a card, they are those of its patients who are at hand."""
     card: Card | None = None
     """Of a model that holds no patient, and so can be a file. None for one as it was fitted."""
     anchor: str = ADMISSION
@@ -72,10 +72,26 @@ class Training:
         """A sentence to append, which is empty for a model that counts from admission."""
         return "" if self.anchor == ADMISSION else f" {counts_from(self.anchor)}"
 
+    def meeting(self, data: Dataset, whole: str | None = None) -> Training:
+        """Knowing these patients again, if it was fitted on them or on that roster's `whole`."""
+        rosters = set(self.card.rosters if self.card else ())
+        if rosters and isinstance(data, Cohort) and rosters & {roster_of(data), whole}:
+            return replace(self, patient_ids=frozenset(data.stays.patient_id))
+        return self
+
+    @property
+    def elsewhere(self) -> bool:
+        return bool(self.card) and not self.patient_ids
+
+    @property
+    def where(self) -> str:
+        """As in "fitted elsewhere, on the eICU demo". Empty for a model with no card."""
+        return f"{'elsewhere, ' * self.elsewhere}on {self.card.origin}" if self.card else ""
+
     @property
     def summary(self) -> str:
         kind = "simulated stays" if self.simulated else "stays"
-        where = f"elsewhere, on {self.card.origin}:" if self.card else "on"
+        where = f"{self.where}:" if self.card else "on"
         whom = f"{self.stays:,} {kind} of {self.patients:,} patients"
         return f"Fitted {where} {whom}. {self.rule}{self.clock}"
 
@@ -337,16 +353,17 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
 
     def cautions(self, model: ModelT, data: Dataset) -> list[str]:
         """What a reader of predictions should know about the model and these records."""
-        found, training = [], model.training
+        found, training = [], model.training.meeting(data)
         if training.simulated and not data.simulated:
             found += ["The model was fitted on simulated patients, and says nothing of real ones."]
         if mismatch := training.other_anchor(data):
             found += [mismatch]
         if card := training.card:
-            found += [f"The model was fitted elsewhere, on {card.origin}."]
-            if roster_of(data) in card.rosters:
-                found += ["These very stays were among its data, so they are not held out."]
-        if isinstance(data, Cohort) and not training.patient_ids.isdisjoint(data.stays.patient_id):
+            found += [f"The model was fitted {training.where}."]
+        patients = data.stays.patient_id if isinstance(data, Cohort) else ()
+        if card and roster_of(data) in card.rosters:
+            found += ["These very stays were among its data, so they are not held out."]
+        elif not training.patient_ids.isdisjoint(patients):
             found += ["Some patient ids are also in the training data, so these are not held out."]
         found += self.lacking_own(model, data)
         return found + (self._notes(model, data) if self._notes and self._reads(data) else [])

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic
 
 from ..access.roles import Identity
 from ..analyses.interface import Analysis, AnyAnalysis, DetailsT, Evaluation, ModelT, SettingsT
 from ..analyses.registry import analysis_named, analysis_of, what_each_lacks
 from ..analyses.settings import BaseSettings
+from ..features.case_mix import roster
 from ..progress import Progress, quiet
-from ..starter import STARTERS, fit_or_starter
+from ..starter import STARTERS, fit_or_starter, stands_in
 from ..stats.verdict import Verdict
 from ..store.results import code_version
 from ..store.workspace import Workspace
+from ..summaries import summary_of
 from .tasks import Source, Task, key_of, task
 
 
@@ -148,7 +150,14 @@ class Adoption(Generic[ModelT]):
 
 def _fit(source: Source, progress: Progress, name: str, settings: BaseSettings, own: bool) -> Any:
     fit = Analysis.fit if own else fit_or_starter
-    return fit(analysis_named(name), source.load(), settings, progress)
+    model: Any = fit(analysis_named(name), data := source.load(), settings, progress)
+    if not stands_in(model):
+        return model
+    # The cohort may be one of the starter's own demos, or a selection from one.
+    cohorts = source.workspace.cohorts
+    parent = cohorts.manifest(source.name).details.get("source")
+    whole = roster(summary_of(source.workspace, parent)) if parent in cohorts.names() else None
+    return replace(model, training=model.training.meeting(data, whole))
 
 
 def _evaluate(source: Source, progress: Progress, analysis: str, settings: BaseSettings) -> Any:

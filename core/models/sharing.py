@@ -48,9 +48,9 @@ class Export(Generic[ModelT]):
 
     def run(self, progress: Progress = quiet) -> ModelT:
         model = self.fit.run(part_of(progress, 0, 0.2))
-        if model.training.card:  # the starter, for a cohort too small to fit its own
-            return model
-        return analysis_of(model).shareable(model, self.card.run(part_of(progress, 0.2, 1)))
+        # The starter, for a cohort too small to fit its own, has a card already.
+        card = model.training.card or self.card.run(part_of(progress, 0.2, 1))
+        return analysis_of(model).shareable(model, card)
 
 
 def export_task(

@@ -91,7 +91,7 @@ def unseen(training: Training, data: Dataset, origin: Origin) -> tuple[Dataset, 
         raise MissingDataError(
             "Nobody is left to test the model on: it was fitted or recalibrated on every patient "
             "here. Choose another cohort, or cross-validate on this one. "
-            + (training.summary if found else note)
+            + (training.meeting(data).summary if found else note)
         )
     count = counted(stays.patient_id[seen].nunique(), "patient")
     return part(data, ~seen), f"Left out as already seen: {count}. {note}" if seen.any() else note

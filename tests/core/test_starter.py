@@ -8,9 +8,10 @@ from core.analyses.livemap.evaluation import at_hour
 from core.analyses.registry import analysis_named
 from core.errors import MissingDataError
 from core.features.case_mix import roster_of
-from core.models.sharing import model_named
+from core.models.sharing import export_task, model_named
 from core.progress import quiet
 from core.records import Cohort
+from core.report import ImportReport
 from core.scores.treatment import NOREPINEPHRINE_PER_UNIT
 from core.simulated import store
 from core.simulation import simulate
@@ -74,6 +75,19 @@ def test_the_starter_takes_only_the_settings_that_need_no_fit():
     for other in (replace(own, reference="subpopulation"), replace(own, features=("map", "gcs"))):
         with pytest.raises(MissingDataError, match="needs 10 patients"):
             fit_or_starter(livemap.ANALYSIS, cohort, other, quiet)
+
+
+def test_on_its_own_demo_or_a_part_of_it_the_starter_is_not_from_elsewhere(real_cohort):
+    workspace, mimic = Workspace(), real_cohort("mimic-iv-demo")
+    store(workspace, "demo", [mimic])
+    few = mimic.select(mimic.stays.stay_id[:3])
+    workspace.cohorts.save("few", [few], ImportReport(), details={"source": "demo"})
+    assert model_named(workspace, livemap.ANALYSIS, "few").training.summary.startswith(
+        "Fitted on the open"
+    )
+    assert "elsewhere" not in " ".join(livemap.ANALYSIS.cautions(starter_model("livemap"), mimic))
+    exported = export_task(workspace, livemap.ANALYSIS, "few").run()
+    assert exported.training.elsewhere and not exported.training.patient_ids
 
 
 def test_a_cohort_with_scarce_events_does_not_miss_its_sickest(real_cohort):
