@@ -177,7 +177,7 @@ def cohorts() -> None:
 def delete(cohort: str, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False) -> None:
     """Delete a cohort and its models."""
     from core.importing import delete_cohort
-    from core.ward.setup import keep_models_of
+    from core.models.serving import keep_models_of
 
     workspace = open_workspace()
     stored = workspace.cohorts

@@ -49,6 +49,10 @@ def import_path(
 
     cohorts = workspace.cohorts
     former = cohorts.manifest(name) if name in cohorts.names() else None
+    if former and replace:
+        from .models.serving import keep_models_of  # slow to load
+
+        keep_models_of(workspace, name)
     manifest = save_scored(workspace, name, batches(), report, replace, details)
     if former:
         forget_uploads_of(workspace, former, but=manifest.details.get("uploads", ()))

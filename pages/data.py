@@ -22,9 +22,9 @@ from core.cohorts.uploads import forget_old_uploads
 from core.errors import AtlasError
 from core.importing import delete_cohort
 from core.models import Work, lacking
+from core.models.serving import keep_models_of
 from core.progress import Progress
 from core.store.cohorts import Manifest
-from core.ward.setup import keep_models_of
 from server import data
 from server.jobs import job, task_job
 from server.registry import callback, page, route

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..concepts.own import NOTHING_OWN, Own
 from ..errors import AtlasError
+from ..models.serving import keep_models_of
 from ..progress import Progress, part_of, quiet
 from ..records import Cohort
 from ..report import ImportReport
@@ -122,6 +123,8 @@ def save_selection(
         # Or a selection of stays without cultures would pass for a hospital that records none.
         "recorded": {site: sorted(held & DECIDING) for site, held in recorded.items()},
     }
+    if replace:
+        keep_models_of(workspace, name)
     manifest = cohorts.save(name, parts(), report, replace, details)
     progress(0.8, "Scoring")
     summary_of(workspace, name)

@@ -15,11 +15,10 @@ from ..errors import AtlasError
 from ..models import Batch
 from ..models.job_process import failure_of
 from ..models.jobs import Jobs
+from ..models.serving import Serving, note_fitted
 from ..models.sharing import keep
 from ..store.workspace import Workspace
 from .beds import TileModels
-from .serving import Serving
-from .setup import note_fitted
 
 ON_TILES = ("livemap", "warning")
 FITTING = "It is still being fitted."

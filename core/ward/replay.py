@@ -10,6 +10,13 @@ from filelock import FileLock
 
 from ..errors import AtlasError
 from ..models import Source, task
+from ..models.serving import (
+    SIMULATED_COHORT,
+    Serving,
+    require_admission,
+    serving_of,
+    standard_simulation,
+)
 from ..progress import Progress
 from ..records import TIME, Cohort
 from ..scores.readings import HOUR, clock_hour
@@ -17,7 +24,6 @@ from ..stats.splits import patient_folds
 from ..store.results import code_version
 from ..store.workspace import Workspace
 from ..summaries import summary_of
-from .serving import SIMULATED_COHORT, Serving, require_admission, serving_of, standard_simulation
 
 STAND_IN = "simulated"
 """The name of the ward that is shown until the feed begins."""
@@ -91,7 +97,7 @@ def simulated_replay(workspace: Workspace, from_cohort: bool = True) -> Replay:
 
     Without `from_cohort`, its models come from the simulator rather than from that cohort.
     """
-    cohorts, code = workspace.cohorts, code_version("simulation", "ward/serving.py")
+    cohorts, code = workspace.cohorts, code_version("simulation", "models/serving.py")
     serving = simulator = Serving(None, f"simulator {code}")
     with FileLock(workspace.path / "first-start.lock"):
         if not cohorts.taken():

@@ -12,6 +12,7 @@ from ..analyses import warning
 from ..analyses.interface import FittedModel
 from ..errors import MissingDataError
 from ..features.batches import stay_batches
+from ..models.serving import serving_of
 from ..models.sharing import keep, kept_model
 from ..progress import Progress, part_of
 from ..records import Cohort
@@ -25,7 +26,6 @@ from ..wording import counted, percent
 from .archive import ended_stays, keep_ended_stays
 from .models import ON_TILES
 from .present import on_own_clock
-from .serving import serving_of
 from .setup import choose_files, choose_models, set_review, setups
 
 FEWEST_STAYS = 100

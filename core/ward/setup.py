@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
 from ..access.roles import ward_key
 from ..analyses import warning
-from ..analyses.registry import ANALYSES, analysis_of
+from ..analyses.registry import analysis_of
 from ..concepts.variables import VARIABLES
 from ..errors import AtlasError
-from ..models.sharing import keep, kept_model
+from ..models.serving import FITTED, SETUPS, Serving, require_admission, serving_of
+from ..models.sharing import kept_model
 from ..scores.critical import DEFAULT_LIMITS, Limit, Limits
 from ..sources.options import ReadOptions
 from ..sources.plain.mapping import Mapping as NameMapping
 from ..starter import STARTER, starter_model
 from ..store.saved import Saved
 from ..store.workspace import Workspace
-from .serving import Serving, require_admission, serving_of
 
-_KIND, _FITTED, _REVIEW = "ward/setup", "ward/fitted", "ward/review"
+_REVIEW = "ward/review"
 LONGEST_MINUTES = 24 * 60
 
 Bounds = tuple[float | None, float | None]
@@ -86,27 +85,12 @@ def bounds_of(limit: Limit) -> Bounds:
 
 
 def setups(saved: Saved) -> Setups:
-    found, notes = Setups(), saved.all(_FITTED).values()
-    for ward, kept in saved.all(_KIND).items():
+    found, notes = Setups(), saved.all(FITTED).values()
+    for ward, kept in saved.all(SETUPS).items():
         serving = kept["serving"] and Serving(**kept["serving"])
         fitted = {name: id for key, name, id in notes if serving and key == serving.key}
         found[ward] = Setup(**{**kept, "serving": serving, "fitted": fitted})
     return found
-
-
-def note_fitted(saved: Saved, serving: Serving, analysis: str, id: str) -> None:
-    saved.put(_FITTED, f"{serving.key} {analysis}", (serving.key, analysis, id))
-
-
-def keep_models_of(workspace: Workspace, cohort: str) -> None:
-    """Before a cohort is deleted or replaced, make the files that its wards still wait for."""
-    for ward in setups(workspace.saved):
-        setup = setups(workspace.saved)[ward]  # an earlier ward may have shared its files
-        if (serving := setup.serving) and serving.cohort == cohort:
-            for name in ANALYSES.keys() - setup.fitted.keys():
-                with suppress(AtlasError):  # the cohort cannot give this one
-                    id = keep(workspace, serving.fit(workspace, name).run())
-                    note_fitted(workspace.saved, serving, name, id)
 
 
 def wards_using(saved: Saved) -> dict[str, list[str]]:
@@ -132,7 +116,7 @@ def choose_models(workspace: Workspace, ward: str, cohort: str | None) -> None:
     # The files of a choice that no ward holds any more may have been deleted since.
     held = {one.serving.key for one in setups(saved).values() if one.serving}
     saved.delete(
-        _FITTED, *(name for name, (key, *_) in saved.all(_FITTED).items() if key not in held)
+        FITTED, *(name for name, (key, *_) in saved.all(FITTED).items() if key not in held)
     )
     _change(saved, ward, serving=asdict(serving) if serving else None, files={})
 
@@ -202,11 +186,11 @@ def checked_units(units: Mapping[str, str]) -> dict[str, str]:
 
 def remove_setup(saved: Saved, ward: str) -> None:
     saved.delete(_REVIEW, ward_key(ward))
-    for name in saved.names(_KIND):
+    for name in saved.names(SETUPS):
         if ward_key(name) == ward_key(ward):
-            saved.delete(_KIND, name)
+            saved.delete(SETUPS, name)
 
 
 def _change(saved: Saved, ward: str, **changes: object) -> None:
     ward = setups(saved).name_of(ward)
-    saved.put(_KIND, ward, saved.get(_KIND, ward, asdict(Setup())) | changes)
+    saved.put(SETUPS, ward, saved.get(SETUPS, ward, asdict(Setup())) | changes)

@@ -123,7 +123,7 @@ def test_a_cohort_that_goes_first_makes_the_files_that_a_ward_waits_for(
     )
     store(server.workspace, "unit", [unit])
     choose_models(server.workspace, "North", "unit")
-    monkeypatch.setattr("core.ward.setup.ANALYSES", {"livemap": ""})
+    monkeypatch.setattr("core.models.serving.ANALYSES", {"livemap": ""})
     assert CliRunner().invoke(atlas, command).exit_code == 0
     assert "livemap" not in admit_in_shock(server.restarted()).elsewhere
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
@@ -12,12 +13,16 @@ import orjson
 from ..analyses.interface import FittedModel
 from ..analyses.registry import ANALYSES, analysis_named
 from ..errors import AtlasError
-from ..models import Source, Task, adopted_settings, fit_task, stored_settings
-from ..models.sharing import Export, export_task
 from ..records import ADMISSION, Cohort
+from ..store.saved import Saved
 from ..store.workspace import Workspace
+from .fitting import adopted_settings, fit_task, stored_settings
+from .sharing import Export, export_task, keep
+from .tasks import Source, Task
 
 SIMULATED_COHORT = "simulated"
+SETUPS, FITTED = "ward/setup", "ward/fitted"
+"""The kinds under which each ward's choices, and the ids of its finished models, are saved."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,22 @@ def serving_of(
     }
     fingerprint = workspace.cohorts.manifest(cohort).fingerprint
     return Serving(cohort, fingerprint, settings, sorted(left_out), frozen)
+
+
+def note_fitted(saved: Saved, serving: Serving, analysis: str, id: str) -> None:
+    saved.put(FITTED, f"{serving.key} {analysis}", (serving.key, analysis, id))
+
+
+def keep_models_of(workspace: Workspace, cohort: str) -> None:
+    """Before a cohort is deleted or replaced, make the files that its wards still wait for."""
+    saved = workspace.saved
+    chosen = (setup["serving"] for setup in saved.all(SETUPS).values())
+    for serving in (Serving(**one) for one in chosen if one and one["cohort"] == cohort):
+        done = {name for key, name, _ in saved.all(FITTED).values() if key == serving.key}
+        for name in ANALYSES.keys() - done:
+            with suppress(AtlasError):  # the cohort cannot give this one
+                id = keep(workspace, serving.fit(workspace, name).run())
+                note_fitted(saved, serving, name, id)
 
 
 def standard_simulation() -> Cohort:
