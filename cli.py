@@ -17,6 +17,7 @@ from commands.analyses import analyses
 from commands.cohorts import studies
 from commands.evaluation import evaluation
 from commands.models import models
+from commands.quality import reports
 from commands.reading import (
     Anchor,
     DateOrder,
@@ -37,6 +38,7 @@ atlas = group("See and study sepsis in an ICU. The workspace is $ATLAS_HOME.")
 atlas.add_typer(analyses)
 atlas.add_typer(evaluation)
 atlas.add_typer(studies)
+atlas.add_typer(reports)
 atlas.add_typer(models, name="model")
 atlas.add_typer(tokens, name="token")
 atlas.add_typer(users, name="user")

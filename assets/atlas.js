@@ -216,3 +216,7 @@ addEventListener("keydown", ({ key, target }) => {
   const href = atlas.patientAddress(cohort, value, hour);
   return value ? React.createElement("a", { href, className: "inside", tabIndex: -1 }, value) : null;
 };
+
+// For rows that each give their own `address`.
+dashAgGridComponentFunctions.AddressLink = ({ value, data }) =>
+  React.createElement("a", { href: data.address, className: "inside", tabIndex: -1 }, value);

@@ -18,6 +18,7 @@ MENU = {
     "/dosing": "Dosing",
     "/compare": "Compare",
     "/validation": "Validation",
+    "/quality": "Quality",
     "/data": "Data",
     "/admin": "Admin",
 }

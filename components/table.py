@@ -12,6 +12,12 @@ from .downloads import ComponentId, download_button
 from .frame import group
 
 Column = dict[str, Any]
+WRAPS: dict[str, Any] = {
+    "wrapText": True,
+    "autoHeight": True,
+    "cellStyle": {"lineHeight": "1.4", "padding": 6},
+}
+"""For a `column` of sentences."""
 _ROW_HEIGHT = 32
 
 

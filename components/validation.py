@@ -1,7 +1,5 @@
 """One model's evidence: what it was fitted on, how it did on other patients, and its limits."""
 
-from typing import Any
-
 import pandas as pd
 from dash import dcc, html
 
@@ -13,16 +11,11 @@ from core.validation import Details, Recalibration, exhibits
 from .charts import chart_figure
 from .frame import Child, card, columns
 from .graph import graph
-from .table import column, table
+from .table import WRAPS, column, table
 from .warning.evidence import evidence
 
 GROUPINGS = {"all": "Everyone", "sex": "By sex", "age": "By age", "site": "By site"}
 _THIN_GROUPS = "A group with too few patients or events for a figure is left out."
-_WRAPS: dict[str, Any] = {
-    "wrapText": True,
-    "autoHeight": True,
-    "cellStyle": {"lineHeight": "1.4", "padding": 6},
-}
 _WIDTHS = {"Figure": 3, "Group": 1, "Patients": 1, "SMD": 1, "Characteristic": 3, "Input": 3}
 
 
@@ -84,7 +77,7 @@ def _figures(analysis: str, title: str, found: Evaluation, grouping: str) -> htm
 
 def _table(id: str, title: str, rows: pd.DataFrame, visible: int) -> html.Div:
     shown = [
-        column(name, name, 0 if name == "Patients" else None, flex=_WIDTHS.get(name, 2), **_WRAPS)
+        column(name, name, 0 if name == "Patients" else None, flex=_WIDTHS.get(name, 2), **WRAPS)
         for name in rows.columns
     ]
     return table(id, rows, shown, label=title, visible_rows=visible)

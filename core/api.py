@@ -2,6 +2,7 @@
 
 import logging
 import math
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ from .sources.reading import read
 
 if TYPE_CHECKING:
     from .cohorts.filters import Selection
+    from .quality import Report
     from .validation import Details, Recalibration
 
 
@@ -406,3 +408,48 @@ def load_model(path: str | Path) -> FittedModel:
     from .model_files import read_model
 
     return read_model(Path(path))
+
+
+def quality_report(
+    data: Dataset | str,
+    start: str | date | None = None,
+    end: str | date | None = None,
+    ward: str | None = None,
+    report: str | Path | None = None,
+) -> "Report":
+    """Count sepsis episodes, bundle measures, deaths and antibiotic use, by month and ward.
+
+    Parameters
+    ----------
+    data
+        From `load`, or the name of a stored cohort.
+    start, end
+        The first and the last day, or month. Refused where dates are shifted or absent.
+    ward
+        Only this ward's stays.
+    report
+        An HTML file to write, which names no patient.
+
+    Returns
+    -------
+    Its `figures` by key, the missed `cases` as a data frame, and `as_json()`.
+
+    Examples
+    --------
+    >>> quality_report(cohort, "2025-01", "2025-03").figures["antibiotic_3h"].text
+    """
+    from . import quality
+    from .exhibits import write_html
+    from .features.batches import stay_batches
+    from .store.workspace import Workspace
+
+    if isinstance(data, str):
+        ledger = quality.ledger_task(Workspace(), data).run()
+    elif isinstance(data, Cohort):
+        ledger = quality.Ledger.joined(list(map(quality.ledger_of, stay_batches(data))))
+    else:
+        raise AtlasError("A table of samples has no stays to report on.")
+    found = quality.report_of(ledger, start, end, ward)
+    if report:
+        write_html(Path(report), quality.report_html(found))
+    return found

@@ -29,6 +29,8 @@ from server.registry import PAGES, Page, callback
 from server.visit import VISIT
 
 SIMULATED = "Simulated data: none of these patients is real."
+_LIVE_WITH = {"/patient": "ward", "/quality": "live"}
+"""For a page that can show the feed in place of a cohort, what its address then names."""
 
 
 def framed(page: Page, query: dict[str, Any]) -> html.Div:
@@ -39,7 +41,7 @@ def framed(page: Page, query: dict[str, Any]) -> html.Div:
     manifests = _manifests()
     view = View(_chosen_cohort(query, manifests), preference(query, "units") == "si", query)
     # A live patient belongs to a ward, whatever cohort was chosen last.
-    of_cohort = page.cohort and not (page.path == "/patient" and query.get("ward"))
+    of_cohort = page.cohort and not query.get(_LIVE_WITH.get(page.path, ""))
     try:
         data.require(page.role)
         content = page.layout(view) if view.cohort or not of_cohort else _no_cohort(page, view)
@@ -108,7 +110,7 @@ def _chosen_cohort(query: dict[str, str], manifests: dict[str, Any]) -> str:
 
 
 def _no_cohort(page: Page, view: View) -> Child:
-    if page.path in ("/data", "/data/models"):
+    if page.path in ("/data", "/data/models") or (page.path == "/quality" and data.fed_wards()):
         return page.layout(view)
     data.workspace()  # says so, when it is the role that hides the cohorts
     remedy = dcc.Link("Import one on the Data page", href="/data")
@@ -122,7 +124,7 @@ def _menu(page: Page, view: View, manifests: dict[str, Any]) -> html.Header | No
     if not VISIT.get().has_ward_page():
         allowed.remove("/")
     elif not data.may_see_cohorts():  # someone limited to wards
-        allowed = ["/"]
+        allowed = ["/", "/quality"] if data.fed_wards() else ["/"]
     person = None if data.identity() == LOCAL_USER else data.identity().name
     return menu(view, page.path, allowed, {name: name for name in manifests}, person)
 
@@ -143,6 +145,8 @@ def download(shown: dict[str, Any], cohort: str) -> dict[str, str]:
         stay_ids = [row[STAY] for row in csv.DictReader(StringIO(text)) if row.get(STAY)]
     address = dict(parse_qsl(shown["page"].lstrip("?")))
     what, source = _slug(shown["label"])[:60] or "numbers", cohort
+    if address.get("live") or not cohort:
+        source = address.get("ward", data.LIVE_WARDS)
     if stay := address.get("stay"):
         source = address.get("ward", cohort)
         if (origin := address.get("from", cohort)) == cohort:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from core.access import audit
-from core.access.roles import Identity, RefusedError
+from core.access.roles import Identity, RefusedError, ward_key
 from core.errors import AtlasError, MissingDataError
 from core.records import Cohort, Dataset
 from core.store.workspace import Workspace
@@ -18,10 +18,13 @@ from core.summaries import summary_of
 from .visit import VISIT
 
 if TYPE_CHECKING:
+    from core.quality import Ledger
     from core.ward.board import Board
     from core.ward.persons import Person
     from core.ward.service import Wards, WardStay
 
+LIVE_WARDS = "the live wards"
+"""In the audit trail, the source of what covers several of them."""
 _SAME_LOOK_SECONDS = 300
 _MOST_REMEMBERED_LOOKS = 10_000
 _last_looks: dict[tuple, float] = {}
@@ -77,6 +80,10 @@ def stay(name: str, stay_id: str) -> Cohort:
     return found
 
 
+def saw_cohort(name: str) -> None:
+    _saw("saw a cohort", workspace().cohorts.manifest(name).name)
+
+
 def saw_patient(name: str, stay_id: str) -> None:
     _saw("saw a patient", name, stay_id)
 
@@ -110,6 +117,20 @@ def live_stay(ward: str, stay_id: str) -> WardStay:
     _require_ward(ward, found.origin == "fed")
     _saw("saw a live patient", ward, stay_id)
     return found
+
+
+def fed_ledger(ward: str | None) -> Ledger:
+    """Of the fed wards that this person may see, among which any `ward` that is named must be."""
+    require("clinician")
+    _require_ward(ward or identity().ward or "", fed=True)
+    whole = wards().ledger()
+    allowed = [name for name in whole.stays.ward.unique() if may_see_ward(name, fed=True)]
+    if not allowed:
+        raise MissingDataError("The feed holds no stay of your wards.")
+    for name in allowed:
+        if not ward or ward_key(ward) == ward_key(name):
+            _saw("saw a ward's quality report", name)
+    return whole.of_stays(whole.stays.ward.isin(allowed))
 
 
 def persons(board: Board, live: WardStay | None = None) -> dict[str, Person]:

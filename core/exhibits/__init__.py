@@ -9,9 +9,10 @@ from typing import Any
 
 import pandas as pd
 
+from ..errors import AtlasError
 from .charts import COLOURS, Chart, Series, ticks
 
-__all__ = ["COLOURS", "Chart", "Exhibit", "Series", "render"]
+__all__ = ["COLOURS", "Chart", "Exhibit", "Series", "render", "write_html"]
 
 Content = Chart | pd.DataFrame | None
 
@@ -48,3 +49,10 @@ def render(template: Path, **values: object) -> str:
 
     today = date.today().isoformat()
     return templates.get_template(template.name).render(values, today=today, markup=markup)
+
+
+def write_html(path: Path, html: str) -> None:
+    try:
+        path.write_text(html, encoding="utf-8")
+    except OSError as error:
+        raise AtlasError(f"{path} cannot be written: {error.strerror}.") from None

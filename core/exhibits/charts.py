@@ -38,6 +38,8 @@ class Chart:
     series: tuple[Series, ...]
     at_risk: pd.DataFrame | None = None
     """Rows of counts, under the values of x at which they were made. Its index names them."""
+    x_labels: dict[float, str] | None = None
+    """Words for the ticks of x, such as months. Only a report draws them."""
 
 
 def ticks(low: float, high: float) -> list[float]:

@@ -12,7 +12,7 @@ from .readings import HOUR, NEVER, clock_hour
 ISOLATE_MATTERS_FOR = 14 * 24
 DOSE_MAY_BE_LATE = 4
 """Hours. A daily dose is often given, or charted, a little late, and that is no lapse in cover."""
-_LONGEST_DOSE = 4 * HOUR
+LONGEST_DOSE = 4 * HOUR
 """An extended infusion. A row that ends within this tells when a dose had run in."""
 
 
@@ -26,7 +26,7 @@ def antibiotic_days(hourly: Hourly, late_hours: int = 0) -> pd.DataFrame:
     days = {}
     for drug, cover in cover_by_drug(hourly, antibiotic_readings(hourly)).items():
         last = cover.last_hour + late_hours * (cover.rows.end == NEVER)
-        if late_hours and (brief := cover.rows.end - cover.rows.time <= _LONGEST_DOSE).any():
+        if late_hours and (brief := cover.rows.end - cover.rows.time <= LONGEST_DOSE).any():
             brief &= np.isin(cover.rows.key, systemic_doses(hourly).key)
             a_day_on = clock_hour(cover.rows.time) + 24 + late_hours
             last = np.where(brief, np.maximum(last, a_day_on), last)

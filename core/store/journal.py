@@ -219,6 +219,13 @@ class Journal:
         """By stay, the one that its rows named last."""
         return dict(self._all(sa.select(*_stays.c["stay_id", "patient_id"])))
 
+    def latest_shared(self) -> dict[str | None, int]:
+        """By patient, the position of the last row that their stays share."""
+        patient, last = _rows.c.shared_with, sa.func.max(_rows.c.position)
+        return dict(
+            self._all(sa.select(patient, last).where(patient.isnot(None)).group_by(patient))
+        )
+
     def mark(self, stay_id: str, ended: bool, through: int) -> None:
         """Say what the rows up to a position show. It is ignored if later ones have come."""
         unchanged = (_stays.c.stay_id == stay_id) & (_stays.c.position <= through)

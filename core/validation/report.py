@@ -8,8 +8,7 @@ import pandas as pd
 from ..analyses.interface import Evaluation
 from ..analyses.registry import ANALYSES
 from ..cohorts.baseline import baseline_table, first_day, printed
-from ..errors import AtlasError
-from ..exhibits import Exhibit, render
+from ..exhibits import Exhibit, render, write_html
 from ..features.batches import stay_batches
 from ..features.case_mix import FEWEST_PATIENTS
 from ..records import Cohort, Dataset
@@ -70,11 +69,7 @@ def write_report(
     cohort: Manifest | str | None,
     path: Path,
 ) -> None:
-    html = report_html(result, data, cohort)
-    try:
-        path.write_text(html, encoding="utf-8")
-    except OSError as error:
-        raise AtlasError(f"{path} cannot be written: {error.strerror}.") from None
+    write_html(path, report_html(result, data, cohort))
 
 
 def _named_once(table: pd.DataFrame) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from itertools import takewhile
 
+import pandas as pd
 from dateutil.tz import tzlocal
 
 from ..access.roles import ward_key
@@ -85,6 +86,12 @@ def ended_stays(workspace: Workspace, ward: str, progress: Progress) -> Iterator
             yield pseudonymised(around.select(kept), stay_id, rows, journal.people, pseudonym)
 
 
+def is_emptied(cohort: Cohort) -> pd.Series:
+    """For each stay, whether it is only an ending, as a deleted admission leaves."""
+    stays = cohort.stays
+    return (stays.admitted == stays.ended) & ~stays.stay_id.isin(cohort.events.stay_id.unique())
+
+
 def _has_ended(journal: Journal, stay_id: str, now: float) -> bool:
     """In any of its episodes. Asked of the few rows that a live view needs."""
     cohort = cohort_of(LiveRecord(journal, stay_id).rows, tzlocal(), now)
@@ -94,7 +101,7 @@ def _has_ended(journal: Journal, stay_id: str, now: float) -> bool:
 def _chosen(cohort: Cohort, episodes: list[str], ward: str | None) -> tuple[set[str], list[str]]:
     """The episodes that may be deleted, and those of them that hold anything to keep."""
     stays = cohort.stays[cohort.stays.stay_id.isin(episodes) & cohort.stays.ended.notna()]
-    empty = (stays.admitted == stays.ended) & ~stays.stay_id.isin(cohort.events.stay_id.unique())
+    empty = is_emptied(cohort)[stays.index]
     wanted = ward_of(stays).map(lambda name: ward is None or ward_key(name) == ward_key(ward))
     wanted = wanted.astype(bool)
     return set(stays.stay_id[wanted | empty]), list(stays.stay_id[wanted & ~empty])

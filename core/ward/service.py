@@ -17,8 +17,10 @@ from ..analyses.registry import ANALYSES
 from ..errors import AtlasError
 from ..faults import log_fault
 from ..models import with_saved_work
+from ..quality import Ledger
 from ..records import Cohort
 from ..scores.critical import Limits
+from ..sources.plain.episodes import sent_id
 from ..store.contacts import Contact
 from ..store.faults import DamagedError
 from ..store.journal import Journal
@@ -40,6 +42,7 @@ from .models import Models
 from .persons import Holder, holder_of
 from .playing import PlayingWard
 from .present import up_to_now, ward_of
+from .quality import FeedLedger
 from .record import LiveRecord, final_record, stays_among
 from .replay import STAND_IN, Replay, replay_of, simulated_replay
 from .setup import Setups, remove_setup, setups
@@ -105,6 +108,7 @@ class Wards:
         self.backlog = Backlog(self.intake.gate, self._fed.wards_ever)
         self.messages = Messages(self.intake.gate, MessageQueue(workspace.database))
         self.inbox = Inbox(workspace.path, self.intake, self.messages)
+        self._ledger = FeedLedger(self.journal, workspace.saved)
         self._silences = Silences(self._now)
         self._playing: PlayingWard | None = None
         self._refreshed: Moment | None = None
@@ -211,8 +215,10 @@ class Wards:
             serving, recorded = replay.serving, None
             models, absent = self.models.ready(serving, ANALYSES), self.models.absent(serving)
         else:
-            rows = LiveRecord(self.journal, stay_id).rows
-            stay, holder = stays_among([rows], [stay_id], now), holder_of(rows, stay_id)
+            rows = LiveRecord(self.journal, sent_id(stay_id)).rows
+            stay = stays_among([rows], [stay_id], now)
+            # An id may have passed to someone else, so an earlier admission bears no name.
+            holder = holder_of(rows, stay_id) if sent_id(stay_id) == stay_id else None
             if list(map(ward_key, ward_of(stay.stays))) != [ward_key(ward)]:
                 raise AtlasError(f"The ward {ward!r} has no stay {stay_id!r}. It may have moved.")
             stay, origin = up_to_now(stay, now, self.setups), "fed"
@@ -225,6 +231,10 @@ class Wards:
         return WardStay(
             stay, origin, cohort, models, absent, setup.limits, status, bed, recorded, holder
         )
+
+    def ledger(self) -> Ledger:
+        """For the unit's report: every fed stay, ended or present."""
+        return self._ledger.current(self._clock())
 
     def final_record(self, stay_id: str) -> Cohort:
         self.messages.drain()

@@ -142,6 +142,8 @@ def answers(client, headers, callbacks):
         state |= properties(drawn.get_json(silent=True))
     for form in FORMS:
         yield "kept stay", draw(client, f"/patient?cohort=kept&stay={form}-past", headers=headers)
+    yield "live report", client.get("/quality/report?ward=North", headers=headers)
+    state |= properties(draw(client, "/quality?live=1", headers=headers).get_json(silent=True))
     yield "kiosk", client.get(f"/api/wards/screen?{query}&kiosk=1", headers=headers)
     body = {"text": NAME, "ward": "North", "cohort": "kept", "stay": "hl7"}
     for route in ROUTES:

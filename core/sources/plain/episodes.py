@@ -1,5 +1,6 @@
 """A fed stay that is admitted again under its id is several stays, one for each episode."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,11 @@ def episode_numbers(rows: Rows, standing: Rows) -> np.ndarray:
 def episode_id(stay_id: str, number: int) -> str:
     """Of an earlier episode, counted from 0. The latest goes by the stay's own id."""
     return f"{stay_id} (episode {number + 1}) "  # no id that is sent ends in a space
+
+
+def sent_id(episode: str) -> str:
+    """The id of the stay that an episode is of."""
+    return re.sub(r" \(episode \d+\) $", "", episode)
 
 
 def _readmissions(rows: Rows) -> list[_Readmission]:

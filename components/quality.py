@@ -1,0 +1,122 @@
+"""The unit's report on its page."""
+
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from core.exhibits import Exhibit
+from core.quality import Figure, Report, exhibits
+from core.quality.calendar import month_name
+from core.quality.sums import FEWEST_ISOLATES
+from core.wording import counted
+
+from .frame import Child, card, columns
+from .graph import CI_HIGH, CI_LOW, axis, error_bars, figure, graph, horizontal
+from .table import WRAPS, column, table
+from .theme import ACCENT, MUTED
+from .url import href
+
+MOST_CASES = 2000
+_WIDTHS = {"Figure": 4, "Not counted": 5, "Species (patients)": 3, "Drug": 3, "Ward": 3, "Days": 1}
+
+
+def overview(report: Report) -> list[Child]:
+    """The figures, each with its run chart or, where there are no months, its rule alone."""
+    charts = [_figure_card(one.key, one) for one in report.figures.values()]
+    wards = exhibits.by_ward(report)
+    return [
+        html.P(report.no_months, className="notice") if report.no_months else None,
+        _table_card(exhibits.summary(report)),
+        html.Div(charts, className="quality-charts"),
+        _table_card(wards) if wards else None,
+    ]
+
+
+def antibiotics(report: Report, drug: str | None) -> list[Child]:
+    """Use and resistance, and then that drug's by month."""
+    tested = [one for figures in report.antibiogram.values() for one in figures]
+    chosen = [one for one in report.drugs if one.key == drug]
+    chosen += [one for one in tested if one.key == drug and one.whole.total >= FEWEST_ISOLATES]
+    charts = [_figure_card(f"drug-{at}", one) for at, one in enumerate(chosen) if one.by_month]
+    tables = map(_table_card, (exhibits.drugs(report), exhibits.antibiogram(report)))
+    return [columns(*tables, widths=(2, 3)), html.Div(charts, className="quality-charts")]
+
+
+def missed_cases(report: Report, key: str | None, cohort: str | None, si: bool) -> list[Child]:
+    """Of one measure or all. Without a `cohort` they are the feed's."""
+    cases = report.cases[report.cases.key == key] if key else report.cases
+    note = f"{counted(len(cases), 'case')}. A stay opens the patient at that hour."
+    if len(cases) > MOST_CASES:
+        note += f" These are the latest {MOST_CASES:,}: choose a measure, a ward or fewer months."
+    if cases.empty:
+        return [html.P("No case was missed among those that can be judged.", className="note")]
+    cases = cases.head(MOST_CASES)
+    where = [{"cohort": cohort} if cohort else {"ward": ward} for ward in cases.ward]
+    shared = {"record": "final", "units": "si" if si else None}
+    rows = cases.assign(
+        address=[
+            href("/patient", **place, stay=stay_id, hour=hour, **shared) + "#patient-bundle"
+            for place, stay_id, hour in zip(where, cases.stay_id, cases.hour, strict=True)
+        ],
+        measure=[report.figures[one].title for one in cases.key],
+        month=cases.month.astype("str"),
+    )
+    shown = [
+        column("stay_id", "Stay", cellRenderer="AddressLink", flex=1.5),
+        column("hour", "Hour", 0, flex=0.5),
+        *([] if report.no_months else [column("month", "Month")]),
+        *([column("ward", "Ward", flex=2)] if cases.ward.nunique() > 1 else []),
+        column("measure", "Measure", flex=2.5, **WRAPS),
+        column("reason", "Reason", flex=6, **WRAPS),
+    ]
+    listing = table("quality-cases", rows, shown, label="Missed cases")
+    return [listing, html.P(note, className="note")]
+
+
+def _table_card(exhibit: Exhibit) -> html.Section:
+    rows, body = exhibit.content, None
+    if isinstance(rows, pd.DataFrame):
+        shown = [column(name, name, flex=_WIDTHS.get(name, 2.5), **WRAPS) for name in rows.columns]
+        body = table(f"quality-{exhibit.key}", rows, shown, label=exhibit.title)
+    return card(exhibit.title, body, note=exhibit.note)
+
+
+def _figure_card(name: str, found: Figure) -> html.Section:
+    counts = f" · {found.whole.counts}" if found.whole.total else ""
+    value = html.P([html.Strong(found.text), counts], className="quality-value")
+    shown = run_figure(found)
+    chart = graph(f"quality-run-{name}", shown, label=found.title, height=200) if shown else None
+    return card(found.title, value, chart, note=found.note or None)
+
+
+def run_figure(found: Figure) -> dict[str, Any] | None:
+    if (chart := exhibits.run_chart(found)) is None:
+        return None
+    points, median = (series.points for series in chart.series)
+    trace = {
+        "x": points.x.to_numpy(),
+        "y": points.y.to_numpy(),
+        "error_y": error_bars(points.y, points.low, points.high),
+        "text": list(points.month.map(month_name) + ": " + points.text + "<br>" + points.counts),
+        "hoverinfo": "text",
+        "mode": "lines+markers",
+        "line": {"color": ACCENT},
+        "cliponaxis": False,
+    }
+    headers = {
+        "month": "Month",
+        "counts": "Count",
+        "y": chart.y_title,
+        "low": CI_LOW,
+        "high": CI_HIGH,
+    }
+    labels = chart.x_labels or {}
+    return figure(
+        [trace],
+        table=exhibits.monthly(found)[list(headers)].rename(columns=headers),
+        xaxis={"range": chart.x_range, "tickvals": list(labels), "ticktext": list(labels.values())},
+        yaxis=axis(chart.y_title, range=chart.y_range),
+        shapes=[horizontal(median.y.iloc[0], MUTED, "dot")],
+        showlegend=False,
+    )
