@@ -114,7 +114,7 @@ def _descriptions(cohort: Cohort) -> Iterator[Measurement]:
         masks, size = groups(summary, "hospital_death"), f"{len(summary):,} stays"
         work = {
             "Filter a cohort": partial(select, summary, criteria),
-            "Table 1": partial(baseline_table, summary, day, masks, set(cohort.variables), True),
+            "Table 1": partial(baseline_table, summary, day, masks, set(cohort.variables)),
         }
         for feature, run in work.items():
             yield Measurement(feature, "Python", size, 1000 * seconds(run, 3), "ms", CLICK_MS)

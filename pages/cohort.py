@@ -16,7 +16,7 @@ from core.cohorts.baseline import baseline_table
 from core.cohorts.description import Description, description
 from core.cohorts.groups import EVERYONE, groups, useful_groupings
 from core.models import Work
-from core.scores.sepsis3 import can_judge_sepsis
+from core.wording import counted
 from server import data
 from server.jobs import task_job
 from server.registry import callback, page
@@ -27,6 +27,8 @@ METHOD = [
     "Numbers are medians with quartiles. A percentage is of the stays for which the value is "
     "known; Missing counts the others. The first day runs to hour 24. SMD is the standardised mean "
     "difference, the second group less the first. Each stay counts, so a patient may count twice.",
+    "Sepsis-3 follows the bedside convention. A stay in which it cannot be judged counts as "
+    "missing, and is in neither of its groups.",
     "The onset is the first hour in which both suspected infection and the SOFA criterion held. "
     "Each hour rests on the stays that were in the unit then and had a value that held. Those "
     "who die or leave drop out, so a curve can improve without any patient improving.",
@@ -42,6 +44,9 @@ def layout(view: View) -> html.Div:
     measures = {name: measure_label(name, own) for name in (*MEASURES, *own.variables)}
     measure = view.choice("measure", measures, "sofa")
     patients = summary.patient_id.nunique()
+    answer = f"“{view.cohort}” has {len(summary):,} stays of {patients:,} patients."
+    if unjudged := summary.sepsis3.isna().sum():
+        answer += f" Sepsis-3 cannot be judged in {counted(unjudged, 'stay')}."
     waiting = _description(view.cohort) is None
     return data_page(
         "/data/describe",
@@ -66,7 +71,7 @@ def layout(view: View) -> html.Div:
             ),
             widths=(4, 3),
         ),
-        answer=f"“{view.cohort}” has {len(summary):,} stays of {patients:,} patients.",
+        answer=answer,
         controls=field("Compare by", _choice("describe-by", groupings, by)),
         method=[html.P(paragraph) for paragraph in METHOD],
     )
@@ -105,14 +110,7 @@ def show_table(by: str, _done: Any, cohort: str, si: bool) -> tuple[Any, ...]:
     manifest = data.workspace().cohorts.manifest(cohort)
     masks = groups(summary, by, manifest.own)
     day = found.first_day if found else None
-    lines = baseline_table(
-        summary,
-        day,
-        masks,
-        set(manifest.coverage),
-        can_judge_sepsis(manifest.coverage),
-        manifest.own,
-    )
+    lines = baseline_table(summary, day, masks, set(manifest.coverage), manifest.own)
     sizes = {EVERYONE: len(summary)} | {name: int(mask.sum()) for name, mask in masks.items()}
     return table_one(lines, sizes, si), found is not None
 
@@ -146,7 +144,7 @@ def _why_absent(found: Description | None, measure: str, cohort: str) -> str:
     if found is None:
         return "This appears once the stays have been read."
     manifest = data.workspace().cohorts.manifest(cohort)
-    if not found.by_label and not can_judge_sepsis(manifest.coverage):
+    if not found.by_label and not data.summary(cohort).sepsis3.count():
         return "Sepsis-3 cannot be judged here: it needs antibiotics and cultures."
     if found.onsets < FEWEST_STAYS:
         return f"This needs {FEWEST_STAYS} stays with sepsis, and the cohort has {found.onsets}."

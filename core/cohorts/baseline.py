@@ -82,13 +82,12 @@ def baseline_table(
     day: pd.DataFrame | None,
     groups: dict[str, np.ndarray],
     recorded: set[str],
-    with_sepsis: bool,
     own: Own = NOTHING_OWN,
 ) -> list[Line]:
     """`recorded` are the source's variables: a support that it never charts is not "0%"."""
     lines = []
     studied = ((_OWN, label, "", one, flag) for label, one, flag in _own_rows(summary, day, own))
-    rows = chain(_rows(summary, day, recorded, with_sepsis), studied)
+    rows = chain(_rows(summary, day, recorded), studied)
     for section, label, variable, values, is_flag in rows:
         numbers = values.to_numpy("float64", na_value=np.nan)
         known = ~np.isnan(numbers)
@@ -148,7 +147,7 @@ def _text(cell: Cell, factor: float, decimals: int) -> str:
 
 
 def _rows(
-    summary: pd.DataFrame, day: pd.DataFrame | None, recorded: set[str], with_sepsis: bool
+    summary: pd.DataFrame, day: pd.DataFrame | None, recorded: set[str]
 ) -> Iterator[tuple[str, str, str, pd.Series, bool]]:
     yield "Patients", "Age (years)", "", summary.age, False
     if (summary.age < 18).any():
@@ -171,9 +170,8 @@ def _rows(
         for label, variables in _SUPPORTS.items():
             if recorded.intersection(variables):
                 yield "First day", label, "", day[label], True
-    if with_sepsis:
-        yield "Course", "Sepsis-3", "", summary.sepsis3, True
-        yield "Course", "Septic shock", "", summary.septic_shock, True
+    yield "Course", "Sepsis-3", "", summary.sepsis3, True
+    yield "Course", "Septic shock", "", summary.septic_shock, True
     yield "Course", "Peak SOFA (points)", "", summary.peak_sofa, False
     ended = summary.stay_days.notna().any()
     length = summary.stay_days if ended else stay_length(summary)

@@ -8,7 +8,6 @@ import pandas as pd
 
 from ..models import Source, Task, task
 from ..progress import Progress
-from ..scores.sepsis3 import can_judge_sepsis
 from ..store.workspace import Workspace
 from ..summaries import summary_of
 from .alignment import LABEL, aligned, course, labelled_onsets
@@ -35,7 +34,7 @@ def _describe(source: Source, progress: Progress) -> Description:
     workspace, name = source.workspace, source.name
     manifest, summary = workspace.cohorts.manifest(name), summary_of(workspace, name)
     recorded = set(manifest.coverage)
-    by_label = LABEL in recorded and not can_judge_sepsis(manifest.coverage)
+    by_label = LABEL in recorded and not summary.sepsis3.count()
     days, parts, done = [], defaultdict(list), 0
     onsets = summary.onset_hour.to_numpy(copy=True)
     for batch in workspace.cohorts.batches(name):

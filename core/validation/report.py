@@ -12,7 +12,6 @@ from ..exhibits import Exhibit, render, write_html
 from ..features.batches import stay_batches
 from ..features.case_mix import FEWEST_PATIENTS
 from ..records import Cohort, Dataset
-from ..scores.sepsis3 import can_judge_sepsis
 from ..scores.summary import stay_summary
 from ..store.manifest import Manifest
 from ..wording import number
@@ -110,7 +109,7 @@ def _table_one(details: Details, data: Dataset) -> Exhibit | None:
     parts = [(stay_summary(batch), first_day(batch)) for batch in stay_batches(data)]
     summary, day = (pd.concat(frames, ignore_index=True) for frames in zip(*parts, strict=True))
     recorded = set().union(*data.recorded.values())
-    lines = baseline_table(summary, day, groups, recorded, can_judge_sepsis(recorded))
+    lines = baseline_table(summary, day, groups, recorded)
     rows = printed(lines, len(data))
     sizes = {"All": len(data)} | {name: mask.sum() for name, mask in groups.items()}
     table = {

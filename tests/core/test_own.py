@@ -73,7 +73,7 @@ def test_table_1_lists_them_and_splits_by_a_fact():
     assert {"phenotype", "charlson"} <= useful_groupings(summary, cohort.own).keys()
     assert list(groups(summary, "charlson", cohort.own)) == ["Charlson 3", "Charlson 4"]
     masks = groups(summary, "phenotype", cohort.own)
-    lines = baseline_table(summary, first_day(cohort), masks, set(), False, cohort.own)
+    lines = baseline_table(summary, first_day(cohort), masks, set(), cohort.own)
     table = printed(lines, 2).set_index("label")
     assert table.group2["IL-6, first day's highest (pg/mL)"] == "5.0 [5.0–5.0]"
     assert table.group0["Phenotype: α"] == "1 (50.0%)"

@@ -74,7 +74,7 @@ def test_a_saved_selection_keeps_its_stays_and_its_steps(workspace):
 def test_table_one_counts_only_known_values(workspace):
     summary, day = summary_of(workspace, "all"), description(workspace, "all").run().first_day
     recorded = set(workspace.cohorts.manifest("all").coverage)
-    table = baseline_table(summary, day, groups(summary, "outcome"), recorded, True)
+    table = baseline_table(summary, day, groups(summary, "outcome"), recorded)
     lines = {line.label: line for line in table}
     everyone, left, died = lines["Age (years)"].cells
     assert (everyone.known, everyone.quartiles) == (7, (35, 50, 65))
@@ -138,7 +138,7 @@ def test_deaths_are_never_a_share_of_the_dead_alone(workspace, survivors, traced
         outcome=["died"] * 5 + [survivors] * 25,
         hospital_death=[1] * 5 + [0] * traced + [np.nan] * (25 - traced),
     )
-    lines = baseline_table(summary, None, {}, set(), False)
+    lines = baseline_table(summary, None, {}, set())
     cells = {line.label: line.cells[0] for line in lines if "died" in line.label.lower()}
     assert {label: (cell.count, cell.known) for label, cell in cells.items()} == expected
     assert ("hospital_death" in useful_groupings(summary)) == (traced == 25)
