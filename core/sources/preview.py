@@ -22,6 +22,7 @@ from .options import ReadOptions
 from .plain.checking import Checked
 from .plain.declarations import NEW_FACT, NEW_VARIABLE
 from .plain.entries import WITHHELD
+from .plain.layout import Layout
 from .plain.mapping import Mapping
 from .plain.names import IGNORE, PRESSURES, UREA
 from .plain.own_survey import surveyed
@@ -41,6 +42,8 @@ from .reading import opened, recognise
 PREVIEWED_ROWS = 20_000
 MOST_NAMES = 400
 _MOST_CELLS = 1_000_000
+_BYTES_READ_WHOLE = 20_000_000
+_ROWS_OF_A_LATE_NAME = 100
 _MEASURED = sorted(
     [*VARIABLES, *FACTS, PRESSURES, UREA], key=lambda name: label_of(name).casefold()
 )
@@ -96,15 +99,18 @@ def preview(
         if reader.TITLE != plain.TITLE:
             return found
         mapping, report = Mapping.with_own(options), ImportReport()
+        small = sum(member.size for member in source.members) <= _BYTES_READ_WHOLE
+        most_rows = None if small else PREVIEWED_ROWS + HEAD_ROWS + 1
         try:
-            layouts = read_layouts(source, mapping, options, report, PREVIEWED_ROWS + HEAD_ROWS + 1)
+            layouts = read_layouts(source, mapping, options, report, most_rows)
         except AtlasError as error:
             # The header can still be shown, so that the user can say which column is which.
             grids = filter(None, map(peek, table_members(source)[:5]))
             columns = [name for grid in grids for name in _bare_columns(grid, mapping)]
             return replace(found, problem=str(error), names=columns)
-    partial = any(len(_start(each.grid)) < len(each.grid) for each in layouts)
-    layouts = [replace(each, grid=_start(each.grid)) for each in layouts]
+    rows_read = sum(len(each.grid) for each in layouts)
+    layouts = [replace(each, grid=_start(each)) for each in layouts]
+    partial = sum(len(each.grid) for each in layouts) < rows_read
     names: list[Understood] = []
     try:
         mapping = surveyed(mapping, layouts)
@@ -151,8 +157,15 @@ def _words(
     return sorted(found, key=lambda each: (not each.choices, each.variable, -each.count))
 
 
-def _start(grid: Grid) -> Grid:
-    return grid.take(slice(min(PREVIEWED_ROWS, _MOST_CELLS // len(grid.columns))))
+def _start(layout: Layout) -> Grid:
+    """With the first rows of each name that comes later, as a study's own often do."""
+    grid, names = layout.grid, layout.cells("variable")
+    first = min(PREVIEWED_ROWS, _MOST_CELLS // len(grid.columns))
+    chosen = np.arange(len(grid)) < first
+    if names is not None:
+        for code in np.setdiff1d(names.codes[first:], names.codes[:first])[:MOST_NAMES]:
+            chosen[np.flatnonzero(names.codes == code)[:_ROWS_OF_A_LATE_NAME]] = True
+    return grid.take(np.flatnonzero(chosen))
 
 
 def _bare_columns(grid: Grid, mapping: Mapping) -> Iterator[Understood]:

@@ -143,6 +143,15 @@ def test_a_feed_refuses_a_declaration():
         Mapping.of(declaring("IL-6"))
 
 
+def test_the_preview_finds_a_name_at_the_end_of_a_long_table(tmp_path):
+    path = tmp_path / "trial.csv"
+    path.write_text(
+        LONG + "A,2024-03-01 08:00,hr,80,\n" * 21_000 + "A,2024-03-01 09:00,IL-6,9,pg/mL"
+    )
+    seen = preview(path, declaring("IL-6"))
+    assert seen.partial and seen.names[-1].becomes == "9 pg/mL"
+
+
 def test_the_preview_shows_what_is_declared(tmp_path):
     path = tmp_path / "trial.csv"
     path.write_text("stay_id,time,Frailty (points),Group\nA,2024-03-01 08:00,4,hyper\n")
