@@ -8,6 +8,7 @@ import pandas as pd
 from dash import html
 
 from components.table import Column, column, table
+from core.sources.plain.declarations import NEW_VARIABLE
 from core.sources.plain.mapping import Entry, correction
 from core.sources.preview import FILE_MEANINGS, Preview
 
@@ -60,6 +61,9 @@ def edited_name(change: dict[str, Any], corrections: list[Entry]) -> Entry:
     typed = {key: said.get(key, "") for key in ("unit", "concentration")}
     if edited == "means":
         typed = dict.fromkeys(typed, "")
+        # Stated, so that a saved mapping stores the next file's values in the same unit.
+        if row["means"] == NEW_VARIABLE and not change.get("oldValue"):
+            typed["unit"] = row["unit"].partition(", ")[0]
     else:
         typed[edited] = (row[edited] or "").strip()
     overrules = not row["lacks_unit"] and not row["pumped"]

@@ -26,18 +26,21 @@ def study_card(
 ) -> html.Section | None:
     """The facts, and each variable that still holds and is not on the chart."""
     own, cells = hourly.cohort.own, []
-    for fact in () if blinded else own.facts.values():
-        cells.append(_cell(fact.label, _fact_words(hourly, fact)))
+    facts = [
+        _cell(one.label, _fact_words(hourly, one)) for one in own.facts.values() if not blinded
+    ]
     for name, variable in own.variables.items():
         if name not in charted and (reading := latest(hourly, name, hour)) and reading.holds:
             value = with_unit(own_digits(reading), variable.unit)
             cells.append(_cell(variable.label, value, duration(reading.age)))
-    if not cells:
+    if not facts and not cells:
         return None
-    note = f"A measured value is shown with its age, for {HOLDS} h." * bool(own.variables)
+    note = f"A measured value is shown with its age, for {HOLDS} h." * bool(cells)
     if blinded and own.facts:
         note += " The study's facts are hidden, since they may tell what came later."
-    return card("The study's own data", html.Ul(cells, className="results"), note=note or None)
+    return card(
+        "The study's own data", html.Ul(facts + cells, className="results"), note=note or None
+    )
 
 
 def _cell(label: str, value: str, age: str = "") -> html.Li:

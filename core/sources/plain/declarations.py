@@ -18,7 +18,8 @@ UNDECIDED = ""
 _NEW = by_spelling({NEW_VARIABLE: [], NEW_FACT: []})
 _KINDS = by_spelling({"number": [], "text": ["category"], "time": ["date", "datetime"]})
 _UNIT = re.compile(
-    r"(?i).*[/%].*|[mµμunk]?(g|l|mol|i?u)|mcg|c?m|mm(hg)?|points|units|years|" + "|".join(SECONDS)
+    r"(?i)(?!y(es)?/no?$|[01]/[01]$).*[/%].*|"
+    r"[mµμunk]?(g|l|mol|i?u)|mcg|c?m|mm(hg)?|points|units|years|" + "|".join(SECONDS)
 )
 
 

@@ -127,7 +127,7 @@ class Mapping:
             return None
         bare, unit = split_unit(name)
         if found := self.names.get(_key(name)):
-            return replace(found, unit=found.unit or unit)
+            return found if found.new else replace(found, unit=found.unit or unit)
         found = self.names.get(_key(bare))
         return found and replace(found, unit=unit if unit and not found.factor else found.unit)
 

@@ -52,6 +52,15 @@ def test_two_columns_can_be_one_variable(read_text, said):
     assert said(read_text(text, mapping=mapping)) == [("il_6", 4), ("il_6", 2000)]
 
 
+def test_brackets_that_hold_no_unit_stay_in_the_label(read_text, said):
+    text = "stay_id,time,Prone (yes/no),IL-6 (CSF)\nA,2024-03-01 08:00,yes,4\n"
+    cohort = read_text(
+        text, mapping=HEAD + "Prone (yes/no),new variable\nIL-6 (CSF),new variable\n"
+    )
+    assert said(cohort) == [("il_6_csf", 4), ("prone_yes_no", 1)]
+    assert not any(one.unit for one in cohort.own.declared)
+
+
 def test_a_dose_that_was_not_given_is_left_out(read_text, said):
     text = "stay_id,time,drug,dose,unit,status\n" + "".join(
         f"A,2024-03-01 {hour}:00,Hydrocortisone,{rest}\n"
