@@ -161,7 +161,7 @@ def answers(client, headers, callbacks):
 
 def check_who_is_told(hospital):
     bedside = {"/api/wards/screen", "/api/wards/find", "/handovers", "/patient"}
-    bedside |= {"patient-person", "patient-scores"}  # the patient page's two callbacks
+    bedside |= {"patient-person", "patient-bundle"}  # the patient page's two callbacks
     callbacks = hospital.client.get("/_dash-dependencies", headers=hospital.tokens["admin"]).json
     told = {}
     for who, headers in hospital.tokens.items():
