@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from .reading import Anchor
 from .shared import group, open_workspace, pairs, print_table, progress_bar
 
 studies = group("")
@@ -39,6 +40,7 @@ def filter_(
         Option(metavar="FACT=VALUE", help="As in sex=female, charlson=2..5 or il_6.highest=100.."),
     ] = None,
     first_stay_only: Annotated[bool, Option("--first-stay-only", help="Of each patient.")] = False,
+    anchor: Anchor = None,
 ) -> None:
     """Narrow a cohort, and print as CSV how many stays each step excludes."""
     from core.cohorts.criteria import criteria_from
@@ -61,6 +63,7 @@ def filter_(
         diagnosis=diagnosis,
         where=conditions,
         first_stay_only=first_stay_only,
+        anchor=anchor,
     )
     workspace = open_workspace()
     with progress_bar() as progress:

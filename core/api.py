@@ -80,7 +80,8 @@ def filter_cohort(
         Store the stays that remain under this name. With `replace`, it may be taken already.
     **criteria
         `sepsis`, `definition` and `first_stay_only`; the ranges `admitted`, `age`, `days`, `sofa`
-        and `onset`; the lists `sites`, `wards` and `diagnosis`; and `where`, for any other fact.
+        and `onset`; the lists `sites`, `wards` and `diagnosis`; `where`, for any other fact; and
+        `anchor`, from which the stored stays' hours then count.
 
     Returns
     -------

@@ -142,3 +142,16 @@ def test_the_patient_page_tells_the_same_of_the_same_moment():
     assert "coagulation 0 → 3" in told(subject, 0)
     said, _, link = anchor_notice(subject.stay, "trial", False).children
     assert "30 h after admission" in said and link.href.endswith("clock=admission")
+
+
+def test_the_filter_anchors_last_and_counts_who_has_no_usable_time():
+    stays = [chart("1 map 70", "48 map 70", stay=name, age=50) for name in "ABCD"]
+    cohort = randomised(Cohort.joined(stays), [np.nan, -30, 24, 49])
+    save_scored(Workspace(), "all", [cohort], ImportReport())
+    flow = core.filter_cohort("all", "trial", age=(18, None), anchor="randomisation").flow
+    assert flow[["excluded", "unknown"]].values.tolist()[2:] == [[1, 1], [1, 0], [1, 0]]
+    assert core.load(cohort="trial").starts.tolist() == [at(24)]
+    assert core.filter_cohort("trial", "long", days=(2, None)).kept == ["C"]
+    assert core.load(cohort="long").anchor == "randomisation"
+    core.filter_cohort("trial", "back", anchor="admission")
+    assert core.load(cohort="back").starts.tolist() == [at(0)]

@@ -23,7 +23,9 @@ from core.cohorts.criteria import (
 from core.cohorts.filters import words_in
 from core.concepts.own import Own
 from core.errors import AtlasError
+from core.scores.anchoring import anchor_named, anchors_of
 from core.scores.definitions import DEFINITIONS, SEPSIS3
+from core.wording import capital
 
 RANGES = {
     "onset": "Onset (hours after admission)",
@@ -34,7 +36,7 @@ RANGES = {
 }
 _ENDS = ("from", "to")
 CONTROLS = [
-    *("sepsis", "definition", "sites", "wards", "diagnosis", "first"),
+    *("sepsis", "definition", "sites", "wards", "diagnosis", "first", "anchor"),
     *(f"{name}_{end}" for name in RANGES for end in _ENDS),
 ]
 """Each has the id `filter-NAME`, and NAME in the address."""
@@ -74,6 +76,7 @@ def criteria_fields(view: View, summary: pd.DataFrame, own: Own) -> list[Any]:
         ),
         field("Other facts", further),
         html.Div(condition_fields(where, summary, own), id="filter-conditions", className="stack"),
+        _anchor(view, own),
         dcc.Store(WHERE, data=where or None),
     ]
 
@@ -122,6 +125,7 @@ def criteria_query(stored: dict[str, Any]) -> dict[str, Any]:
         "diagnosis": "; ".join(criteria.diagnosis),
         "first": ["yes"] * criteria.first_stay_only,
         "where": dict(criteria.where),
+        "anchor": criteria.anchor,
     }
     ends = {
         f"{name}_{end}": getattr(criteria, name)[n]
@@ -129,6 +133,14 @@ def criteria_query(stored: dict[str, Any]) -> dict[str, Any]:
         for n, end in enumerate(_ENDS)
     }
     return {name: value for name, value in said.items() if value} | ends
+
+
+def _anchor(view: View, own: Own) -> html.Div:
+    anchors, chosen = {anchor: capital(anchor) for anchor in anchors_of(own)}, None
+    with suppress(AtlasError):
+        chosen = anchor_named(view.text("anchor", ""), own)
+    choice = menu("filter-anchor", anchors, chosen, clearable=True, placeholder="As they do now")
+    return field("Count the hours from", choice, "In the saved cohort. Earlier values stay known.")
 
 
 def _shown(summary: pd.DataFrame, name: str, kind: str = "text") -> bool:

@@ -30,14 +30,15 @@ LABEL = "recorded_sepsis"
 
 def labelled_onsets(cohort: Cohort) -> np.ndarray:
     """The hour at which the source's own label puts each stay's onset; NaN for none."""
-    hourly = final(cohort)
-    hours = np.where(hourly.state(LABEL) == "yes", hourly.hour, np.nan)
-    return np.fmin.reduceat(hours, hourly.first_rows)
+    hourly = final(cohort.from_admission)
+    clock = np.where(hourly.state(LABEL) == "yes", hourly.clock, np.nan)
+    return np.fmin.reduceat(clock, hourly.first_rows) - final(cohort).origin
 
 
 def aligned(cohort: Cohort, onsets: np.ndarray, recorded: set[str]) -> dict[str, np.ndarray]:
     """For each measure, a row a stay and a column for each of HOURS; NaN outside the stay."""
-    hourly = final(cohort)
+    hourly = final(cohort.from_admission)
+    onsets = onsets + final(cohort).origin - hourly.origin
     first, last = hourly.first_rows[:, None], hourly.last_rows[:, None]
     rows = first + onsets.astype("int64")[:, None] + HOURS
     inside = (rows >= first) & (rows <= last)

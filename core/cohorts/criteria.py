@@ -44,6 +44,8 @@ class Criteria:
     """Texts, of which it must contain one."""
     where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For any of `conditions`, the words or the ranges, such as "2..5", of which one must hold."""
+    anchor: str = ""
+    """What the selection's hours are to count from. Empty leaves them as they are."""
 
     def __post_init__(self) -> None:
         if self.sepsis not in SEPSIS_GROUPS:
@@ -56,7 +58,8 @@ class Criteria:
     def needs_stay_table(self) -> bool:
         """Otherwise the summary, which every cohort has ready, will do."""
         by_another = self.sepsis != "any" and self.definition != SEPSIS3
-        return by_another or self.onset != OPEN or any("." in name for name in self.where)
+        by_time = self.onset != OPEN or bool(self.anchor)
+        return by_another or by_time or any("." in name for name in self.where)
 
 
 @dataclass(frozen=True)
@@ -145,6 +148,7 @@ def filter_command(source: str, criteria: Criteria) -> str:
         options += [(key, range_text(getattr(criteria, key)))] * (getattr(criteria, key) != OPEN)
     options += [(option, one) for key, option in _LISTS.items() for one in getattr(criteria, key)]
     options += [("where", f"{key}={one}") for key, words in criteria.where.items() for one in words]
+    options += [("anchor", criteria.anchor)] * bool(criteria.anchor)
     flags = ["--first-stay-only"] * criteria.first_stay_only
     said = (word for option, value in options for word in (f"--{option}", value))
     return shlex.join(["sepsis-atlas", "filter", source, *flags, *said])

@@ -13,12 +13,14 @@ from ..concepts.own import NOTHING_OWN, Own
 from ..errors import AtlasError
 from ..models.serving import keep_models_of
 from ..progress import Progress, part_of, quiet
-from ..records import Cohort
+from ..records import ADMISSION, ANCHORED_AT, Cohort
 from ..report import ImportReport
+from ..scores.anchoring import ONSETS, anchor_column, anchor_named, anchored, misplaced
 from ..scores.definitions import DECIDING, DEFINITIONS
 from ..store.cohorts import Manifest
 from ..store.workspace import Workspace
 from ..summaries import recorded_by_site, summary_of
+from ..wording import capital
 from .criteria import OPEN, SEPSIS_GROUPS, Condition, Criteria, Range, conditions, range_of
 from .stay_table import stay_table
 
@@ -59,7 +61,8 @@ class _Rule(NamedTuple):
 
 def stay_length(summary: pd.DataFrame) -> pd.Series:
     """In days; the record's length for a stay whose end is not known."""
-    return summary.stay_days.fillna(summary.hours / 24)
+    before = (summary.get(ANCHORED_AT, summary.admitted) - summary.admitted) / pd.Timedelta(days=1)
+    return summary.stay_days.fillna(before + summary.hours / 24)
 
 
 def select(stays: pd.DataFrame, criteria: Criteria, own: Own = NOTHING_OWN) -> Selection:
@@ -113,7 +116,7 @@ def save_selection(
                 report.stays += len(part)
                 for variable, count in part.events.variable.value_counts().items():
                     report.keep(str(variable), count)
-                yield part
+                yield anchored(part, criteria.anchor) if criteria.anchor else part
 
     recorded = recorded_by_site(workspace, source)
     details = {
@@ -164,6 +167,7 @@ def _rules(stays: pd.DataFrame, criteria: Criteria, own: Own) -> Iterator[_Rule]
     for name, asked in criteria.where.items():
         yield _condition(stays, own, name, asked)
     yield from _sepsis_rules(stays, criteria)
+    yield from _anchor_rules(stays, anchor_named(criteria.anchor or ADMISSION, own), own)
 
 
 def _condition(stays: pd.DataFrame, own: Own, name: str, asked: Sequence[str]) -> _Rule:
@@ -193,6 +197,19 @@ def _sepsis_rules(stays: pd.DataFrame, criteria: Criteria) -> Iterator[_Rule]:
         rule = _within(onset, stays[f"{key}_onset_hour"], [criteria.onset])
         untimed = stays[key].fillna(False).astype(bool) & rule.unknown
         yield rule._replace(unknown=untimed, unjudged=has.isna())
+
+
+def _anchor_rules(stays: pd.DataFrame, anchor: str, own: Own) -> Iterator[_Rule]:
+    if anchor == ADMISSION:
+        return
+    times, words = stays[anchor_column(anchor, own)], f"Has a time for {anchor}"
+    if anchor in ONSETS:
+        has = stays[ONSETS[anchor]]
+        yield _Rule(words, times.notna(), has.fillna(False).astype(bool), has.isna())
+    else:
+        yield _Rule(words, times.notna(), times.isna())
+    for where, faulty in misplaced(times, stays.admitted, stays.record_ends.to_numpy()).items():
+        yield _Rule(f"{capital(anchor)} is not {where}", ~faulty)
 
 
 def _among(label: str, values: pd.Series, words: Sequence[str]) -> _Rule:

@@ -6,6 +6,7 @@ import pandas as pd
 from ..models import Source, Task, task
 from ..progress import Progress
 from ..records import Cohort
+from ..scores.anchoring import stay_ends
 from ..scores.definitions import DEFINITIONS, findings, judged
 from ..scores.hourly import final
 from ..scores.sofa import WINDOW_HOURS
@@ -44,7 +45,9 @@ def _stay_table(source: Source, progress: Progress) -> pd.DataFrame:
     for batch in workspace.cohorts.batches(name):
         progress(done / len(summary), "Judging the stays")
         found = [findings(batch, key) for key in DEFINITIONS]
-        parts.append(pd.concat([*found, _own_first_day(batch)], axis=1))
+        parts.append(
+            pd.concat([*found, _own_first_day(batch)], axis=1).assign(record_ends=stay_ends(batch))
+        )
         done += len(batch)
     added = pd.concat(parts, ignore_index=True)
     stays = summary.drop(columns=added.columns, errors="ignore").join(added)

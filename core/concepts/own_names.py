@@ -13,7 +13,7 @@ _COLUMNS = """
     stay_id patient_id sample_id time hour hours clock watched_until events none
     anchored_at admission first_sofa peak_sofa last_sofa sepsis3 septic_shock onset onset_hour
     sofa sofa2 sirs qsofa news2 sofa_at_least suspected_infection organs_assessed
-    uncounted_vasopressor anchor coded_sepsis gcs_scored antibiotics
+    uncounted_vasopressor anchor coded_sepsis gcs_scored antibiotics record_ends
     pf_ratio urine_24h urine_6h vasopressor ventilated male fluid_balance shock_index
     bun_creatinine norepinephrine_equivalent
 """

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ..concepts.own import Own, OwnFact
 from ..errors import AtlasError, MissingDataError
@@ -49,31 +50,30 @@ def same_anchor(one: str, other: str) -> bool:
     return re.sub(r"[\W_]", "", one).casefold() == re.sub(r"[\W_]", "", other).casefold()
 
 
-def anchor_times(cohort: Cohort, anchor: str) -> np.ndarray:
-    """One time a stay, empty where it has none. An onset is the first, dated with hindsight."""
-    anchor, stays = anchor_named(anchor, cohort.own), cohort.stays
-    if fact := _fact(anchor, cohort.own):
-        return stays[fact.name].to_numpy()
-    if anchor == ADMISSION:
-        return stays.admitted.to_numpy()
-    return findings(cohort, ONSETS[anchor])[f"{ONSETS[anchor]}_onset"].to_numpy(TIME)
+def anchor_column(anchor: str, own: Own) -> str:
+    """Where the stays, or the `findings` of a definition, hold its time."""
+    anchor = anchor_named(anchor, own)
+    if fact := _fact(anchor, own):
+        return fact.name
+    return "admitted" if anchor == ADMISSION else f"{ONSETS[anchor]}_onset"
 
 
-def unanchorable(cohort: Cohort, anchor: str) -> dict[str, np.ndarray]:
-    """Each reason why a stay cannot count from there, with a mask of the stays. None has two."""
-    anchor, stays = anchor_named(anchor, cohort.own), cohort.stays
-    times = anchor_times(cohort, anchor)
-    earliest = stays.admitted.to_numpy() - np.timedelta64(HOURS_BEFORE_ADMISSION, "h")
-    latest = np.fmin(stays.ended.to_numpy(), cohort.from_admission.last_moments())
+def stay_ends(cohort: Cohort) -> np.ndarray:
+    """When each stay ended, or else how far its record reaches."""
+    return np.fmin(cohort.stays.ended.to_numpy(), cohort.from_admission.last_moments())
+
+
+def misplaced(times: pd.Series, admitted: pd.Series, ends: np.ndarray) -> dict[str, pd.Series]:
+    """The ways in which a time lies too far outside its stay to count from, each with a mask."""
+    earliest = admitted - pd.Timedelta(hours=HOURS_BEFORE_ADMISSION)
     return {
-        f"no time for {anchor}": np.isnat(times),
-        f"{anchor} over {HOURS_BEFORE_ADMISSION} h before admission": times < earliest,
-        f"{anchor} after the end of the stay or its record": times > latest,
+        f"over {HOURS_BEFORE_ADMISSION} h before admission": times < earliest,
+        "after the end of the stay or its record": times > ends,
     }
 
 
 def anchored(cohort: Cohort, anchor: str) -> Cohort:
-    """The cohort with its hours counted from `anchor`, less the stays that are `unanchorable`.
+    """The cohort with its hours counted from `anchor`, less the stays with no usable time.
 
     No event or fact changes, so earlier values stay known. The result may have no stay.
 
@@ -81,13 +81,23 @@ def anchored(cohort: Cohort, anchor: str) -> Cohort:
     --------
     >>> day_after_onset = anchored(cohort, "sepsis onset").known_after(24)
     """
+    return _anchored(cohort, anchor)[0]
+
+
+def _anchored(cohort: Cohort, anchor: str) -> tuple[Cohort, dict[str, int]]:
+    """With the number of stays left out for each reason."""
     anchor, cohort = anchor_named(anchor, cohort.own), cohort.from_admission
     if anchor == ADMISSION:
-        return cohort
-    left_out = np.any(list(unanchorable(cohort, anchor).values()), axis=0)
-    stays = cohort.stays.assign(**{ANCHORED_AT: anchor_times(cohort, anchor)})
-    found = replace(cohort, stays=stays, anchor=anchor)
-    return found.select(stays.stay_id[~left_out]) if left_out.any() else found
+        return cohort, {}
+    stays, column = cohort.stays, anchor_column(anchor, cohort.own)
+    times = (stays if column in stays else findings(cohort, ONSETS[anchor]))[column].astype(TIME)
+    faults = misplaced(times, stays.admitted, stay_ends(cohort))
+    reasons = {f"no time for {anchor}": times.isna()}
+    reasons |= {f"{anchor} {where}": mask for where, mask in faults.items()}
+    left_out = np.any(list(reasons.values()), axis=0)
+    found = replace(cohort, stays=stays.assign(**{ANCHORED_AT: times}), anchor=anchor)
+    found = found.select(stays.stay_id[~left_out]) if left_out.any() else found
+    return found, {reason: int(mask.sum()) for reason, mask in reasons.items()}
 
 
 def anchored_batches(
@@ -101,8 +111,9 @@ def anchored_batches(
     for batch in batches:
         if not isinstance(batch, Cohort):
             raise AtlasError(f"A table of samples has no hours to count from {anchor}.")
-        left_out.update({why: int(mask.sum()) for why, mask in unanchorable(batch, anchor).items()})
-        if len(found := anchored(batch, anchor)):
+        found, counts = _anchored(batch, anchor)
+        left_out.update(counts)
+        if len(found):
             kept, anchor = kept + len(found), found.anchor
             yield found
     reasons = listed([f"{counted(count, 'stay')} with {why}" for why, count in (+left_out).items()])

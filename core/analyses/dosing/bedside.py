@@ -51,7 +51,7 @@ def outlook(model: Model, stay: Cohort, hour: int) -> Outlook:
     stay
         A cohort of one stay.
     hour
-        Since admission, within the stay.
+        Since admission or the anchor, within the stay.
 
     Returns
     -------

@@ -34,7 +34,7 @@ class Moment:
         stay
             A cohort of one stay.
         hour
-            Since admission.
+            Since admission or the anchor.
 
         Returns
         -------

@@ -175,7 +175,7 @@ def find_family(model: Model, record: Dataset, hour: int = 0) -> Family:
     record
         One stay, or one sample. The patient is never in their own family.
     hour
-        Since admission. An hour past the stay's last means the last.
+        Since admission or the anchor. An hour past the stay's last means the last.
 
     Returns
     -------

@@ -27,7 +27,7 @@ _LONGEST_GAP_HOURS = 48
 
 @dataclass(frozen=True, eq=False)
 class MonitoredDrug:
-    """One drug's levels, doses and target in some stays. Hours run from admission."""
+    """One drug's levels, doses and target in some stays. Hours run from the anchor."""
 
     name: str
     cohort: Cohort

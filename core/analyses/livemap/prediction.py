@@ -131,7 +131,7 @@ def explain(model: Model, stay: Cohort, hour: int) -> pd.DataFrame:
     stay
         A cohort of one stay.
     hour
-        From admission. One past the record's end gives its last.
+        From admission or the anchor. One past the record's end gives its last.
 
     Returns
     -------

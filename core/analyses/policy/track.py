@@ -1,4 +1,4 @@
-"""One stay followed from admission, for the pages that move along it."""
+"""One stay followed from hour 0, for the pages that move along it."""
 
 from __future__ import annotations
 
@@ -90,7 +90,7 @@ class StayTrack:
         Parameters
         ----------
         hour
-            From admission.
+            From admission or the anchor.
         evaluation
             The model's, if it has one. A chance whose model did worse than SOFA is left empty.
         """

@@ -10,7 +10,7 @@ from core.concepts.own import Own, OwnFact
 from core.errors import AtlasError
 from core.records import TIME, Cohort
 from core.report import ImportReport
-from core.scores.anchoring import anchor_named, anchored, unanchorable
+from core.scores.anchoring import anchor_named, anchored, anchored_batches
 from core.scores.antibiotics import antibiotic_days
 from core.scores.checks import checks
 from core.scores.definitions import DEFINITIONS
@@ -114,9 +114,13 @@ def test_a_randomisation_before_admission_is_still_hour_zero():
 def test_a_stay_with_no_usable_time_is_left_out_for_one_reason():
     stays = [chart("1 map 70", stay=name, ended=at(48)) for name in "ABCDE"]
     cohort = randomised(Cohort.joined(stays), [np.nan, -24.1, -24, 48, 48.1])
-    reasons = unanchorable(cohort, "randomisation").values()
-    assert [np.flatnonzero(mask).tolist() for mask in reasons] == [[0], [1], [4]]
-    assert anchored(cohort, "randomisation").stays.stay_id.tolist() == ["C", "D"]
+    notes = []
+    (kept,) = anchored_batches([cohort.select(["A"]), cohort], "randomisation", notes.append)
+    assert kept.stays.stay_id.tolist() == ["C", "D"]
+    assert notes[0].endswith(
+        "2 stays with no time for randomisation, 1 stay with randomisation over 24 h before "
+        "admission and 1 stay with randomisation after the end of the stay or its record."
+    )
     assert len(anchored(cohort, "sepsis onset")) == 0
 
 
