@@ -33,16 +33,16 @@ class Deaths:
 
 
 def days_from_anchor(cohort: Cohort) -> pd.DataFrame:
-    """The stays, with their survival, follow-up and stay counted from the cohort's anchor.
-
-    A death that is dated by its day alone may seem to precede the anchor, and counts as at it.
-    """
-    stays = cohort.stays
+    """The stays, with their survival, follow-up and stay counted from the cohort's anchor."""
     if cohort.anchor == ADMISSION:
-        return stays
-    passed = (cohort.starts - stays.admitted) / pd.Timedelta(days=1)
-    spans = ("survival_days", "followed_days", "stay_days")
-    return stays.assign(**{name: (stays[name] - passed).clip(lower=0) for name in spans})
+        return cohort.stays
+    return cohort.stays.assign(**days_after(cohort.stays, cohort.starts))
+
+
+def days_after(stays: pd.DataFrame, starts: pd.Series) -> pd.DataFrame:
+    """A death that is dated by its day alone may seem to precede the start, and counts as at it."""
+    passed = (starts - stays.admitted) / pd.Timedelta(days=1)
+    return stays[["survival_days", "followed_days", "stay_days"]].sub(passed, axis=0).clip(lower=0)
 
 
 def counted_deaths(stays: pd.DataFrame) -> Deaths:

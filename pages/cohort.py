@@ -110,7 +110,9 @@ def show_table(by: str, _done: Any, cohort: str, si: bool) -> tuple[Any, ...]:
     manifest = data.workspace().cohorts.manifest(cohort)
     masks = groups(summary, by, manifest.own)
     day = found.first_day if found else None
-    lines = baseline_table(summary, day, masks, set(manifest.coverage), manifest.own)
+    lines = baseline_table(
+        summary, day, masks, set(manifest.coverage), manifest.own, manifest.anchor
+    )
     sizes = {EVERYONE: len(summary)} | {name: int(mask.sum()) for name, mask in masks.items()}
     return table_one(lines, sizes, si), found is not None
 

@@ -151,6 +151,9 @@ def test_the_filter_anchors_last_and_counts_who_has_no_usable_time():
     flow = core.filter_cohort("all", "trial", age=(18, None), anchor="randomisation").flow
     assert flow[["excluded", "unknown"]].values.tolist()[2:] == [[1, 1], [1, 0], [1, 0]]
     assert core.load(cohort="trial").starts.tolist() == [at(24)]
+    hourly, stays = (core.export_table("trial", table) for table in ("hourly", "stays"))
+    assert hourly.loc[0, ["hour", "time", "anchor"]].tolist() == [0, at(24), "randomisation"]
+    assert stays.loc[0, ["admitted.offset", "randomisation.offset"]].tolist() == [-24, 0]
     assert core.filter_cohort("trial", "long", days=(2, None)).kept == ["C"]
     assert core.load(cohort="long").anchor == "randomisation"
     core.filter_cohort("trial", "back", anchor="admission")

@@ -12,7 +12,7 @@ from ..concepts.printing import shown_decimals, unit_text
 from ..concepts.units import display_unit
 from ..concepts.variables import VARIABLES
 from ..outcomes import counted_deaths, deaths_in, recorded_places
-from ..records import Cohort
+from ..records import ADMISSION, Cohort
 from ..scores.hourly import final
 from ..scores.sofa import WINDOW_HOURS
 from ..scores.treatment import NOREPINEPHRINE_PER_UNIT, on_vasopressor
@@ -83,11 +83,12 @@ def baseline_table(
     groups: dict[str, np.ndarray],
     recorded: set[str],
     own: Own = NOTHING_OWN,
+    anchor: str = ADMISSION,
 ) -> list[Line]:
     """`recorded` are the source's variables: a support that it never charts is not "0%"."""
     lines = []
     studied = ((_OWN, label, "", one, flag) for label, one, flag in _own_rows(summary, day, own))
-    rows = chain(_rows(summary, day, recorded), studied)
+    rows = chain(_rows(summary, day, recorded, anchor), studied)
     for section, label, variable, values, is_flag in rows:
         numbers = values.to_numpy("float64", na_value=np.nan)
         known = ~np.isnan(numbers)
@@ -147,7 +148,7 @@ def _text(cell: Cell, factor: float, decimals: int) -> str:
 
 
 def _rows(
-    summary: pd.DataFrame, day: pd.DataFrame | None, recorded: set[str]
+    summary: pd.DataFrame, day: pd.DataFrame | None, recorded: set[str], anchor: str
 ) -> Iterator[tuple[str, str, str, pd.Series, bool]]:
     yield "Patients", "Age (years)", "", summary.age, False
     if (summary.age < 18).any():
@@ -163,13 +164,14 @@ def _rows(
             _is(summary.infection_source, source),
             True,
         )
-    yield "First day", "SOFA (points)", "", summary.first_sofa, False
+    first = "First day" if anchor == ADMISSION else f"First day from {anchor}"
+    yield first, "SOFA (points)", "", summary.first_sofa, False
     if day is not None:
         for name, which in WORST.items():
-            yield "First day", f"{VARIABLES[name].label}, {which}", name, day[name], False
+            yield first, f"{VARIABLES[name].label}, {which}", name, day[name], False
         for label, variables in _SUPPORTS.items():
             if recorded.intersection(variables):
-                yield "First day", label, "", day[label], True
+                yield first, label, "", day[label], True
     yield "Course", "Sepsis-3", "", summary.sepsis3, True
     yield "Course", "Septic shock", "", summary.septic_shock, True
     yield "Course", "Peak SOFA (points)", "", summary.peak_sofa, False

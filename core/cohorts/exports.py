@@ -12,7 +12,9 @@ import pyarrow.parquet
 
 from ..errors import AtlasError
 from ..export import csv_bytes
-from ..records import Cohort
+from ..outcomes import days_after
+from ..records import ADMISSION, ANCHORED_AT, Cohort
+from ..scores.definitions import DEFINITIONS
 from ..scratch import scratch
 from ..store.workspace import Workspace
 from . import event_export
@@ -33,9 +35,16 @@ class Table:
 def _stays(workspace: Workspace, name: str) -> Parts:
     # The summary's own onset is there again under the name of its definition.
     stays = stay_table(workspace, name).run().drop(columns=["watched_until", "onset", "onset_hour"])
-    for fact in workspace.cohorts.manifest(name).own.facts_of_kind("time"):
-        times = stays[fact.name].to_numpy(), stays.admitted.to_numpy()
-        stays[f"{fact.name}.offset"] = event_export.offsets(*times)
+    stays, manifest = stays.drop(columns="record_ends"), workspace.cohorts.manifest(name)
+    timed = [fact.name for fact in manifest.own.facts_of_kind("time")]
+    starts = stays.get(ANCHORED_AT, stays.admitted)
+    if manifest.anchor != ADMISSION:
+        timed += ["admitted", *(f"{key}_onset" for key in DEFINITIONS)]
+        stays = stays.join(days_after(stays, starts).add_suffix(".from_anchor"))
+    for column in timed:
+        stays[f"{column}.offset"] = event_export.offsets(
+            stays[column].to_numpy(), starts.to_numpy()
+        )
     for column in stays.select_dtypes("datetime"):
         stays[column] = stays[column].where(stays.clock != "none")
     for first in range(0, len(stays), _STAYS_AT_ONCE):
@@ -62,9 +71,12 @@ def table_parts(workspace: Workspace, name: str, table: str) -> Parts:
     """It refuses at once, but reads nothing until a part is asked for."""
     if table not in TABLES:
         raise AtlasError(f"No table is named {table!r}. Choose from {', '.join(TABLES)}.")
-    if workspace.cohorts.manifest(name).kind != "stays":
+    if (manifest := workspace.cohorts.manifest(name)).kind != "stays":
         raise AtlasError(f"{name!r} is a table of samples, and has no ICU stays.")
-    return TABLES[table].parts(workspace, name)
+    parts = TABLES[table].parts(workspace, name)
+    if manifest.anchor == ADMISSION:
+        return parts
+    return (part.assign(anchor=pd.Series(manifest.anchor, part.index, "str")) for part in parts)
 
 
 def as_csv(tables: Parts) -> Iterator[bytes]:

@@ -109,7 +109,7 @@ def _table_one(details: Details, data: Dataset) -> Exhibit | None:
     parts = [(stay_summary(batch), first_day(batch)) for batch in stay_batches(data)]
     summary, day = (pd.concat(frames, ignore_index=True) for frames in zip(*parts, strict=True))
     recorded = set().union(*data.recorded.values())
-    lines = baseline_table(summary, day, groups, recorded)
+    lines = baseline_table(summary, day, groups, recorded, anchor=data.anchor)
     rows = printed(lines, len(data))
     sizes = {"All": len(data)} | {name: mask.sum() for name, mask in groups.items()}
     table = {
