@@ -45,7 +45,7 @@ def layout(view: View) -> html.Div:
     measure = view.choice("measure", measures, "sofa")
     patients = summary.patient_id.nunique()
     answer = f"“{view.cohort}” has {len(summary):,} stays of {patients:,} patients."
-    if unjudged := summary.sepsis3.isna().sum():
+    if unjudged := int(summary.sepsis3.isna().sum()):
         answer += f" Sepsis-3 cannot be judged in {counted(unjudged, 'stay')}."
     waiting = _description(view.cohort) is None
     return data_page(

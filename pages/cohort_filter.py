@@ -143,13 +143,15 @@ def offer_conditions(names: list[str] | None, where: dict | None, cohort: str) -
 
 @callback(
     Output(WHERE, "data"),
+    Input("filter-facts", "value"),  # since the last control to go sets off nothing
     Input(CONDITIONS, "value"),
     State(CONDITIONS, "id"),
     role="clinician",
     prevent_initial_call=True,
 )
-def gather_conditions(values: list[Any], ids: list[dict[str, str]]) -> dict | None:
-    return where_of(ids, values) or None
+def gather_conditions(names: list[str] | None, values: list, ids: list[dict]) -> dict | None:
+    where = where_of(ids, values)
+    return {name: where.get(name, []) for name in names or ()} or None
 
 
 @callback(
@@ -174,7 +176,7 @@ def show(_judged_now: Any, *values: Any) -> tuple[Any, ...]:
         return str(error), None, None, None
     answer = f"{len(selection.kept):,} of the {size:,} stays of “{cohort}” remain."
     if unjudged := sum(step.unjudged for step in selection.steps):
-        answer += f" {unjudged:,} were excluded because sepsis cannot be judged in them."
+        answer += f" Sepsis cannot be judged in {unjudged:,} of those excluded."
     steps = steps_table("filter-grid", list(map(asdict, selection.steps)))
     return answer, steps, _who(cohort, selection.excluded), filter_command(cohort, criteria)
 

@@ -45,12 +45,13 @@ WHERE = "filter-where"
 
 
 def criteria_fields(view: View, summary: pd.DataFrame, own: Own) -> list[Any]:
-    """What a cohort records for nobody stays out of sight."""
+    """What a cohort records for nobody stays out of sight, unless the address asks for it."""
     definition = view.choice("definition", DEFINITIONS, SEPSIS3)
     labels = {key: one.label for key, one in DEFINITIONS.items()}
     options, sepsis = sepsis_choices(definition, view.choice("sepsis", SEPSIS_GROUPS, "any"))
     diagnosis = dcc.Input(view.text("diagnosis", ""), id="filter-diagnosis", debounce=True)
     first = ["yes"] if view.json("first", []) else []
+    dated = _shown(summary, "admitted", "time") or any(view.text(f"admitted_{e}") for e in _ENDS)
     offered = {
         name: one.label
         for name, one in conditions(own).items()
@@ -62,13 +63,13 @@ def criteria_fields(view: View, summary: pd.DataFrame, own: Own) -> list[Any]:
         field("Definition", menu("filter-definition", labels, definition, searchable=False)),
         field("Sepsis", dcc.RadioItems(options, sepsis, id="filter-sepsis", inline=True)),
         _range(view, "onset"),
-        html.Div(_range(view, "admitted"), hidden=not _shown(summary, "admitted", "time")),
+        html.Div(_range(view, "admitted"), hidden=not dated),
         *(_range(view, name) for name in ("age", "days", "sofa")),
         _several(view, "sites", "Sites", summary.site),
         _several(view, "wards", "Wards", summary.ward),
         html.Div(
-            field("Diagnosis contains", diagnosis, "Part the alternatives with a semicolon."),
-            hidden=not _shown(summary, "diagnosis"),
+            field("Diagnosis contains", diagnosis, "Put a semicolon between alternatives."),
+            hidden=not (_shown(summary, "diagnosis") or view.text("diagnosis")),
         ),
         field(
             "Patients",

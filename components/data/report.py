@@ -157,17 +157,18 @@ def steps_table(id: str, steps: list[dict[str, Any]]) -> html.Div:
         column("excluded", "Excluded", 0, sortable=False),
         column("unknown", "Of those, not recorded", 0, sortable=False),
         column("unjudged", "Of those, cannot be judged", 0, sortable=False),
-        column("remaining", "Remaining", 0, sortable=False),
+        column("remaining", "Remaining", 0, minWidth=100, sortable=False),
     ]
     return table(id, pd.DataFrame(steps), columns, label="Exclusions at each step")
 
 
 def overlap_table(overlap: pd.DataFrame) -> html.Div:
     counts = {"yes": "Sepsis", "no": "No sepsis", "unjudged": "Cannot be judged"}
-    counts |= {key: f"And {one.label}" for key, one in DEFINITIONS.items()}
+    both = {key: f"And {one.label}" for key, one in DEFINITIONS.items()}
     columns = [
-        column("definition", "Definition", flex=2, minWidth=165, sortable=False),
-        *(column(key, label, 0, minWidth=78, sortable=False) for key, label in counts.items()),
+        column("definition", "Definition", flex=2, minWidth=162, sortable=False),
+        *(column(key, label, 0, minWidth=74, sortable=False) for key, label in counts.items()),
+        *(column(key, label, 0, minWidth=94, sortable=False) for key, label in both.items()),
     ]
     return table("filter-definitions", overlap, columns, label="Stays by each definition")
 

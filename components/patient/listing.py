@@ -13,11 +13,16 @@ _AGE = (
     "params.value == null ? '–' : Math.floor(params.value)"
     f" + (params.value < {ADULT_AGE} ? ' (under {ADULT_AGE})' : '')"
 )
+_ONSET = (
+    "params.value != null ? d3.format(',.0f')(params.value)"
+    " : params.data && params.data.septic_shock == null ? 'Cannot judge' : '–'"
+)
 
 
 def list_columns(cohort: str, summary: pd.DataFrame) -> list[Column]:
     wide: Column = {"flex": 2, "minWidth": 150}
-    shock = {"function": "params.value == null ? '–' : params.value ? 'Yes' : 'No'"}
+    onset = {"function": _ONSET}
+    shock = {"function": "params.value == null ? '–' : params.value ? 'Yes' : ''"}
     columns = [
         patient_column(cohort) | {"pinned": "left", "width": 120, "flex": None},
         column("age", "Age (years)", 0, valueFormatter={"function": _AGE}, minWidth=110),
@@ -31,7 +36,7 @@ def list_columns(cohort: str, summary: pd.DataFrame) -> list[Column]:
         column("first_sofa", "First-day SOFA", 0),
         column("peak_sofa", "Highest SOFA", 0, cellRenderer="SofaBar", minWidth=120),
         column("last_sofa", "Last SOFA", 0),
-        column("onset_hour", "Sepsis onset (hour)", 0, minWidth=116),
+        column("onset_hour", "Sepsis onset (hour)", 0, valueFormatter=onset, minWidth=116),
         column("septic_shock", "Septic shock", valueFormatter=shock, minWidth=76),
         column("outcome", "Outcome", minWidth=130),
     ]

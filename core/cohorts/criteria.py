@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import date
 from typing import Any
@@ -129,13 +129,14 @@ def range_of(given: object, kind: str, name: str) -> Range:
         low, high = (None if end in (None, "") else read(end) for end in ends * (3 - len(ends)))
     except (TypeError, ValueError):
         example = "2024-01-01..2024-06-30" if kind == "time" else "2..5, 2.. or ..5"
-        raise AtlasError(f"{name} takes a range such as {example}, not {given!r}.") from None
+        said = range_text(ends)
+        raise AtlasError(f"{name} takes a range such as {example}, not {said!r}.") from None
     if low is not None and high is not None and low > high:
         raise AtlasError(f"A range cannot run from {low} down to {high}.")
     return low, high
 
 
-def range_text(ends: Range) -> str:
+def range_text(ends: Iterable[object]) -> str:
     return "..".join("" if end is None else str(end) for end in ends)
 
 
