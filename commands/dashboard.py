@@ -4,6 +4,7 @@ import gc
 import importlib
 import pkgutil
 import sys
+import threading
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import dash
 from dash import dcc
 from flask import Flask
 
+from components.ward import screen
 from core.access.accounts import any_accounts
 from core.access.signing import signing_key
 from core.access.tokens import list_tokens
@@ -92,7 +94,16 @@ def serve(
         print(f"Sepsis Atlas is at {address} (Ctrl+C stops it)", file=sys.stderr, flush=True)
         gc.freeze()  # or each full collection walks every imported module, and delays a click
         gc.enable()
+        threading.Thread(target=_draw_ahead, args=[wards], daemon=True).start()
         listener.run()
+
+
+def _draw_ahead(wards: Wards) -> None:
+    """While a browser loads its scripts, score the first ward and compile its templates."""
+    for board in map(wards.board, [*wards.names()][:1]):
+        audience = screen.Audience(kiosk=False, order="bed", wall=False)
+        screen.heading(board, audience, [])
+        screen.tiles(board, audience, {})
 
 
 def _require_sign_in(workspace: Workspace, network: Network) -> None:
