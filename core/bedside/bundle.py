@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..records import Cohort
 from ..scores.bundle import bundle_measures, judged
-from ..scores.checks import Sign, blood_drawn, checks
+from ..scores.checks import Sign, blood_drawn, checks, course_starts
 from ..scores.hourly import Hourly, as_known, final
 from ..scores.readings import HOUR
 from ..scores.sepsis3 import can_judge_sepsis
@@ -42,14 +42,14 @@ def bundle_at(stay: Cohort, hour: int, recorded: Collection[str]) -> Bundle | No
     known = known_at_hour(stay, hour)
     hourly = final(known.from_admission)
     episodes = sepsis_episodes(hourly, np.array([can_judge_sepsis(recorded)]))
-    doubt = _first_doubt(hourly, recorded)
-    if doubt is not None and not (episodes.suspected > doubt - SAME_EPISODE_FOR).any():
+    ongoing = (episodes.suspected > hourly.now[-1] - SAME_EPISODE_FOR).any()
+    if not ongoing and (doubt := _first_doubt(hourly, recorded)) is not None:
         times = dict.fromkeys(["suspected", "onset", "confirmed"], doubt)
         opened = {"stay": 0, "definition": POSSIBLE, "antibiotic": hourly.now[-1], **times}
         possible = judged(known, pd.DataFrame([opened]), recorded)
         if possible.time_zero.notna().all():
             return _bundle(hourly, possible)
-    return _bundle(hourly, judged(known, episodes, recorded))
+    return _bundle(hourly, judged(known, episodes, recorded)) if len(episodes) else None
 
 
 def bundle_in_hindsight(stay: Cohort, hour: int, recorded: Collection[str]) -> Bundle | None:
@@ -60,9 +60,10 @@ def bundle_in_hindsight(stay: Cohort, hour: int, recorded: Collection[str]) -> B
 
 
 def _first_doubt(hourly: Hourly, recorded: Collection[str]) -> int | None:
-    drawn = blood_drawn(hourly)
+    """Of the last day. Where no cultures are recorded, a first dose takes their place."""
+    signs = blood_drawn(hourly) if can_judge_sepsis(recorded) else course_starts(hourly)[0]
     untreated = checks(as_known(hourly.cohort), recorded).untreated_sepsis.to_numpy()
-    times = np.append(drawn.time[drawn.until >= hourly.clock[-1]], hourly.now[untreated])
+    times = np.append(signs.time[signs.until >= hourly.clock[-1]], hourly.now[untreated])
     return min(times[times >= hourly.now[-1] - DAY * HOUR], default=None)
 
 

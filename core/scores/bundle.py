@@ -74,8 +74,9 @@ STATUSES = {
     "no_time_zero": "No time zero",
 }
 _COMFORT_WITHIN = 6 * HOUR
+_OF_EPISODE = ("episode", "definition", "suspected", "onset", "time_zero")
 _TIMES = ("suspected", "onset", "time_zero", "opens", "deadline", "done")
-_NO_FACTS = {"value": np.nan, "target": np.nan, "drug": None, "ordered": False}
+_NO_FACTS = {"value": np.nan, "target": np.nan, "drug": None, "ordered": False, "date_only": False}
 
 
 def bundle_measures(cohort: Cohort, recorded: Collection[str] | None = None) -> pd.DataFrame:
@@ -106,23 +107,22 @@ def judged(
     episodes = episodes.assign(time_zero=zero, episode=episodes.groupby("stay").cumcount() + 1)
     # Without a time zero every window lies past the record, and finds nothing.
     verdicts = [
-        episodes.assign(key=key, **_verdict(hourly, episodes, key, care, recorded))
+        _verdict(hourly, episodes, key, care, recorded)
         for key, care in care_given(hourly, episodes).items()
     ]
-    rows = pd.concat(verdicts).sort_index(kind="stable").reset_index(drop=True)
-    rows["hour"] = final(cohort).hour[
-        row_at(final(cohort), rows.stay.to_numpy(), rows.shown.to_numpy())
-    ]
+    each = np.repeat(np.arange(len(stay)), len(MEASURES))
+    rows = {name: episodes[name].to_numpy()[each] for name in _OF_EPISODE}
+    rows |= {name: np.column_stack([one[name] for one in verdicts]).ravel() for name in verdicts[0]}
     for name in _TIMES:
-        seconds = rows[name].to_numpy("int64")
-        rows[name] = np.where(seconds > NEVER - 48 * HOUR, np.datetime64("NaT"), seconds.view(TIME))
-    rows.insert(0, "stay_id", hourly.cohort.stays.stay_id.array.take(rows.stay.to_numpy()))
-    return rows.drop(columns=["stay", "antibiotic", "confirmed", "shown"])
+        rows[name] = np.where(rows[name] < NEVER, rows[name].view(TIME), np.datetime64("NaT"))
+    # The page counts hours from the cohort's anchor.
+    rows["hour"] = final(cohort).hour[row_at(final(cohort), stay[each], rows.pop("shown"))]
+    return pd.DataFrame({"stay_id": cohort.stays.stay_id.array.take(stay[each]), **rows})
 
 
 def _verdict(
     hourly: Hourly, episodes: pd.DataFrame, key: str, care: Care, recorded: Collection[str] | None
-) -> dict[str, object]:
+) -> dict[str, np.ndarray]:
     stay, zero = episodes.stay.to_numpy(), episodes.time_zero.to_numpy()
     stays, admitted = hourly.cohort.stays, hourly.began[stay]
     reached = hourly.now[hourly.last_rows[stay]]
@@ -155,18 +155,19 @@ def _verdict(
     ]
     holds, statuses, causes = map(np.array, zip(*rules, strict=True))
     status, cause = statuses[holds.argmax(axis=0)], causes[holds.argmax(axis=0)]
+    facts = {name: np.full(len(stay), empty) for name, empty in _NO_FACTS.items()} | care.facts
     counted = np.isin(status, ["met", "missed", "due", unjudged]) & care.eligible
     shown = np.where(counted, np.maximum(zero, care.deadline), np.where(zero < NEVER, zero, 0))
     return {
+        "key": np.full(len(stay), key),
         "status": status,
         "cause": cause,
         "shown": np.maximum(shown, episodes.confirmed.to_numpy()),
         "opens": np.where(counted, care.opens, NEVER),
         "deadline": np.where(counted, care.deadline, NEVER),
-        "done": np.where(counted, care.done, NEVER),
+        "done": np.where(counted & ~facts["date_only"], care.done, NEVER),
         "partly_unseen": unseen & np.isin(status, ["missed", "due"]),
-        **_NO_FACTS,
-        **care.facts,
+        **facts,
     }
 
 

@@ -10,7 +10,7 @@ from .antibiotic_readings import antibiotic_readings, systemic_doses
 from .blood_cover import blood_isolates
 from .checks import ANTIFUNGALS, LACTATE_REPEATED_WITHIN, blood_drawn, course_starts
 from .covering import pick
-from .hourly import Hourly, final
+from .hourly import Hourly, as_known, final
 from .infusions import weight
 from .organ_failure import SHOCK_LACTATE, past_limit
 from .readings import HOUR, NEVER, Readings
@@ -92,12 +92,19 @@ def _treating(hourly: Hourly, doses: Readings, stay: np.ndarray) -> Readings:
     return doses[counts]
 
 
-def _of_dose(hourly: Hourly, doses: Readings, at: np.ndarray) -> tuple[dict, np.ndarray]:
-    """Its facts, and whether it is an order with a date and no time of day."""
-    ordered = pick(~np.isin(doses.key, systemic_doses(hourly).key), at, False)
+def _of_dose(hourly: Hourly, doses: Readings, at: np.ndarray) -> dict[str, np.ndarray]:
+    ordered = pick(~_among(doses, systemic_doses(hourly)), at, False)
     drug = pick(np.array(hourly.words(), object), pick(doses.text, at, -1), None)
-    dated = (hourly.cohort.stays.clock != "none").to_numpy()[doses.stay] & (doses.time % DAY == 0)
-    return {"drug": drug, "ordered": ordered}, ordered & pick(dated, at, False)
+    date_only = ordered & pick(_among(doses, _orders_by_date(hourly)), at, False)
+    return {"drug": drug, "ordered": ordered, "date_only": date_only}
+
+
+def _orders_by_date(hourly: Hourly) -> Readings:
+    """Those at midnight, and MIMIC-III's, which stand at noon and arrive as their day ends."""
+    orders = as_known(hourly.cohort).readings("antibiotic_order")
+    at_noon = (orders.time % DAY == DAY // 2) & (orders.seen - orders.hour == 12)
+    has_clock = (hourly.cohort.stays.clock != "none").to_numpy()[orders.stay]
+    return orders[has_clock & (at_noon | (orders.time % DAY == 0))]
 
 
 def _antibiotic(
@@ -113,8 +120,8 @@ def _antibiotic(
     ends = stay_time_key(doses.stay, np.where(doses.end == NEVER, doses.time, doses.end))
     at = np.searchsorted(np.maximum.accumulate(ends), stay_time_key(stay, opens))
     at = np.where(np.append(doses.stay, -1)[at] == stay, at, -1)
-    done, (facts, undated) = pick(doses.time, at, NEVER), _of_dose(hourly, doses, at)
-    unclear = undated & (done <= deadline) & (deadline < done + DAY)
+    done, facts = pick(doses.time, at, NEVER), _of_dose(hourly, doses, at)
+    unclear = facts["date_only"] & (done // DAY == deadline // DAY)
     return Care(doses, eligible, opens, deadline, done, facts, {"no time of day": unclear})
 
 
@@ -126,15 +133,17 @@ def _cultures_first(hourly: Hourly, doses: Readings, episodes: pd.DataFrame) -> 
     starts, drawn = course_starts(hourly)[0], blood_drawn(hourly)
     starts = starts[~hourly.says(starts.text, ANTIFUNGALS) | _among(starts, doses)]
     at = _first(starts, stay, np.minimum(zero - DAY, suspected), np.maximum(zero + _SOON, paired))
-    given, (facts, undated) = pick(starts.time, at, NEVER), _of_dose(hourly, starts, at)
+    given, facts = pick(starts.time, at, NEVER), _of_dose(hourly, starts, at)
     drawn = drawn[drawn.until == NEVER]
     done = pick(drawn.time, _first(drawn, stay, given - DAY, given + DAY), NEVER)
-    return Care(drawn, at >= 0, given - DAY, given, done, facts, {"no time of day": undated})
+    doubts = {"no time of day": facts["date_only"]}
+    return Care(drawn, at >= 0, given - DAY, given, done, facts, doubts)
 
 
 def _among(rows: Readings, others: Readings) -> np.ndarray:
-    own, theirs = (pd.MultiIndex.from_arrays([one.key, one.text]) for one in (rows, others))
-    return own.isin(theirs)
+    """Which rows have one of the `others` at their moment, for the same drug."""
+    row, other = others.between(rows.stay, rows.time, rows.time)
+    return np.bincount(row[rows.text[row] == others.text[other]], minlength=len(rows)) > 0
 
 
 def _lactate(lactates: Readings, stay: np.ndarray, zero: np.ndarray) -> Care:

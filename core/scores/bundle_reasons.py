@@ -57,12 +57,15 @@ def _shown(row: Any) -> str:
     done = pd.notna(row.done) and _from(row.time_zero, row.done)
     dose = f"{row.drug} {'ordered' if row.ordered else 'given'}"
     no_doses = "; no dose is on record for it" if row.ordered else ""
+    if row.date_only:
+        day = "before" if row.status == "met" else "after"
+        return f"{dose} on a day {day} that of the deadline, with no time of day{no_doses}"
     lactate = f"lactate {number(row.value, 1)} mmol/L"
     match row.key:
         case "cultures_first":
             first = f"{dose} {_from(row.time_zero, row.deadline)}"
             if row.status == "met":
-                return f"blood drawn {_from(row.deadline, row.done, 'the antibiotic')}: {first}"
+                return f"{first}, with blood drawn {span(row.deadline - row.done)} before it"
             late = f"; one was drawn {span(row.done - row.deadline)} after it" if done else ""
             return f"{first}, with no blood culture in the 24 h before{late}"
         case "lactate_3h":
@@ -76,7 +79,7 @@ def _shown(row: Any) -> str:
     return f"{dose} {done}{no_doses}" if done else "no antibiotic since 24 h before time zero"
 
 
-def _from(origin: pd.Timestamp, time: pd.Timestamp, name: str = "time zero") -> str:
+def _from(origin: pd.Timestamp, time: pd.Timestamp) -> str:
     if time == origin:
-        return f"at {name}"
-    return f"{span(time - origin)} {'after' if time > origin else 'before'} {name}"
+        return "at time zero"
+    return f"{span(time - origin)} {'after' if time > origin else 'before'} time zero"

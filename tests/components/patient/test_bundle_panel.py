@@ -39,6 +39,14 @@ def test_the_check_for_untreated_sepsis_opens_a_possible_episode_for_a_day():
     assert panel(subject(ILL, ended=at(40)), 3) == ""
 
 
+def test_without_cultures_a_first_dose_opens_a_possible_episode():
+    stay = subject(f"{ILL}; 2 antibiotic cefepime; 10 antibiotic cefepime", ended=at(40))
+    assert panel(stay, 3) == ""
+    uncultured = replace(stay, recorded=RECORDED - {"blood_culture"})
+    assert "if this is sepsis" in panel(uncultured, 3)
+    assert "the episode rests on antibiotics" in panel(uncultured, 10)
+
+
 def test_time_runs_on_while_a_live_record_is_silent():
     live = subject(f"{ILL}; 1.5 blood_culture pending", watched_until=at(2))
     said = panel(replace(live, origin="fed", present=Present(lag=1)), 2)

@@ -189,8 +189,22 @@ def test_orders_stand_in_for_doses_and_say_so():
     row = measures(notes).loc["antibiotic_3h"]
     assert row.status == "met" and row.ordered
     assert reason(row) == "Cefepime ordered 2 h after time zero; no dose is on record for it."
-    at_midnight = measures(SEPTIC.replace("45 antibiotic", "16 antibiotic_order"))
-    assert set(at_midnight.cause[["antibiotic_3h", "cultures_first"]]) == {"no time of day"}
+
+
+@pytest.mark.parametrize(
+    ("order", "status"),
+    [
+        ("16 antibiotic_order cefepime", "cannot_be_judged"),
+        (f"28 antibiotic_order cefepime known={40 - S}", "cannot_be_judged"),
+        ("40 antibiotic_order cefepime", "missed"),
+        (f"4 antibiotic_order cefepime known={16 - S} end=9; 40 antibiotic_order linezolid", "met"),
+    ],
+)
+def test_an_order_with_only_a_date_cannot_decide_its_own_day(order, status):
+    found = measures(SEPTIC.replace("45 antibiotic cefepime", order))
+    assert found.status["antibiotic_3h"] == status
+    assert "no time of day" in reason(found.loc["antibiotic_3h"])
+    assert found.done.isna().all() and found.cause["cultures_first"] == "no time of day"
 
 
 def test_a_second_episode_needs_fourteen_days():
