@@ -195,7 +195,7 @@ def _own_rows(
         if fact.kind == "number":
             yield numbers(fact.label, fact.unit, column)
         elif fact.kind == "time":
-            hours = (column - summary.admitted) / pd.Timedelta(hours=1)
+            hours = column.sub(summary.admitted).dt.total_seconds() / 3600
             yield f"{fact.label} (hours after admission)", hours, False
         else:
             levels = sorted(column.value_counts().index[:_MOST_OWN_LEVELS])

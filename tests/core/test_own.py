@@ -9,6 +9,7 @@ from core.backups.backup import backup
 from core.backups.restore import restore
 from core.cohorts.alignment import HOURS, aligned
 from core.cohorts.baseline import baseline_table, first_day, printed
+from core.cohorts.filters import Criteria, save_selection
 from core.cohorts.groups import groups, useful_groupings
 from core.concepts.own import HOLDS, Own, OwnFact, own_variable
 from core.records import Cohort
@@ -65,6 +66,14 @@ def test_a_restored_backup_has_them(tmp_path):
     manifest = there.cohorts.manifest("trial")
     assert manifest.own == there.cohorts.load("trial").own == trial().own
     assert manifest.fact_coverage == {"charlson": 1, "phenotype": 1, "randomised": 1}
+
+
+def test_a_saved_selection_has_them(tmp_path):
+    workspace = Workspace(tmp_path / "home")
+    save_scored(workspace, "trial", [trial()], ImportReport())
+    save_selection(workspace, "trial", "part", Criteria())
+    assert workspace.cohorts.load("part").own == trial().own
+    assert summary_of(workspace, "part").charlson[0] == 3
 
 
 def test_table_1_lists_them_and_splits_by_a_fact():

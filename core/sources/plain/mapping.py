@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections import abc
+from collections import Counter, abc
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 
@@ -133,6 +133,13 @@ class Mapping:
 
     def meaning(self, name: str) -> Meaning:
         return self.stated(name) or understand(name)
+
+    def spelt_alike(self, variable: str, counts: Counter[str]) -> Mapping:
+        """With `Hyper` and `hyper.` read as the commonest spelling of that word."""
+        words = dict(self.words)
+        for text, _ in counts.most_common():
+            words.setdefault((variable, _key(text)), text)
+        return replace(self, words=words)
 
     def word(self, variable: str, text: str) -> str:
         return self.words.get((variable, _key(text)), text) if self.words else text

@@ -37,6 +37,8 @@ def surveyed(mapping: Mapping, layouts: list[Layout]) -> Mapping:
         if isinstance(one, OwnFact):
             one = replace(one, kind=_kind(values)) if one.kind == UNDECIDED else one
             _refuse_identifiers(one, owners, values)
+        if one.kind == "text":
+            mapping = mapping.spelt_alike(one.name, _counted(values))
         declared[one.name] = replace(one, unit=_unit(one, values, units, mapping))
     return replace(mapping, declared=declared)
 
@@ -77,9 +79,13 @@ def _unit(one: Declared, values: Cells, units: Cells, mapping: Mapping) -> str:
         return one.unit
     counts = Counter(read_numbers(values.texts, "point").units.values())
     counts = counts if 2 * counts.total() > len(values.texts) else Counter()
-    counts.update(dict(zip(units.distinct, np.bincount(units.codes).tolist(), strict=False)))
+    counts += _counted(units)
     commonest = (unit for unit, _ in counts.most_common() if not is_missing(unit))
     return mapping.word("unit", next(commonest, ""))
+
+
+def _counted(cells: Cells) -> Counter[str]:
+    return Counter(dict(zip(cells.distinct, np.bincount(cells.codes).tolist(), strict=False)))
 
 
 def _refuse_identifiers(fact: OwnFact, owners: Cells, values: Cells) -> None:

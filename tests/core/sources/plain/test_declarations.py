@@ -108,6 +108,11 @@ def test_a_fact_with_two_values_has_none(read_text, report):
     assert report.rows_read == 6
 
 
+def test_a_text_has_one_spelling(read_text):
+    text = PULSES + "A,,Group,hyper,\nA,,Group,Hyper.,\nB,,Group,hyper,\n"
+    assert read_text(text, mapping=HEAD + "Group,new fact").stays.group.tolist() == ["hyper"] * 2
+
+
 def test_a_study_table_and_a_name_that_never_occurs(read_text, said):
     mapping = HEAD + "IL-6,new variable,pg/mL,\nSite code,new fact,text,\nFrailty,new fact,,\n"
     cohort = read_text("stay_id,IL-6,Site code\nA,40,007\n", mapping=mapping)
