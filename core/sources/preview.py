@@ -241,7 +241,8 @@ def stored_as(row: Row, own: Own = NOTHING_OWN) -> str:
         return "the age"
     if row.detail == DOSE_UNKNOWN:
         return "running, dose unknown"
-    known = {**VARIABLES, **own.variables, **own.facts}.get(row.variable or "")
+    name = row.variable or ""
+    known = own.facts.get(name) or own.variables.get(name) or VARIABLES.get(name)
     unit = known.unit if known else ""
     unit = unit.replace("/kg", "") if row.detail == NOT_PER_KG else unit
     number = (
