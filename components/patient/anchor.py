@@ -18,14 +18,11 @@ def anchor_notice(stay: Cohort, cohort: str, from_admission: bool) -> html.Div |
     hours = (stay.starts.iloc[0] - row.admitted).total_seconds() / 3600
     when = f"{duration(abs(hours))} {'before' if hours < 0 else 'after'} admission"
     if from_admission:
-        said = f"{counts_from(ADMISSION)} The cohort's count from {stay.anchor}, {when}."
+        said = f"{counts_from(ADMISSION)} In the cohort they count from {stay.anchor}, {when}."
         label, query = f"Count from {stay.anchor}", {}
     else:
-        said = (
-            f"{counts_from(stay.anchor)} That was {when}. Earlier values count in the scores; "
-            "the shaded hours show measurements, cultures and antibiotics only."
-        )
-        label, query = "Show the whole stay", {"clock": ADMISSION}
+        said = f"{counts_from(stay.anchor)} That was {when}. Shaded hours show no score or support."
+        label, query = "Count from admission", {"clock": ADMISSION}
     link = html.A(
         label, href=href("/patient", cohort=cohort, stay=row.stay_id, **query), className="inside"
     )

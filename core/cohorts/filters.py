@@ -20,7 +20,6 @@ from ..scores.definitions import DECIDING, DEFINITIONS
 from ..store.cohorts import Manifest
 from ..store.workspace import Workspace
 from ..summaries import recorded_by_site, summary_of
-from ..wording import capital
 from .criteria import OPEN, SEPSIS_GROUPS, Condition, Criteria, Range, conditions, range_of
 from .stay_table import stay_table
 
@@ -209,7 +208,7 @@ def _anchor_rules(stays: pd.DataFrame, anchor: str, own: Own) -> Iterator[_Rule]
     else:
         yield _Rule(words, times.notna(), times.isna())
     for where, faulty in misplaced(times, stays.admitted, stays.record_ends.to_numpy()).items():
-        yield _Rule(f"{capital(anchor)} is not {where}", ~faulty)
+        yield _Rule(f"That time is not {where}", ~faulty)
 
 
 def _among(label: str, values: pd.Series, words: Sequence[str]) -> _Rule:

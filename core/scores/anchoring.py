@@ -68,7 +68,7 @@ def misplaced(times: pd.Series, admitted: pd.Series, ends: np.ndarray) -> dict[s
     earliest = admitted - pd.Timedelta(hours=HOURS_BEFORE_ADMISSION)
     return {
         f"over {HOURS_BEFORE_ADMISSION} h before admission": times < earliest,
-        "after the end of the stay or its record": times > ends,
+        "after the stay or its record ends": times > ends,
     }
 
 

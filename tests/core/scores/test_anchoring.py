@@ -119,7 +119,7 @@ def test_a_stay_with_no_usable_time_is_left_out_for_one_reason():
     assert kept.stays.stay_id.tolist() == ["C", "D"]
     assert notes[0].endswith(
         "2 stays with no time for randomisation, 1 stay with randomisation over 24 h before "
-        "admission and 1 stay with randomisation after the end of the stay or its record."
+        "admission and 1 stay with randomisation after the stay or its record ends."
     )
     assert len(anchored(cohort, "sepsis onset")) == 0
 
