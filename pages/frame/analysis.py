@@ -139,7 +139,7 @@ class AnalysisPage(Page[LookT]):
         if refusal:
             notices.append(notice(refusal))
         if self.adoptable and (
-            changes := differences(look.settings, look.adopted, self._own(look))
+            changes := differences(look.settings, look.adopted, self._own_choices(look))
         ):
             may_adopt = offer and data.may("researcher")
             adopt = self._adopt.layout("Adopt for the cohort", primary=False) if may_adopt else None
@@ -148,7 +148,7 @@ class AnalysisPage(Page[LookT]):
             notices.append(notice(words, adopt, back, id=self.id("own")))
         return notices
 
-    def _own(self, look: LookT) -> Choices:
+    def _own_choices(self, look: LookT) -> Choices:
         own = data.workspace().cohorts.manifest(look.cohort).own
         return {"own_features": on_offer(own), "own_variables": on_offer(own, facts=False)}
 
@@ -163,7 +163,9 @@ class AnalysisPage(Page[LookT]):
             html.Span(reach, className="note"),
         ]
         parts = [
-            self.form.layout(self.form.typed(look.settings), {**self._own(look), **choices}),
+            self.form.layout(
+                self.form.typed(look.settings), {**self._own_choices(look), **choices}
+            ),
             html.P(id=self.id("problem"), className="problem", role="alert"),
             html.Div(apply, className="apply"),
             dcc.Store(self.id("revision")),
