@@ -41,7 +41,7 @@ def days_from_anchor(cohort: Cohort) -> pd.DataFrame:
 
 def days_after(stays: pd.DataFrame, starts: pd.Series) -> pd.DataFrame:
     """A death that is dated by its day alone may seem to precede the start, and counts as at it."""
-    passed = (starts - stays.admitted) / pd.Timedelta(days=1)
+    passed = (starts - stays.admitted).dt.total_seconds() / 86_400
     return stays[["survival_days", "followed_days", "stay_days"]].sub(passed, axis=0).clip(lower=0)
 
 

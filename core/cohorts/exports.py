@@ -41,10 +41,8 @@ def _stays(workspace: Workspace, name: str) -> Parts:
     if manifest.anchor != ADMISSION:
         timed += ["admitted", *(f"{key}_onset" for key in DEFINITIONS)]
         stays = stays.join(days_after(stays, starts).add_suffix(".from_anchor"))
-    for column in timed:
-        stays[f"{column}.offset"] = event_export.offsets(
-            stays[column].to_numpy(), starts.to_numpy()
-        )
+    for time in timed:
+        stays[f"{time}.offset"] = event_export.offsets(stays[time].to_numpy(), starts.to_numpy())
     for column in stays.select_dtypes("datetime"):
         stays[column] = stays[column].where(stays.clock != "none")
     for first in range(0, len(stays), _STAYS_AT_ONCE):

@@ -60,8 +60,8 @@ class _Rule(NamedTuple):
 
 def stay_length(summary: pd.DataFrame) -> pd.Series:
     """In days; the record's length for a stay whose end is not known."""
-    before = (summary.get(ANCHORED_AT, summary.admitted) - summary.admitted) / pd.Timedelta(days=1)
-    return summary.stay_days.fillna(before + summary.hours / 24)
+    before = (summary.get(ANCHORED_AT, summary.admitted) - summary.admitted).dt.total_seconds()
+    return summary.stay_days.fillna(before / 86_400 + summary.hours / 24)
 
 
 def select(stays: pd.DataFrame, criteria: Criteria, own: Own = NOTHING_OWN) -> Selection:

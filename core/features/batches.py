@@ -16,9 +16,8 @@ def stay_batches(cohort: Cohort, hours_at_once: int | None = None) -> Iterator[C
     A cohort that fits in one batch is given as it is, with what it has cached.
     """
     stays = cohort.stays
-    hours = (
-        cohort.last_moments() - np.minimum(stays.admitted, cohort.starts).to_numpy()
-    ) / np.timedelta64(1, "h") + 1
+    began = np.minimum(stays.admitted.to_numpy(), cohort.starts.to_numpy())
+    hours = (cohort.last_moments() - began) / np.timedelta64(1, "h") + 1
     batch = np.cumsum(hours) // (hours_at_once or HOURS_AT_ONCE)
     if not batch.any():
         yield cohort

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..concepts.own import Own, OwnFact
 from ..errors import AtlasError, MissingDataError
-from ..records import ADMISSION, ANCHORED_AT, TIME, Cohort, Dataset
+from ..records import ADMISSION, ANCHORED_AT, Cohort, Dataset
 from ..wording import counted, counts_from, listed
 from .definitions import RECORDED, SEPSIS3, findings
 
@@ -90,7 +90,7 @@ def _anchored(cohort: Cohort, anchor: str) -> tuple[Cohort, dict[str, int]]:
     if anchor == ADMISSION:
         return cohort, {}
     stays, column = cohort.stays, anchor_column(anchor, cohort.own)
-    times = (stays if column in stays else findings(cohort, ONSETS[anchor]))[column].astype(TIME)
+    times = (stays if column in stays else findings(cohort, ONSETS[anchor]))[column]
     faults = misplaced(times, stays.admitted, stay_ends(cohort))
     reasons = {f"no time for {anchor}": times.isna()}
     reasons |= {f"{anchor} {where}": mask for where, mask in faults.items()}
