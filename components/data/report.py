@@ -67,8 +67,8 @@ def _outdated(manifest: Manifest) -> html.P | None:
         return None
     return html.P(
         "An earlier release read this cohort. Import it again to gain what is now read better: "
-        "specimens, routes, doses apart from orders, stains, room air and fluid removed by "
-        "dialysis.",
+        "specimens, routes, doses apart from orders, stains, room air, coded diagnoses and fluid "
+        "removed by dialysis.",
         className="data-problem",
     )
 
@@ -166,8 +166,8 @@ def overlap_table(overlap: pd.DataFrame) -> html.Div:
     counts = {"yes": "Sepsis", "no": "No sepsis", "unjudged": "Cannot be judged"}
     both = {key: f"And {one.label}" for key, one in DEFINITIONS.items()}
     columns = [
-        column("definition", "Definition", flex=2, minWidth=162, sortable=False),
-        *(column(key, label, 0, minWidth=74, sortable=False) for key, label in counts.items()),
+        column("definition", "Definition", flex=2, minWidth=172, sortable=False),
+        *(column(key, label, 0, minWidth=70, sortable=False) for key, label in counts.items()),
         *(column(key, label, 0, minWidth=94, sortable=False) for key, label in both.items()),
     ]
     return table("filter-definitions", overlap, columns, label="Stays by each definition")

@@ -77,6 +77,8 @@ def test_a_filter_shows_its_exclusions_and_becomes_a_cohort(visit, site, violati
     by_age = page.locator("#filter-grid .ag-row", has_text="Age at least 65")
     expect(by_age.locator("[col-id=excluded]")).to_have_text(str((stays.age < 65).sum()))
     assert "sepsis=sepsis" in page.url
+    expect(page.locator("#filter-command")).to_contain_text("--definition sepsis3 --age 65..")
+    expect(page.locator("#filter-definitions")).to_contain_text("Adult Sepsis Event")
     assert violations() == []
     page.locator("#filter-name").fill("older septic")
     page.get_by_role("button", name="Save as a cohort").click()

@@ -82,7 +82,8 @@ def body_size(stays: pd.DataFrame) -> list[pd.DataFrame]:
 
 def _listed_sepsis(source: Source, keys: pd.Series) -> pd.Series:
     columns = {"patientunitstayid": INTEGER, "diagnosisstring": TEXT, "icd9code": TEXT}
-    listed = load(source.table("diagnosis"), columns).to_pandas(strings_to_categorical=True)
+    table = load(source.table("diagnosis"), columns, ["icd9code"])
+    listed = table.to_pandas(strings_to_categorical=True)
     return coded_sepsis(keys, listed.patientunitstayid, listed.diagnosisstring, listed.icd9code)
 
 
