@@ -9,7 +9,7 @@ from core.exhibits import Exhibit
 from core.quality import Figure, Report, exhibits
 from core.quality.calendar import month_name
 from core.quality.sums import FEWEST_ISOLATES
-from core.wording import counted
+from core.wording import capital, counted
 
 from .frame import Child, card, columns
 from .graph import CI_HIGH, CI_LOW, axis, error_bars, figure, graph, horizontal
@@ -18,7 +18,7 @@ from .theme import ACCENT, MUTED
 from .url import href
 
 MOST_CASES = 2000
-_WIDTHS = {"Figure": 4, "Not counted": 5, "Species (patients)": 3, "Drug": 3, "Ward": 3, "Days": 1}
+_WIDTHS = {"Figure": 4, "Left out, or in doubt": 6, "Species (patients)": 4, "Drug": 4, "Ward": 4}
 
 
 def overview(report: Report) -> list[Child]:
@@ -34,13 +34,21 @@ def overview(report: Report) -> list[Child]:
 
 
 def antibiotics(report: Report, drug: str | None) -> list[Child]:
-    """Use and resistance, and then that drug's by month."""
-    tested = [one for figures in report.antibiogram.values() for one in figures]
-    chosen = [one for one in report.drugs if one.key == drug]
-    chosen += [one for one in tested if one.key == drug and one.whole.total >= FEWEST_ISOLATES]
+    """That drug's use and activity by month, and then the tables of all drugs."""
+    chosen = [one for one in _charted(report) if one.key == drug]
     charts = [_figure_card(f"drug-{at}", one) for at, one in enumerate(chosen) if one.by_month]
     tables = map(_table_card, (exhibits.drugs(report), exhibits.antibiogram(report)))
-    return [columns(*tables, widths=(2, 3)), html.Div(charts, className="quality-charts")]
+    return [html.Div(charts, className="quality-charts"), columns(*tables, widths=(2, 3))]
+
+
+def drug_choices(report: Report) -> dict[str, str]:
+    """Those that `antibiotics` has a chart of."""
+    return {key: capital(key) for key in sorted({one.key for one in _charted(report)})}
+
+
+def _charted(report: Report) -> list[Figure]:
+    tested = [one for figures in report.antibiogram.values() for one in figures]
+    return report.drugs + [one for one in tested if one.whole.total >= FEWEST_ISOLATES]
 
 
 def missed_cases(report: Report, key: str | None, cohort: str | None, si: bool) -> list[Child]:

@@ -1,5 +1,6 @@
 """Quality: the unit's report, of the chosen cohort or of the live wards."""
 
+import time
 from typing import Any
 
 from dash import Input, Output, State, clientside_callback, dcc, html
@@ -8,12 +9,21 @@ from flask import Response, request
 from components.controls import listed, menu, switch
 from components.frame import card, field, page_frame
 from components.job import JobWidget
-from components.quality import antibiotics, missed_cases, overview
+from components.quality import antibiotics, drug_choices, missed_cases, overview
 from components.states import empty
 from components.url import COHORT, SI, View, href, keep_in_url
 from core.errors import AtlasError
 from core.models import Work
-from core.quality import Ledger, exhibits, ledger_task, months_of, report_html, report_of, wards_of
+from core.quality import (
+    Ledger,
+    Report,
+    exhibits,
+    ledger_task,
+    months_of,
+    report_html,
+    report_of,
+    wards_of,
+)
 from core.quality.calendar import month_name
 from server import data
 from server.jobs import task_job
@@ -24,6 +34,8 @@ DONE = Input(COUNT.done.component_id, "data", allow_optional=True)
 CHOICES = {
     name: Input(f"quality-{name}", "value") for name in ("ward", "first", "last", "measure", "drug")
 }
+SHOWN = dict.fromkeys(("answer", "overview", "missed", "antibiotics"), "children")
+SHOWN |= {"paper-html": "data", "file": "href"}
 METHOD = (
     "Time zero is the first time in an episode of sepsis at which two SIRS criteria and a failing "
     "organ have been seen within 6 h of each other. Each measure is judged from it. An episode "
@@ -105,12 +117,7 @@ def _ledger(cohort: str | None, ward: str | None) -> Ledger | None:
 
 @callback(
     output={
-        "answer": Output("quality-answer", "children"),
-        "overview": Output("quality-overview", "children"),
-        "missed": Output("quality-missed", "children"),
-        "antibiotics": Output("quality-antibiotics", "children"),
-        "paper": Output("quality-paper-html", "data"),
-        "file": Output("quality-file", "href"),
+        **{part: Output(f"quality-{part}", held) for part, held in SHOWN.items()},
         "hidden": {
             part: Output(f"quality-{part}", "hidden")
             for part in ("waiting", "content", "period", "by-drug")
@@ -121,31 +128,23 @@ def _ledger(cohort: str | None, ward: str | None) -> Ledger | None:
     role="clinician",
 )
 def show(asked: dict[str, Any], live: bool, chosen: str, si: bool, _done: Any) -> dict[str, Any]:
-    cohort = None if live else chosen
-    ledger = _ledger(cohort, asked["ward"])
-    months = {month: month_name(month) for month in months_of(ledger)} if ledger else {}
-    options = {"first": months, "last": months, "measure": {}, "drug": {}}
-    options["ward"] = {name: name for name in wards_of(ledger)} if ledger else {}
-    shown: dict[str, Any] = dict.fromkeys(("answer", "overview", "missed", "antibiotics"))
-    shown |= {"paper": None, "file": None}
+    cohort, ledger, report = None if live else chosen, None, None
+    shown: dict[str, Any] = dict.fromkeys(SHOWN)
     try:
-        report = ledger and report_of(ledger, asked["first"], asked["last"], asked["ward"])
+        if ledger := _ledger(cohort, asked["ward"]):
+            report = report_of(ledger, asked["first"], asked["last"], asked["ward"])
+            shown = _shown(report, asked, cohort, si)
     except AtlasError as error:
-        report, shown["answer"] = None, empty(str(error))
-    if report:
-        period = {name: asked[name] for name in ("ward", "first", "last")}
-        shown = {
-            "answer": exhibits.headline(report),
-            "overview": overview(report),
-            "missed": missed_cases(report, asked["measure"], cohort, si),
-            "antibiotics": antibiotics(report, asked["drug"]),
-            "paper": report_html(report, cohort),
-            "file": href("/quality/report", cohort=cohort, **period),
-        }
-        options["measure"] = {
-            k: one.title for k, one in report.figures.items() if one.kind == "share"
-        }
-        options["drug"] = {one.key: one.title for one in report.drugs}
+        shown["answer"] = empty(str(error))
+    months = {month: month_name(month) for month in months_of(ledger)} if ledger else {}
+    figures = report.figures.values() if report else ()
+    options = {
+        "ward": {name: name for name in wards_of(ledger)} if ledger else {},
+        "first": months,
+        "last": months,
+        "measure": {one.key: one.title for one in figures if one.kind == "share"},
+        "drug": drug_choices(report) if report else {},
+    }
     # A menu drops a value that is none of its options, such as a day that the address names.
     for name, value in asked.items():
         if value and value not in options[name]:
@@ -157,6 +156,19 @@ def show(asked: dict[str, Any], live: bool, chosen: str, si: bool, _done: Any) -
         "by-drug": not months,
     }
     return shown | {"hidden": hidden, "options": {n: listed(one) for n, one in options.items()}}
+
+
+def _shown(report: Report, asked: dict[str, Any], cohort: str | None, si: bool) -> dict[str, Any]:
+    read = "" if cohort else time.strftime(" The feed was read on %d %b at %H:%M.")
+    period = {name: asked[name] for name in ("ward", "first", "last")}
+    return {
+        "answer": exhibits.headline(report) + read,
+        "overview": overview(report),
+        "missed": missed_cases(report, asked["measure"], cohort, si),
+        "antibiotics": antibiotics(report, asked["drug"]),
+        "paper-html": report_html(report, cohort),
+        "file": href("/quality/report", cohort=cohort, **period),
+    }
 
 
 @route("/quality/report", role="clinician")

@@ -40,7 +40,7 @@ def summary(report: Report) -> Exhibit:
         "Figure": [one.title for one in figures],
         "Count": [one.whole.counts for one in figures],
         VALUE: [one.text for one in figures],
-        "Not counted": [_not_counted(one) for one in figures],
+        "Left out, or in doubt": [_remarks(one) for one in figures],
     }
     return Exhibit("summary", "The figures", pd.DataFrame(table), f"{_OWN_MODEL} {NOTICE}")
 
@@ -140,9 +140,12 @@ def _months(report: Report) -> pd.DataFrame:
     """The run charts' counts, a row a month."""
     columns = {one.title: monthly(one).set_index("month").counts for one in report.figures.values()}
     table = pd.DataFrame(columns).sort_index().fillna(MISSING).rename(index=month_name)
-    return table.replace(r" (admissions|expected|days)$", "", regex=True).reset_index(names="Month")
+    return table.replace(r" (admissions?|expected|days?)$", "", regex=True).reset_index(
+        names="Month"
+    )
 
 
-def _not_counted(figure: Figure) -> str:
-    causes = figure.unjudged | ({"Still open": figure.due} if figure.due else {})
-    return " ".join(f"{cause}: {count:,}." for cause, count in causes.items())
+def _remarks(figure: Figure) -> str:
+    unseen = "Counted as missed, though it may have been done before admission"
+    causes = figure.unjudged | {"Still open": figure.due, unseen: figure.facts.get("partly_unseen")}
+    return " ".join(f"{cause}: {count:,}." for cause, count in causes.items() if count)

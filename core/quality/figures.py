@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..stats.estimate import Z_95, Estimate, estimate_text, proportion
-from ..wording import number
+from ..wording import MISSING, counted
 
 Kind = Literal["share", "episodes", "deaths", "days"]
 CANNOT = "cannot be judged"
@@ -18,12 +18,6 @@ UNITS: dict[Kind, str] = {
     "episodes": "Per 100 admissions",
     "deaths": "Observed / expected",
     "days": "Per 1,000 patient-days",
-}
-_COUNTS: dict[Kind, str] = {
-    "share": "{:,} of {:,.0f}",
-    "episodes": "{:,} in {:,.0f} admissions",
-    "deaths": "{:,} against {:,.1f} expected",
-    "days": "{:,} in {:,.0f} days",
 }
 
 
@@ -43,7 +37,13 @@ class Tally:
 
     @property
     def counts(self) -> str:
-        return _COUNTS[self.kind].format(self.count, self.total) if self.total else number(None)
+        total = {
+            "share": f"of {self.total:,.0f}",
+            "episodes": f"in {counted(int(self.total), 'admission')}",
+            "deaths": f"against {self.total:,.1f} expected",
+            "days": f"in {counted(int(self.total), 'day')}",
+        }
+        return f"{self.count:,} {total[self.kind]}" if self.total or self.count else MISSING
 
     @property
     def text(self) -> str:
@@ -82,7 +82,7 @@ class Figure:
 
     @property
     def text(self) -> str:
-        if self.whole.total:
+        if self.whole.total or self.whole.count:
             return self.whole.text
         return CANNOT if self.unjudged else "still open" if self.due else "no cases"
 

@@ -153,7 +153,7 @@ def antibiogram(period: Period) -> tuple[dict[str, list[Figure]], dict[str, int]
     tests = tests.assign(count=tests.susceptible, total=1)
     found = {
         str(species): [
-            Figure(str(drug), f"{species}, {drug}", "share", rows)
+            Figure(str(drug), f"{species} susceptible to {drug}", "share", rows)
             for drug, rows in tests[tests.species == species].groupby("drug")
         ]
         for species in isolates.index.drop(UNIDENTIFIED, errors="ignore")
