@@ -183,6 +183,8 @@ addEventListener("click", (event) => {
   if (link) atlas.passOn(); // for a link that was drawn after the address last changed
   if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
+    if (link.pathname !== location.pathname) scrollTo(0, 0);
+    atlas.sought = link.hash.slice(1);
     atlas.go(link.href);
   }
   const units = target.closest("[data-units]");
@@ -192,6 +194,15 @@ addEventListener("click", (event) => {
   }
   if (target.matches("[data-revise]")) atlas.revise(JSON.parse(target.dataset.revise));
   if (target.matches(".skip")) document.querySelector("main").focus();
+});
+
+// A link may name a part of its page, which is drawn only after the browser has looked for it.
+atlas.sought = location.hash.slice(1);
+atlas.afterDrawing(() => {
+  const part = atlas.sought && document.getElementById(atlas.sought);
+  if (!part?.childElementCount) return;
+  atlas.sought = "";
+  part.scrollIntoView({ block: "nearest" });
 });
 
 addEventListener("change", ({ target }) => {

@@ -11,7 +11,7 @@
     const stay = button.closest(".of-stay") && `Stay ${here.get("stay")}, hour ${here.get("hour")}`;
     const cohort = here.get("cohort");
     const visitor = (here.get("from") ?? cohort) !== cohort && `patient from ${here.get("from")}`;
-    return [here.get("ward") ?? cohort, figure?.about ?? stay, visitor].filter(Boolean);
+    return [here.get("ward") ?? (here.has("live") ? "live wards" : cohort), figure?.about ?? stay, visitor].filter(Boolean);
   }
 
   // The server records the export, and answers with the file.

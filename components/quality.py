@@ -9,6 +9,7 @@ from core.exhibits import Exhibit
 from core.quality import Figure, Report, exhibits
 from core.quality.calendar import month_name
 from core.quality.sums import FEWEST_ISOLATES
+from core.scores.bundle import MEASURES
 from core.wording import capital, counted
 
 from .frame import Child, card, columns
@@ -64,8 +65,9 @@ def missed_cases(report: Report, key: str | None, cohort: str | None, si: bool) 
     shared = {"record": "final", "units": "si" if si else None}
     rows = cases.assign(
         address=[
-            href("/patient", **place, stay=stay_id, hour=hour, **shared) + "#patient-bundle"
-            for place, stay_id, hour in zip(where, cases.stay_id, cases.hour, strict=True)
+            href("/patient", **place, stay=case.stay_id, hour=case.hour, **shared)
+            + "#patient-bundle" * (case.key in MEASURES)
+            for place, case in zip(where, cases.itertuples(), strict=True)
         ],
         measure=[report.figures[one].title for one in cases.key],
         month=cases.month.astype("str"),
@@ -74,7 +76,7 @@ def missed_cases(report: Report, key: str | None, cohort: str | None, si: bool) 
         column("stay_id", "Stay", cellRenderer="AddressLink", flex=1.5),
         column("hour", "Hour", 0, flex=0.5),
         *([] if report.no_months else [column("month", "Month")]),
-        *([column("ward", "Ward", flex=2)] if cases.ward.nunique() > 1 else []),
+        *([column("ward", "Ward", flex=2, **WRAPS)] if cases.ward.nunique() > 1 else []),
         column("measure", "Measure", flex=2.5, **WRAPS),
         column("reason", "Reason", flex=6, **WRAPS),
     ]

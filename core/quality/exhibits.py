@@ -24,7 +24,7 @@ _OWN_MODEL = (
 def headline(report: Report) -> str:
     episodes, timely = report.figures["episodes"], report.figures["antibiotic_3h"]
     if not episodes.whole.total and episodes.unjudged:
-        return f"{report.scope}: sepsis cannot be judged, as the source records no antibiotics."
+        return f"{report.scope}: sepsis cannot be judged from what the source records."
     words = (
         f"{report.scope}: {counted(episodes.whole.count, 'sepsis episode')} in "
         f"{counted(int(episodes.whole.total), 'admission')}."

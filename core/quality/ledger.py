@@ -100,11 +100,13 @@ def ledger_of(batch: Cohort) -> Ledger:
         sites = [site for site, held in whole.recorded.items() if not held.isdisjoint(variables)]
         return stays.site.fillna("").isin(sites).to_numpy()
 
-    everyone, tests = np.arange(len(stays)), tested_isolates(whole)
+    everyone, summary = np.arange(len(stays)), stay_summary(whole)
+    therapy, tests = days_of_therapy(whole), tested_isolates(whole)
     facts = stays[_FACTS].assign(
         day=days_of(stays, everyone, stays.admitted.to_numpy().view("int64")),
         date_fault=date_faults(stays),
-        first_sofa=stay_summary(whole).first_sofa,
+        first_sofa=summary.first_sofa,
+        unscored=summary.peak_sofa.isna() & np.isin(everyone, therapy.stay),
         septic=np.isin(everyone, episodes.stay),
         shows_drugs=records(ANTIBIOTIC_VARIABLES),
         shows_cultures=records(["blood_culture", "other_culture"]),
@@ -114,7 +116,7 @@ def ledger_of(batch: Cohort) -> Ledger:
         dated(episodes, "definition", "status"),
         dated(verdicts, "key", "status", "reason", "hour", "ordered", "partly_unseen"),
         days_present(whole),
-        days_of_therapy(whole),
+        therapy,
         # A source that lists only resistances would make every drug look useless.
         tests[records(["susceptible_to"])[tests.stay]],
         batch.simulated,

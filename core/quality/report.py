@@ -142,7 +142,12 @@ def _wards_in_words(wards: list[str]) -> str:
 def _period_in_words(first: date | None, last: date | None, months: list[str]) -> str:
     """Where none was asked for, the record's own ends are given only by their month."""
     start, end = (month_name(months[0]), month_name(months[-1])) if months else ("", "")
-    start, end = (
-        f"{day.day} {day:%b %Y}" if day else own for day, own in ((first, start), (last, end))
-    )
+    if first:
+        start = f"{first.day} " * (first.day > 1) + f"{first:%b %Y}"
+    if last:
+        end = (
+            f"{last.day} " * (last != day_named(last.isoformat()[:7], last=True)) + f"{last:%b %Y}"
+        )
+    if (first is None) != (last is None):
+        return f"from {start}" if first else f"until the end of {end}"
     return " to ".join(dict.fromkeys(filter(None, (start, end)))) or "the whole period"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from .narrowing import NARROWED
 FEWEST_ISOLATES = 30
 """CLSI M39 gives no share for fewer."""
 _NO_DRUGS = "The admission's source records no antibiotics"
+_UNSCORED = "The admission had antibiotics, but no organ was assessed"
 _SEPSIS_DEATHS = (
     "By the same model as for all stays. It knows who had sepsis, so over the whole record this "
     "ratio too is near 1 by construction."
@@ -52,15 +54,27 @@ class Period:
             ward=pd.Categorical(stays.ward).take(stay),
         )
 
+    @cached_property
     def unseen(self) -> dict[str, int]:
-        """The admissions in which no sepsis and no antibiotic could have been found."""
-        count = int((~self.rows("stays").shows_drugs).sum())
-        return {_NO_DRUGS: count} if count else {}
+        """The admissions in which no sepsis could have been found, by the reason."""
+        stays = self.rows("stays")
+        counts = {_NO_DRUGS: (~stays.shows_drugs).sum(), _UNSCORED: stays.unscored.sum()}
+        return {cause: int(count) for cause, count in counts.items() if count}
+
+    @cached_property
+    def blind(self) -> dict[str, int]:
+        """`unseen`, if that is every admission."""
+        return self.unseen if sum(self.unseen.values()) == len(self.rows("stays")) else {}
+
+    @property
+    def drugless(self) -> dict[str, int]:
+        return {cause: count for cause, count in self.unseen.items() if cause == _NO_DRUGS}
 
 
 def episodes(period: Period) -> Figure:
     found, stays = period.rows("episodes"), period.rows("stays")
-    rows = [found.assign(count=1, total=0), stays[stays.shows_drugs].assign(count=0, total=1)]
+    judged = stays[stays.shows_drugs & ~stays.unscored]
+    rows = [found.assign(count=1, total=0), judged.assign(count=0, total=1)]
     rows = [
         one[["stay", "month", "ward", "count", "total"]].astype({"month": "str"}) for one in rows
     ]
@@ -77,16 +91,19 @@ def episodes(period: Period) -> Figure:
         f"{facts['comfort_care']:,} in comfort care."
     )
     title = "Sepsis episodes per 100 admissions"
-    return Figure("episodes", title, "episodes", pd.concat(rows), note, period.unseen(), 0, facts)
+    return Figure("episodes", title, "episodes", pd.concat(rows), note, period.unseen, 0, facts)
 
 
 def measures(period: Period) -> Iterator[Figure]:
     """The bundle's, and then narrowing."""
     verdicts, stays = period.rows("verdicts"), period.rows("stays")
-    blind = {} if stays.shows_drugs.any() else period.unseen()
+    untimed, blind = period.rows("episodes").status == "no_time_zero", period.blind
+    if len(untimed) and untimed.all():
+        blind = {"The episode has no time zero": len(untimed)}
     for key, measure in MEASURES.items():
         note = f"Eligible: {_lower(measure.eligible)}. Met: {_lower(measure.met)}."
         yield _share(key, measure.label, verdicts[verdicts.key == key], note, blind)
+    blind = {} if stays.shows_drugs.any() else period.drugless
     if len(stays) and not stays.shows_cultures.any():
         blind = {"The admission's source records no cultures": len(stays)}
     title = "Narrowed or stopped within 72 h of a result"
@@ -96,19 +113,17 @@ def measures(period: Period) -> Iterator[Figure]:
 def deaths(period: Period) -> Iterator[Figure]:
     """Among stays with sepsis, and among all."""
     stays, title = period.rows("stays"), "Deaths observed over expected"
-    for key, whom, rows, note in (
-        ("sepsis_deaths", "with sepsis", stays[stays.septic], _SEPSIS_DEATHS),
-        ("deaths", "all stays", stays, period.ledger.death_model),
+    for key, whom, rows, note, blind in (
+        ("sepsis_deaths", "with sepsis", stays[stays.septic], _SEPSIS_DEATHS, period.blind),
+        ("deaths", "all stays", stays, period.ledger.death_model, {}),
     ):
         known = rows[rows.expected.notna()]
         lacking = "No outcome yet, no first-day SOFA, or a death that counts at a later stay"
         if period.ledger.stays.expected.isna().all():
             lacking = "There are too few outcomes for a model"
         unjudged = {lacking: len(rows) - len(known)} if len(known) < len(rows) else {}
-        if key == "sepsis_deaths" and not stays.shows_drugs.any():
-            unjudged = period.unseen()
         known = known.assign(count=known.died, total=known.expected)
-        yield Figure(key, f"{title}, {whom}", "deaths", known, note, unjudged)
+        yield Figure(key, f"{title}, {whom}", "deaths", known, note, unjudged or blind)
 
 
 def therapy(period: Period) -> list[Figure]:
@@ -138,7 +153,7 @@ def therapy(period: Period) -> list[Figure]:
     whole = figure("therapy", "Days of therapy per 1,000 patient-days", np.arange(len(given)))
     used = sorted(given.groupby("drug").indices.items(), key=lambda pair: -len(pair[1]))
     return [
-        replace(whole, note=note, unjudged=period.unseen(), facts={"ordered": ordered}),
+        replace(whole, note=note, unjudged=period.drugless, facts={"ordered": ordered}),
         *(figure(str(drug), capital(str(drug)), np.asarray(rows)) for drug, rows in used),
     ]
 

@@ -141,6 +141,14 @@ def test_what_a_source_lacks_is_never_zero(two_months):
     assert report.figures["lactate_3h"].text == "cannot be judged"
     lactate = next(one for one in report.as_json()["measures"] if one["key"] == "lactate_3h")
     assert (lactate["eligible"], lactate["value"], lactate["cannot_be_judged"]) == (0, None, 3)
+    unscored = core.quality_report(unit(("0 antibiotic cefepime; 0 blood_culture negative", {})))
+    assert unscored.figures["episodes"].text == "cannot be judged"
+    untimed = unit(("0 gcs 9; 0 antibiotic cefepime; 0 blood_culture negative", {"ended": 9}))
+    figures = core.quality_report(untimed).figures
+    assert (figures["episodes"].whole.count, figures["antibiotic_3h"].text) == (
+        1,
+        "cannot be judged",
+    )
     bare = core.quality_report(unit(("0 map 70", {"ended": 5})))
     assert {one.text for one in bare.figures.values()} == {"cannot be judged"}
     assert "0%" not in re.sub("(?s)<style>.*?</style>", "", exhibits.report_html(bare))
