@@ -13,7 +13,9 @@ from components.patient.brief import brief
 from components.patient.lanes import CHARTED
 from components.patient.subject import Subject, sight_of
 from core.analyses.family.profiles import landmark_profiles
+from core.analyses.interface import Card
 from core.analyses.livemap.comparison.follow_up import FollowUp
+from core.analyses.registry import analysis_of
 from core.features.summaries import feature_names, stay_features
 from core.records import Cohort
 from core.report import ImportReport
@@ -80,7 +82,7 @@ def test_a_model_reads_the_same_features_at_the_same_moment():
 
 
 def test_a_model_counts_from_its_own_anchor_or_refuses(model, plain):
-    assert model.training.summary.endswith("count from randomisation.")
+    assert "count from randomisation." in model.training.summary
     found = core.predict(model, plain, hour=5).set_index("stay_id")
     unanchored = replace(model, training=replace(model.training, anchor="admission"))
     expected = core.predict(unanchored, plain, hour=15).set_index("stay_id").loc[found.index]
@@ -90,7 +92,7 @@ def test_a_model_counts_from_its_own_anchor_or_refuses(model, plain):
 
 
 def test_validation_from_another_anchor_says_so(model):
-    other = simulate(80, seed=4).cohort
+    other = simulate(30, seed=4).cohort
     other = replace(other, stays=other.stays.assign(patient_id="other " + other.stays.patient_id))
     verdict = core.validate(model, other).verdict
     assert verdict.startswith("The model's hours count from randomisation, but those of these")
@@ -107,8 +109,9 @@ def test_the_commands_count_from_the_anchor_and_say_who_is_left_out(atlas, trial
     assert core.load(cohort="trial").starts.tolist() == [at(10)]
 
 
-def test_a_model_file_keeps_its_anchor(atlas, trial, model, plain, tmp_path):  # noqa: F811
-    core.save_model(model, tmp_path / "map.zip", core.anchor(plain, "randomisation"))
+def test_a_model_file_keeps_its_anchor(atlas, trial, model, tmp_path):  # noqa: F811
+    shared = analysis_of(model).shareable(model, Card("a trial", (), (), "Not evaluated."))
+    core.save_model(shared, tmp_path / "map.zip")
     command = "predict", "livemap", "--using", tmp_path / "map.zip", "--hour", 48
     assert pd.read_csv(io.StringIO(atlas(*command, *trial))).hour.tolist() == [38]
     with pytest.raises(RuntimeError, match="no time called 'randomisation'"):

@@ -69,7 +69,7 @@ class Training:
 
     @property
     def clock(self) -> str:
-        """A sentence to append, which is empty for a model that counts from admission."""
+        """A sentence with a space before it; empty for a model that counts from admission."""
         return "" if self.anchor == ADMISSION else f" {counts_from(self.anchor)}"
 
     def meeting(self, data: Dataset, whole: str | None = None) -> Training:
@@ -93,7 +93,7 @@ class Training:
         kind = "simulated stays" if self.simulated else "stays"
         where = f"{self.where}:" if self.card else "on"
         whom = f"{self.stays:,} {kind} of {self.patients:,} patients"
-        return f"Fitted {where} {whom}. {self.rule}{self.clock}"
+        return f"Fitted {where} {whom}.{self.clock} {self.rule}"
 
 
 class FittedModel(Protocol):
