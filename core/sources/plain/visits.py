@@ -142,7 +142,7 @@ def of_one_result(rows: list[Row]) -> list[bool]:
 
 def _moved(rows: list[Row], firsts: list[Row]) -> dict[int | None, int | None]:
     """A correction at a time that the series lacks has moved the nearest that says the same."""
-    times, found = {row.time for row in firsts}, {}
+    times, found = {row.time for row in firsts}, dict[int | None, int | None]()
     for row in rows:
         if row.status == "corrected" and row.time not in times:
             earlier = (one for one in firsts if _time(one) <= (row.known_at or math.inf))
