@@ -33,7 +33,10 @@ def bundle_panel(bedside: Bedside, hindsight: bool) -> Content:
     later = _changed(bundle_in_hindsight(*asked), then) if hindsight else None
     shown = [
         _episode(bedside, bundle, title)
-        for bundle, title in ((then, "Sepsis bundle"), (later, "With what came later"))
+        for bundle, title in (
+            (then, "Sepsis bundle"),
+            (later, "Sepsis bundle, with what came later"),
+        )
         if bundle
     ]
     return html.Section(shown, className="panel bundle") if shown else None

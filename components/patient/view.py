@@ -40,8 +40,8 @@ METHOD = [
     "Each organ takes its worst of the last 24 h. A grey bar is a score of 0; no bar means that "
     "the organ was not assessed. A line breaks where its last value had expired, and green marks "
     "the usual adult range. The change in SOFA counts only organs assessed at both times.",
-    "All above the chart, and the analyses, use only what was known at the cursor's hour. They "
-    "describe and compare, and none gives an order. "
+    "All above the chart, and the analyses, use only what was known at the cursor's hour, unless "
+    "marked “with what came later”. They describe and compare, and none gives an order. "
     "For research and clinical review: this is not a medical device.",
 ]
 

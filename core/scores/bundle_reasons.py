@@ -9,8 +9,11 @@ from ..wording import capital, number
 _NOT_ELIGIBLE = {
     "antibiotic_1h": "No hypotension, vasopressor or lactate of 4 mmol/L or more at time zero",
     "cultures_first": "No first dose of a course on record in this episode",
-    "lactate_repeated": "No lactate over 2 mmol/L on record in the window",
-    "fluids_3h": "No hypotension or lactate of 4 mmol/L or more on record in the window",
+    "lactate_repeated": "No lactate over 2 mmol/L on record from 6 h before time zero to 3 h after",
+    "fluids_3h": (
+        "No hypotension or lactate of 4 mmol/L or more on record from 6 h before time zero "
+        "to 3 h after"
+    ),
 }
 _LEFT_OUT = {
     "no_time_zero": "Two SIRS criteria and a failing organ have not been seen within 6 h",

@@ -61,5 +61,5 @@ def test_a_missed_case_is_on_the_page_at_its_hour_even_if_its_signs_came_late():
         assert len(missed) == 3
         for row in missed.itertuples():
             assert f"{MEASURES[row.key].label} Missed {reason(row)}" in panel(stay, row.hour)
-    assert "With what came later" in panel(stay, 5)
-    assert "With what came later" not in panel(stay, 5, "known")
+    assert "with what came later" in panel(stay, 5)
+    assert "with what came later" not in panel(stay, 5, "known")
