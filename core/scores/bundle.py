@@ -139,6 +139,8 @@ def _verdict(
     early, unjudged = reached < care.deadline, "cannot_be_judged"
     # Where what is lacking also decides who is eligible, nobody can be called not eligible.
     excused = ~care.eligible & (key in ("antibiotic_1h", "fluids_3h"))
+    # A first dose from before admission shows that the record does reach back to its deadline.
+    uncovered = (care.deadline < admitted) & (key != "cultures_first")
     rules = [
         (zero == NEVER, "no_time_zero", ""),
         (comfort, "comfort_care", ""),
@@ -150,7 +152,7 @@ def _verdict(
         (early & died, unjudged, "died"),
         (early & ended, unjudged, "left"),
         (early, unjudged, "record ends"),
-        (unseen & (care.deadline < admitted), unjudged, "before admission"),
+        (unseen & uncovered, unjudged, "before admission"),
         (np.ones(len(stay), bool), "missed", ""),
     ]
     holds, statuses, causes = map(np.array, zip(*rules, strict=True))

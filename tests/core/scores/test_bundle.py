@@ -182,6 +182,8 @@ def test_a_window_that_opens_before_the_record_says_so():
     assert not measures(f"{SHOCKED}; 3 lactate 1", admitted=at(29)).partly_unseen["lactate_3h"]
     assert not measures(SHOCKED, admitted=at(24)).partly_unseen["lactate_3h"]
     assert measures(SHOCKED, admitted=at(34)).cause["fluids_3h"] == "before admission"
+    dosed_before = measures(SHOCKED, admitted=at(46)).loc["cultures_first"]
+    assert dosed_before.status == "missed" and dosed_before.partly_unseen
 
 
 def test_orders_stand_in_for_doses_and_say_so():
