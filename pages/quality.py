@@ -82,7 +82,7 @@ def layout(view: View) -> html.Div:
         controls=controls,
         method=[html.P(paragraph) for paragraph in METHOD],
     )
-    return html.Div([frame, html.Div(id="quality-paper")])
+    return html.Div([frame, html.Div(id="quality-paper", hidden=True)])
 
 
 keep_in_url(**CHOICES)
@@ -90,15 +90,6 @@ clientside_callback(
     "live => { atlas.revise({ live, ward: null, first: null, last: null }); }",
     Input("quality-source", "value"),
     prevent_initial_call=True,
-)
-# Grids and graphs do not follow the width of paper, so the file's own layout is what prints.
-clientside_callback(
-    """html => {
-        const paper = document.getElementById("quality-paper");
-        if (paper) (paper.shadowRoot ?? paper.attachShadow({ mode: "open" })).innerHTML =
-            (html ?? "").replace(/<(meta|title)\\b.*/g, "");
-    }""",
-    Input("quality-paper-html", "data"),
 )
 
 

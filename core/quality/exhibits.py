@@ -31,6 +31,8 @@ def headline(report: Report) -> str:
     )
     if timely.whole.total:
         words += f" An antibiotic came within 3 h in {timely.whole.counts}: {timely.text}."
+    if timely.facts["ordered"]:
+        words += f" For {timely.facts['ordered']:,}, the time is that of an order, not of a dose."
     return words
 
 
