@@ -136,22 +136,20 @@ def offer_groups(definition: str, chosen: str) -> tuple[Any, str]:
     prevent_initial_call=True,
 )
 def offer_conditions(names: list[str] | None, where: dict | None, cohort: str) -> list[html.Div]:
-    asked = {name: (where or {}).get(name) for name in names or ()}
+    asked = {name: (where or {}).get(name, []) for name in names or ()}
     own = data.workspace().cohorts.manifest(cohort).own
     return condition_fields(asked, data.summary(cohort), own)
 
 
 @callback(
     Output(WHERE, "data"),
-    Input("filter-facts", "value"),  # since the last control to go sets off nothing
     Input(CONDITIONS, "value"),
     State(CONDITIONS, "id"),
     role="clinician",
     prevent_initial_call=True,
 )
-def gather_conditions(names: list[str] | None, values: list, ids: list[dict]) -> dict | None:
-    where = where_of(ids, values)
-    return {name: where.get(name, []) for name in names or ()} or None
+def gather_conditions(values: list[Any], ids: list[dict[str, str]]) -> dict | None:
+    return where_of(ids, values) or None
 
 
 @callback(

@@ -35,6 +35,7 @@ RANGES = {
     "sofa": "First-day SOFA (points)",
 }
 _ENDS = ("from", "to")
+_SEVERAL = {"multi": True, "clearable": True}  # or the last choice could not be taken back
 CONTROLS = [
     *("sepsis", "definition", "sites", "wards", "diagnosis", "first", "anchor"),
     *(f"{name}_{end}" for name in RANGES for end in _ENDS),
@@ -58,7 +59,7 @@ def criteria_fields(view: View, summary: pd.DataFrame, own: Own) -> list[Any]:
         if name not in summary or _shown(summary, name, one.kind)
     }
     where = {name: asked for name, asked in view.json("where", {}).items() if name in offered}
-    further = menu("filter-facts", offered, list(where), multi=True, placeholder="None")
+    further = menu("filter-facts", offered, list(where), **_SEVERAL, placeholder="None")
     return [
         field("Definition", menu("filter-definition", labels, definition, searchable=False)),
         field("Sepsis", dcc.RadioItems(options, sepsis, id="filter-sepsis", inline=True)),
@@ -151,7 +152,7 @@ def _shown(summary: pd.DataFrame, name: str, kind: str = "text") -> bool:
 def _several(view: View, name: str, label: str, column: pd.Series) -> html.Div:
     words = sorted(column.dropna().unique())
     chosen = [word for word in words if word in view.json(name, [])]
-    choice = menu(f"filter-{name}", words, chosen, multi=True, placeholder="All")
+    choice = menu(f"filter-{name}", words, chosen, **_SEVERAL, placeholder="All")
     return html.Div(field(label, choice), hidden=not words)
 
 
@@ -166,7 +167,7 @@ def _condition(name: str, one: Condition, asked: list[Any], summary: pd.DataFram
     if one.kind in ("text", "flag"):
         words = sorted(words_in(summary[name], one.kind).dropna().unique())
         chosen = [word for word in words if word in asked]
-        return field(one.label, menu(ids["words"], words, chosen, multi=True, placeholder="All"))
+        return field(one.label, menu(ids["words"], words, chosen, **_SEVERAL, placeholder="All"))
     ends = OPEN
     with suppress(AtlasError, IndexError):
         ends = range_of(asked[0], one.kind, name)

@@ -117,7 +117,8 @@ def criteria_from(**given: Any) -> Criteria:
         name: _words(range_text(asked) if isinstance(asked, tuple) else asked, name)
         for name, asked in said.get("where", {}).items()
     }
-    return Criteria(**said | {"where": {name: words for name, words in where.items() if words}})
+    said["where"] = {name: words for name, words in where.items() if words}
+    return Criteria(**said)
 
 
 def range_of(given: object, kind: str, name: str) -> Range:

@@ -28,7 +28,7 @@ def overlap(stays: pd.DataFrame) -> pd.DataFrame:
     """
     verdicts = stays[list(DEFINITIONS)]
     known, met = verdicts.notna().to_numpy("int64"), verdicts.fillna(False).to_numpy("int64")
-    can_tell = known.any(axis=0)
+    can_tell = known.sum(axis=0) > 0
     counts = {
         "definition": [one.label for one in DEFINITIONS.values()],
         "yes": pd.Series(met.sum(axis=0), dtype="Int64").where(can_tell),

@@ -149,8 +149,10 @@ def can_judge(stays: pd.DataFrame, recorded: BySite, key: str) -> np.ndarray:
     able = [site for site, variables in recorded.items() if definition.can_judge(variables)]
     by_site = stays.site.fillna("").isin(able)
     if key == RECORDED:
+        by_site |= stays.coded_sepsis.notna()
         # Diagnoses that never name sepsis may be in words that are not understood.
-        by_site |= stays.coded_sepsis.notna() | (stays.diagnosis.notna() & _diagnosed(stays).any())
+        if _diagnosed(stays).any():
+            by_site |= stays.diagnosis.notna()
     return by_site.to_numpy()
 
 

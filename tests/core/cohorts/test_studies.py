@@ -27,7 +27,7 @@ from core.store import cohorts
 from core.store.workspace import Workspace
 from core.summaries import save_scored, summary_of
 from tests.charts import at, chart
-from tests.web import bearer, client_of
+from tests.web import bearer, client_of, draw, text_of
 
 SOUTH = "St Mary's $HOME"
 OWN = Own.of(own_variable("il_6", "IL-6", "pg/mL"), OwnFact("charlson", "Charlson"))
@@ -167,3 +167,10 @@ def test_an_export_takes_a_researcher_and_is_audited(workspace):
         atlas("export", "all", "--table", "cultures")
     )
     assert (trail(workspace.database).action == "exported the cultures table").sum() == 1
+
+
+def test_the_pages_offer_own_data_and_say_who_cannot_be_judged(workspace):
+    client, asked = client_of(workspace), {"il_6.highest": ["100.."], "gone": ["x"]}
+    form = text_of(draw(client, href("/data/filter", cohort="all", where=asked)))
+    assert "First-day IL-6, highest (pg/mL)" in form and "Charlson" in form and "gone" not in form
+    assert "cannot be judged in 1 stay." in text_of(draw(client, "/data/describe?cohort=all"))
