@@ -1,5 +1,7 @@
 """Volumes that were charted as a flow or over a period, as millilitres by the hour."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -80,7 +82,7 @@ def spread_volumes(events: pd.DataFrame, usable: np.ndarray, stays: pd.DataFrame
 
     owner = text_column(events, "stay_id").set_categories(stays.stay_id.astype("str").unique())
     order = np.argsort(stay_time_key(owner.codes[rows], time.view("int64")), kind="stable")
-    cut_up = {"value": value[order], "time": time[order], "end": end[order]}
+    cut_up: dict[str, Any] = {"value": value[order], "time": time[order], "end": end[order]}
     if (infused := np.asarray(events.variable.array[rows[cut]] == "iv_fluid")).any():
         detail = text_column(events, "detail")[rows]
         cut_up["detail"] = _with_durations(detail, cut[infused], lasted[infused])[order]
