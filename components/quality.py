@@ -19,6 +19,8 @@ from .theme import ACCENT, MUTED
 from .url import href
 
 MOST_CASES = 2000
+_DRAWN = {"suppressContentVisibilityAuto": True}
+"""Or a grid below the screen's edge has no cells, for a screen reader or a search of the page."""
 _WIDTHS = {"Figure": 4, "Left out, or in doubt": 6, "Species (patients)": 4, "Drug": 4, "Ward": 4}
 
 
@@ -80,7 +82,7 @@ def missed_cases(report: Report, key: str | None, cohort: str | None, si: bool) 
         column("measure", "Measure", flex=2.5, **WRAPS),
         column("reason", "Reason", flex=6, **WRAPS),
     ]
-    listing = table("quality-cases", rows, shown, label="Missed cases")
+    listing = table("quality-cases", rows, shown, label="Missed cases", dashGridOptions=_DRAWN)
     return [listing, html.P(note, className="note")]
 
 
@@ -88,7 +90,9 @@ def _table_card(exhibit: Exhibit) -> html.Section:
     rows, body = exhibit.content, None
     if isinstance(rows, pd.DataFrame):
         shown = [column(name, name, flex=_WIDTHS.get(name, 2.5), **WRAPS) for name in rows.columns]
-        body = table(f"quality-{exhibit.key}", rows, shown, label=exhibit.title)
+        body = table(
+            f"quality-{exhibit.key}", rows, shown, label=exhibit.title, dashGridOptions=_DRAWN
+        )
     return card(exhibit.title, body, note=exhibit.note)
 
 
