@@ -1,5 +1,6 @@
 import time
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.serving import settle
@@ -12,6 +13,15 @@ from tests.services import every_turn_taken
 ADDRESS = "/validation?cohort=rejoined"
 
 
+@pytest.fixture(autouse=True)
+def rejoined(site):
+    cohorts = site.workspace.cohorts
+    cohorts.save("rejoined", [simulate(30, 7).cohort], ImportReport())
+    yield
+    if "rejoined" in cohorts.names():
+        cohorts.delete("rejoined")
+
+
 def test_reloads_and_other_tabs_rejoin_one_job_and_all_see_it_cancelled(site, page, visit, context):
     def going():
         return [
@@ -19,7 +29,6 @@ def test_reloads_and_other_tabs_rejoin_one_job_and_all_see_it_cancelled(site, pa
         ]
 
     earlier = {job.id for job in Jobs(site.workspace).all()}  # another test's may still run
-    site.workspace.cohorts.save("rejoined", [simulate(30, 7).cohort], ImportReport())
     widget, start = page.locator(".job").first, page.get_by_role("button", name="Evaluate")
     with every_turn_taken(site.workspace), context.new_page() as other:
         visit(ADDRESS)
@@ -42,11 +51,9 @@ def test_reloads_and_other_tabs_rejoin_one_job_and_all_see_it_cancelled(site, pa
             expect(tab.locator(".job-status").first).to_have_text(CANCELLED)
         expect(start).to_be_enabled()
         assert going() == []
-    site.workspace.cohorts.delete("rejoined")
 
 
 def test_a_slow_first_look_does_not_wipe_why_a_start_failed(site, page):
-    site.workspace.cohorts.save("rejoined", [simulate(30, 7).cohort], ImportReport())
     page.goto(ADDRESS)
     settle(page)
     asked = time.time()
