@@ -25,12 +25,14 @@ from core.quality import (
     wards_of,
 )
 from core.quality.calendar import month_name
+from core.ward.quality import StillReadingError
 from server import data
 from server.jobs import task_job
 from server.registry import callback, page, route
 
 COUNT = JobWidget("quality-count")
 DONE = Input(COUNT.done.component_id, "data", allow_optional=True)
+AGAIN = Input("quality-again", "n_intervals")
 CHOICES = {
     name: Input(f"quality-{name}", "value") for name in ("ward", "first", "last", "measure", "drug")
 }
@@ -78,6 +80,7 @@ def layout(view: View) -> html.Div:
         html.Div(content, "quality-content", className="stack", hidden=True),
         dcc.Store("quality-live", data=live),
         dcc.Store("quality-paper-html"),
+        dcc.Interval("quality-again", interval=100, max_intervals=0),
         answer=html.Div(id="quality-answer"),
         controls=controls,
         method=[html.P(paragraph) for paragraph in METHOD],
@@ -114,19 +117,24 @@ def _ledger(cohort: str | None, ward: str | None) -> Ledger | None:
             for part in ("waiting", "content", "period", "by-drug")
         },
         "options": {name: Output(f"quality-{name}", "options") for name in CHOICES},
+        "again": Output("quality-again", "max_intervals"),
     },
-    inputs=[CHOICES, State("quality-live", "data"), COHORT, SI, DONE],
+    inputs=[CHOICES, State("quality-live", "data"), COHORT, SI, AGAIN, DONE],
     role="clinician",
 )
-def show(asked: dict[str, Any], live: bool, chosen: str, si: bool, _done: Any) -> dict[str, Any]:
+def show(
+    asked: dict[str, Any], live: bool, chosen: str, si: bool, again: int | None, _done: Any
+) -> dict[str, Any]:
     cohort, ledger, report = None if live else chosen, None, None
     shown: dict[str, Any] = dict.fromkeys(SHOWN)
+    again = again or 0
     try:
         if ledger := _ledger(cohort, asked["ward"]):
             report = report_of(ledger, asked["first"], asked["last"], asked["ward"])
             shown = _shown(report, asked, cohort, si)
     except AtlasError as error:
         shown["answer"] = empty(str(error))
+        again += isinstance(error, StillReadingError)
     months = {month: month_name(month) for month in months_of(ledger)} if ledger else {}
     figures = report.figures.values() if report else ()
     options = {
@@ -146,7 +154,8 @@ def show(asked: dict[str, Any], live: bool, chosen: str, si: bool, _done: Any) -
         "period": not (months or asked["first"] or asked["last"]),
         "by-drug": not months,
     }
-    return shown | {"hidden": hidden, "options": {n: listed(one) for n, one in options.items()}}
+    choices = {name: listed(one) for name, one in options.items()}
+    return shown | {"hidden": hidden, "options": choices, "again": again}
 
 
 def _shown(report: Report, asked: dict[str, Any], cohort: str | None, si: bool) -> dict[str, Any]:

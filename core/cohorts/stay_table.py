@@ -18,7 +18,8 @@ EXTREMES = ("lowest", "highest")
 
 def stay_table(workspace: Workspace, name: str) -> Task[pd.DataFrame]:
     """The summary, the `findings` of each definition, and such columns as `il_6.lowest`."""
-    return task(workspace, name, _stay_table)
+    inherited = workspace.cohorts.manifest(name).details.get("recorded")
+    return task(workspace, name, _stay_table, inherited)
 
 
 def overlap(stays: pd.DataFrame) -> pd.DataFrame:
@@ -39,7 +40,7 @@ def overlap(stays: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(counts).join(both.where(known.T @ known > 0))
 
 
-def _stay_table(source: Source, progress: Progress) -> pd.DataFrame:
+def _stay_table(source: Source, progress: Progress, *_also_in_key: object) -> pd.DataFrame:
     workspace, name = source.workspace, source.name
     summary, parts, done = summary_of(workspace, name), [], 0
     for batch in workspace.cohorts.batches(name):

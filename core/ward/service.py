@@ -51,6 +51,8 @@ from .status import Moment, Silences, Status
 PAUSE_SECONDS = 0.25
 STALLED_SECONDS = 15
 _TIDY_SECONDS = 3600
+_LEDGER_SECONDS = 5
+"""A request must end well before a proxy gives up on it."""
 _ANY_WARD = ""
 _NOBODY_YET = "It is drawn once the feed puts a patient in this ward."
 
@@ -234,7 +236,7 @@ class Wards:
 
     def ledger(self) -> Ledger:
         """For the unit's report: every fed stay, ended or present."""
-        return self._ledger.current(self._clock())
+        return self._ledger.current(self._clock(), _LEDGER_SECONDS)
 
     def final_record(self, stay_id: str) -> Cohort:
         self.messages.drain()

@@ -8,6 +8,7 @@ import pytest
 from core.access import audit
 from core.quality import report_of
 from core.ward.archive import keep_ended_stays
+from core.ward.quality import FeedLedger, StillReadingError
 from tests.feeding import FedServer, admission, row
 from tests.web import bearer, call, client_of, draw, text_of
 
@@ -44,6 +45,22 @@ def test_the_report_follows_the_feed(fed):
     assert fed.wards.stay("North", earlier).stay.stays.outcome.item() == "discharged"
     keep_ended_stays(fed.workspace, "kept", remove=True, now=fed.now)
     assert missed(fed) == [] and len(fed.wards.ledger().stays) == 3
+
+
+def test_a_long_first_read_comes_in_parts_and_never_gives_a_partial_report(fed, monkeypatch):
+    for stay in "abc":
+        fed.send(*septic(stay, "North", 0), row("outcome", "discharged", 8, stay))
+    fed.wards.refresh()
+    monkeypatch.setattr("core.ward.quality._STAYS_AT_ONCE", 1)
+    ledger, said = FeedLedger(fed.wards.journal, fed.workspace.saved), []
+    for _ in range(10):
+        try:
+            found = ledger.current(fed.now, seconds=0)
+            break
+        except StillReadingError as error:
+            said.append(str(error))
+    assert said[0] == "Reading the feed: 1 of 5 stays so far."
+    assert report_of(found).as_json() == report_of(fed.wards.ledger()).as_json()
 
 
 def test_each_role_sees_only_its_own_wards(fed):
