@@ -48,6 +48,7 @@ window.atlas = {
       here.has("ward") ||
       (here.get("from") ?? here.get("cohort")) !== here.get("cohort") ||
       document.querySelector(".page > .state-failed");
+    if (here.has("clock")) here.delete("hour"); // the other pages count from the cohort's anchor
     for (const link of document.querySelectorAll("a[data-keeps]")) {
       const address = new URL(link.href);
       for (const name of link.dataset.keeps.split(" ")) {

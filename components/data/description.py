@@ -29,8 +29,9 @@ def measure_label(measure: str, own: Own = NOTHING_OWN) -> str:
 def table_one(lines: list[Line], sizes: dict[str, int], si: bool) -> html.Div:
     """`sizes` has the number of stays in all, and then in each group."""
     fixed: dict[str, Any] = {"sortable": False}
+    widest = max((len(line.section) for line in lines), default=0)  # it may name the anchor
     columns = [
-        column("section", "Section", flex=0.7, minWidth=80, **fixed),
+        column("section", "Section", flex=0.7, minWidth=20 + 7 * widest, **fixed),
         column("label", "Characteristic", flex=2.2, minWidth=250, **fixed),
         *(
             column(
@@ -73,16 +74,16 @@ def onset_figure(
     unit = unit if measure in _DERIVED else unit_text(unit)
     bands, lines = [], []
     for (group, course), colour, dash in zip(courses.items(), CATEGORIES, _DASHES, strict=False):
-        name, shown, counted = plain(group), course.dropna(), course[course.n > 0]
+        name, counted = plain(group), course[course.n > 0]
         line = {"color": colour, "dash": dash}
-        low, median, high = (shown[part].to_numpy() * factor for part in ("low", "median", "high"))
+        low, median, high = (course[part].to_numpy() * factor for part in ("low", "median", "high"))
         if len(courses) <= 3:
-            bands += band(shown.hour, low, high, colour, name)
+            bands += band(course.hour, low, high, colour, name)
         lines += [
             {
-                "x": shown.hour.to_numpy(),
+                "x": course.hour.to_numpy(),
                 "y": median,
-                "customdata": np.column_stack([low, high, shown.n]),
+                "customdata": np.column_stack([low, high, course.n]),
                 "name": name,
                 "mode": "lines",
                 "line": line,
