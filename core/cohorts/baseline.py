@@ -14,10 +14,10 @@ from ..concepts.variables import VARIABLES
 from ..outcomes import counted_deaths, deaths_in, recorded_places
 from ..records import ADMISSION, Cohort
 from ..scores.hourly import final
-from ..scores.sofa import WINDOW_HOURS
 from ..scores.treatment import NOREPINEPHRINE_PER_UNIT, on_vasopressor
 from ..wording import MISSING, decimals_for, number, percent
 from .filters import stay_length
+from .first_hours import ever_on_first_day, first_day_extreme
 
 WORST = {
     "heart_rate": "highest",
@@ -63,18 +63,17 @@ class Line:
 
 
 def first_day(cohort: Cohort) -> pd.DataFrame:
-    """One row a stay: its worst values and its supports, over the hours of the first-day SOFA."""
+    """One row a stay: its worst values and its supports, from hour 0 to hour 24."""
     hourly = final(cohort)
-    at = np.minimum(hourly.first_rows + WINDOW_HOURS, hourly.last_rows)
-    hours = WINDOW_HOURS + 1
     supports = (
-        hourly.was("ventilation", "invasive", hours),
-        on_vasopressor(hourly, hours=hours),
-        hourly.was("dialysis", "yes", hours),
+        hourly.was("ventilation", "invasive"),
+        on_vasopressor(hourly),
+        hourly.was("dialysis", "yes"),
     )
     wanted = WORST | dict.fromkeys(cohort.own.variables, "highest")
-    worst = {name: getattr(hourly, which)(name, hours)[at] for name, which in wanted.items()}
-    return pd.DataFrame(worst | {n: on[at] for n, on in zip(_SUPPORTS, supports, strict=True)})
+    worst = {name: first_day_extreme(hourly, name, which) for name, which in wanted.items()}
+    given = (ever_on_first_day(hourly, support) for support in supports)
+    return pd.DataFrame(worst | dict(zip(_SUPPORTS, given, strict=True)))
 
 
 def baseline_table(

@@ -1,6 +1,5 @@
 """One row a stay with every definition of sepsis. It is made when first asked for."""
 
-import numpy as np
 import pandas as pd
 
 from ..models import Source, Task, task
@@ -9,9 +8,9 @@ from ..records import Cohort
 from ..scores.anchoring import stay_ends
 from ..scores.definitions import DEFINITIONS, findings, judged
 from ..scores.hourly import final
-from ..scores.sofa import WINDOW_HOURS
 from ..store.workspace import Workspace
 from ..summaries import recorded_by_site, summary_of
+from .first_hours import first_day_extreme
 
 EXTREMES = ("lowest", "highest")
 
@@ -58,10 +57,9 @@ def _stay_table(source: Source, progress: Progress, *_also_in_key: object) -> pd
 
 def _own_first_day(cohort: Cohort) -> pd.DataFrame:
     hourly = final(cohort)
-    at = np.minimum(hourly.first_rows + WINDOW_HOURS, hourly.last_rows)
     return pd.DataFrame(
         {
-            f"{name}.{extreme}": getattr(hourly, extreme)(name, WINDOW_HOURS + 1)[at]
+            f"{name}.{extreme}": first_day_extreme(hourly, name, extreme)
             for name in cohort.own.variables
             for extreme in EXTREMES
         }

@@ -3,17 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from components.data.description import onset_figure
 from components.patient.lanes import charted_at_first
 from components.patient.subject import Subject, sight_of
 from core.backups.backup import backup
 from core.backups.restore import restore
-from core.cohorts.alignment import HOURS, aligned
+from core.cohorts.alignment import HOURS, aligned, course
 from core.cohorts.baseline import baseline_table, first_day, printed
 from core.cohorts.filters import Criteria, save_selection
 from core.cohorts.groups import groups, useful_groupings
 from core.concepts.own import HOLDS, Own, OwnFact, own_variable
 from core.records import Cohort
 from core.report import ImportReport
+from core.scores.anchoring import anchored
 from core.scores.hourly import as_known
 from core.scores.summary import stay_summary
 from core.store.workspace import Workspace
@@ -106,3 +108,20 @@ def test_the_patient_page_shows_them_but_no_fact_to_one_who_looks_ahead():
     lane = sight.record_lanes()[-1]
     assert (lane.title, lane.track.unit, lane.read(5)[0]) == ("IL-6", "pg/mL", "80")
     assert sight.labels([lane]) and lane.read(HOLDS + 1) == ("", "no recent value")
+
+
+def test_the_alignment_leaves_a_gap_where_too_few_stays_have_a_value():
+    values = np.ones((5, len(HOURS)))
+    values[0, HOURS == 10] = np.nan
+    drawn = onset_figure("il_6", {"All": course(values)}, False, trial().own)
+    line = next(trace for trace in drawn["data"] if trace["name"] == "All")
+    assert line["x"][np.isnan(line["y"])].tolist() == [10]
+
+
+def test_the_first_day_of_a_short_stay_takes_nothing_from_before_its_anchor():
+    times = START + pd.to_timedelta([0, 610, 720], "min")
+    stays = trial().stays[:1].assign(randomised=START + pd.Timedelta("630min"), ended=times[2])
+    events = pd.DataFrame({"stay_id": "A", "variable": "il_6", "time": times, "value": [90, 80, 7]})
+    cohort = Cohort.of(stays, events, own=trial().own)
+    assert first_day(cohort).il_6[0] == 90
+    assert first_day(anchored(cohort, "randomised")).il_6[0] == 7
