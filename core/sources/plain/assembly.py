@@ -7,7 +7,7 @@ from datetime import tzinfo
 import numpy as np
 import pandas as pd
 
-from ...concepts.facts import FACTS, IDENTIFYING
+from ...concepts.facts import FACTS, IDENTIFYING, MOMENTS
 from ...concepts.own import NOTHING_OWN, Own
 from ...fed_row import Row
 from ...records import TIME, Cohort
@@ -66,7 +66,10 @@ def _cohort(rows: Rows, stay: np.ndarray, ids: list[str], report: ImportReport, 
     order = in_order(rows, stay)
     repeats = np.ones(len(rows), bool)
     repeats[order] = False
-    leave_out(report, "exact repeat", rows, repeats)
+    # A wide table gives a stay's times on every row, as it does the age.
+    dates = (*MOMENTS, *(fact.name for fact in own.facts_of_kind("time")))
+    restated = repeats & rows.having("variable", *dates)
+    leave_out(report, "exact repeat", rows, repeats & ~restated)
     rows, stay = rows.take(order), stay[order]
     stays = describe_stays(rows, stay, ids, own.facts)
     admitted = stays.admitted.to_numpy().view("int64")[stay]
@@ -78,7 +81,7 @@ def _cohort(rows: Rows, stay: np.ndarray, ids: list[str], report: ImportReport, 
         leave_out(report, f"two values for one stay ({fact.label})", rows, rivals & kept)
         kept &= ~rivals
     stays = pd.concat([stays, pd.DataFrame(columns)], axis=1) if columns else stays
-    if facts := int((is_fact & kept).sum()):
+    if facts := int((is_fact & kept).sum() + restated.sum()):
         report.keep("facts about the stay", facts)
     chosen = ~is_fact & kept
     rows, admitted = rows.take(chosen), admitted[chosen]

@@ -173,3 +173,11 @@ def test_the_preview_shows_what_is_declared(tmp_path):
     assert seen.own.facts["frailty"] == OwnFact("frailty", "Frailty", "points")
     shown = [(name.means, name.unit, name.becomes) for name in seen.names[2:]]
     assert shown == [("new fact", "points", "4 points"), ("new fact", "text", "hyper")]
+
+
+def test_a_time_on_every_row_of_a_wide_table_is_no_repeat(read_text, report):
+    rows = (f"A,2024-03-01 {hour}:00,80,2024-03-01 09:00,2024-03-01 10:30\n" for hour in (10, 11))
+    text = "stay_id,time,hr,admitted,Randomised\n" + "".join(rows)
+    cohort = read_text(text, mapping=HEAD + "Randomised,new fact,time,\n")
+    assert cohort.stays.randomised[0] == pd.Timestamp("2024-03-01 10:30")
+    assert not report.left_out
