@@ -25,17 +25,25 @@ ONSETS = {
 """Each with the key of its definition."""
 HOURS_BEFORE_ADMISSION = 24
 """A trial often randomises in the emergency department, and may not drop those patients."""
+_NOUNS = {
+    "randomised": "randomisation",
+    "randomized": "randomization",
+    "enrolled": "enrolment",
+    "included": "inclusion",
+    "consented": "consent",
+    "intubated": "intubation",
+}
 
 
 def anchors_of(own: Own) -> list[str]:
     """What a cohort with these facts can count from, each as it reads after "hours since"."""
-    return [ADMISSION, *map(_phrase, own.facts_of_kind("time")), *ONSETS]
+    return [ADMISSION, *(_phrase(fact, own) for fact in own.facts_of_kind("time")), *ONSETS]
 
 
 def anchor_named(name: str, own: Own) -> str:
     """The one of `anchors_of` that a user means, also by a fact's name or a definition's key."""
     if fact := _fact(name, own):
-        return _phrase(fact)
+        return _phrase(fact, own)
     for anchor in (ADMISSION, *ONSETS):
         if same_anchor(name, anchor) or name == ONSETS.get(anchor):
             return anchor
@@ -123,11 +131,18 @@ def anchored_batches(
 
 
 def _fact(name: str, own: Own) -> OwnFact | None:
-    times = own.facts_of_kind("time")
-    return next((f for f in times if same_anchor(name, f.name) or same_anchor(name, f.label)), None)
+    """An onset's exact name always means the built-in one, which a model may count from."""
+    for fact in [] if name in ONSETS else own.facts_of_kind("time"):
+        if any(same_anchor(name, one) for one in (fact.name, fact.label, _phrase(fact, own))):
+            return fact
+    return None
 
 
-def _phrase(fact: OwnFact) -> str:
+def _phrase(fact: OwnFact, own: Own) -> str:
     """Within a sentence "Randomisation" loses its capital, and "ECMO start" keeps them."""
     label = fact.label.replace("_", " ")
-    return label.lower() if label[1:].islower() else label
+    label = label.lower() if label[1:].islower() else label
+    if any(same_anchor(label, onset) for onset in ONSETS):
+        return f"the study's {label}"
+    noun = _NOUNS.get(fact.name, label)
+    return label if noun in own.facts else noun

@@ -136,3 +136,20 @@ def test_the_anchor_survives_the_store_and_can_be_changed_again(tmp_path):
     assert (saved.anchor, stored.anchor, stored.starts[0]) == (*["randomisation"] * 2, at(20))
     assert anchored(stored, "sepsis onset").starts[0] == at(10.5)
     pd.testing.assert_frame_equal(anchored(stored, "admission").stays, plain.stays)
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "phrase"),
+    [
+        ("randomised", "Randomised", "randomisation"),
+        ("sepsis_onset", "Sepsis onset", "the study's sepsis onset"),
+    ],
+)
+def test_an_own_time_reads_as_a_noun_and_never_replaces_the_onset(name, label, phrase):
+    cohort = randomised(septic(), 20)
+    stays = cohort.stays.rename(columns={"randomisation": name})
+    cohort = replace(cohort, stays=stays, own=Own.of(OwnFact(name, label, kind="time")))
+    assert anchored(cohort, name).anchor == phrase
+    assert anchored(cohort, phrase).starts[0] == stays[name][0]
+    onset = anchored(septic(), "sepsis onset").starts[0]
+    assert anchored(cohort, "sepsis3").starts[0] == onset != stays[name][0]
