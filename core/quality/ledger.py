@@ -22,7 +22,7 @@ from ..scores.readings import clock_hour
 from ..scores.summary import stay_summary
 from ..store.workspace import Workspace
 from ..summaries import batches_of_whole
-from .calendar import date_faults, days_of
+from .calendar import ABSENT, date_faults, days_of
 from .deaths import expected_deaths
 from .isolates import tested_isolates
 from .narrowing import NARROWED, narrowings
@@ -33,6 +33,7 @@ DECIDING = frozenset({"other_culture", "susceptible_to"}).union(
 )
 """Whether a source records these decides what can be judged."""
 _FACTS = ["stay_id", "patient_id", "ward", "admitted", "age", "outcome", "hospital_death"]
+_OF_VERDICT = ("key", "status", "suspected", "hour", "ordered", "partly_unseen")
 _TABLES = ("episodes", "verdicts", "present", "therapy", "tests")
 
 
@@ -66,6 +67,10 @@ class Ledger:
             for name in _TABLES
         }
         stays = pd.concat([part.stays for part in parts], ignore_index=True)
+        repeats = _repeats(tables["episodes"], stays)
+        for name in ("episodes", "verdicts"):
+            episode = pd.MultiIndex.from_frame(tables[name][["stay", "suspected"]])
+            tables[name]["repeat"] = episode.isin(repeats)
         deaths, model = expected_deaths(stays)
         ward = stays.ward.fillna(NO_WARD)
         ward = ward.groupby(ward.map(ward_key)).transform("first")  # one spelling of each
@@ -80,6 +85,18 @@ class Ledger:
             rows = getattr(self, name)[mask[getattr(self, name).stay]]
             tables[name] = rows.assign(stay=place[rows.stay])
         return replace(self, stays=self.stays[mask].reset_index(drop=True), **tables)
+
+
+def _repeats(episodes: pd.DataFrame, stays: pd.DataFrame) -> pd.MultiIndex:
+    """The episodes that a readmission finds again, in the rows carried over from the stay before.
+
+    Of each, the first stay's counts, unless only a later one has a time zero.
+    """
+    rows = episodes.join(stays[["patient_id", "admitted", "date_fault"]], on="stay")
+    rows = rows[rows.date_fault != ABSENT].assign(untimed=lambda f: f.status == "no_time_zero")
+    rows = rows.sort_values(["untimed", "admitted"], kind="stable")
+    again = rows.duplicated(["patient_id", "suspected"]) | rows.duplicated(["patient_id", "time"])
+    return pd.MultiIndex.from_frame(rows.loc[again, ["stay", "suspected"]])
 
 
 def ledger_of(batch: Cohort) -> Ledger:
@@ -113,8 +130,8 @@ def ledger_of(batch: Cohort) -> Ledger:
     )
     return Ledger(
         facts,
-        dated(episodes, "definition", "status"),
-        dated(verdicts, "key", "status", "reason", "hour", "ordered", "partly_unseen"),
+        dated(episodes, "definition", "status", "suspected", "time"),
+        dated(verdicts, *_OF_VERDICT, "reason"),
         days_present(whole),
         therapy,
         # A source that lists only resistances would make every drug look useless.
@@ -142,7 +159,7 @@ def _measures(batch: Cohort) -> pd.DataFrame:
     rows = bundle_measures(batch)
     missed = rows[rows.status == "missed"]
     reasons = pd.Series(list(map(reason, missed.itertuples())), missed.index, dtype="str")
-    return rows[["key", "status", "definition", "hour", "ordered", "partly_unseen"]].assign(
+    return rows[[*_OF_VERDICT, "definition"]].assign(
         stay=pd.Index(batch.stays.stay_id).get_indexer(rows.stay_id),
         time=rows.time_zero.fillna(rows.onset).to_numpy(TIME).view("int64"),
         reason=reasons.reindex(rows.index).fillna(rows.cause.map(CAUSES)),

@@ -44,6 +44,8 @@ class Period:
     def rows(self, table: str) -> pd.DataFrame:
         stays, rows = self.ledger.stays, getattr(self.ledger, table)
         rows = rows.assign(stay=np.arange(len(rows))) if table == "stays" else rows
+        if "repeat" in rows:
+            rows = rows[~rows["repeat"]]
         if self.days:
             rows = rows[self.dated[rows.stay] & rows.day.between(*self.days)]
         stay, month = rows.stay.to_numpy(), rows.day.to_numpy().view("M8[D]").astype("M8[M]")

@@ -136,6 +136,18 @@ def test_a_missed_case_names_its_hour_and_reason_on_any_clock(two_months):
         assert "5 h after time zero" in cases.reason["antibiotic_3h"]
 
 
+def test_what_is_carried_into_a_readmission_counts_once():
+    notes = f"{septic(2, 4)[0]};{grown(2, 'E._coli', 'susceptible_to cefepime')}"
+    first = unit((notes, {"patient_id": "p", "ended": 10, "ward": "North"}))
+    again = unit((notes, {"patient_id": "p", "admitted": 20, "ended": 30, "ward": "South"}))
+    assert report_of(ledger(again)).figures["episodes"].whole.count == 1
+    report = report_of(Ledger.joined([ledger_of(again), ledger_of(first)]))
+    assert counts(report.figures["episodes"].by_ward) == {"North": (1, 1), "South": (0, 1)}
+    assert report.cases.query("key == 'antibiotic_3h'").ward.tolist() == ["North"]
+    assert report.figures["therapy"].whole.count == 1
+    assert report.isolates == {"Escherichia coli": 1}
+
+
 def test_what_a_source_lacks_is_never_zero(two_months):
     report = core.quality_report(two_months)
     assert report.figures["lactate_3h"].text == "cannot be judged"
