@@ -83,6 +83,8 @@ CONTINUOUS = "continuous"
 """The `detail` of a dialysis that is known not to come in sessions."""
 GIVEN_OVER = "seconds of flow: "
 """With a number, the `detail` of a fluid that ran for that long before its row's time."""
+BLOOD_OR_FEED = "blood or nutrition"
+"""The `detail` of an IV fluid that is neither crystalloid nor colloid."""
 TRACE_RATE = 1e-9
 """Stands for an unknown dose: above zero, and below every band."""
 

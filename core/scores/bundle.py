@@ -60,7 +60,7 @@ MEASURES = {
     "fluids_3h": Measure(
         "Fluids, 30 mL/kg within 3 h",
         "Hypotension or a lactate of 4 mmol/L or more, from 6 h before time zero to 3 h after",
-        "30 mL/kg of IV fluid in those hours",
+        "30 mL/kg of crystalloid or colloid in those hours",
         {"IV fluids": ["iv_fluid"]},
     ),
 }
@@ -76,7 +76,10 @@ STATUSES = {
 _COMFORT_WITHIN = 6 * HOUR
 _OF_EPISODE = ("episode", "definition", "suspected", "onset", "time_zero")
 _TIMES = ("suspected", "onset", "time_zero", "opens", "deadline", "done")
-_NO_FACTS = {"value": np.nan, "target": np.nan, "drug": None, "ordered": False, "date_only": False}
+_NO_FACTS = {
+    **dict.fromkeys(("value", "target", "untimed"), np.nan),
+    **{"drug": None, "ordered": False, "date_only": False},
+}
 
 
 def bundle_measures(cohort: Cohort, recorded: Collection[str] | None = None) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from ..records import GIVEN_OVER, stay_time_key
+from ..records import BLOOD_OR_FEED, GIVEN_OVER, stay_time_key
 from .antibiotic_readings import antibiotic_readings, systemic_doses
 from .blood_cover import blood_isolates
 from .checks import ANTIFUNGALS, LACTATE_REPEATED_WITHIN, blood_drawn, course_starts
@@ -19,6 +19,8 @@ from .time_zero import SIGNS_WITHIN, organ_readings, seen_by
 FLUID_PER_KG = 30
 DAY = 24 * HOUR
 _SOON = 3 * HOUR
+_CHARTED_WITHIN = 6 * HOUR
+"""Of the deadline: the total of an operation that was under way then is charted on return."""
 _ROUNDING = 0.01
 """Of a millilitre: values are stored in 32 bits."""
 
@@ -167,6 +169,7 @@ def _lactate_repeated(
 def _fluids(hourly: Hourly, stay: np.ndarray, zero: np.ndarray, eligible: np.ndarray) -> Care:
     """What ran across an edge of the window counts by its share within it."""
     fluids, opens, deadline = hourly.numbers("iv_fluid"), zero - SIGNS_WITHIN, zero + _SOON
+    fluids = fluids[~hourly.says(fluids.detail, [BLOOD_OR_FEED], "detail")]
     marks = [word.removeprefix(GIVEN_OVER) for word in hourly.words("detail")]
     seconds = np.array([int(mark) if mark.isdecimal() else 0 for mark in marks], "int64")
     episode, at = fluids.between(stay, opens, deadline + HOUR)
@@ -178,5 +181,12 @@ def _fluids(hourly: Hourly, stay: np.ndarray, zero: np.ndarray, eligible: np.nda
     enough = pd.Series(volume).groupby(episode).cumsum().to_numpy() >= target[episode] - _ROUNDING
     done = np.full(len(stay), NEVER)
     np.minimum.at(done, episode[enough], until[enough])
-    facts = {"value": np.bincount(episode, volume, len(stay)), "target": target}
-    return Care(fluids, eligible, opens, deadline, done, facts, {"no weight": np.isnan(target)})
+    given, outside = np.bincount(episode, volume, len(stay)), hourly.numbers("outside_fluid")
+    episode, at = outside.between(stay, opens, deadline + _CHARTED_WITHIN)
+    untimed = np.bincount(episode, outside.value[at], len(stay)).astype(float)
+    doubts = {
+        "no weight": np.isnan(target),
+        "untimed fluid": (done == NEVER) & (given + untimed >= target - _ROUNDING),
+    }
+    facts = {"value": given, "target": target, "untimed": untimed}
+    return Care(fluids, eligible, opens, deadline, done, facts, doubts)

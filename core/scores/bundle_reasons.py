@@ -25,6 +25,7 @@ CAUSES = {
     "no lactate": "The source records no lactate",
     "no IV fluids": "The source records no IV fluids",
     "no weight": "No weight is on record",
+    "untimed fluid": "Fluid from before admission or theatre has no time, and may make up 30 mL/kg",
     "no time of day": "The antibiotic's order has a date, but no time of day",
     "died": "The patient died before the deadline",
     "left": "The patient left before the deadline",
@@ -32,7 +33,7 @@ CAUSES = {
     "before admission": "The deadline passed before admission, and the record does not cover that",
 }
 """Why a measure cannot be judged."""
-_KINDS = {"cultures_first": "blood culture", "lactate_3h": "lactate", "fluids_3h": "IV fluid"}
+_KINDS = {"cultures_first": "blood culture", "lactate_3h": "lactate", "fluids_3h": "timed fluid"}
 
 
 def reason(row: Any) -> str:
@@ -41,6 +42,8 @@ def reason(row: Any) -> str:
         return f"{_LEFT_OUT[row.status]}."
     if row.status == "not_eligible":
         return f"{_NOT_ELIGIBLE[row.key]}."
+    if row.cause == "untimed fluid":
+        return f"{capital(_shown(row))}."
     if row.status == "cannot_be_judged":
         return f"{CAUSES[row.cause]}."
     said = f"{capital(_shown(row))}."
@@ -78,6 +81,8 @@ def _shown(row: Any) -> str:
             return f"{first}; the next was drawn {done}" if done else f"{first}, and none since"
         case "fluids_3h":
             given = f"{number(row.value // 1)} mL on record in the window"
+            if row.untimed > 0:
+                given += f", and {number(row.untimed)} mL from outside the unit, with no time"
             return f"{given}; 30 mL/kg is {number(row.target)} mL"
     return f"{dose} {done}{no_doses}" if done else "no antibiotic since 24 h before time zero"
 

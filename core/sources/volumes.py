@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..concepts.units import DAILY, HOURLY, HOURLY_PER_KG
 from ..concepts.variables import INTAKES, of_kind
-from ..records import GIVEN_OVER, TIME, spans, stay_time_key, text_column
+from ..records import BLOOD_OR_FEED, GIVEN_OVER, TIME, spans, stay_time_key, text_column
 
 _VOLUMES = of_kind("volume")
 _HOURS = {HOURLY: 1, HOURLY_PER_KG: 1, DAILY: 24}
@@ -83,7 +83,10 @@ def spread_volumes(events: pd.DataFrame, usable: np.ndarray, stays: pd.DataFrame
     owner = text_column(events, "stay_id").set_categories(stays.stay_id.astype("str").unique())
     order = np.argsort(stay_time_key(owner.codes[rows], time.view("int64")), kind="stable")
     cut_up: dict[str, Any] = {"value": value[order], "time": time[order], "end": end[order]}
-    if (infused := np.asarray(events.variable.array[rows[cut]] == "iv_fluid")).any():
+    timed_fluid = (events.variable.array == "iv_fluid") & (
+        text_column(events, "detail") != BLOOD_OR_FEED
+    )
+    if (infused := np.asarray(timed_fluid)[rows[cut]]).any():
         detail = text_column(events, "detail")[rows]
         cut_up["detail"] = _with_durations(detail, cut[infused], lasted[infused])[order]
     rest = (

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ...records import BLOOD_OR_FEED
 from ...report import ImportReport
 from ..cultures import NEGATIVE, cultures, findings, seen_in_stain
 from ..raw import (
@@ -11,6 +12,7 @@ from ..raw import (
     LOOK_BACK,
     by_patient,
     events_of,
+    first_match,
     matches,
     numbers_in,
     only,
@@ -61,7 +63,8 @@ def inputs(rows: pd.DataFrame, stays: pd.DataFrame, report: ImportReport) -> Par
     """Bladder irrigant comes back with the urine, and so is taken off it."""
     rows = by_patient(_named(rows, rows.input_category, "inputs", report), stays, LOOK_BACK, report)
     volume = rows.input_volume.mask(rows.variable == "urine", -rows.input_volume.abs())
-    return [events_of(rows, value=volume)]
+    mark = first_match({BLOOD_OR_FEED: "^(blood.products|parenteral)"})
+    return [events_of(rows, value=volume, detail=relabelled(rows.input_category, mark))]
 
 
 def outputs(rows: pd.DataFrame, stays: pd.DataFrame, report: ImportReport) -> Parts:

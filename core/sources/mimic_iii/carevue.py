@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ...records import BLOOD_OR_FEED
 from ...report import ImportReport
 from ..mimic_iv.items import named
 from ..raw import UNUSED, events_of, first_match, held_until_next, matches, relabelled
@@ -13,6 +14,9 @@ def inputs(rows: pd.DataFrame, stays: pd.DataFrame, report: ImportReport) -> lis
     drug, stopped = named(rows.itemid, ITEMS["infusion"]), matches(rows.stopped, "^stopped|d/c")
     is_rate = drug.notna() & (rows.rate.notna() | stopped)
     intake = relabelled(rows.originalroute, first_match(ITEMS["intake"]["routes"]))
+    outside = rows.itemid.isin(ITEMS["intake"]["outside"])
+    intake = intake.astype("str").mask(outside, "outside_fluid")
+    mark = named(rows.itemid, {BLOOD_OR_FEED: ITEMS["intake"]["blood_or_feed"]})
     is_volume = intake.notna() & matches(rows.amountuom, "^(ml|cc)$") & drug.isna()
     is_volume &= ~rows.itemid.isin(ITEMS["intake"]["uncounted"])
     for_delirium = rows.itemid.isin(ITEMS["carevue"]["delirium_drug"]) & (rows.amount > 0)
@@ -29,5 +33,5 @@ def inputs(rows: pd.DataFrame, stays: pd.DataFrame, report: ImportReport) -> lis
         sedation(running[sedative], report),
         rates(running[~sedative], report),
         delirium_doses(rows[for_delirium]),
-        events_of(rows.assign(variable=intake, value=rows.amount)[is_volume]),
+        events_of(rows.assign(variable=intake, value=rows.amount, detail=mark)[is_volume]),
     ]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...records import CONTINUOUS
+from ...records import BLOOD_OR_FEED, CONTINUOUS
 from ...report import ImportReport
 from ..raw import UNUSED, events_of, first_match, matches, only, relabelled
 from ..supports import delirium_doses, rates, sedation
@@ -20,18 +20,22 @@ def input_events(
     dosed_by = rows[drug.notna() & (rows.patientweight > _NO_WEIGHT)]
     weights = dosed_by.sort_values(["time", "patientweight"]).drop_duplicates("key")
     intake = relabelled(rows.ordercategoryname, first_match(ITEMS["intake"]))
+    outside = rows.itemid.isin(ITEMS["fluids"]["outside"])
+    intake = intake.astype("str").mask(outside, "outside_fluid")
+    mark = first_match({BLOOD_OR_FEED: ITEMS["fluids"]["blood_or_feed"]})
     is_fluid = intake.notna() & matches(rows.amountuom, "^m?l$") & drug.isna()
     is_fluid &= ~rows.itemid.isin(ids_of(ITEMS["no_intake"]))
     is_dose = rows.itemid.isin(ids_of(ITEMS["antibiotic"]))
     report.leave_out(f"{UNUSED} (inputevents)", (drug.isna() & ~is_fluid & ~is_dose).sum())
 
     rows = rows.assign(variable=drug, value=rows.rate, unit=rows.rateuom)
+    fluids = rows.assign(variable=intake, detail=relabelled(rows.ordercategoryname, mark))
     return [
         events_of(weights, variable="weight", value=weights.patientweight, end=pd.NaT),
         rates(rows[drug.notna() & ~drug.isin(["sedated", "delirium_drug"])], report),
         sedation(rows[drug == "sedated"], report),
         delirium_doses(rows[drug == "delirium_drug"]),
-        _fluids(rows.assign(variable=intake)[is_fluid], stays),
+        _fluids(fluids[is_fluid], stays),
     ]
 
 

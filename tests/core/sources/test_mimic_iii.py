@@ -113,9 +113,10 @@ def test_the_demo(real_cohort):
     assert cohort.events.stay_id[cohort.events.variable == "heart_rate"].nunique() == 132
 
 
-def test_theatre_fluid_is_left_out_and_dialysis_removes_some(cohort):
+def test_theatre_fluid_is_kept_apart_and_dialysis_removes_some(cohort):
     totals = cohort.select(["100"]).events.groupby("variable").value.sum()
     assert (totals["iv_fluid"], totals["fluid_removed"]) == (250, 200)
+    assert totals["outside_fluid"] == 3000
 
 
 def test_a_serology_is_no_blood_culture(cohort):
