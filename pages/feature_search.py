@@ -12,6 +12,7 @@ from components.livemap.words import feature_list, reference_note
 from components.states import lacks_data
 from core.analyses import livemap
 from core.analyses.livemap import Candidates, SearchResult, SearchSettings, Settings
+from core.concepts.variables import spelling_key
 from core.errors import AtlasError, MissingDataError
 from core.models import Source, Task, Work, adopted_settings, fit_task, lacking, task
 from core.progress import Progress
@@ -82,8 +83,8 @@ def layout(look: Search) -> Parts:
         return Parts(content=[lacks_data(look.cohort, needs)])
     data.summary(look.cohort)  # audits the look
     days, settings = look.candidates().run(), look.adopted
-    own = {one.name for one in days.own}
-    adopted = [*settings.features, *(name for name in settings.own_features if name in own)]
+    own = set(map(spelling_key, settings.own_features))  # a setting may give a label
+    adopted = [*settings.features, *(n.name for n in days.own if spelling_key(n.name) in own)]
     on_offer = {*adopted, *Settings.features, *days.names}
     adopt = ADOPT.layout("Adopt for the map")
     features = feature_card(look.cohort, on_offer, adopted, adopt, days.own)

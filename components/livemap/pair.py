@@ -94,7 +94,7 @@ def _deviations(
                 "name": letter,
                 "x": shown.deviation.fillna(0).to_numpy().round(2),
                 "y": [plain(label) for label in shown.label],
-                "text": [f"{letter}: {value}" for value in values],
+                "text": [f"{letter}: {plain(value)}" for value in values],
                 "textposition": "outside",
                 "textfont": {"color": INK, "size": 11},
                 "constraintext": "none",

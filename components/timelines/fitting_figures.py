@@ -99,7 +99,7 @@ def sets_figure(clustering: Clustering, overview: SetOverview, name: str, si: bo
         "x": sets.spaced(len(words)) * factor,
         "y": np.ones(len(words)),
         "yaxis": "y2",
-        "text": words,
+        "text": [""] * len(words) if sets.log_shift else words,  # or the low ones would overlap
         "mode": "text",
         "textposition": "top center",
         "textfont": {"size": 11, "color": INK},

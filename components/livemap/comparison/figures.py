@@ -186,7 +186,7 @@ def levels(found: Comparison, target: DrugTarget) -> Figure:
 
 def course(found: Comparison, one: Course) -> Figure:
     shown = _quartiles(found, one.by_day, one.variable.title, "Patients")
-    if one.variable.log_shift and (one.by_day.low > 0).all():
+    if 0 < 10 * one.by_day.low.min() < one.by_day.high.max():
         shown["layout"]["yaxis"] |= {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
     return shown
 

@@ -140,6 +140,10 @@ def test_groups_come_from_a_text_or_from_a_number_at_a_stated_cut(trial):
     split = Design(split_by="Charlson", split_at=4)
     assert split.assign(cohort).to_dict() == (known >= 4).astype(int).to_dict()
     assert not split.groups_randomised
+    pair = stays.stay_id.isin([known.idxmin(), known.idxmax()])
+    readmitted = replace(trial, stays=stays.assign(patient_id=stays.patient_id.mask(pair, "P")))
+    later = stays.stay_id[stays.admitted[pair].idxmax()]
+    assert split.assign(readmitted).equals(split.assign(cohort).drop(later))
     words = Design(a_criteria=("Phenotype: Alpha",), b_criteria=("phenotype: Beta",))
     counts = stays.phenotype.value_counts()
     assert np.bincount(words.assign(cohort)).tolist() == [counts.Alpha, counts.Beta]

@@ -129,7 +129,8 @@ class Design(BaseSettings):
         stays = cohort.stays
         first, second = (_members(cohort, group) for group in self.groups)
         shared = sorted(set(stays.patient_id[first]) & set(stays.patient_id[second]))
-        if shared:
+        # A fact may change between a patient's stays, and no group could be worded to avoid that.
+        if shared and ((first & second).any() or not facts_used(cohort, self)):
             count = "1 patient is" if len(shared) == 1 else f"{len(shared):,} patients are"
             some = ", ".join(shared[:3]) + (" and others" if len(shared) > 3 else "")
             raise AtlasError(f"{count} in both groups ({some}). Change a group so that none is.")
