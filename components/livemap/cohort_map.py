@@ -10,7 +10,7 @@ import pandas as pd
 from core.analyses.livemap import Positions
 from core.stats.embedding import Embedding, Projection
 
-from ..graph import Figure, Trace, axis, figure
+from ..graph import Figure, Trace, axis, figure, plain
 from ..numbers import percent
 from ..theme import ACCENT, FAINT, INK, translucent
 from .radial import (
@@ -127,7 +127,7 @@ class CohortMap:
             for name, colour in (key | {zone_name(placed.model): FAINT}).items()
         ]
         xaxis, yaxis = (
-            axis(title, range=[values.min() - 1, values.max() + 1])
+            axis(plain(title), range=[values.min() - 1, values.max() + 1])
             for title, values in zip(titles, everyone.T.astype(float), strict=True)
         )
         return figure(

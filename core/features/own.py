@@ -66,7 +66,7 @@ class OwnFeature:
             return hourly.last(self.name)
         column = hourly.cohort.stays[self.name]
         if self.kind == "text":
-            codes = pd.Index(self.levels, dtype="str").get_indexer(column)
+            codes = pd.Index(self.levels, dtype="str").get_indexer(pd.Index(column))
             column = pd.Series(codes % (len(self.levels) + 1)).mask(column.isna())
         return column.to_numpy(float)[hourly.stay]
 
@@ -159,10 +159,14 @@ def _described(one: OwnFeature, cohort: Cohort) -> OwnFeature:
     power = math.floor(math.log10(values[values != 0].abs().median())) - 2
     decimals = 0 if (values % 1 == 0).all() else max(0, -power)
     shift = 1.0 if decimals == 0 else 10.0**power
-    skewed = values.min() >= 0 and values.skew() > max(
-        _SKEWED_FROM, abs(pd.Series(np.log(values + shift)).skew()) + 0.1
+    skewed = values.min() >= 0 and _skewness(values) > max(
+        _SKEWED_FROM, abs(_skewness(np.log(values + shift))) + 0.1
     )
     return replace(one, log_shift=shift if skewed else None, decimals=decimals)
+
+
+def _skewness(values: pd.Series | np.ndarray) -> float:
+    return float(np.asarray(pd.Series(values).skew()))
 
 
 def _unit(one: OwnFeature) -> str:

@@ -39,7 +39,8 @@ def input_shares(
     here = _with_derived((has / len(data)).to_dict())
     mix = card.case_mix if card else ()
     fitted = _with_derived({t.key.removeprefix(MEASURED): t.mean for t in mix if MEASURED in t.key})
-    labels = {one.name: one.label for one in (*VARIABLES.values(), *own)}
+    labels = {name: one.label for name, one in VARIABLES.items()}
+    labels |= {one.name: one.label for one in own}
     rows = [
         (name, label, fitted.get(name, np.nan), here.get(name, 0.0))
         for name in inputs

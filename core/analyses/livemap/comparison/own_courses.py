@@ -77,6 +77,7 @@ def findings(followed: tuple[Course, ...], design: Design) -> str:
 def _daily(cohort: Cohort, name: str, days: int) -> pd.DataFrame:
     """stay, day, value: each day's last reading. None is carried into a later day."""
     rows = cohort.events[(cohort.events.variable == name) & cohort.events.value.notna()]
+    rows = rows.take(np.lexsort((rows.value.abs(), rows.time)))  # at one moment, the most extreme
     stay = rows.stay_id.cat.codes.to_numpy()
     hours = (rows.time.to_numpy() - np.asarray(cohort.starts)[stay]) / np.timedelta64(1, "h")
     day = np.ceil(hours / 24).clip(0).astype(int)
