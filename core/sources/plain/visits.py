@@ -18,7 +18,8 @@ OPENS, MOVES, IF_ADMITTED = "admission", "transfer", "if admitted"
 _PLACES = ("ward", "bed")
 RUNNING = frozenset((*of_kind("rate"), "sedated"))
 _DRUGS = frozenset(of_kind("drug"))
-_FARTHEST_MOVE = 12 * 3600
+_FARTHEST_MOVE = 3 * 3600
+"""Less than the time between two doses, of which the second may first come as a correction."""
 
 
 def of_one_visit(rows: list[Row]) -> list[bool]:
@@ -141,14 +142,16 @@ def of_one_result(rows: list[Row]) -> list[bool]:
 
 
 def _moved(rows: list[Row], firsts: list[Row]) -> dict[int | None, int | None]:
-    """A correction at a time that the series lacks has moved the nearest that says the same."""
-    times, found = {row.time for row in firsts}, dict[int | None, int | None]()
+    """A correction at a time that the series lacks has moved a neighbour that says the same."""
+    times = {_time(row) for row in rows if row.status in (None, "preliminary")}
+    found: dict[int | None, int | None] = {}
     for row in rows:
         if row.status == "corrected" and row.time not in times:
             earlier = (one for one in firsts if _time(one) <= (row.known_at or math.inf))
             same = (_time(one) for one in earlier if _what(one) == _what(row))
             gap, time = min(((abs(t - _time(row)), t) for t in same), default=(math.inf, 0))
-            if gap <= _FARTHEST_MOVE:
+            low, high = sorted((time, _time(row)))
+            if gap <= _FARTHEST_MOVE and not any(low < other < high for other in times):
                 found[row.time] = time
     return found
 

@@ -43,6 +43,15 @@ STORIES = {
     "a rate moved": ([given(9, what=PUMP), given(10, "U", what=PUMP)], [10]),
     "a sample moved": ([creatinine(1, 9), creatinine(2, 13), creatinine(2, 14, "C")], [9, 14]),
     "a third sample": ([creatinine(1, 9), creatinine(2, 13), creatinine(3, 14, "C")], [9, 13, 14]),
+    "the next dose, first sent as a correction": ([given(9), given(13, "U")], [9, 13]),
+    "a preliminary sample": (
+        [creatinine(2, 9), creatinine(1, 12), creatinine(3, 14, "P"), creatinine(1, 14, "C")],
+        [9, 12, 14],
+    ),
+    "a sample between": (
+        [creatinine(1, 11), creatinine(2, 12), creatinine(1, 13, "C")],
+        [11, 12, 13],
+    ),
     "two orders": ([given(9), given(9, order="D2"), given(9, order="D3", visit="")], [9]),
     "two orders of a culture": ([grown("O1"), grown("O2"), grown("O3", visit="")], [9, 9]),
     "two bags at once": ([given(9, what=SALINE), given(9, order="D2", what=SALINE)], [9, 9]),
