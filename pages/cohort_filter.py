@@ -174,7 +174,8 @@ def show(_judged_now: Any, *values: Any) -> tuple[Any, ...]:
         return str(error), None, None, None
     answer = f"{len(selection.kept):,} of the {size:,} stays of “{cohort}” remain."
     if unjudged := sum(step.unjudged for step in selection.steps):
-        answer += f" Excluded because sepsis cannot be judged: {unjudged:,}."
+        what = "septic shock" if criteria.sepsis == "shock" else "sepsis"
+        answer += f" Excluded because {what} cannot be judged: {unjudged:,}."
     steps = steps_table("filter-grid", list(map(asdict, selection.steps)))
     return answer, steps, _who(cohort, selection.excluded), filter_command(cohort, criteria)
 

@@ -15,14 +15,15 @@ _AGE = (
 )
 _ONSET = (
     "params.value != null ? d3.format(',.0f')(params.value)"
-    " : params.data && params.data.septic_shock == null ? 'Cannot judge' : '–'"
+    " : params.data && params.data.sepsis3 == null ? 'Cannot judge' : '–'"
 )
+_SHOCK = "params.value ? 'Yes' : params.data && params.value == null ? 'Cannot judge' : ''"
 
 
 def list_columns(cohort: str, summary: pd.DataFrame) -> list[Column]:
     wide: Column = {"flex": 2, "minWidth": 150}
     onset = {"function": _ONSET}
-    shock = {"function": "params.value == null ? '–' : params.value ? 'Yes' : ''"}
+    shock = {"function": _SHOCK}
     columns = [
         patient_column(cohort) | {"pinned": "left", "width": 120, "flex": None},
         column("age", "Age (years)", 0, valueFormatter={"function": _AGE}, minWidth=110),
@@ -37,7 +38,7 @@ def list_columns(cohort: str, summary: pd.DataFrame) -> list[Column]:
         column("peak_sofa", "Highest SOFA", 0, cellRenderer="SofaBar", minWidth=120),
         column("last_sofa", "Last SOFA", 0),
         column("onset_hour", "Sepsis onset (hour)", 0, valueFormatter=onset, minWidth=116),
-        column("septic_shock", "Septic shock", valueFormatter=shock, minWidth=76),
+        column("septic_shock", "Septic shock", valueFormatter=shock, minWidth=116),
         column("outcome", "Outcome", minWidth=130),
     ]
     known = known_columns(summary)
@@ -51,9 +52,8 @@ def list_columns(cohort: str, summary: pd.DataFrame) -> list[Column]:
 def cohort_sentence(summary: pd.DataFrame) -> str:
     sentence = f"{len(summary):,} stays of {summary.patient_id.nunique():,} patients. "
     if judged := summary.sepsis3.count():
-        septic, shocked = summary.sepsis3.sum(), summary.septic_shock.sum()
         among = "" if judged == len(summary) else f" of the {judged:,} that can be judged"
-        sentence += f"{septic:,}{among} met Sepsis-3, {shocked:,} of them with septic shock."
+        sentence += f"{summary.sepsis3.sum():,}{among} met Sepsis-3{_shock_words(summary)}."
     else:
         sentence += "Sepsis-3 cannot be judged without records of cultures and antibiotics."
     deaths = counted_deaths(summary)
@@ -61,3 +61,11 @@ def cohort_sentence(summary: pd.DataFrame) -> str:
         among = "" if known == len(summary) else f" of the {known:,} with a known outcome"
         sentence += f" {np.nansum(deaths.died):,.0f}{among} ended in death {deaths.where}."
     return sentence
+
+
+def _shock_words(summary: pd.DataFrame) -> str:
+    shocked = summary.septic_shock[summary.sepsis3.fillna(False).astype(bool)]
+    if len(shocked) and not shocked.count():
+        return "; septic shock cannot be judged without records of lactate and vasopressors"
+    words, unjudged = f", {shocked.sum():,} of them with septic shock", shocked.isna().sum()
+    return f"{words}, which cannot be judged in {unjudged:,} more" if unjudged else words

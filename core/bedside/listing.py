@@ -75,7 +75,7 @@ def listed(
 def list_rows(summary: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
     stays = summary.take(rows)
     admitted = stays.admitted.dt.strftime("%Y-%m-%d %H:%M").mask(stays.clock == "none")
-    return stays.assign(admitted=admitted, outcome=_outcomes(stays))[list(LISTED)]
+    return stays.assign(admitted=admitted, outcome=_outcomes(stays))[[*LISTED, "sepsis3"]]
 
 
 def known_columns(summary: pd.DataFrame) -> list[str]:

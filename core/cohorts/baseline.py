@@ -172,8 +172,7 @@ def _rows(
             if recorded.intersection(variables):
                 yield first, label, "", day[label], True
     yield "Course", "Sepsis-3", "", summary.sepsis3, True
-    if "lactate" in recorded and recorded.intersection(_SUPPORTS["Vasopressor"]):
-        yield "Course", "Septic shock", "", summary.septic_shock, True
+    yield "Course", "Septic shock", "", summary.septic_shock, True
     yield "Course", "Peak SOFA (points)", "", summary.peak_sofa, False
     ended = summary.stay_days.notna().any()
     length = summary.stay_days if ended else stay_length(summary)

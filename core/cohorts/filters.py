@@ -185,9 +185,10 @@ def _sepsis_rules(stays: pd.DataFrame, criteria: Criteria) -> Iterator[_Rule]:
     key, group = criteria.definition, criteria.sepsis
     definition, has = DEFINITIONS[key], stays["septic_shock" if group == "shock" else key]
     if has.isna().all() and group != "unjudged":
-        raise AtlasError(
-            f"“{definition.label}” cannot be judged in this cohort: it needs {definition.needs}."
-        )
+        label, needs = definition.label, definition.needs
+        if stays[key].notna().any():
+            label, needs = SEPSIS_GROUPS[group], "lactate and vasopressors"
+        raise AtlasError(f"“{label}” cannot be judged in this cohort: it needs {needs}.")
     if group != "any":
         meets = has.isna() if group == "unjudged" else has == (group != "none")
         yield _Rule(f"{SEPSIS_GROUPS[group]}: {definition.label}", meets, unjudged=has.isna())

@@ -22,6 +22,11 @@ _HOURS_AT_ONCE = 40_000
 """Few, since each part is turned into text."""
 _DECIMALS = 6  # conversions leave noise in the last digits
 _GCS = frozenset({"gcs", "gcs_eye", "gcs_verbal", "gcs_motor"})
+_JUDGED_BY = {
+    "suspected_infection": "sepsis3",
+    "sepsis3": "sepsis3",
+    "septic_shock": "septic_shock",
+}
 
 
 def hourly_table(cohort: Cohort, variables: Collection[str]) -> pd.DataFrame:
@@ -31,10 +36,6 @@ def hourly_table(cohort: Cohort, variables: Collection[str]) -> pd.DataFrame:
     columns = {
         v.name: _column(hourly, v.name, v.kind) for v in wanted if v.kind not in ("drug", "culture")
     }
-    if "gcs_verbal" in columns:  # the score from before a tube does not hold under it
-        verbal = hourly.readings("gcs_verbal")
-        tube = pick(hourly.says(verbal.text, ["T"]), hourly.largest(verbal, None, None), False)
-        columns["gcs_verbal"][tube] = np.nan
     if _GCS.intersection(variables):
         columns["gcs"] = charted_gcs(hourly)
         columns["gcs_scored"] = pick(coma_scores(hourly, False).value, holding_gcs(hourly, False))
@@ -47,12 +48,12 @@ def hourly_tables(workspace: Workspace, name: str) -> Iterator[pd.DataFrame]:
     """With the same columns in every part."""
     variables = workspace.cohorts.manifest(name).coverage
     summary = summary_of(workspace, name)
-    unjudged = summary.stay_id[summary.sepsis3.isna()]
+    unjudged = {flag: summary.stay_id[summary[by].isna()] for flag, by in _JUDGED_BY.items()}
     for batch in workspace.cohorts.batches(name):
         for part in stay_batches(batch, _HOURS_AT_ONCE):
             table = hourly_table(part, variables)
-            unknown = table.stay_id.isin(unjudged[unjudged.isin(part.stays.stay_id)])
-            for flag in ("suspected_infection", "sepsis3", "septic_shock"):
+            for flag, stays in unjudged.items():
+                unknown = table.stay_id.isin(stays[stays.isin(part.stays.stay_id)])
                 table[flag] = table[flag].mask(unknown & (table[flag] == 0))
             yield table
 

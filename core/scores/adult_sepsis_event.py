@@ -30,7 +30,7 @@ _VASOPRESSORS = (
 def sepsis_events(hourly: Hourly) -> pd.DataFrame:
     """One row for each blood culture that makes an event, or may yet: `stay`, `suspected`, `onset`.
 
-    It is `open` where the stay has not ended, and its antibiotics have yet to reach four days.
+    It is `open` where the record stops while its antibiotics may yet reach four days.
     """
     cultures = not_cancelled(hourly, hourly.readings("blood_culture"))
     cultures = cultures[(cultures.until == NEVER) & ~hourly.says(cultures.text, ["cancelled"])]
@@ -72,9 +72,10 @@ def _last_day_in_a_row(courses: Readings) -> np.ndarray:
 
 
 def _care_stopped(hourly: Hourly, courses: Readings) -> np.ndarray:
-    """The end of each course's stay, or the turn to comfort care after it began; else NEVER."""
-    ended = hourly.cohort.stays.ended
-    stopped = np.where(ended.isna(), NEVER, ended.to_numpy().view("int64"))[courses.stay]
+    """The death that ended each course's stay, or the turn to comfort care; else NEVER."""
+    stays = hourly.cohort.stays
+    died = stays.ended.where(stays.outcome == "died")
+    stopped = np.where(died.isna(), NEVER, died.to_numpy().view("int64"))[courses.stay]
     comfort = hourly.readings("comfort_care")
     comfort = comfort[hourly.says(comfort.text, ["yes"])]
     course, turn = comfort.between(courses.stay, courses.time, stopped)

@@ -1,6 +1,6 @@
 """The definitions of sepsis. Under each, a stay is yes, no, or cannot be judged."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,6 +17,7 @@ from .hourly import Hourly, final
 from .readings import NEVER, clock_hour
 from .sepsis3 import (
     SEPSIS3_NEEDS,
+    SHOCK_NEEDS,
     episodes_of,
     suspected_by_antibiotics,
     suspected_infections,
@@ -44,9 +45,6 @@ class Definition:
     kinds: tuple[frozenset[str], ...]
     """A hospital must record a variable of each kind."""
     find: Callable[[Cohort], _Found]
-
-    def can_judge(self, recorded: Collection[str]) -> bool:
-        return not any(kind.isdisjoint(recorded) for kind in self.kinds)
 
 
 def _by_sofa(
@@ -100,7 +98,7 @@ DEFINITIONS = {
         "Recorded", "the source's diagnoses or its label", (frozenset({_LABEL}),), _by_label
     ),
 }
-DECIDING = frozenset().union(*(kind for one in DEFINITIONS.values() for kind in one.kinds))
+DECIDING = frozenset().union(*SHOCK_NEEDS, *(k for one in DEFINITIONS.values() for k in one.kinds))
 """The variables on which it depends whether a stay can be judged."""
 
 
@@ -145,15 +143,21 @@ def judged(stays: pd.DataFrame, recorded: BySite, key: str) -> pd.Series:
 
 def can_judge(stays: pd.DataFrame, recorded: BySite, key: str) -> np.ndarray:
     """For each stay, whether its hospital records what the definition needs."""
-    definition = definition_named(key)
-    able = [site for site, variables in recorded.items() if definition.can_judge(variables)]
-    by_site = stays.site.fillna("").isin(able)
+    by_site = records_each(stays, recorded, definition_named(key).kinds)
     if key == RECORDED:
         by_site |= stays.coded_sepsis.notna()
         # Diagnoses that never name sepsis may be in words that are not understood.
         if _diagnosed(stays).any():
             by_site |= stays.diagnosis.notna()
     return by_site.to_numpy()
+
+
+def records_each(
+    stays: pd.DataFrame, recorded: BySite, kinds: Sequence[frozenset[str]]
+) -> pd.Series:
+    """For each stay, whether its hospital records a variable of each kind."""
+    able = [site for site, held in recorded.items() if all(kind & set(held) for kind in kinds)]
+    return stays.site.fillna("").isin(able)
 
 
 def _diagnosed(stays: pd.DataFrame) -> pd.Series:

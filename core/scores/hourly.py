@@ -130,9 +130,13 @@ class Hourly:
 
     @cached_on_cohort
     def last(self, name: str) -> np.ndarray:
-        """The latest value, for as long as its concept lets it hold."""
+        """The latest value, for as long as its concept lets it hold and no word replaces it."""
         value = pick(self.numbers(name).value, self.latest_number(name))
-        value[self.age(name) > self.cohort.own.variable(name).holds] = np.nan
+        variable = self.cohort.own.variable(name)
+        value[self.age(name) > variable.holds] = np.nan
+        if variable.states:  # the verbal score from before a tube does not hold under it
+            readings = self.readings(name)
+            value[np.isnan(pick(readings.value, self.largest(readings, None, None)))] = np.nan
         return value
 
     def for_banding(self, name: str) -> np.ndarray:

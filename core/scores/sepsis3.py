@@ -14,7 +14,7 @@ from .antibiotic_readings import ANTIBIOTIC_VARIABLES, antibiotic_readings
 from .hourly import Hourly, cached_on_cohort, over_whole_stay
 from .readings import HOUR, NEVER, Readings, clock_hour
 from .sofa import sofa
-from .treatment import on_vasopressor
+from .treatment import NOREPINEPHRINE_PER_UNIT, on_vasopressor
 
 _ANTIBIOTIC_WITHIN = 72 * HOUR  # after a culture
 _CULTURE_WITHIN = 24 * HOUR  # after an antibiotic
@@ -26,6 +26,7 @@ ROUTINE_SPECIMEN = re.compile(
 )
 """Taken from everyone, or no culture at all, so no sign that anyone suspected an infection."""
 SEPSIS3_NEEDS = (ANTIBIOTIC_VARIABLES, frozenset({"blood_culture", "other_culture"}))
+SHOCK_NEEDS = (frozenset({"lactate"}), frozenset(NOREPINEPHRINE_PER_UNIT))
 
 
 def can_judge_sepsis(recorded: Collection[str]) -> bool:

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 
 from ..records import Cohort
-from .definitions import SEPSIS3, BySite, findings, judged
+from .definitions import SEPSIS3, BySite, findings, judged, records_each
 from .hourly import final
-from .sepsis3 import sepsis_flags, sepsis_onsets
+from .sepsis3 import SHOCK_NEEDS, sepsis_flags, sepsis_onsets
 from .sofa import WINDOW_HOURS, sofa
 
 
 def stay_summary(cohort: Cohort) -> pd.DataFrame:
     """The stays, with hours, first_sofa (the first day's), peak_sofa, last_sofa and sepsis.
 
-    `sepsis3` and `septic_shock` are empty where Sepsis-3 cannot be judged. Hours and the first day
+    `sepsis3` and `septic_shock` are empty where they cannot be judged. Hours and the first day
     count from the cohort's anchor, and the rest is of the whole stay.
     """
     return judged_by_site(batch_summary(cohort), cohort.recorded)
@@ -21,7 +21,9 @@ def stay_summary(cohort: Cohort) -> pd.DataFrame:
 
 def judged_by_site(summary: pd.DataFrame, recorded: BySite) -> pd.DataFrame:
     septic = judged(summary, recorded, SEPSIS3)
-    shocked = summary.septic_shock.astype("boolean").where(septic.notna())
+    # Its stays without sepsis are emptied too, or a hospital could add only noes to a share.
+    able = septic.notna() & records_each(summary, recorded, SHOCK_NEEDS)
+    shocked = summary.septic_shock.astype("boolean").where(able)
     return summary.assign(sepsis3=septic, septic_shock=shocked)
 
 

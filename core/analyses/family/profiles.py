@@ -15,8 +15,15 @@ from ...features.summaries import stay_features
 from ...outcomes import days_from_anchor
 from ...records import HINDSIGHT_COLUMNS, Cohort, SampleTable
 from ...scores.critical import critical_count, on_life_support
+from ...scores.definitions import records_each
 from ...scores.hourly import Hourly, as_known
-from ...scores.sepsis3 import sepsis_flags
+from ...scores.sepsis3 import (
+    SEPSIS3_NEEDS,
+    SHOCK_NEEDS,
+    sepsis_flags,
+    suspected_infections,
+    unscored,
+)
 from ...scores.sofa import ORGANS, sofa
 
 Kind = Literal["stays", "samples"]
@@ -134,12 +141,19 @@ def _what_followed(hourly: Hourly, rows: np.ndarray) -> pd.DataFrame:
     died = labels.survival_days.to_numpy() * 24 <= hourly.hour[rows] + HOURS_AHEAD
     total, shocked = scores.sofa.to_numpy(), np.cumsum(flags.septic_shock.to_numpy())
     seen = (later == rows + HOURS_AHEAD) & ~died
+    can_suspect, can_show_shock = (
+        records_each(hourly.cohort.stays, hourly.cohort.recorded, needs).to_numpy()[stay]
+        for needs in (SEPSIS3_NEEDS, SHOCK_NEEDS)
+    )
+    septic, whole = flags.sepsis3.to_numpy()[later], hourly.from_admission
+    judged = septic | (can_suspect & ~unscored(whole, suspected_infections(whole))[stay])
+    shock = flags.septic_shock.to_numpy()[rows] | (shocked[later] > shocked[rows])
     return labels.assign(
         **{column: scores[column].to_numpy()[later] for column in ORGAN_COLUMNS},
         platelets=hourly.lowest("platelets", HOURS_AHEAD)[later],
-        infection=flags.suspected_infection.to_numpy(float)[later],
-        sepsis=flags.sepsis3.to_numpy(float)[later],
-        shock=1.0 * (flags.septic_shock.to_numpy()[rows] | (shocked[later] > shocked[rows])),
+        infection=np.where(can_suspect, flags.suspected_infection.to_numpy()[later], np.nan),
+        sepsis=np.where(judged, septic, np.nan),
+        shock=np.where(judged & can_show_shock, shock, np.nan),
         sofa_change=np.where(seen, total[later] - total[rows], np.nan),
         died_within_a_day=died,
     )

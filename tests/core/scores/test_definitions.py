@@ -1,10 +1,13 @@
 import pandas as pd
 import pytest
 
+from core.analyses.family.profiles import landmark_profiles
 from core.concepts.diagnoses import names_sepsis
 from core.concepts.own_names import WORKED_OUT
 from core.records import Cohort
 from core.scores.definitions import DEFINITIONS, findings, judged
+from core.scores.hourly import as_known
+from core.scores.summary import stay_summary
 from tests.charts import at, chart
 
 # Admission is at 08:00, so that hours 16, 40, 64, 88 and 112 are midnights.
@@ -73,8 +76,10 @@ def test_an_adult_sepsis_event_at_the_edge_of_each_rule(notes, expected):
 
 def test_an_adult_sepsis_event_depends_on_who_it_is_and_how_the_stay_ends():
     key, short = "adult_sepsis_event", f"{CULTURE};{LACTATE};{doses(2, 26)}"
-    ends = [verdict(key, short, ended=end) for end in (at(63), at(65), None)]
-    assert ends == [True, False, None]
+    for outcome, expected in {"died": True, "discharged": None, None: None}.items():
+        ends = [verdict(key, short, ended=at(end), outcome=outcome) for end in (63, 65)]
+        assert ends == [expected, False]
+    assert verdict(key, short, ended=None) is None
     assert verdict(key, f"{TREATED};{LACTATE}", age=17) is None
     kidneys = f"{TREATED};3 creatinine 8;200 creatinine 3"
     assert [verdict(key, kidneys, chronic_dialysis=on) for on in (0, 1)] == [True, False]
@@ -107,6 +112,27 @@ def test_each_hospital_is_judged_by_what_it_records():
         chart(doses(2), "1 platelets 40", stay="no cultures", site="South"),
     ]
     assert verdicts(Cohort.joined(stays), "sepsis3") == [True, None, False, None]
+
+
+def test_shock_and_a_familys_labels_are_empty_where_a_hospital_cannot_show_them():
+    septic = CULTURE, doses(2), "1 platelets 40", "30 heart_rate 80"
+    charts = {
+        "shock": (*septic, "3 lactate 4", "3 norepinephrine 0.1"),
+        "no shock": (*septic, "3 lactate 1", "3 norepinephrine 0.1"),
+        "no lactate": (*septic, "3 norepinephrine 0.1"),
+        "no vasopressor": (*septic, "3 lactate 4"),
+        "no culture": (*septic[1:], "3 lactate 4", "3 norepinephrine 0.1"),
+    }
+    cohort = Cohort.joined([chart(*notes, stay=at, site=at) for at, notes in charts.items()])
+    labels = landmark_profiles(cohort, [], hours=[6]).labels.select_dtypes(float).fillna(-1)
+    shock = stay_summary(cohort).septic_shock.astype(float).fillna(-1)
+    assert shock.tolist() == labels.shock.tolist() == [1, 0, -1, -1, -1]
+    assert labels.sepsis.tolist() == labels.infection.tolist() == [1, 1, 1, 1, -1]
+
+
+def test_a_verbal_score_does_not_hold_under_a_tube():
+    stay = chart("0 gcs_verbal 5", "1 gcs_verbal T known=2", "3 gcs_verbal 4")
+    assert pd.Series(as_known(stay).last("gcs_verbal")).fillna(-1).tolist() == [5, 5, -1, 4]
 
 
 def test_recorded_takes_codes_words_and_labels():
