@@ -79,8 +79,8 @@ def missed_cases(report: Report, key: str | None, cohort: str | None, si: bool) 
         column("hour", "Hour", 0, flex=0.5),
         *([] if report.no_months else [column("month", "Month")]),
         *([column("ward", "Ward", flex=2, **WRAPS)] if cases.ward.nunique() > 1 else []),
-        column("measure", "Measure", flex=2.5, **WRAPS),
-        column("reason", "Reason", flex=6, **WRAPS),
+        column("measure", "Measure", flex=2.5, minWidth=170, **WRAPS),
+        column("reason", "Reason", flex=6, minWidth=320, **WRAPS),
     ]
     listing = table("quality-cases", rows, shown, label="Missed cases", dashGridOptions=_DRAWN)
     return [listing, html.P(note, className="note")]
@@ -89,7 +89,8 @@ def missed_cases(report: Report, key: str | None, cohort: str | None, si: bool) 
 def _table_card(exhibit: Exhibit) -> html.Section:
     rows, body = exhibit.content, None
     if isinstance(rows, pd.DataFrame):
-        shown = [column(name, name, flex=_WIDTHS.get(name, 2.5), **WRAPS) for name in rows.columns]
+        widths = {name: _WIDTHS.get(name, 2.5) for name in rows.columns}
+        shown = [column(n, n, flex=w, minWidth=int(42 * w), **WRAPS) for n, w in widths.items()]
         body = table(
             f"quality-{exhibit.key}", rows, shown, label=exhibit.title, dashGridOptions=_DRAWN
         )

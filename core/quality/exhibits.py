@@ -53,7 +53,7 @@ def by_ward(report: Report) -> Exhibit | None:
         (one.title, ward, tally.counts, tally.text)
         for one in report.figures.values()
         for ward, tally in one.by_ward.items()
-        if tally.total
+        if tally.total or tally.count
     ]
     table = pd.DataFrame(rows, columns=["Figure", "Ward", "Count", VALUE])
     note = "A stay counts wholly in one ward. A ward with no case that can be judged has no row."
@@ -140,7 +140,10 @@ def report_html(report: Report, source: str | None = None) -> str:
 
 def _months(report: Report) -> pd.DataFrame:
     """The run charts' counts, a row a month."""
-    columns = {one.title: monthly(one).set_index("month").counts for one in report.figures.values()}
+    columns = {
+        one.title: {month: tally.counts for month, tally in one.by_month.items()}
+        for one in report.figures.values()
+    }
     table = pd.DataFrame(columns).sort_index().fillna(MISSING).rename(index=month_name)
     return table.replace(r" (admissions?|expected|days?)$", "", regex=True).reset_index(
         names="Month"

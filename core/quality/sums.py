@@ -85,7 +85,10 @@ def episodes(period: Period) -> Figure:
         "without_time_zero": int((found.status == "no_time_zero").sum()),
         "comfort_care": int((found.status == "comfort_care").sum()),
     }
-    note = "By Sepsis-3 (bedside), in the month of time zero."
+    note = (
+        "By Sepsis-3 (bedside), in the month of time zero. That needs an antibiotic, so a patient "
+        "who never had one is in none of the measures."
+    )
     if by_drugs := facts["by_antibiotics_only"]:
         note += f" {by_drugs:,} are by antibiotics only, as their hospital records no cultures."
     note += (

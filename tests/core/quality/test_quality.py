@@ -128,6 +128,11 @@ def test_each_count_falls_in_its_own_month_and_ward(two_months):
     assert "0 sepsis episodes" in exhibits.report_html(found)
 
 
+def test_the_file_shows_the_episodes_of_a_month_with_no_admission():
+    report = core.quality_report(unit(septic(APRIL + 1, 1)))
+    assert ">1 in 0<" in exhibits.report_html(report)
+
+
 def test_a_missed_case_names_its_hour_and_reason_on_any_clock(two_months):
     for cohort, hour in ((two_months, 5), (anchored(two_months, "sepsis onset"), 3)):
         cases = core.quality_report(cohort, ward="South <b>").cases.set_index("key")

@@ -24,12 +24,7 @@ WORKED_OUT = {
     "39061571": ("2185-01-17 19:13", [NO, MET, MET, MET, MET, NO], None, None),
     # Lactate 5.8 at 14:00, pulse 103 at 17:00, breathing 21 at 17:04. Blood at 12:20, the first
     # dose at 20:00. Theatre's 4,500 mL are charted as totals.
-    "37293400": (
-        "2133-12-18 17:04",
-        [MISSED, MET, MET, MET, MET, "cannot_be_judged"],
-        1978.4,
-        90.7,
-    ),
+    "37293400": ("2133-12-18 17:04", [MISSED, MET, MET, MET, MET, UNKNOWN], 1978.4, 90.7),
     # White cells 0.4, platelets 9 and blood at 13:30, breathing 42 at 19:11. Ceftriaxone at 22:53.
     "35727289": ("2155-07-10 19:11", [NO, MISSED, MET, MISSED, NO, NO], None, None),
     # White cells 14.7 at 15:41, a tube at 20:00, breathing 21 at 20:47; a vasopressor only at
