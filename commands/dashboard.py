@@ -18,6 +18,7 @@ from core.access.accounts import any_accounts
 from core.access.signing import signing_key
 from core.access.tokens import list_tokens
 from core.errors import AtlasError
+from core.faults import log_fault
 from core.models.workers import jobs_of
 from core.parallel import one_import_at_a_time
 from core.store.workspace import Workspace
@@ -100,10 +101,13 @@ def serve(
 
 def _draw_ahead(wards: Wards) -> None:
     """While a browser loads its scripts, score the first ward and compile its templates."""
-    for board in map(wards.board, [*wards.names()][:1]):
-        audience = screen.Audience(kiosk=False, order="bed", wall=False)
-        screen.heading(board, audience, [])
-        screen.tiles(board, audience, {})
+    audience = screen.Audience(kiosk=False, order="bed", wall=False)
+    try:
+        for board in map(wards.board, [*wards.names()][:1]):
+            screen.heading(board, audience, [])
+            screen.tiles(board, audience, {})
+    except Exception as error:
+        log_fault("drawing the first ward", error)
 
 
 def _require_sign_in(workspace: Workspace, network: Network) -> None:
