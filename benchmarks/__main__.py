@@ -10,10 +10,12 @@ from multiprocessing import get_context
 from core.parallel import one_thread_per_library
 
 from .figures import AREAS, KINDS, measure_and_keep, write_page
+from .processes import keep_compiled_modules
 
 
 def main() -> None:
     one_thread_per_library()
+    keep_compiled_modules()
     jobs = [(area, kind) for area in AREAS for kind in KINDS]
     known = {*AREAS, *(f"{area}.{kind}" for area, kind in jobs)}
     if unknown := set(sys.argv[1:]) - known:

@@ -62,8 +62,7 @@ def measure() -> Iterator[Measurement]:
 def _start_up(browser: Browser, home: Path) -> float:
     with browser.new_page(viewport=_SCREEN) as page:
         start = time.perf_counter()
-        # Python keeps its compiled modules, as it does by default.
-        with serving(home, PYTHONDONTWRITEBYTECODE="") as url:
+        with serving(home) as url:
             page.goto(url, wait_until="commit")
             page.wait_for_selector('main a[href^="/patient?"]')
             page.wait_for_selector("main .main-svg")

@@ -1,9 +1,15 @@
 """For servers that a benchmark or a test starts, and must leave nothing of."""
 
+import os
 import socket
 from contextlib import suppress
 
 import psutil
+
+
+def keep_compiled_modules() -> None:
+    """As Python does by default. Otherwise each server and job would compile the product anew."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def free_port() -> int:

@@ -5,12 +5,14 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from benchmarks.processes import keep_compiled_modules
 from core.parallel import one_thread_per_library
 from core.sources.reading import read
 
 pytest_plugins = ["tests.services"]
 
 one_thread_per_library()
+keep_compiled_modules()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
 

@@ -1,4 +1,4 @@
-"""One server and one Chromium for the whole run.
+"""One server and one Chromium for each process of the run.
 
 The workspace holds `simulated`, and `mimic` once a test asks for it. A test that uses `page` fails
 on a console error, a request to another host, or an unexpected error in the server's log. Settings,
@@ -21,6 +21,8 @@ from core.simulation import simulate
 from core.store.workspace import Workspace
 
 SIMULATED_STAYS = 300
+OF_MODELS = ("dosing", "families", "frame", "live_map", "policy", "timelines", "validation")
+"""These share their fits, and take about half of the time, so they go to one process."""
 WCAG_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 COLOUR_RULES = ["color-contrast", "link-in-text-block"]  # all that a theme can change
 RUN_AXE = """async ([theme, runOnly]) => {
@@ -44,7 +46,8 @@ class Site:
 def pytest_collection_modifyitems(items):
     for item in items:
         if Path(__file__).parent in item.path.parents:
-            item.add_marker(pytest.mark.xdist_group("browser"))
+            half = "models" if item.path.stem.removeprefix("test_") in OF_MODELS else "care"
+            item.add_marker(pytest.mark.xdist_group(f"browser-{half}"))
 
 
 @pytest.fixture(scope="session")
