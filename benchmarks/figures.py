@@ -27,6 +27,7 @@ AREAS = {
     "policy": "Antibiotic policy",
     "dosing": "SOFA forecast and doses",
     "transport": "Models at other hospitals",
+    "study": "A study and the unit's report",
     "interfaces": "Commands and Python",
     "pages": "Pages",
     "ward": "The ward under load",
