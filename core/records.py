@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
@@ -91,8 +92,55 @@ TRACE_RATE = 1e-9
 _NO_TEXT = pd.CategoricalDtype(pd.Index([], dtype="str"))
 
 
+class Stays(ABC):
+    """What is known of some stays without their events, which may be too many for memory.
+
+    A `Cohort` holds its events, and a stored one reads those of the stays that are selected. Both
+    give the same answers, so code that takes a sample or works in batches serves either.
+    """
+
+    stays: pd.DataFrame
+    simulated: bool
+    own: Own
+    anchor: str
+
+    def __len__(self) -> int:
+        return len(self.stays)
+
+    @property
+    def starts(self) -> pd.Series:
+        """The time from which each stay's hours count."""
+        return self.stays.admitted if self.anchor == ADMISSION else self.stays[ANCHORED_AT]
+
+    @property
+    @abstractmethod
+    def variables(self) -> frozenset[str]:
+        """The variables with at least one event, and the mean pressure where two others give it."""
+
+    @property
+    @abstractmethod
+    def recorded(self) -> Mapping[str, frozenset[str]]:
+        """By site, or under "" for none: the variables that its source has for any stay.
+
+        Where a site records a thing, a stay without it did not have it. A selection of stays, or
+        of hours, keeps the answer of the whole.
+        """
+
+    @abstractmethod
+    def select(self, stay_ids: Iterable[str]) -> Cohort:
+        """The named stays, in this cohort's order."""
+
+    @abstractmethod
+    def whole(self) -> Cohort:
+        """All of them, with their events in memory."""
+
+    @abstractmethod
+    def last_moments(self) -> np.ndarray:
+        """How far each stay's record reaches."""
+
+
 @dataclass(frozen=True, eq=False)
-class Cohort:
+class Cohort(Stays):
     """Stays and their events. Build one with `Cohort.of`, and never change its frames.
 
     Events are sorted by stay, then time, and the codes of `events.stay_id` are row numbers
@@ -148,14 +196,6 @@ class Cohort:
         simulated = any(part.simulated for part in parts)
         return cls(stays, events, simulated, own=own, anchor=parts[0].anchor)
 
-    def __len__(self) -> int:
-        return len(self.stays)
-
-    @property
-    def starts(self) -> pd.Series:
-        """The time from which each stay's hours count."""
-        return self.stays.admitted if self.anchor == ADMISSION else self.stays[ANCHORED_AT]
-
     @property
     def from_admission(self) -> Cohort:
         """The same stays, with no anchor."""
@@ -168,19 +208,12 @@ class Cohort:
 
     @property
     def variables(self) -> frozenset[str]:
-        """The variables with at least one event, and the mean pressure where two others give it."""
         if "variables" not in self.memo:
-            charted = frozenset(self.events.variable.unique())
-            self.memo["variables"] = charted | {"map"} if {"sbp", "dbp"} <= charted else charted
+            self.memo["variables"] = with_mean_pressure(frozenset(self.events.variable.unique()))
         return self.memo["variables"]
 
     @property
     def recorded(self) -> Mapping[str, frozenset[str]]:
-        """By site, or under "" for none: the variables that its source has for any stay.
-
-        Where a site records a thing, a stay without it did not have it. A selection of stays, or
-        of hours, keeps the answer of the whole.
-        """
         if self.source_recorded is not None:
             return self.source_recorded
         if "recorded" not in self.memo:
@@ -193,7 +226,6 @@ class Cohort:
         return self.memo["recorded"]
 
     def select(self, stay_ids: Iterable[str]) -> Cohort:
-        """The named stays, in this cohort's order."""
         chosen = np.flatnonzero(self.stays.stay_id.isin(list(stay_ids)))
         owner = self.events.stay_id.array.codes
         wanted = chosen.astype(owner.dtype)
@@ -204,6 +236,9 @@ class Cohort:
         codes = np.repeat(np.arange(len(chosen)), counts)
         events["stay_id"] = pd.Categorical.from_codes(codes, pd.Index(stays.stay_id))
         return replace(self, stays=stays, events=events, source_recorded=self.recorded)
+
+    def whole(self) -> Cohort:
+        return self
 
     def known_after(self, hours: float) -> Cohort:
         """The records as they stood that many hours after each stay's anchor."""
@@ -228,7 +263,6 @@ class Cohort:
         return replace(self, stays=stays, events=events, source_recorded=self.recorded)
 
     def last_moments(self) -> np.ndarray:
-        """How far each stay's record reaches."""
         stays, events = self.stays, self.events
         owner = events.stay_id.array.codes
         stop = np.fmin(stays.ended.to_numpy(), stays.watched_until.to_numpy())
@@ -257,6 +291,10 @@ Dataset = Cohort | SampleTable
 def stay_columns(own: Own, anchor: str = ADMISSION) -> dict[str, str]:
     facts = {name: _FACT_TYPES[fact.kind] for name, fact in own.facts.items()}
     return STAY_COLUMNS | facts | ({} if anchor == ADMISSION else {ANCHORED_AT: TIME})
+
+
+def with_mean_pressure(charted: frozenset[str]) -> frozenset[str]:
+    return charted | {"map"} if {"sbp", "dbp"} <= charted else charted
 
 
 def stay_time_key(stay: np.ndarray, seconds: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from .report import ImportReport
 from .scores.summary import batch_summary, judged_by_site
 from .store.manifest import Manifest
 from .store.results import code_version
+from .store.stored_cohort import Outline
 from .store.workspace import Workspace
 
 BySite = Mapping[str, frozenset[str]]
@@ -50,16 +51,18 @@ def save_scored(
 ) -> Manifest:
     """As `Cohorts.save`, but stays that cannot be scored are not stored, and replace nothing."""
     parts: list[pd.DataFrame] = []
-    recorded: list[BySite] = []
+    outlines: list[Outline] = []
+
+    def scored(batch: Cohort) -> Cohort:
+        parts.append(batch_summary(batch))
+        return batch
 
     def score(written: Iterable[Cohort]) -> None:
-        for batch in written:
-            parts.append(batch_summary(batch))
-            recorded.append(batch.recorded)
+        outlines.append(Outline.of(map(scored, written)))
 
     manifest = workspace.cohorts.save(name, batches, report, replace, details, score)
     if parts:
-        _kept_by_site(workspace, manifest, recorded)
+        workspace.cohorts.outline(manifest, *outlines)
         _kept(workspace, manifest, parts)
     return manifest
 
@@ -74,17 +77,6 @@ def _kept(workspace: Workspace, manifest: Manifest, parts: Iterable[pd.DataFrame
 
 def _recorded(workspace: Workspace, manifest: Manifest) -> BySite:
     """A saved selection also remembers what its hospitals record for those left out."""
-    parts = (batch.recorded for batch in workspace.cohorts.batches_of(manifest))
-    own, inherited = _kept_by_site(workspace, manifest, parts), manifest.details.get("recorded", {})
+    own = workspace.cohorts.outline(manifest).recorded
+    inherited = manifest.details.get("recorded", {})
     return {site: held.union(inherited.get(site, ())) for site, held in own.items()}
-
-
-def _kept_by_site(workspace: Workspace, manifest: Manifest, parts: Iterable[BySite]) -> BySite:
-    def joined() -> BySite:
-        found: dict[str, frozenset[str]] = {}
-        for part in parts:
-            found |= {site: held.union(found.get(site, ())) for site, held in part.items()}
-        return found
-
-    # It depends on the data alone, so an upgrade need not read a large cohort again.
-    return workspace.results.remember(manifest.fingerprint, "recorded by site", joined)

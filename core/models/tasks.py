@@ -16,7 +16,7 @@ import numpy as np
 from ..access.roles import RefusedError
 from ..errors import AtlasError, MissingDataError
 from ..progress import Progress, part_of, quiet
-from ..records import Cohort, Dataset
+from ..records import Cohort, Dataset, Stays
 from ..store.faults import DamagedError
 from ..store.results import code_version
 from ..store.workspace import Workspace
@@ -47,11 +47,14 @@ class Source:
         """Stays or a table of samples."""
         return self.workspace.cohorts.load(self.name)
 
-    def cohort(self) -> Cohort:
-        found = self.load()
-        if not isinstance(found, Cohort):
+    def stays(self) -> Stays:
+        """With their events left on disk until some are selected."""
+        if self.workspace.cohorts.manifest(self.name).kind != "stays":
             raise MissingDataError("This is a table of samples, and ICU stays are needed.")
-        return found
+        return self.workspace.cohorts.open(self.name)
+
+    def cohort(self) -> Cohort:
+        return self.stays().whole()
 
     def is_gone(self) -> bool:
         cohorts, name = self.workspace.cohorts, self.name

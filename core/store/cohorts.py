@@ -22,11 +22,11 @@ from ..report import ImportReport
 from .checksums import Sums, fingerprint_of, measure
 from .faults import DamagedError, storage_fault
 from .manifest import Manifest, flush, read_manifest, write_manifest
-from .parquet import StoredCohort, read_samples, write_cohort, write_samples
+from .parquet import CohortFiles, read_samples, write_cohort, write_samples
 from .recent import Recent
 from .results import Results, code_version
+from .stored_cohort import Outline, StoredCohort, batches_in
 
-EVENTS_PER_BATCH = 3_000_000
 _EVENTS_IN_MEMORY = 20_000_000
 _NAME = re.compile(r"\w[\w .()+-]{0,59}(?<![ .])")
 _DATA_FOLDER = re.compile("[0-9a-f]{32}")
@@ -47,7 +47,7 @@ class Cohorts:
         the fingerprint of its data unless another cohort has the same.
         """
         self._folder, self._results, self._settle, self._gone = folder, results, settle, gone
-        self._files, self._stays = Recent[StoredCohort](16), Recent[Cohort](64)
+        self._files, self._stays = Recent[CohortFiles](16), Recent[Cohort](64)
         self._whole = Recent(_EVENTS_IN_MEMORY, _weight)
         folder.mkdir(exist_ok=True)
 
@@ -82,8 +82,23 @@ class Cohorts:
         return {found for name in self.taken() for found in self._named_by(name)}
 
     def load(self, name: str) -> Dataset:
+        """Whole, however large. `open` reads only what is asked for."""
+        return self._load(self.manifest(name))
+
+    def open(self, name: str) -> StoredCohort:
         manifest = self.manifest(name)
-        return self._whole.get(manifest.folder, lambda: self._read(manifest))
+        return StoredCohort(
+            self._stored(manifest),
+            lambda: self.outline(manifest),
+            lambda: cast(Cohort, self._load(manifest)),
+        )
+
+    def outline(self, manifest: Manifest, known: Outline | None = None) -> Outline:
+        return self._results.remember(
+            manifest.fingerprint,
+            ("outline", code_version("store/stored_cohort.py")),
+            lambda: known or Outline.of(self.batches_of(manifest)),
+        )
 
     def load_stay(self, name: str, stay_id: str) -> Cohort:
         manifest = self.manifest(name)
@@ -91,7 +106,7 @@ class Cohorts:
         at = stored.ids.get_indexer([stay_id])[0]
         if at < 0:
             raise AtlasError(f"Cohort {name!r} has no stay {stay_id!r}.")
-        return self._stays.get((manifest.folder, at), lambda: stored.read(at, at + 1))
+        return self._stays.get((manifest.folder, at), lambda: stored.read(np.array([at])))
 
     def batches(self, name: str) -> Iterator[Cohort]:
         """The cohort a part at a time, so that memory does not grow with its size."""
@@ -99,7 +114,7 @@ class Cohorts:
 
     def batches_of(self, manifest: Manifest) -> Iterator[Cohort]:
         """Of this very data, whatever its name has come to stand for since."""
-        yield from _batches(self._stored(manifest))
+        yield from batches_in(self._stored(manifest))
 
     def check_name(self, name: str, replace: bool = False) -> None:
         if not _NAME.fullmatch(name):
@@ -141,7 +156,7 @@ class Cohorts:
                     digests={file: found.digest for file, found in sums.items()},
                 )
                 if check and manifest.kind == "stays":
-                    check(_batches(StoredCohort(folder, manifest.simulated, sums)))
+                    check(batches_in(CohortFiles(folder, manifest.simulated, sums)))
                 self._publish(manifest, replace)
         except BaseException as error:
             if folder.name not in self.in_use():
@@ -215,26 +230,23 @@ class Cohorts:
             lambda: known or manifest.verified(self._folder / manifest.folder),
         )
 
-    def _stored(self, manifest: Manifest) -> StoredCohort:
+    def _stored(self, manifest: Manifest) -> CohortFiles:
         if manifest.kind != "stays":
             raise AtlasError(f"{manifest.name!r} is a table of samples, and has no ICU stays.")
         folder = self._folder / manifest.folder
         return self._files.get(
-            manifest.folder, lambda: StoredCohort(folder, manifest.simulated, self._sums(manifest))
+            manifest.folder, lambda: CohortFiles(folder, manifest.simulated, self._sums(manifest))
         )
+
+    def _load(self, manifest: Manifest) -> Dataset:
+        return self._whole.get(manifest.folder, lambda: self._read(manifest))
 
     def _read(self, manifest: Manifest) -> Dataset:
         if manifest.kind == "samples":
             folder = self._folder / manifest.folder
             return read_samples(folder, manifest.simulated, self._sums(manifest))
         stored = self._stored(manifest)
-        return stored.read(0, len(stored.stays))
-
-
-def _batches(stored: StoredCohort) -> Iterator[Cohort]:
-    starts = np.flatnonzero(np.diff(stored.offsets[:-1] // EVENTS_PER_BATCH, prepend=-1))
-    for first, stop in zip(starts, [*starts[1:], len(stored.stays)], strict=True):
-        yield stored.read(int(first), int(stop))
+        return stored.read(np.arange(len(stored.stays)))
 
 
 def _weight(data: Dataset) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +12,11 @@ import pyarrow.parquet as pq
 
 from ..concepts.own import Own
 from ..errors import AtlasError
-from ..records import ADMISSION, EVENT_COLUMNS, TIME, Cohort, SampleTable, stay_columns
+from ..records import ADMISSION, EVENT_COLUMNS, TIME, Cohort, SampleTable, spans, stay_columns
 from .checksums import Sums, check
 
 _ROWS_PER_GROUP = 32_768  # a patient's page reads only the groups that hold the stay
+_GROUPS_AT_ONCE = 16
 _ARROW_TYPES = {
     "category": pa.dictionary(pa.int32(), pa.string()),
     TIME: pa.timestamp("s"),
@@ -49,18 +50,18 @@ def write_cohort(folder: Path, batches: Iterable[Cohort]) -> Own:
     return own
 
 
-class StoredCohort:
-    """Reads any run of stays without reading the others, and checks the bytes that it reads."""
+class CohortFiles:
+    """Reads any stays without reading the others, and checks the bytes that it reads."""
 
     def __init__(self, folder: Path, simulated: bool, sums: Mapping[str, Sums]) -> None:
         stays = _read_checked(folder / "stays.parquet", sums)
-        self._own = Own.from_json(stays.attrs.pop("own", {}))
-        self._anchor = stays.attrs.pop("anchor", ADMISSION)
-        columns = stay_columns(self._own, self._anchor)
+        self.own = Own.from_json(stays.attrs.pop("own", {}))
+        self.anchor = stays.attrs.pop("anchor", ADMISSION)
+        columns = stay_columns(self.own, self.anchor)
         self.stays = stays.reindex(columns=list(columns)).astype(columns)  # older files have fewer
         self.ids = pd.Index(self.stays.stay_id)
         self.offsets = np.append(0, np.cumsum(stays.events.to_numpy()))
-        self._path, self._simulated = folder / "events.parquet", simulated
+        self._path, self.simulated = folder / "events.parquet", simulated
         self._sums = sums[self._path.name]
         footer_start = _check_footer(self._path, self._sums)
         self._footer = pq.read_metadata(self._path)
@@ -70,26 +71,36 @@ class StoredCohort:
         starts = [first.dictionary_page_offset or first.data_page_offset for first in firsts]
         self._group_bytes = [*starts, footer_start]
 
-    def read(self, first: int, stop: int) -> Cohort:
-        start, end = self.offsets[first], self.offsets[stop]
-        groups = range(
-            np.searchsorted(self._group_offsets, start, side="right") - 1,
-            np.searchsorted(self._group_offsets, end),
-        )
-        check(
-            self._path, self._sums, self._group_bytes[groups.start], self._group_bytes[groups.stop]
-        )
-        with pq.ParquetFile(self._path, metadata=self._footer) as file:
-            table = file.read_row_groups(groups, use_threads=len(groups) > 2)
-        table = table.slice(start - self._group_offsets[groups.start], end - start).cast(_EVENTS)
-        stays = self.stays.iloc[first:stop].reset_index(drop=True)
-        codes = np.repeat(
-            np.arange(len(stays), dtype="int32"), np.diff(self.offsets[first : stop + 1])
-        )
+    def read(self, chosen: np.ndarray) -> Cohort:
+        """The stays with these row numbers, which rise."""
+        counts = self.offsets[chosen + 1] - self.offsets[chosen]
+        parts = list(self._tables(self.offsets[chosen], counts))
+        table = pa.concat_tables(parts) if parts else _EVENTS.empty_table()
+        stays = self.stays.take(chosen).reset_index(drop=True)
+        codes = np.repeat(np.arange(len(stays), dtype="int32"), counts)
         stay_id = pd.Categorical.from_codes(codes, pd.Index(stays.stay_id), validate=False)
         columns = {"stay_id": stay_id, **{name: _column(table[name]) for name in _STORED}}
         events = pd.DataFrame(columns, copy=False)
-        return Cohort(stays, events, self._simulated, own=self._own, anchor=self._anchor)
+        return Cohort(stays, events, self.simulated, own=self.own, anchor=self.anchor)
+
+    def _tables(self, firsts: np.ndarray, counts: np.ndarray) -> Iterator[pa.Table]:
+        """These runs of rows, from a few neighbouring groups at a time."""
+        firsts, stops = firsts[counts > 0], (firsts + counts)[counts > 0]
+        low = np.searchsorted(self._group_offsets, firsts, side="right") - 1
+        wanted = np.unique(spans(low, np.searchsorted(self._group_offsets, stops) - low))
+        breaks = (np.diff(wanted) > 1) | (wanted[1:] % _GROUPS_AT_ONCE == 0)
+        with pq.ParquetFile(self._path, metadata=self._footer) as file:
+            for groups in np.split(wanted, np.flatnonzero(breaks) + 1) if len(wanted) else ():
+                edges = [groups[0], groups[-1] + 1]
+                check(self._path, self._sums, *(self._group_bytes[edge] for edge in edges))
+                table = file.read_row_groups(groups.tolist(), use_threads=len(groups) > 2)
+                start, end = self._group_offsets[edges]
+                runs = slice(np.searchsorted(stops, start, "right"), np.searchsorted(firsts, end))
+                begin, stop = (edge[runs].clip(start, end) - start for edge in (firsts, stops))
+                if (begin[1:] == stop[:-1]).all():
+                    yield table.slice(begin[0], stop[-1] - begin[0]).cast(_EVENTS)
+                else:
+                    yield table.take(spans(begin, stop - begin)).cast(_EVENTS)
 
 
 def write_samples(folder: Path, table: SampleTable) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
-from ...features.batches import stay_batches
+from ...features.batches import sample_patients, stay_batches
 from ...outcomes import counted_deaths, deaths_in
 from ...progress import Progress, part_of
 from ...records import Cohort
@@ -22,7 +22,7 @@ from ...stats.verdict import Verdict, verdict_against, verdict_on_gain
 from ..claims import Claims
 from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
 from ..risk_claims import risk_claims
-from .fitting import ZONE_SHARE, fit, reference_lengths, sample_patients
+from .fitting import ZONE_SHARE, fit, reference_lengths
 from .model import Model
 from .prediction import place
 from .settings import Settings

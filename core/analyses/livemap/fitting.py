@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
+from ...features.batches import sample_patients
 from ...features.case_mix import FEWEST_PATIENTS
 from ...features.catalogue import GCS_PARTS, Feature
 from ...features.own import OwnFeature, own_features
@@ -17,7 +18,7 @@ from ...progress import Progress, quiet
 from ...records import Cohort
 from ...scores.hourly import as_known
 from ...scores.sofa import sofa
-from ...stats.splits import each_fold, patient_folds
+from ...stats.splits import each_fold
 from ..interface import Training
 from .encoding import TargetEncoding
 from .features import feature, feature_values, is_built_in, kind, log_skewed, usual_ranges
@@ -48,14 +49,6 @@ def lacks(data: Cohort) -> list[str]:
     return (
         [] if scored else ["something that SOFA scores, such as platelets, MAP, GCS or creatinine"]
     )
-
-
-def sample_patients(cohort: Cohort, most: int, seed: int) -> Cohort:
-    """The cohort, or a seeded sample of its patients with all their stays."""
-    patients = cohort.stays.patient_id
-    if (count := patients.nunique()) <= most:
-        return cohort
-    return cohort.select(cohort.stays.stay_id[patient_folds(patients, count, seed) < most])
 
 
 def patient_numbers(cohort: Cohort) -> np.ndarray:

@@ -23,7 +23,7 @@ from core.cohorts.stay_table import overlap, stay_table
 from core.concepts.own import Own, OwnFact, own_variable
 from core.records import Cohort
 from core.report import ImportReport
-from core.store import cohorts
+from core.store import stored_cohort
 from core.store.workspace import Workspace
 from core.summaries import save_scored, summary_of
 from tests.charts import at, chart
@@ -44,7 +44,7 @@ COMA = ["0 gcs_eye 3", "0 gcs_verbal 4", "0 gcs_motor 6", "3 gcs_verbal T", "3 g
 @pytest.fixture
 def workspace(monkeypatch):
     """Each stay is a batch of its own, so that none shows what its hospital records."""
-    monkeypatch.setattr(cohorts, "EVENTS_PER_BATCH", 1)
+    monkeypatch.setattr(stored_cohort, "EVENTS_PER_BATCH", 1)
     stays = [
         chart("0 platelets 200", *COMA, stay="well", site="North", diagnosis="Stroke"),
         chart(*TREATED, *GROWN, stay="septic", site="North", diagnosis="Sepsis", admitted=at(-9)),

@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 
 from core.errors import AtlasError
+from core.features.batches import sample_patients, stay_batches
 from core.records import Cohort, SampleTable
 from core.report import ImportReport
-from core.store import cohorts, parquet
+from core.store import parquet, stored_cohort
 from core.store.workspace import Workspace
 from core.summaries import summary_of
 from tests.charts import chart, random_cohort
@@ -48,7 +49,7 @@ def data_files(workspace):
 
 def test_comes_back_whole_by_stay_and_in_batches(workspace, monkeypatch):
     monkeypatch.setattr(parquet, "_ROWS_PER_GROUP", 50)
-    monkeypatch.setattr(cohorts, "EVENTS_PER_BATCH", 200)
+    monkeypatch.setattr(stored_cohort, "EVENTS_PER_BATCH", 200)
     batches = [random_cohort(1, stays=4), chart("0 map 999", stay="007"), chart("0 gcs 9")]
     cohort, manifest = Cohort.joined(batches), save(workspace, "unit", *batches)
     stored = Workspace().cohorts
@@ -59,6 +60,27 @@ def test_comes_back_whole_by_stay_and_in_batches(workspace, monkeypatch):
     assert stored.manifest("unit") == manifest
     assert (manifest.size, manifest.coverage["heart_rate"]) == (6, 4)
     assert summary_of(Workspace(), "unit").peak_sofa.iloc[-1] == 3
+
+
+@pytest.mark.parametrize("rows_per_group", [3, 50, 10_000])
+def test_a_cohort_on_disk_answers_as_one_in_memory(workspace, monkeypatch, rows_per_group):
+    monkeypatch.setattr(parquet, "_ROWS_PER_GROUP", rows_per_group)
+    silent = Cohort.of(
+        pd.DataFrame({"stay_id": ["none"], "admitted": [pd.Timestamp("2020-01-01")]}),
+        pd.DataFrame(),
+    )
+    batches = [random_cohort(2, stays=12), silent, chart("0 sbp 90", "0 dbp 50", stay="last")]
+    cohort = Cohort.joined(batches)
+    save(workspace, "unit", *batches)
+    stored = Workspace().cohorts.open("unit")
+    assert (stored.variables, stored.recorded) == (cohort.variables, cohort.recorded)
+    assert (stored.last_moments() == cohort.last_moments()).all()
+    for ids in ([], ["none"], ["last", "S0", "unknown", "S0"], ["S3", "S4", "S9", "none"]):
+        assert_same(stored.select(ids), cohort.select(ids))
+        assert stored.select(ids).recorded == cohort.recorded
+    assert_same(sample_patients(stored, 5, seed=1), sample_patients(cohort, 5, seed=1))
+    for found, expected in zip(stay_batches(stored, 200), stay_batches(cohort, 200), strict=True):
+        assert_same(found, expected)
 
 
 def test_a_sample_table_comes_back(workspace):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....errors import AtlasError
+from ....features.batches import sample_patients
 from ....features.own import OwnFeatures, on_offer, own_features
 from ....features.scaling import Scaler
 from ....records import Cohort
@@ -15,7 +16,7 @@ from ....scores.sofa import sofa
 from ....scores.treatment import comfort_care
 from ..encoding import TargetEncoding, ordered_target_encoding
 from ..features import MAP_FEATURES, feature, feature_values, kind, log_skewed
-from ..fitting import patient_numbers, sample_patients
+from ..fitting import patient_numbers
 from ..pathogens import FLAGS, organisms
 from .settings import SearchSettings
 
