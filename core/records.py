@@ -130,6 +130,10 @@ class Stays(ABC):
     def select(self, stay_ids: Iterable[str]) -> Cohort:
         """The named stays, in this cohort's order."""
 
+    def among(self, stay_ids: Iterable[str]) -> Stays:
+        """As `select`, but stored events stay on disk, and `variables` are then the whole's."""
+        return self.select(stay_ids)
+
     @abstractmethod
     def whole(self) -> Cohort:
         """All of them, with their events in memory."""

@@ -13,7 +13,7 @@ import orjson
 from ..analyses.interface import FittedModel
 from ..analyses.registry import ANALYSES, analysis_named
 from ..errors import AtlasError
-from ..records import ADMISSION, Cohort
+from ..records import ADMISSION, Cohort, Stays
 from ..store.saved import Saved
 from ..store.workspace import Workspace
 from .fitting import adopted_settings, fit_task, stored_settings
@@ -110,6 +110,9 @@ class _Simulator(Source):
     def load(self) -> Cohort:
         return standard_simulation()
 
+    def stays(self) -> Stays:
+        return self.load()
+
     def is_gone(self) -> bool:
         return False
 
@@ -119,10 +122,13 @@ class _NotReplayed(Source):
     left_out: tuple[str, ...]
 
     def load(self) -> Cohort:
-        whole = Source(self.workspace, self.name, self.fingerprint).cohort()
+        return self.stays().whole()
+
+    def stays(self) -> Stays:
+        whole = super().stays()
         kept = whole.stays.stay_id[~whole.stays.patient_id.isin(self.left_out)]
         if kept.empty:
             raise AtlasError(
                 "Every patient of this small cohort is replayed, so none is left to fit on."
             )
-        return whole.select(kept)
+        return whole.among(kept)

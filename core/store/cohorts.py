@@ -27,7 +27,10 @@ from .recent import Recent
 from .results import Results, code_version
 from .stored_cohort import Outline, StoredCohort, batches_in
 
-_EVENTS_IN_MEMORY = 20_000_000
+_EVENTS_IN_MEMORY = 2_000_000
+"""Of whole cohorts: about 100 MB, and more with the scores that they keep."""
+_STAYS_IN_MEMORY = 500_000
+"""Of the lists of open cohorts: about 200 MB."""
 _NAME = re.compile(r"\w[\w .()+-]{0,59}(?<![ .])")
 _DATA_FOLDER = re.compile("[0-9a-f]{32}")
 _NAMED = re.compile(r'"(?:folder|fingerprint)":\s*"([0-9a-f]{32})"')
@@ -47,7 +50,8 @@ class Cohorts:
         the fingerprint of its data unless another cohort has the same.
         """
         self._folder, self._results, self._settle, self._gone = folder, results, settle, gone
-        self._files, self._stays = Recent[CohortFiles](16), Recent[Cohort](64)
+        self._files = Recent[CohortFiles](_STAYS_IN_MEMORY, lambda files: len(files.stays))
+        self._stays = Recent[Cohort](64)
         self._whole = Recent(_EVENTS_IN_MEMORY, _weight)
         folder.mkdir(exist_ok=True)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -34,12 +34,17 @@ class Outline:
 
 class StoredCohort(Stays):
     def __init__(
-        self, files: CohortFiles, outline: Callable[[], Outline], whole: Callable[[], Cohort]
+        self,
+        files: CohortFiles,
+        outline: Callable[[], Outline],
+        whole: Callable[[], Cohort],
+        rows: np.ndarray | None = None,
     ) -> None:
-        """Both functions may recall what they have given before."""
-        self.stays, self.simulated = files.stays, files.simulated
-        self.own, self.anchor = files.own, files.anchor
+        """Both functions may recall what they have given before. `rows` keeps only those stays."""
+        self.stays = files.stays if rows is None else files.stays.take(rows).reset_index(drop=True)
+        self.simulated, self.own, self.anchor = files.simulated, files.own, files.anchor
         self._files, self._find_outline, self._whole = files, outline, whole
+        self._rows = np.arange(len(files.stays)) if rows is None else rows
 
     @cached_property
     def _outline(self) -> Outline:
@@ -54,14 +59,24 @@ class StoredCohort(Stays):
         return self._outline.recorded
 
     def select(self, stay_ids: Iterable[str]) -> Cohort:
-        rows = self._files.ids.get_indexer(list(stay_ids))
-        return replace(self._files.read(np.unique(rows[rows >= 0])), source_recorded=self.recorded)
+        return self._read(self._rows_of(stay_ids))
+
+    def among(self, stay_ids: Iterable[str]) -> StoredCohort:
+        rows = self._rows_of(stay_ids)
+        return StoredCohort(self._files, self._find_outline, cache(lambda: self._read(rows)), rows)
 
     def whole(self) -> Cohort:
         return self._whole()
 
     def last_moments(self) -> np.ndarray:
-        return self._outline.last_moments.copy()
+        return self._outline.last_moments[self._rows]
+
+    def _rows_of(self, stay_ids: Iterable[str]) -> np.ndarray:
+        rows = self._files.ids.get_indexer(list(stay_ids))
+        return np.unique(rows[np.isin(rows, self._rows)])
+
+    def _read(self, rows: np.ndarray) -> Cohort:
+        return replace(self._files.read(rows), source_recorded=self.recorded)
 
 
 def batches_in(files: CohortFiles) -> Iterator[Cohort]:

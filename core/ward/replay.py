@@ -23,7 +23,6 @@ from ..scores.readings import HOUR, clock_hour
 from ..stats.splits import patient_folds
 from ..store.results import code_version
 from ..store.workspace import Workspace
-from ..summaries import summary_of
 
 STAND_IN = "simulated"
 """The name of the ward that is shown until the feed begins."""
@@ -82,7 +81,7 @@ class Replay:
 
 def replay_of(workspace: Workspace, name: str) -> Replay:
     """A third of a cohort's patients, who are kept out of the models that score them."""
-    manifest, listed = workspace.cohorts.manifest(name), summary_of(workspace, name)
+    manifest, listed = workspace.cohorts.manifest(name), workspace.cohorts.open(name).stays
     require_admission(f"The cohort {name!r}", manifest.anchor)
     count = listed.patient_id.nunique()
     wanted = count if count < _FEWEST_TO_SPLIT else min(count // 3, _MOST_PATIENTS)

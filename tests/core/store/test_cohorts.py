@@ -9,7 +9,7 @@ from core.errors import AtlasError
 from core.features.batches import sample_patients, stay_batches
 from core.records import Cohort, SampleTable
 from core.report import ImportReport
-from core.store import parquet, stored_cohort
+from core.store import parquet, results, stored_cohort
 from core.store.workspace import Workspace
 from core.summaries import summary_of
 from tests.charts import chart, random_cohort
@@ -81,6 +81,20 @@ def test_a_cohort_on_disk_answers_as_one_in_memory(workspace, monkeypatch, rows_
     assert_same(sample_patients(stored, 5, seed=1), sample_patients(cohort, 5, seed=1))
     for found, expected in zip(stay_batches(stored, 200), stay_batches(cohort, 200), strict=True):
         assert_same(found, expected)
+    some, same = (one.among(["last", "S9", "S3", "unknown"]) for one in (stored, cohort))
+    assert_same(some.whole(), same)
+    assert_same(some.select(["S0", "S9"]), cohort.select(["S9"]))
+    assert (some.last_moments() == same.last_moments()).all()
+
+
+def test_results_in_memory_are_bounded_by_their_size(workspace, monkeypatch):
+    monkeypatch.setattr(results, "_BYTES_IN_MEMORY", 2500)
+    monkeypatch.setattr(results, "_LEAST_WEIGHT", 0)
+    kept = Workspace().results
+    first, _, third = (kept.remember("data", key, lambda: [0] * 500) for key in range(3))
+    assert kept.recall("data", 2) is third
+    assert kept.recall("data", 0) == first
+    assert kept.recall("data", 0) is not first
 
 
 def test_a_sample_table_comes_back(workspace):
