@@ -25,7 +25,7 @@ SETS = {
     "clif-demo": ("CLIF demo", None, None),
 }
 """The title of each, with the stays and hospital deaths that it is known to hold."""
-EICU_COPIES = 2
+EICU_COPIES = 10
 _PEER_FILES = 1000
 
 
@@ -40,6 +40,11 @@ def measure() -> Iterator[Measurement]:
                 "Import, with scores", "command", title, took, "s", limit, beside=beside
             )
             yield Measurement("Import, peak memory", "command", title, peak, "MB", 2000)
+        took, peak = run_command(
+            Path(folder, "workspace"), "predict", "livemap", path, "--using", "starter"
+        )
+        beside = f"In {took:.0f} s"
+        yield Measurement("predict, peak memory", "command", title, peak, "MB", 2000, beside=beside)
 
 
 def accuracy() -> Iterator[Measurement]:
@@ -68,8 +73,10 @@ def copied_eicu(folder: Path, copies: int) -> Path:
                 path, None, pyarrow.csv.ParseOptions(newlines_in_values=True), as_text
             )
             ids, at = table[key].cast("int64"), table.column_names.index(key)
-            parts = [table.set_column(at, key, pc.add(ids, copy * 10**7)) for copy in range(copies)]
-            pyarrow.csv.write_csv(pa.concat_tables(parts), target / path.stem)
+            schema = table.schema.set(at, pa.field(key, ids.type))
+            with pyarrow.csv.CSVWriter(target / path.stem, schema) as writer:
+                for copy in range(copies):
+                    writer.write(table.set_column(at, key, pc.add(ids, copy * 10**7)))
     return target
 
 

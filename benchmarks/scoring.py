@@ -21,7 +21,7 @@ _TABLES = (
     "labevents prescriptions microbiologyevents admissions patients"
 )
 _FRESH_IDS = ("subject_id", "hadm_id", "stay_id", "specimen_id", "micro_specimen_id")
-_COPIES, _MORE_COPIES = 20, 200
+_COPIES, _MORE_COPIES = 20, 100
 
 
 def measure() -> Iterator[Measurement]:
@@ -40,7 +40,7 @@ def measure() -> Iterator[Measurement]:
             size,
             took / peer,
             "×",
-            0.75,
+            0.5,
             None,
             beside,
         )
@@ -49,12 +49,12 @@ def measure() -> Iterator[Measurement]:
         folder, size = _copied(Path(scratch), _MORE_COPIES), f"{140 * _MORE_COPIES:,} stays"
         longer, peak = run_command(home, "score", folder)
         yield Measurement(
-            "score, ten times the data",
+            "score, five times the data",
             "command",
             size,
             longer / took,
             "×",
-            10,
+            5,
             None,
             f"{longer:.0f} s",
         )

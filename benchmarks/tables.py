@@ -5,8 +5,10 @@ import tempfile
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import partial
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,9 +27,12 @@ from core.sources.plain.feed import check_csv, check_json
 from core.sources.preview import preview
 from core.sources.reading import read
 
+from .commands import run_command
 from .harness import Measurement, data_folder, seconds
 
 CLICK_MS = 300
+COPIES = 10
+_UNQUOTED = pyarrow.csv.WriteOptions(quoting_style="none")
 BATCH_MS = 1000 / 40 / 4  # 40 batches a second may take a quarter of one core
 VITALS = {"8867-4": 80, "8480-6": 120, "8462-4": 70, "8478-0": 85, "59408-5": 97, "9279-1": 14}
 
@@ -35,28 +40,51 @@ VITALS = {"8867-4": 80, "8480-6": 120, "8462-4": 70, "8478-0": 85, "59408-5": 97
 def measure() -> Iterator[Measurement]:
     cohort = simulate(3000, 0).cohort
     with tempfile.TemporaryDirectory() as folder:
-        yield from _files(cohort, Path(folder))
+        yield from _files(table := _long_table(cohort), Path(folder))
+        yield from _large_file(table, Path(folder))
     yield from _batches()
     yield from _descriptions(cohort)
     taken = seconds(partial(read, data_folder() / "fhir-demo"))
     yield Measurement("Read a FHIR bulk export", "Python", "MIMIC-IV demo on FHIR", taken, "s")
 
 
-def _files(cohort: Cohort, folder: Path) -> Iterator[Measurement]:
-    table, times = _long_table(cohort), []
-    for rows in (len(table) // 10, len(table)):
-        path = folder / f"{rows}.csv"
-        pyarrow.csv.write_csv(table[:rows], path, pyarrow.csv.WriteOptions(quoting_style="none"))
-        times.append(seconds(partial(read, path), repeats=2))
-        peer = seconds(partial(_load_with_pandas, path))
-        beside = f"pandas loads it, with no checks, in {peer:.2f} s"
-        yield Measurement(
-            "Read and check a long CSV", "Python", f"{rows:,} rows", times[-1], "s", beside=beside
-        )
-    size = f"{len(table):,} rows"
+def _files(table: pa.Table, folder: Path) -> Iterator[Measurement]:
+    times = []
+    for rows, limit in ((len(table) // 10, None), (len(table), 1)):
+        path, size = folder / f"{rows}.csv", f"{rows:,} rows"
+        pyarrow.csv.write_csv(table[:rows], path, _UNQUOTED)
+        ours, peer = (seconds(partial(load, path), 3) for load in (read, _load_with_pandas))
+        times.append(ours)
+        feature = "Read and check a long CSV, as a share of pandas's bare load"
+        beside = f"{ours:.2f} s against {peer:.2f} s; medians of 3"
+        yield Measurement(feature, "Python", size, ours / peer, "×", limit, beside=beside)
     yield Measurement("Ten times the rows", "Python", size, times[1] / times[0], "× the time", 10)
     taken = 1000 * seconds(partial(preview, path, ReadOptions()), repeats=3)
     yield Measurement("Preview an import", "Python", size, taken, "ms", CLICK_MS)
+
+
+def _large_file(table: pa.Table, folder: Path) -> Iterator[Measurement]:
+    path, home = scattered(table, COPIES, folder / "large.csv"), folder / "workspace"
+    size = f"A CSV of {COPIES * len(table):,} rows in no order"
+    for command in (
+        ("import", path, "--name", "large"),
+        ("score", path),
+        ("predict", "warning", path, "--using", "starter", "--hour", 24),
+    ):
+        took, peak = run_command(home, *command)
+        feature = f"{command[0]}, peak memory"
+        yield Measurement(feature, "command", size, peak, "MB", 2000, beside=f"In {took:.0f} s")
+
+
+def scattered(table: pa.Table, copies: int, path: Path) -> Path:
+    """The table again and again under fresh ids, with each stay's rows all over the file."""
+    table = table.take(np.random.default_rng(0).permutation(len(table)))
+    table = table.set_column(0, "stay_id", table["stay_id"].cast(pa.string()))
+    with pyarrow.csv.CSVWriter(path, table.schema, write_options=_UNQUOTED) as writer:
+        for rows, copy in product(table.to_batches(20_000), range(copies)):
+            ids = pc.binary_join_element_wise(rows["stay_id"], str(copy), "-")
+            writer.write(rows.set_column(0, "stay_id", ids))
+    return path
 
 
 def _long_table(cohort: Cohort) -> pa.Table:

@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 WORKERS = min(os.cpu_count() or 1, 4)
+BROKER_VARIABLE = "ATLAS_BROKER_URL"
+"""Where it is set, jobs and batches also go to Celery workers."""
 
 
 def one_thread_per_library() -> None:
@@ -27,13 +29,27 @@ def one_thread_per_library() -> None:
         threadpool_limits(1)  # for the libraries that are loaded already
 
 
-def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+class Spread(Protocol):
+    """Maps work over batches, in order and in bounded memory: `in_order`, or across machines.
+
+    The work is a module's function, or a `partial` of one, and gives all that it finds as its
+    result. At most `at_once` batches are worked on in this process.
+    """
+
+    def __call__(
+        self, work: Callable[[Item], Result], items: Iterable[Item], at_once: int = ...
+    ) -> Iterator[Result]: ...
+
+
+def in_order(
+    work: Callable[[Item], Result], items: Iterable[Item], at_once: int = WORKERS
+) -> Iterator[Result]:
     """Like `Executor.map`, but it takes only a few items ahead, so that memory stays bounded."""
     running: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(WORKERS) as pool:
+    with ThreadPoolExecutor(threads := min(at_once, WORKERS)) as pool:
         for item in items:
             running.append(pool.submit(work, item))
-            if len(running) > WORKERS:
+            if len(running) > threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

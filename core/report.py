@@ -74,6 +74,20 @@ class ImportReport:
         if text not in self.notes:
             self.notes.append(text)
 
+    def add(self, later: ImportReport) -> None:
+        """Take in the account of a batch that was built apart."""
+        self.stays += later.stays
+        self.doubted |= later.doubted
+        for variable, count in later.kept.items():
+            self.keep(variable, count)
+        for reason, entry in later.left_out.items():
+            self.leave_out(reason, entry.count, entry.examples)
+        for variable, words in later.unknown_words.items():
+            for word, count in words.items():
+                self.count_word(variable, word, count)
+        for note in later.notes:
+            self.note(note)
+
     def describe(self, examples: int = 2) -> str:
         lines = [
             f"{self.source}: {self.stays:,} {self.subjects}; {self.rows_read:,} {self.items} read, "

@@ -44,13 +44,17 @@ class Budget:
 
     def hold(self, name: str, rows: int, columns: int, advice: str = "") -> None:
         """For a table that will be in memory whole."""
-        if columns > MOST_COLUMNS:
-            raise TooLargeError(f"{name} has over {MOST_COLUMNS:,} columns, which is the limit.")
         if rows > MOST_ROWS and not self._most_rows:
             raise TooLargeError(
                 f"{name} has over {MOST_ROWS:,} rows, which is the limit for one table. "
                 "Import it in parts."
             )
+        self.stream(name, rows, columns, advice)
+
+    def stream(self, name: str, rows: int, columns: int, advice: str = "") -> None:
+        """For a table that is read a part at a time."""
+        if columns > MOST_COLUMNS:
+            raise TooLargeError(f"{name} has over {MOST_COLUMNS:,} columns, which is the limit.")
         self.count(name, rows, rows * columns, advice)
 
     def count(self, name: str, rows: int, cells: int, advice: str = "") -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -53,6 +54,11 @@ class Cells:
         if len(texts) == 1:
             return cls.repeated("", len(column))
         return cls(column.codes.astype("int32") + 1, texts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if len(self.texts) == 1:
+            return Cells.repeated, (self.distinct[0], len(self))
+        return Cells, (self.codes, self.texts)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -122,6 +128,11 @@ class Cells:
         codes = self.codes.copy()
         codes[chosen] = new.codes + len(self.texts)
         return Cells.merged(codes, pa.concat_arrays([self.texts, new.texts]))
+
+    def counted(self) -> Counter[str]:
+        """How many rows have each text."""
+        counts = zip(self.distinct, np.bincount(self.codes).tolist(), strict=False)
+        return Counter({text: count for text, count in counts if count})
 
     def strings(self) -> np.ndarray:
         return np.array(self.distinct, object)[self.codes]

@@ -7,7 +7,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..parallel import in_order
 from ..records import Cohort
 from ..report import ImportReport
 from .files import Source
@@ -69,17 +68,18 @@ class Database:
             stored = [spool.take(t.name, batch, self._schema(t, owners.type)) for t in self.tables]
             return own.reset_index(drop=True), stored
 
-        def build(taken: tuple[pd.DataFrame, list[pa.Table]]) -> Cohort:
-            return self.cohort(
-                taken[0], zip(self.tables, map(_frame, taken[1]), strict=True), report
-            )
-
         with Spool(owners, self.owners_per_batch) as spool:
             self._gather(source, spool, owners.type, options, report)
-            for done, cohort in enumerate(in_order(build, map(take, range(spool.batches)))):
+            built = options.spread(self._build, map(take, range(spool.batches)))
+            for done, (cohort, its_report) in enumerate(built):
                 share = _SHARE_SCANNING + (1 - _SHARE_SCANNING) * done / spool.batches
                 options.progress(share, "Checking the records")
+                report.add(its_report)
                 yield cohort
+
+    def _build(self, taken: tuple[pd.DataFrame, list[pa.Table]]) -> tuple[Cohort, ImportReport]:
+        rows, report = zip(self.tables, map(_frame, taken[1]), strict=True), ImportReport()
+        return self.cohort(taken[0], rows, report), report
 
     def _schema(self, table: Table, owner_type: pa.DataType) -> pa.Schema:
         return pa.schema({self.owner: owner_type, **table.columns})

@@ -5,9 +5,10 @@ from __future__ import annotations
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date, time, timedelta
-from itertools import product
+from itertools import chain, product
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -28,6 +29,7 @@ from .workbooks import open_workbook, refuse_span
 
 FORMATS = ("csv", "tsv", "tab", "txt", *PARQUET, *WORKBOOKS)
 LARGEST_TABLE_BYTES = 2 << 30
+_CELLS_A_BLOCK = 64_000_000
 IsHeader = Callable[[list[str]], bool]
 _Tests = Sequence[IsHeader | None]
 
@@ -49,6 +51,15 @@ class Grid:
     """The decimal mark, where the format fixes it."""
     separator: str = ""
 
+    @classmethod
+    def stacked(cls, parts: Sequence[Grid]) -> Grid:
+        """From parts of one table."""
+        overlong = {number: text for part in parts for number, text in part.overlong.items()}
+        parts = [part for part in parts if len(part)] or parts[:1]
+        columns = [Cells.stacked(one) for one in zip(*(p.columns for p in parts), strict=True)]
+        rows = np.concatenate([part.rows for part in parts])
+        return replace(parts[0], columns=columns, rows=rows, overlong=overlong)
+
     def __len__(self) -> int:
         return len(self.rows)
 
@@ -63,10 +74,10 @@ class Grid:
             cells[:, place] = column.strings()
         return pd.DataFrame(cells, self.rows, self.header, dtype=object)
 
-    def decimal_mark(self, columns: Iterable[Cells], options: ReadOptions | None) -> Mark | None:
-        """As stated, or as those columns show. Semicolons hint that a point may group thousands."""
+    def decimal_mark(self, columns: Iterable[pa.Array], options: ReadOptions | None) -> Mark | None:
+        """As stated, or as those texts show. Semicolons hint that a point may group thousands."""
         known = self.mark or (options.decimal if options else None)
-        shown = known or decimal_mark(column.texts for column in columns)
+        shown = known or decimal_mark(columns)
         return shown or ("either" if self.separator == ";" else None)
 
     def numbers(self, positions: Sequence[int], options: ReadOptions | None = None) -> np.ndarray:
@@ -74,7 +85,7 @@ class Grid:
         if not len(positions):
             return np.empty((len(self), 0))
         cells = Cells.stacked([self.columns[place] for place in positions])
-        found = read_numbers(cells.texts, self.decimal_mark([cells], options))
+        found = read_numbers(cells.texts, self.decimal_mark([cells.texts], options))
         for cell in np.flatnonzero(found.unsettled[cells.codes])[:1]:
             where = f"{self.name}, row {self.rows[cell % len(self)]}"
             raise AmbiguityError(f"{where}: {unsettled_number(cells[cell])}", "decimal")
@@ -101,26 +112,73 @@ def grids(
     is_header: IsHeader | None = None,
     options: ReadOptions | None = None,
     most_rows: int | None = None,
-    every: bool = False,
 ) -> Iterator[Grid]:
-    """The table of each sheet that has one. `most_rows` lets the reading stop early.
-
-    With `every`, a sheet in which `is_header` finds nothing comes under its first well-filled row.
-    """
-    tests = [is_header, None] if every and is_header else [is_header]
+    """The table of each sheet that has one, whole. `most_rows` lets the reading stop early."""
     if member.size > LARGEST_TABLE_BYTES and not most_rows:
         raise AtlasError(
             f"{member.name} is over {LARGEST_TABLE_BYTES >> 30} GB, which is the limit for one "
             "table. Import it in parts."
         )
-    try:
+    for blocks in tables(member, [is_header], options, most_rows, _CELLS_A_BLOCK):
+        held = []
+        for block in blocks:
+            held.append(block)
+            member.budget.hold(member.name, sum(map(len, held)), len(block.header))
+        yield Grid.stacked(held)
+
+
+def tables(
+    member: Member, tests: _Tests, options: ReadOptions | None, most_rows: int | None, cells: int
+) -> Iterator[Iterator[Grid]]:
+    """Each table as one or more blocks, which but for a sheet have about that many cells at most.
+
+    Its header is found by the first test that finds one. None takes the first well-filled row.
+    """
+
+    def blocks(found: Iterable[Grid]) -> Iterator[Grid]:
+        with _readable(member):
+            yield from map(_without_empty_rows, found)
+
+    with _readable(member):
         if member.format in WORKBOOKS:
-            found = _sheets(member, tests, most_rows)
-        elif member.format in PARQUET:
-            found = _parquet(member, tests[-1], most_rows)
+            yield from (blocks([sheet]) for sheet in _sheets(member, tests, most_rows))
+            return
+        if member.format in PARQUET:
+            found = _parquet(member, tests[-1], most_rows, cells)
         else:
-            found = _text(member, tests, options.encoding if options else None, most_rows)
-        yield from map(_without_empty_rows, found)
+            found = _text(member, tests, options.encoding if options else None, most_rows, cells)
+        for first in found:
+            yield blocks(chain([first], found))
+
+
+def in_parts(blocks: Iterable[Grid], cells: int) -> Iterator[Grid]:
+    """A table's blocks cut anew, so that all but the last have as many rows as that allows."""
+    held: list[Grid] = []
+    given = False
+    for block in blocks:
+        size, start = _rows_in(cells, block.header), 0
+        while (stop := start + size - sum(map(len, held))) <= len(block):
+            yield Grid.stacked([*held, _between(block, start, stop)])
+            held, start, given = [], stop, True
+        if start < len(block) or not start:
+            held.append(_between(block, start, len(block)))
+    if not given or any(len(block) or block.overlong for block in held):
+        yield Grid.stacked(held)
+
+
+def _between(block: Grid, start: int, stop: int) -> Grid:
+    part = block if stop - start == len(block) else block.take(slice(start, stop))
+    return replace(part, overlong={}) if start else part
+
+
+def _rows_in(cells: int, header: list[str]) -> int:
+    return max(cells // max(len(header), 1), 1)
+
+
+@contextmanager
+def _readable(member: Member) -> Iterator[None]:
+    try:
+        yield
     except (pa.ArrowException, CalamineError, ParseError, zipfile.BadZipFile) as error:
         raise AtlasError(f"{member.name} cannot be read: {error}") from error
 
@@ -158,22 +216,17 @@ def _header_place(rows: list[list[str]], is_header: IsHeader | None) -> int | No
 
 
 def _text(
-    member: Member, tests: _Tests, encoding: str | None, most_rows: int | None
+    member: Member, tests: _Tests, encoding: str | None, most_rows: int | None, cells: int
 ) -> Iterator[Grid]:
     for is_header, layout in product(tests, find_layout(member, encoding)):
         place = _header_place(layout.head, is_header)
         if place is not None:
-            header, columns, rows, overlong = read_body(member, layout, place, most_rows)
-            yield Grid(
-                member.name,
-                header,
-                columns,
-                rows,
-                layout.head[:place],
-                overlong,
-                None,
-                layout.separator,
-            )
+            header, above = layout.head[place], layout.head[:place]
+            body = read_body(member, layout, place, most_rows, _rows_in(cells, header))
+            for columns, rows, overlong in body:
+                yield Grid(
+                    member.name, header, columns, rows, above, overlong, None, layout.separator
+                )
             return
 
 
@@ -193,23 +246,22 @@ def _sheets(member: Member, tests: _Tests, most_rows: int | None) -> Iterator[Gr
             yield replace(grid, above=head[:place])
 
 
-def _parquet(member: Member, is_header: IsHeader | None, most_rows: int | None) -> Iterator[Grid]:
+def _parquet(
+    member: Member, is_header: IsHeader | None, most_rows: int | None, cells: int
+) -> Iterator[Grid]:
     with member.open() as stream:
-        file = open_parquet(member, stream, whole=True)
+        file = open_parquet(member, stream, encoded=True)
         names = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
-        header = [name.strip() for name in names]
+        header, done = [name.strip() for name in names], 0
         if is_header and not is_header(header):
             return
-        if most_rows and file.metadata.num_rows:
-            first = next(file.iter_batches(most_rows, columns=names))
-            columns = [_typed_cells(column) for column in first.columns]
-        else:
-            columns = [
-                _typed_cells(file.read([name])[0].unify_dictionaries().combine_chunks())
-                for name in names
-            ]
-    size = len(columns[0]) if columns else 0
-    yield Grid(member.name, header, columns, np.arange(size) + 1, mark="point")
+        yield replace(grid_of(member.name, header, [], []), mark="point")
+        for block in file.iter_batches(most_rows or _rows_in(cells, header), columns=names):
+            columns = [_typed_cells(column).compact() for column in block.columns]
+            yield Grid(member.name, header, columns, np.arange(len(block)) + done + 1, mark="point")
+            done += len(block)
+            if most_rows:
+                return
 
 
 def _typed_cells(column: pa.Array) -> Cells:

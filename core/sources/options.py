@@ -7,6 +7,7 @@ from typing import Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from ..errors import AtlasError
+from ..parallel import Spread, in_order
 from ..progress import Progress, quiet
 from .text import check_encoding
 
@@ -36,6 +37,8 @@ class ReadOptions:
     pseudonym: Callable[[str], str] | None = None
     """For a cohort that will be stored: replaces an id that holds a record number."""
     progress: Progress = quiet
+    spread: Spread = in_order
+    """Where the batches of a large source are built."""
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, "dmy", "mdy"):

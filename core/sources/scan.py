@@ -97,7 +97,7 @@ def _pieces(member: Member, columns: list[str]) -> Iterator[pa.RecordBatch | pa.
     """Parquet's blocks, or runs of whole CSV rows, which several cores can then parse at once."""
     if member.format == "parquet":
         with member.open() as stored:
-            yield from open_parquet(member, stored, whole=False).iter_batches(columns=columns)
+            yield from open_parquet(member, stored, encoded=False).iter_batches(columns=columns)
         return
     with open_text(member) as stream:
         if b"\r" in stream.readline(_LONGEST_ROW).rstrip(b"\r\n"):

@@ -2,9 +2,11 @@
 
 import codecs
 import io
-from collections import defaultdict
+import sys
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import cast
 
 import pyarrow as pa
@@ -28,7 +30,7 @@ def read_text(member: Member, stated: str | None = None, most_bytes: int = WHOLE
         raw += bytes(-len(raw) % 4)
     found = UnicodeDammit(raw, user_encodings=[stated] if stated else _USUAL)
     if stated and len(found.tried_encodings) > 1:
-        raise AtlasError(f"{member.name} is not text in the encoding {stated}.")
+        raise _not_in(member, stated)
     member.read_as[len(raw)] = found.original_encoding or _USUAL[0]
     return found.unicode_markup or ""
 
@@ -38,7 +40,9 @@ def open_text(
     member: Member, stated: str | None = None, judged_by: int = _START_BYTES
 ) -> Iterator[io.BufferedIOBase]:
     """The file as a stream of UTF-8, from the encoding that its first `judged_by` bytes have."""
-    read_text(member, stated, judged_by)
+    read_text(member, stated, _START_BYTES if judged_by == WHOLE else judged_by)
+    if judged_by == WHOLE:
+        _judge_whole(member, stated)
     with member.open() as stream:
         if (encoding := _encoding_of(member)) == "utf-8":
             yield cast(io.BufferedIOBase, stream)
@@ -72,6 +76,21 @@ def encodings_read(members: Iterable[Member]) -> str:
         for encoding, names in files.items()
     )
     return f"The text was read as {', '.join(parts)}."
+
+
+def _judge_whole(member: Member, stated: str | None) -> None:
+    """The encoding of its start, or the next that fits all of it. It may be too large to hold."""
+    for encoding in dict.fromkeys([_encoding_of(member), *([] if stated else _USUAL)]):
+        with member.open() as stream, suppress(UnicodeError):
+            chunks = iter(partial(stream.read, _START_BYTES), b"")
+            deque(codecs.iterdecode(chunks, encoding), maxlen=0)
+            member.read_as[sys.maxsize] = encoding
+            return
+    raise _not_in(member, stated)
+
+
+def _not_in(member: Member, stated: str | None) -> AtlasError:
+    return AtlasError(f"{member.name} is not text in the encoding {stated}.")
 
 
 def _encoding_of(member: Member) -> str:

@@ -1,18 +1,22 @@
 """A unit's own export: long or wide tables of events, and perhaps a list of stays."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import tzinfo
+from functools import partial
 
 from ...concepts.own import Own
 from ...records import Cohort
 from ...report import ImportReport
 from ..files import Source
 from ..options import ReadOptions
-from .assembly import STAYS_A_BATCH, batches, final_rows
+from ..shelf import Shelf
+from .assembly import Revisions, batches, on_one_clock, revised
 from .declarations import described
 from .mapping import Mapping
 from .own_survey import surveyed
 from .pseudonyms import Identities
+from .regrouping import Piece, gathered, regrouped
 from .review import Review
 from .rows import Rows
 from .tables import (
@@ -31,18 +35,31 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator[Cohort]:
-    rows, own = _checked_rows(source, options, report)
-    rows, having = final_rows(rows, options.zone, report), Counter[str]()
-    count = len(rows["stay_id"].texts)
-    for number, batch in enumerate(batches(rows, report, own)):
-        options.progress(0.6 + 0.4 * number * STAYS_A_BATCH / max(count, 1), "Building the stays")
-        having.update(_stays_having(batch))
-        yield batch
+    having, revisions, built = Counter[str](), Revisions(), ImportReport()
+    with Shelf() as by_stay:
+        with Shelf() as by_file:
+            parts, own = _checked_rows(source, options, report, by_file)
+            options.progress(0.6, "Sorting the rows by stay")
+            groups = regrouped(parts, by_stay)
+        made = options.spread(partial(_batch, options.zone, own), map(gathered, groups))
+        for number, (batch, its_revisions, its_report) in enumerate(made):
+            options.progress(0.7 + 0.3 * number / len(groups), "Building the stays")
+            having.update(_stays_having(batch))
+            revisions.add(its_revisions)
+            built.add(its_report)
+            yield batch
+    revisions.tell(report)
+    report.add(built)
     for one in own.declared:
         report.note(
             f"{one.label} is kept as {described(one)}. "
             f"{having[one.name]:,} of {report.stays:,} stays have it."
         )
+
+
+def _batch(zone: tzinfo | None, own: Own, piece: Piece) -> tuple[Cohort, Revisions, ImportReport]:
+    (rows, revisions), report = revised(*piece), ImportReport()
+    return Cohort.joined(list(batches(on_one_clock(rows, zone), report, own))), revisions, report
 
 
 def _stays_having(batch: Cohort) -> dict[str, int]:
@@ -51,19 +68,23 @@ def _stays_having(batch: Cohort) -> dict[str, int]:
     return measured | {name: batch.stays[name].count() for name in own.facts}
 
 
-def _checked_rows(source: Source, options: ReadOptions, report: ImportReport) -> tuple[Rows, Own]:
-    mapping = Mapping.with_own(options)
-    layouts = read_layouts(source, mapping, options, report)
-    refuse_timeless(layouts)
-    mapping = surveyed(mapping, layouts)
-    review, identities = Review(report, mapping.own), Identities()
-    parts, done, total = [], 0, sum(len(layout.grid) for layout in layouts)
-    for checked in check_tables(layouts, mapping, options):
-        done += len(checked.layout.grid)
-        options.progress(0.4 + 0.2 * done / max(total, 1), "Checking names, units and values")
-        review.question(checked)
-        review.count(checked)
-        identities.note(checked)
-        parts.append(checked.rows)
+def _checked_rows(
+    source: Source, options: ReadOptions, report: ImportReport, shelf: Shelf
+) -> tuple[list[Callable[[], Rows]], Own]:
+    mapping, parts = Mapping.with_own(options), []
+    with Shelf() as as_typed:
+        layouts = read_layouts(source, mapping, options, report, shelf=as_typed)
+        refuse_timeless(layouts)
+        mapping = surveyed(mapping, layouts)
+        review, identities = Review(report, mapping.own), Identities()
+        total = sum(len(layout.shelved) for layout in layouts)
+        for checked in check_tables(layouts, mapping, options):
+            options.progress(0.4 + 0.2 * len(parts) / total, "Checking names, units and values")
+            review.question(checked)
+            review.count(checked)
+            identities.note(checked)
+            parts.append(shelf.put(checked.rows))
     review.conclude()
-    return identities.hidden(Rows.drained(parts), options.pseudonym, report), mapping.own
+    if hide := identities.hiding((fetch() for fetch in parts), options.pseudonym, report):
+        parts = [shelf.put(hide(fetch())) for fetch in parts]
+    return parts, mapping.own

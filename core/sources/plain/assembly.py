@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import tzinfo
 
 import numpy as np
@@ -24,25 +25,59 @@ from .times import NEVER, on_the_wall
 
 STAYS_A_BATCH = 2000
 BEYOND_THE_STAY = (*IDENTIFYING, "died_at")
+_OVERRULED = "corrected or retracted"
+
+
+@dataclass
+class Revisions:
+    """What corrections and retractions did to some of a file's rows. Examples have their places."""
+
+    overruled: int = 0
+    examples: list[tuple[int, str]] = field(default_factory=list)
+    doubts: int = 0
+    doubtful: list[tuple[bool, int, str]] = field(default_factory=list)
+
+    def add(self, other: "Revisions") -> None:
+        self.overruled, self.doubts = self.overruled + other.overruled, self.doubts + other.doubts
+        self.examples = sorted(self.examples + other.examples)[:EXAMPLES_KEPT]
+        self.doubtful = sorted(self.doubtful + other.doubtful)[:1]
+
+    def tell(self, report: ImportReport) -> None:
+        report.leave_out(_OVERRULED, self.overruled, (text for _, text in self.examples))
+        for *_, example in self.doubtful:
+            report.note(
+                f"For {self.doubts:,} of the values, such as {example}, the file does not "
+                "say which correction or retraction came last. Rival corrections all count, and a "
+                "retraction holds. Give each its own known_at."
+            )
 
 
 def final_rows(rows: Rows, zone: tzinfo | None, report: ImportReport) -> Rows:
     """A file's rows that stand, each with its stay, and each stay on one clock."""
-    doubts: list[Row] = []
-    rows = unrevised(rows, standing(rows, doubts), report)
-    if doubts:
-        report.note(
-            f"For {len(doubts):,} of the values, such as {_place(doubts[0])}, the file does not "
-            "say which correction or retraction came last. Rival corrections all count, and a "
-            "retraction holds. Give each its own known_at."
-        )
+    rows, revisions = revised(rows, np.arange(len(rows)))
+    revisions.tell(report)
     placed = rows["stay_id"].filled
     return with_loose_rows(on_one_clock(rows.take(placed), zone), rows.take(~placed), zone, report)
 
 
+def revised(rows: Rows, places: np.ndarray) -> tuple[Rows, Revisions]:
+    """Those of a file's rows that stand. `places` says where in the file each one is."""
+    doubts: list[int] = []
+    stands = standing(rows, doubts)
+    stands &= ~cancelled_stays(rows, stands)
+    gone = np.flatnonzero(~stands)
+
+    def example(row: int) -> tuple[int, str]:
+        return int(places[row]), _place(rows.take(np.array([row])).tuples()[0])
+
+    doubtful = [(not rows["event_id"][row], *example(row)) for row in doubts[:1]]
+    examples = list(map(example, gone[:EXAMPLES_KEPT]))
+    return rows.take(stands), Revisions(len(gone), examples, len(doubts), doubtful)
+
+
 def unrevised(rows: Rows, stands: np.ndarray, report: ImportReport) -> Rows:
     stands = stands & ~cancelled_stays(rows, stands)
-    leave_out(report, "corrected or retracted", rows, ~stands)
+    leave_out(report, _OVERRULED, rows, ~stands)
     return rows.take(stands)
 
 
@@ -105,11 +140,16 @@ def _sorted_categories(cells: Cells) -> pd.Categorical:
     return Cells(np.argsort(order)[cells.codes], cells.texts.take(order)).categorical()
 
 
+def natural_key(stay_id: str) -> tuple[str, str]:
+    """So that bed-2 comes before bed-10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), stay_id), stay_id
+
+
 def _numbered(stay_ids: Cells) -> tuple[np.ndarray, list[str]]:
-    """Each row's place among the ids, sorted so that bed-2 comes before bed-10."""
+    """Each row's place among the sorted ids."""
     stay_ids = stay_ids.compact()
     ids = stay_ids.distinct
-    keys = [(re.sub(r"\d+", lambda digits: digits[0].zfill(20), text), text) for text in ids]
+    keys = list(map(natural_key, ids))
     order = sorted(range(len(ids)), key=keys.__getitem__)
     return np.argsort(order).astype("int32")[stay_ids.codes], [ids[code] for code in order]
 

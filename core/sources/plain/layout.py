@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,6 +42,8 @@ class Layout:
     """What an unread table lacks."""
     at_admission: bool = False
     """Set for a study's table of one row a stay and no times."""
+    shelved: Sequence[Callable[[], Grid]] = ()
+    """What fetches each part of a table that waits on a shelf. Its `grid` then has no rows."""
 
     @classmethod
     def of(cls, grid: Grid, mapping: Mapping) -> Layout:
@@ -69,6 +72,17 @@ class Layout:
             if wanted and place not in (*roles.values(), *twins) and meaning.variable != IGNORE:
                 measured[place] = replace(meaning, unit=meaning.unit or units[place])
         return cls(grid, shape, roles, measured, _time_unit(grid.header, roles, units, mapping))
+
+    def parts(self) -> Iterator[Layout]:
+        if not self.shelved:
+            yield self
+        for fetch in self.shelved:
+            yield replace(self, grid=fetch(), shelved=())
+
+    def refuse_unlike_twins(self) -> None:
+        for part in [] if self.why else self.parts():
+            if not _twins(part.grid, self.roles):
+                return
 
     @property
     def lists_drugs(self) -> bool:

@@ -26,26 +26,28 @@ def surveyed(mapping: Mapping, layouts: list[Layout]) -> Mapping:
     """With each declaration complete."""
     declared = {}
     for one in mapping.own.declared:
+        owners, values, units = set[str](), Counter[str](), Counter[str]()
         needed = isinstance(one, OwnFact) or not one.unit
-        parts = list(_mentions(one.name, layouts, mapping)) if needed else []
-        owners, values, units = (
-            Cells.stacked([part[at] for part in parts] or [Cells.of([])]) for at in range(3)
-        )
-        values = values.reworded(partial(mapping.word, one.name))
-        said = ~values.each(is_missing, bool)
-        owners, values, units = (cells.take(said).compact() for cells in (owners, values, units))
+        for owner, value, unit in _mentions(one.name, layouts, mapping) if needed else ():
+            value = value.reworded(partial(mapping.word, one.name))
+            said = ~value.each(is_missing, bool)
+            owners.update(owner.take(said).compact().distinct)
+            values.update(value.take(said).counted())
+            units.update(unit.take(said).counted())
+        texts = Cells.of(values)
         if isinstance(one, OwnFact):
-            one = replace(one, kind=_kind(values)) if one.kind == UNDECIDED else one
-            _refuse_identifiers(one, owners, values)
+            if one.kind == UNDECIDED:
+                one = replace(one, kind=_kind(texts, np.array(list(values.values()), "int64")))
+            _refuse_identifiers(one, len(owners), texts)
         if one.kind == "text":
-            mapping = mapping.spelt_alike(one.name, _counted(values))
-        declared[one.name] = replace(one, unit=_unit(one, values, units, mapping))
+            mapping = mapping.spelt_alike(one.name, values)
+        declared[one.name] = replace(one, unit=_unit(one, texts, units, mapping))
     return replace(mapping, declared=declared)
 
 
 def _mentions(name: str, layouts: list[Layout], mapping: Mapping) -> Iterator[list[Cells]]:
     """The owner, value and unit of each cell under that name."""
-    for layout in layouts:
+    for layout in (part for table in layouts for part in table.parts()):
         columns, size = layout.grid.columns, len(layout.grid)
         if layout.why:
             continue
@@ -61,17 +63,18 @@ def _mentions(name: str, layouts: list[Layout], mapping: Mapping) -> Iterator[li
             yield [cells.take(rows).compact() for cells in (owner, values, units)]
 
 
-def _kind(values: Cells) -> str:
+def _kind(values: Cells, counts: np.ndarray) -> str:
+    """From each distinct value, and how often it comes."""
     numbers = read_numbers(values.texts, "point")
     numeric = ~np.isnan(numbers.value)
     numeric[list(numbers.units)] = False  # `2a` is a stage, and `3 March` a date
-    if numeric[values.codes].sum() >= _NEARLY_ALL * len(values):
+    if counts[numeric].sum() >= _NEARLY_ALL * counts.sum():
         return "number"
     dated = np.isin(read_times(values, None, dates=False).kind, (LOCAL, UTC, EITHER_ORDER))
-    return "time" if dated.mean() >= _NEARLY_ALL else "text"
+    return "time" if counts[dated].sum() / counts.sum() >= _NEARLY_ALL else "text"
 
 
-def _unit(one: Declared, values: Cells, units: Cells, mapping: Mapping) -> str:
+def _unit(one: Declared, values: Cells, units: Counter[str], mapping: Mapping) -> str:
     """As declared, or else the commonest in the source."""
     if one.kind in ("text", "time"):
         return ""
@@ -79,18 +82,13 @@ def _unit(one: Declared, values: Cells, units: Cells, mapping: Mapping) -> str:
         return one.unit
     counts = Counter(read_numbers(values.texts, "point").units.values())
     counts = counts if 2 * counts.total() > len(values.texts) else Counter()
-    counts += _counted(units)
+    counts += units
     commonest = (unit for unit, _ in counts.most_common() if not is_missing(unit))
     return mapping.word("unit", next(commonest, ""))
 
 
-def _counted(cells: Cells) -> Counter[str]:
-    return Counter(dict(zip(cells.distinct, np.bincount(cells.codes).tolist(), strict=False)))
-
-
-def _refuse_identifiers(fact: OwnFact, owners: Cells, values: Cells) -> None:
+def _refuse_identifiers(fact: OwnFact, patients: int, values: Cells) -> None:
     """A name or a record number, under a header that does not give it away."""
-    patients = len(owners.texts)
     if patients < _ENOUGH_PATIENTS or len(values.texts) < _NEARLY_ALL * patients:
         return
     long_numbers = pc.all(pc.match_substring_regex(values.texts, r"^\d{6,}(\.0)?$")).as_py()

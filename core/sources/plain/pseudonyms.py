@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from functools import partial
 
 from ...concepts.facts import NAMING, PERSONAL_NAMES
 from ...concepts.remarks import nameless
@@ -49,19 +50,34 @@ class Identities:
     def hidden(
         self, rows: Rows, pseudonym: Callable[[str], str] | None, report: ImportReport
     ) -> Rows:
+        hide = self.hiding([rows], pseudonym, report)
+        return hide(rows) if hide else rows
+
+    def hiding(
+        self, parts: Iterable[Rows], pseudonym: Callable[[str], str] | None, report: ImportReport
+    ) -> Callable[[Rows], Rows] | None:
+        """What hides them in any of these parts alike; None if there is nothing to hide."""
         if not (pseudonym and (self._numbers or self._names)):
-            return rows
+            return None
+        owners = {ids for rows in parts for ids in rows["stay_id"].paired(rows["patient_id"])[1]}
+        new: dict[str, dict[str, str]] = {}
+        for place, role in enumerate(_OWNERS):
+            telling = {o[place] for o in owners if holds_any(o[place], _of(self._numbers, o))}
+            if telling:
+                report.note(f"Where a {role} holds a record number, it has become a pseudonym.")
+                new[role] = {one: pseudonym(one) for one in telling}
+        return partial(self._hide, new)
+
+    def _hide(self, new: dict[str, dict[str, str]], rows: Rows) -> Rows:
         codes, owners = rows["stay_id"].paired(rows["patient_id"])
-        numbers, names = ([_of(one, ids) for ids in owners] for one in (self._numbers, self._names))
+        secrets = [_of(self._numbers, ids) | _of(self._names, ids) for ids in owners]
         free = rows.having("variable", *of_kind("culture"))
         results = zip(rows["text"].take(free).strings(), codes[free], strict=True)
-        texts = Cells.of(nameless(text or "", numbers[at] | names[at]) for text, at in results)
+        texts = Cells.of(nameless(text or "", secrets[at]) for text, at in results)
         rows = rows.assign(text=rows["text"].replaced(free, texts))
         for place, role in enumerate(_OWNERS):
-            pairs = zip((ids[place] for ids in owners), numbers, strict=True)
-            if new := {one: pseudonym(one) for one, own in pairs if holds_any(one, own)}:
-                report.note(f"Where a {role} holds a record number, it has become a pseudonym.")
-                ids = Cells.of(new.get(pair[place], pair[place]) for pair in owners)
+            if role in new:
+                ids = Cells.of(new[role].get(pair[place], pair[place]) for pair in owners)
                 rows = rows.assign(**{role: ids.take(codes)})
         return rows
 

@@ -20,18 +20,20 @@ _GRAVITY = {"oxygen": 1, "high_flow": 2, "noninvasive": 3, "invasive": 4, "yes":
 _ONE_AT_A_TIME = (*of_kind("drug"), *of_kind("culture"))
 
 
-def standing(rows: Rows, doubts: list[Row] | None = None) -> np.ndarray:
+def standing(rows: Rows, doubts: list[int] | None = None) -> np.ndarray:
     """Which rows no correction or retraction has overruled. A retraction itself does not stand.
 
-    Fed rows are in the order of their arrival. For a file, pass `doubts`: it gets a row of each
-    event that only such an order could have settled.
+    Fed rows are in the order of their arrival. For a file, pass `doubts`: it gets the place of
+    a row of each event that only such an order could have settled.
     """
 
-    def settle(judge: Callable[[list[Row], bool], list[bool]], group: list[Row]) -> list[bool]:
+    def settle(
+        judge: Callable[[list[Row], bool], list[bool]], group: list[Row], first: int
+    ) -> list[bool]:
         verdict = judge(group, doubts is None)
         if doubts is not None and not group[0].digest:
             either_way = judge(group, True), judge(group[::-1], True)[::-1]
-            doubts.extend(group[:1] if either_way[0] != either_way[1] else ())
+            doubts.extend([first] if either_way[0] != either_way[1] else ())
         return verdict
 
     stands = ~rows.having("status", "retracted")
@@ -52,7 +54,7 @@ def standing(rows: Rows, doubts: list[Row] | None = None) -> np.ndarray:
             if of_hl7[places[0]]:  # messages are in order, in a file too
                 stands[places] &= (of_one_visit if of_visit[places[0]] else of_one_result)(group)
             else:
-                stands[places] &= settle(of_one_id, group)
+                stands[places] &= settle(of_one_id, group, places[0])
     revising = revising & ~has_id
     if revising.any():
         near = np.flatnonzero(np.isin(rows["time"], rows["time"][revising]))
@@ -61,7 +63,7 @@ def standing(rows: Rows, doubts: list[Row] | None = None) -> np.ndarray:
         keys = np.full(len(rows), -1)
         keys[near] = pd.MultiIndex.from_arrays(parts).factorize()[0]
         for places, group in _groups(rows, np.flatnonzero(np.isin(keys, keys[revising])), keys):
-            stands[places] &= settle(at_one_time, group)
+            stands[places] &= settle(at_one_time, group, places[0])
     return stands
 
 

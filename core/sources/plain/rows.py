@@ -73,6 +73,10 @@ class Rows:
             chosen = np.flatnonzero(chosen)
         return Rows({name: column.take(chosen) for name, column in self.columns.items()})
 
+    def compact(self) -> Rows:
+        """Without the texts that no row uses."""
+        return self.assign(**{n: c.compact() for n, c in self.columns.items() if n not in _EMPTY})
+
     def assign(self, **columns: Any) -> Rows:
         return Rows(self.columns | columns)
 

@@ -1,15 +1,23 @@
 """A source's plain tables, read together with what only whole files can show."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from operator import call
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...concepts.variables import VARIABLES
 from ...errors import AtlasError
+from ...parallel import in_order
 from ...report import ImportReport
+from ..cells import Cells
 from ..files import Member, Source
-from ..grid import FORMATS, Grid, grids
+from ..grid import FORMATS, Grid, grids, in_parts, tables
 from ..options import AmbiguityError, DateOrder, ReadOptions
+from ..shelf import Shelf
 from .checking import Checked, check
 from .declarations import NEW_VARIABLE
 from .layout import Layout, is_header
@@ -23,6 +31,10 @@ NEEDED_COLUMNS = (
     f"one column a variable. {OTHER_NAMES}"
 )
 _CELLS_AT_ONCE = 4_000_000
+"""Checking takes several times the memory of the rows, so it takes a part at a time."""
+_CHECKS_AT_ONCE = 2
+_TEXTS_FOR_A_ROLE = 1000
+_TEXTS_FOR_A_MARK = 1_000_000
 
 
 def table_members(source: Source) -> list[Member]:
@@ -49,16 +61,19 @@ def read_layouts(
     options: ReadOptions,
     report: ImportReport,
     most_rows: int | None = None,
+    shelf: Shelf | None = None,
 ) -> list[Layout]:
+    """With a shelf, a large table waits there in parts. Without, each grid is a whole table."""
     layouts: list[Layout] = []
     members = table_members(source)
     for count, member in enumerate(members):
         options.progress(0.4 * count / len(members), f"Reading {member.name}")
         if not (options.mapping and member.name.endswith(options.mapping.name)):
-            tables = grids(
-                member, partial(is_header, mapping=mapping), options, most_rows, every=True
-            )
-            found = [_with_ticks(Layout.of(grid, mapping), mapping) for grid in tables]
+            tests = [partial(is_header, mapping=mapping), None]
+            found = [
+                _layout(blocks, mapping, shelf)
+                for blocks in tables(member, tests, options, most_rows, _CELLS_AT_ONCE)
+            ]
             if not found:
                 report.note(f"{member.name} holds no table, and was not read.")
             layouts += found
@@ -76,20 +91,48 @@ def read_layouts(
     return layouts
 
 
-def _with_ticks(layout: Layout, mapping: Mapping) -> Layout:
-    columns = layout.grid.columns
-    measured = {p: with_ticks(m, columns[p], mapping.units) for p, m in layout.measured.items()}
+def _layout(blocks: Iterator[Grid], mapping: Mapping, shelf: Shelf | None) -> Layout:
+    if shelf is None:
+        layout = Layout.of(Grid.stacked(list(blocks)), mapping)
+    else:
+        parts = in_parts(blocks, _CELLS_AT_ONCE)
+        first, later = next(parts), []
+        columns = first.columns
+        for part in parts:
+            # A column's role can rest on its words, and the first part need not have them.
+            columns = list(map(_with_texts_of, columns, part.columns))
+            later.append(shelf.put(part))
+        layout = Layout.of(replace(first, columns=columns), mapping)
+        if len(layout.grid) < len(first):  # a row of units
+            first = first.take(slice(1, None))
+        shelved = [shelf.put(first), *later]
+        layout = replace(layout, grid=first.take(np.arange(0)), shelved=shelved)
+        layout.refuse_unlike_twins()
+    measured = {
+        place: with_ticks(meaning, _column(layout, place), mapping.units)
+        for place, meaning in layout.measured.items()
+    }
     return replace(layout, measured=measured)
+
+
+def _with_texts_of(column: Cells, other: Cells) -> Cells:
+    if len(column.texts) >= _TEXTS_FOR_A_ROLE:
+        return column
+    return Cells.merged(column.codes, pa.concat_arrays([column.texts, other.texts]))
+
+
+def _column(layout: Layout, place: int) -> Iterator[Cells]:
+    return (part.grid.columns[place] for part in layout.parts())
 
 
 def _as_study_table(layout: Layout) -> Layout:
     """With one row a stay and no times anywhere, the values are those of admission."""
-    stay = layout.cells("stay_id" if "stay_id" in layout.roles else "patient_id")
+    place = layout.roles.get("stay_id", layout.roles.get("patient_id"))
     variables = {meaning.variable for meaning in layout.measured.values()}
     own = any(meaning.new == NEW_VARIABLE for meaning in layout.measured.values())
-    if layout.shape != "stays" or stay is None or (variables.isdisjoint(VARIABLES) and not own):
+    if layout.shape != "stays" or place is None or (variables.isdisjoint(VARIABLES) and not own):
         return layout
-    ids = stay.take(stay.filled)
+    ids = Cells.stacked([stay.take(stay.filled) for stay in _column(layout, place)])
     if len(ids.compact().texts) < len(ids):
         return layout
     return replace(layout, at_admission=True, time_unit="" if "admitted" in variables else "hours")
@@ -98,26 +141,36 @@ def _as_study_table(layout: Layout) -> Layout:
 def check_tables(
     layouts: list[Layout], mapping: Mapping, options: ReadOptions
 ) -> Iterator[Checked]:
-    orders = (
-        {} if options.date_order else orders_shown(c for t in layouts for c in t.dated(mapping))
-    )
-    for layout in layouts:
-        order = options.date_order or _date_order(layout, mapping, orders)
-        places = [*layout.measured, *(p for role, p in layout.roles.items() if role == "value")]
-        mark = layout.grid.decimal_mark((layout.grid.columns[place] for place in places), options)
-        for part in _parts(replace(layout.grid, mark=mark)):
-            yield check(replace(layout, grid=part), mapping, replace(options, date_order=order))
+    """Each part of each table, in order."""
+    shown = [{} if options.date_order else _orders(layout, mapping) for layout in layouts]
+    everywhere = {order for own in shown for order in own}
+
+    def checks() -> Iterator[Callable[[], Checked]]:
+        for layout, own in zip(layouts, shown, strict=True):
+            order = options.date_order or _date_order(layout, own, everywhere)
+            mark = layout.grid.decimal_mark(_marked_texts(layout), options)
+            for grid in in_parts((part.grid for part in layout.parts()), _CELLS_AT_ONCE):
+                part = replace(layout, grid=replace(grid, mark=mark), shelved=())
+                yield partial(check, part, mapping, replace(options, date_order=order))
+
+    return in_order(call, checks(), _CHECKS_AT_ONCE)
 
 
-def _parts(grid: Grid) -> Iterator[Grid]:
-    """Checking takes several times the memory of the rows, so it takes a part at a time."""
-    size = max(_CELLS_AT_ONCE // len(grid.columns), 1)
-    if len(grid) <= size:
-        yield grid
-        return
-    for first in range(0, len(grid), size):
-        part = grid.take(slice(first, first + size))
-        yield replace(part, overlong={} if first else grid.overlong)
+def _orders(layout: Layout, mapping: Mapping) -> dict[DateOrder, str]:
+    return orders_shown(cells for part in layout.parts() for cells in part.dated(mapping))
+
+
+def _marked_texts(layout: Layout) -> Iterator[pa.Array]:
+    """Of each column of values, the distinct texts with a point or a comma."""
+    places = [*layout.measured, *(p for role, p in layout.roles.items() if role == "value")]
+    found = [pa.array([], pa.string())] * len(places)
+    for part in layout.parts():
+        for at, place in enumerate(places):
+            if len(found[at]) * len(places) < _TEXTS_FOR_A_MARK or not len(found[at]):
+                texts = part.grid.columns[place].texts
+                marked = pc.or_(*(pc.match_substring(texts, mark) for mark in ".,"))
+                found[at] = pa.concat_arrays([found[at], texts.filter(marked)]).unique()
+    yield from found
 
 
 def refuse_timeless(layouts: list[Layout]) -> None:
@@ -127,12 +180,11 @@ def refuse_timeless(layouts: list[Layout]) -> None:
 
 
 def _date_order(
-    layout: Layout, mapping: Mapping, everywhere: dict[DateOrder, str]
+    layout: Layout, own: dict[DateOrder, str], everywhere: set[DateOrder]
 ) -> DateOrder | None:
     """The order that this table proves or, failing that, the source's other tables."""
     if len(everywhere) < 2:
         return next(iter(everywhere), None)
-    own = orders_shown(layout.dated(mapping))
     if len(own) > 1:
         raise AmbiguityError(
             f"{layout.grid.name} has the day first in {own['dmy']!r} and the month first in "

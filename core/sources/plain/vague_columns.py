@@ -1,6 +1,6 @@
 """What only a column's cells can tell: that `Type` is a specimen, or that a 1 is a tick."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from ...concepts.answers import is_missing
@@ -34,11 +34,16 @@ def vague_role(key: str, column: Cells, roles: Collection[str]) -> str | None:
     return role if 2 * fitting > len(words) else None
 
 
-def with_ticks(meaning: Meaning, column: Cells, stated_units: dict[str, str]) -> Meaning:
+def with_ticks(meaning: Meaning, parts: Iterable[Cells], stated_units: dict[str, str]) -> Meaning:
     """A whole file's column of only 0 and 1 under a vasoactive drug says whether it ran."""
     variable = VARIABLES.get(meaning.variable)
     if not variable or variable.kind != "rate" or meaning.unit or variable.name in stated_units:
         return meaning
-    words = {word.removesuffix(".0") for word in column.distinct if not is_missing(word)}
-    ticked = words == {"0", "1"} or (words == {"1"} and column.filled.sum() > 2)
+    words, filled = set[str](), 0
+    for column in parts:
+        words |= {word.removesuffix(".0") for word in column.distinct if not is_missing(word)}
+        filled += column.filled.sum()
+        if words - {"0", "1"}:
+            return meaning
+    ticked = words == {"0", "1"} or (words == {"1"} and filled > 2)
     return replace(meaning, state=RUNNING) if ticked and not meaning.factor else meaning
