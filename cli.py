@@ -6,6 +6,7 @@ Each command imports what it needs when it runs, which keeps `--help` quick.
 import gc
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -29,6 +30,7 @@ from commands.reading import (
     Units,
     print_table_of,
     read_options,
+    scores,
 )
 from commands.shared import confirm, group, open_workspace, print_table, progress_bar
 from core.errors import AtlasError
@@ -83,10 +85,9 @@ def score(
     encoding: Encoding = None,
 ) -> None:
     """Print hourly scores as CSV. Stores nothing."""
-    from core import api
     from core.scores.table import SCORED
 
-    print_table_of(path, context, lambda batch: api.score(batch, convention), SCORED, anchor)
+    print_table_of(path, context, partial(scores, convention), SCORED, anchor, at_once=2)
 
 
 @atlas.command("import")

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
@@ -23,7 +24,11 @@ from .settings_page import settings_page
 from .shared import group, model_for, open_workspace, pairs, progress_bar
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from core.analyses.interface import FittedModel
     from core.analyses.settings import BaseSettings, Setting
+    from core.records import Dataset
 
 analyses = group("Fit and use the analyses.")
 
@@ -67,7 +72,6 @@ def predict(
     encoding: Encoding = None,
 ) -> None:
     """Print predictions for the stays in PATH as CSV. Hours count from what the model's do."""
-    from core import api
     from core.records import ADMISSION
 
     chosen = analysis_named(analysis)
@@ -76,15 +80,17 @@ def predict(
     if not anchor and model.training.anchor != ADMISSION:
         anchor = model.training.anchor
         print(f"The model counts its hours from {anchor}.", file=sys.stderr)
-    notes: list[str] = []
-    print_table_of(
-        path,
-        context,
-        lambda batch: api.predict_as_counted(model, batch, hour, notes),
-        anchor=anchor,
-    )
+    notes = print_table_of(path, context, partial(_predictions, model, hour), anchor=anchor)
     for note in dict.fromkeys(notes):
         print(f"Note: {note}", file=sys.stderr)
+
+
+def _predictions(
+    model: "FittedModel", hour: float | None, batch: "Dataset", notes: list[str]
+) -> "pd.DataFrame":
+    from core import api
+
+    return api.predict_as_counted(model, batch, hour, notes)
 
 
 @analyses.command()

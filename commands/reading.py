@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -11,13 +13,15 @@ from typer import Argument, Context, Option
 
 from core.progress import Progress
 
-from .shared import pairs, print_table, progress_bar
+from .shared import open_workspace, pairs, print_table, progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from core.records import Dataset
     from core.sources.options import ReadOptions
+
+    Tabulate = Callable[[Dataset, list[str]], pd.DataFrame]
 
 Source = Annotated[Path, Argument(help="A file, folder or archive; its layout tells its format.")]
 Mapping = Annotated[Path | None, Option(help="Names and units that the dictionary lacks.")]
@@ -50,19 +54,38 @@ def read_options(
 def print_table_of(
     path: Path,
     context: Context,
-    tabulate: Callable[[Dataset], pd.DataFrame],
+    tabulate: Tabulate,
     needed: frozenset[str] | None = None,
     anchor: str | None = None,
-) -> None:
+    at_once: int = 1,
+) -> list[str]:
+    """Gives the notes of `tabulate`, which may run on a worker, as a `Spread` allows."""
     from core.report import ImportReport
     from core.scores.anchoring import anchored_batches
     from core.sources.reading import read_batches
+    from core.spreading import spreading
 
-    report = ImportReport()
-    with progress_bar() as progress:
-        batches = read_batches(path, read_options(context, progress, needed), report)
+    report, notes = ImportReport(), []
+    with progress_bar() as progress, spreading(open_workspace) as spread:
+        options = replace(read_options(context, progress, needed), spread=spread)
+        batches = read_batches(path, options, report)
         if anchor:
             batches = anchored_batches(batches, anchor, report.note)
-        for at, batch in enumerate(batches):
-            print_table(tabulate(batch), header=not at)
+        for at, (table, said) in enumerate(
+            spread(partial(_with_notes, tabulate), batches, at_once)
+        ):
+            print_table(table, header=not at)
+            notes += said
     print(report.describe(), file=sys.stderr)
+    return notes
+
+
+def scores(convention: str, batch: Dataset, notes: list[str]) -> pd.DataFrame:
+    from core import api
+
+    return api.score(batch, convention)
+
+
+def _with_notes(tabulate: Tabulate, batch: Dataset) -> tuple[pd.DataFrame, list[str]]:
+    notes: list[str] = []
+    return tabulate(batch, notes), notes

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from .cohorts.uploads import forget_uploads_of
+from .parallel import Spread
 from .progress import part_of
 from .records import Dataset
 from .report import ImportReport
 from .scores.anchoring import anchored_batches
 from .sources.options import ReadOptions
 from .sources.reading import read_batches
+from .spreading import spreading
 from .store.cohorts import Manifest
 from .store.faults import DamagedError
 from .store.workspace import Workspace
@@ -42,8 +44,8 @@ def import_path(
     progress = part_of(options.progress, 0, _SHARE_READING)
     reading = changed(options, progress=progress, pseudonym=lambda text: keyed()(text))
 
-    def batches() -> Iterator[Dataset]:
-        read = read_batches(path, reading, report)
+    def batches(spread: Spread) -> Iterator[Dataset]:
+        read = read_batches(path, changed(reading, spread=spread), report)
         yield from anchored_batches(read, anchor, report.note) if anchor else read
         options.progress(_SHARE_READING, "Scoring")
 
@@ -53,7 +55,8 @@ def import_path(
         from .models.serving import keep_models_of  # slow to load
 
         keep_models_of(workspace, name)
-    manifest = save_scored(workspace, name, batches(), report, replace, details)
+    with spreading(lambda: workspace) as spread:
+        manifest = save_scored(workspace, name, batches(spread), report, replace, details)
     if former:
         forget_uploads_of(workspace, former, but=manifest.details.get("uploads", ()))
     options.progress(1, "Done")

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,6 +24,17 @@ def running(*command):
         yield process
     finally:
         kill_with_children(process)
+
+
+@contextmanager
+def worker(workspace):
+    def signs_of_life():
+        return set(workspace.path.glob("cache/jobs/worker-*.lock"))
+
+    before = signs_of_life()
+    with running(sys.executable, "cli.py", "worker"):
+        wait_for(lambda: signs_of_life() - before)
+        yield
 
 
 @contextmanager

@@ -86,15 +86,15 @@ class JobList:
         lock.acquire(timeout=0)
         return lock
 
-    def has_workers(self) -> bool:
-        """The list must be open."""
-        return any(map(_is_held, self.folder.glob("worker-*.lock")))
+    def workers(self) -> int:
+        """How many are alive. The list must be open."""
+        return sum(map(_is_held, self.folder.glob("worker-*.lock")))
 
     def clear_up(self, id: str) -> None:
         (self.folder / f"{id}.lock").unlink(missing_ok=True)
 
     def _is_alive(self, job: Job) -> bool:
-        return self.has_workers() if job.unclaimed else _is_held(self.folder / f"{job.id}.lock")
+        return self.workers() > 0 if job.unclaimed else _is_held(self.folder / f"{job.id}.lock")
 
 
 def _is_held(lock: Path) -> bool:

@@ -70,7 +70,7 @@ class Jobs:
                 return joined
             if sum(job.waiting for job in going) >= MOST_WAITING and not at_once:
                 raise AtlasError(BUSY)
-            if self._send and not self.list.has_workers():
+            if self._send and not self.list.workers():
                 raise AtlasError(NO_WORKER)
             job = Job(uuid.uuid4().hex, list(work.keys), role, owner, followers)
             job.unclaimed, job.waiting, jobs[job.id] = bool(self._send), not at_once, job

@@ -9,13 +9,13 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from ..errors import AtlasError
+from ..parallel import BROKER_VARIABLE
 from ..store.workspace import Workspace
 from .jobs import MOST_AT_ONCE, Jobs
 
 if TYPE_CHECKING:
     from celery import Celery
 
-BROKER_VARIABLE = "ATLAS_BROKER_URL"
 _CLAIM = "sepsis-atlas.claim"
 
 

@@ -1,7 +1,6 @@
 """Two servers and a worker on PostgreSQL and Redis, behind the nginx site that the docs give."""
 
-import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from datetime import datetime
 
 import pytest
@@ -17,21 +16,10 @@ from core.models.jobs import NO_WORKER
 from core.report import ImportReport
 from core.store.workspace import Workspace
 from core.validation import standing_of_all
-from tests.proxy import proxy, running
+from tests.proxy import proxy, worker
 from tests.services import every_turn_taken, wait_for
 
 PASSWORD = "a long enough password"
-
-
-@contextmanager
-def worker(workspace):
-    def signs_of_life():
-        return set(workspace.path.glob("cache/jobs/worker-*.lock"))
-
-    before = signs_of_life()
-    with running(sys.executable, "cli.py", "worker"):
-        wait_for(lambda: signs_of_life() - before)
-        yield
 
 
 @pytest.fixture
