@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from .records import ADMISSION, Cohort
+from .records import ADMISSION, Stays
 
 Place = Literal["hospital", "icu"]
 _NAMES: dict[Place, tuple[str, str]] = {
@@ -32,7 +32,7 @@ class Deaths:
         return _NAMES[self.place][1]
 
 
-def days_from_anchor(cohort: Cohort) -> pd.DataFrame:
+def days_from_anchor(cohort: Stays) -> pd.DataFrame:
     """The stays, with their survival, follow-up and stay counted from the cohort's anchor."""
     if cohort.anchor == ADMISSION:
         return cohort.stays

@@ -1,11 +1,13 @@
 """A stored cohort's `stay_summary` and what its hospitals record, each made once and kept."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from dataclasses import replace as changed
 from typing import Any
 
 import pandas as pd
 
+from .progress import Progress, quiet
 from .records import Cohort, Dataset
 from .report import ImportReport
 from .scores.summary import batch_summary, judged_by_site
@@ -15,12 +17,41 @@ from .store.stored_cohort import Outline
 from .store.workspace import Workspace
 
 BySite = Mapping[str, frozenset[str]]
+_Scored = tuple[pd.DataFrame, Outline]
 
 
-def summary_of(workspace: Workspace, name: str) -> pd.DataFrame:
+@dataclass(frozen=True)
+class Scoring:
+    """Making a cohort's summary, as work for a job. An import does it, and an upgrade undoes it."""
+
+    workspace: Workspace
+    name: str
+
+    @property
+    def keys(self) -> Sequence[str]:
+        manifest = self.workspace.cohorts.manifest(self.name)
+        return (repr((manifest.fingerprint, _key(manifest))),)
+
+    def is_settled(self) -> bool:
+        manifest = self.workspace.cohorts.manifest(self.name)
+        return self.workspace.results.recall(manifest.fingerprint, _key(manifest)) is not None
+
+    def run(self, progress: Progress = quiet) -> None:
+        summary_of(self.workspace, self.name, progress)
+
+
+def summary_of(workspace: Workspace, name: str, progress: Progress = quiet) -> pd.DataFrame:
     """One row for each stay of a stored cohort."""
     manifest = workspace.cohorts.manifest(name)
-    return _kept(workspace, manifest, map(batch_summary, workspace.cohorts.batches_of(manifest)))
+
+    def batches() -> Iterator[Cohort]:
+        done = 0
+        for batch in workspace.cohorts.batches_of(manifest):
+            progress(done / manifest.size, "Scoring the stays")
+            done += len(batch)
+            yield batch
+
+    return _kept(workspace, manifest, lambda: _scored(batches()))
 
 
 def recorded_by_site(workspace: Workspace, name: str) -> BySite:
@@ -50,29 +81,37 @@ def save_scored(
     details: dict[str, Any] | None = None,
 ) -> Manifest:
     """As `Cohorts.save`, but stays that cannot be scored are not stored, and replace nothing."""
-    parts: list[pd.DataFrame] = []
-    outlines: list[Outline] = []
-
-    def scored(batch: Cohort) -> Cohort:
-        parts.append(batch_summary(batch))
-        return batch
-
-    def score(written: Iterable[Cohort]) -> None:
-        outlines.append(Outline.of(map(scored, written)))
-
-    manifest = workspace.cohorts.save(name, batches, report, replace, details, score)
-    if parts:
-        workspace.cohorts.outline(manifest, *outlines)
-        _kept(workspace, manifest, parts)
+    scored: list[_Scored] = []
+    manifest = workspace.cohorts.save(
+        name, batches, report, replace, details, lambda written: scored.append(_scored(written))
+    )
+    if scored:
+        _kept(workspace, manifest, scored.pop)
     return manifest
 
 
-def _kept(workspace: Workspace, manifest: Manifest, parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    def summary() -> pd.DataFrame:
-        return judged_by_site(pd.concat(parts, ignore_index=True), _recorded(workspace, manifest))
+def _scored(batches: Iterable[Cohort]) -> _Scored:
+    parts = []
 
-    key = ("summary", code_version(), manifest.details.get("recorded"))
-    return workspace.results.remember(manifest.fingerprint, key, summary)
+    def summarised(batch: Cohort) -> Cohort:
+        parts.append(batch_summary(batch))
+        return batch
+
+    outline = Outline.of(map(summarised, batches))
+    return pd.concat(parts, ignore_index=True), outline
+
+
+def _key(manifest: Manifest) -> object:
+    return "summary", code_version("store/stored_cohort.py"), manifest.details.get("recorded")
+
+
+def _kept(workspace: Workspace, manifest: Manifest, score: Callable[[], _Scored]) -> pd.DataFrame:
+    def summary() -> pd.DataFrame:
+        stays, outline = score()
+        workspace.cohorts.outline(manifest, outline)
+        return judged_by_site(stays, _recorded(workspace, manifest))
+
+    return workspace.results.remember(manifest.fingerprint, _key(manifest), summary)
 
 
 def _recorded(workspace: Workspace, manifest: Manifest) -> BySite:

@@ -13,9 +13,9 @@ from components.livemap.comparison.report import report_html
 from components.livemap.comparison.view import METHOD, PATIENT_GRAPHS, comparison_view
 from components.patient_links import open_patient_on_click
 from components.settings_form import Typed
-from components.states import lacks_data, newer_model
+from components.states import lacks_data, newer_model, notice
 from core.analyses import livemap
-from core.analyses.livemap import Comparison, Design, Settings
+from core.analyses.livemap import Comparison, Design, Drugs, Settings
 from core.errors import AtlasError
 from core.models import Source, Task, Work, adopted_settings, lacking, task
 from core.progress import Progress
@@ -23,9 +23,20 @@ from pages.frame import Look, Page, Parts, control, form_control
 from server import data
 from server.jobs import adoption
 
+QUICK_STAYS = 5000
+"""The drugs of up to this many stays are read sooner than a background job would start."""
+UNREAD = "Groups by antibiotic, and drug targets, are offered once the drugs have been read."
 
-def _compare(source: Source, progress: Progress, design: Design, settings: Settings) -> Comparison:
-    return livemap.compare(source.cohort(), design, settings, progress)
+
+def _drugs(source: Source, progress: Progress) -> Drugs:
+    return livemap.drugs_in(source.stays(), progress)
+
+
+def _compare(
+    source: Source, progress: Progress, design: Design, settings: Settings, drugs: Task[Drugs]
+) -> Comparison:
+    known = drugs.run() if design.by_antibiotic else None
+    return livemap.compare(source.stays(), design, settings, progress, known)
 
 
 @dataclass(frozen=True)
@@ -46,14 +57,26 @@ class Compare(Look):
     def settings(self) -> Settings:
         return Settings.from_json(self.opened_with) if self.opened_with else self.adopted
 
+    def drugs_task(self) -> Task[Drugs]:
+        return task(data.workspace(), self.cohort, _drugs)
+
+    @cached_property
+    def drugs(self) -> Drugs | None:
+        """None until a job has read those of a large cohort."""
+        quick = data.workspace().cohorts.manifest(self.cohort).size <= QUICK_STAYS
+        return self.drugs_task().run() if quick else self.drugs_task().result()
+
     def sizes(self, typed: Typed) -> str:
         """Raises `AtlasError` unless the form spells two groups that can be compared."""
-        sizes = FORM.read(typed).assign(data.cohort(self.cohort)).value_counts()
+        if (design := FORM.read(typed)).by_antibiotic and not self.drugs:
+            raise AtlasError("These groups go by an antibiotic, so read the drugs first.")
+        sizes = design.assign(data.stays(self.cohort), self.drugs).value_counts()
         return f"{sizes[0]:,} patients in A and {sizes[1]:,} in B."
 
     def comparison(self) -> Task[Comparison]:
         self.sizes(self.typed)
-        return task(data.workspace(), self.cohort, _compare, FORM.read(self.typed), self.settings)
+        arguments = FORM.read(self.typed), self.settings, self.drugs_task()
+        return task(data.workspace(), self.cohort, _compare, *arguments)
 
     def with_target(self) -> Work:
         """On the cohort's present settings, so that no one else's change is undone."""
@@ -74,7 +97,9 @@ def _earlier(query: dict[str, str]) -> dict[str, str]:
 
 PAGE = Page(Compare, "/compare", "Compare", role="clinician", method=METHOD, earlier=_earlier)
 KEEP = PAGE.job("keep", Compare.with_target, role="researcher")
-clientside_callback("done => { if (done) atlas.redraw(); }", KEEP.done, prevent_initial_call=True)
+READ = PAGE.job("read", Compare.drugs_task)
+for done in (KEEP.done, READ.done):
+    clientside_callback("done => { if (done) atlas.redraw(); }", done, prevent_initial_call=True)
 for graph_id in PATIENT_GRAPHS:
     open_patient_on_click(graph_id)
 
@@ -94,7 +119,7 @@ def result(_look: Compare, found: Comparison) -> Content:
 def layout(look: Compare) -> Parts:
     if needs := lacking(data.workspace(), look.cohort)[livemap.ANALYSIS.name]:
         return Parts(content=[lacks_data(look.cohort, needs)])
-    cohort, typed = data.cohort(look.cohort), look.typed
+    cohort, typed, drugs = data.stays(look.cohort), look.typed, look.drugs or Drugs.none()
     blank, arms = FORM.typed(Design()), FORM.typed(Design.of_arms(cohort))
     if all(typed[name] == blank[name] for name in blank if name.startswith(("a_", "b_", "split_"))):
         typed = {**typed, "a_criteria": arms["a_criteria"], "b_criteria": arms["b_criteria"]}
@@ -103,11 +128,12 @@ def layout(look: Compare) -> Parts:
     return Parts(
         content=[
             newer_model(Id.NEWER),
-            group_form(typed, livemap.group_criteria(cohort), cohort.own, opened=not valid),
+            None if look.drugs else notice(UNREAD, READ.layout("Read the drugs", primary=False)),
+            group_form(typed, livemap.group_criteria(cohort, drugs), cohort.own, opened=not valid),
             result.layout(start_now=valid),
             dcc.Store(Id.SETTINGS, data=look.settings.as_json()),
         ],
-        settings=target_form(cohort, look.settings, keep),
+        settings=target_form(drugs.measured, look.settings, keep),
     )
 
 

@@ -22,7 +22,7 @@ from server.jobs import adoption
 
 
 def _patient_days(source: Source, _progress: Progress) -> Candidates:
-    return livemap.patient_days(source.cohort())
+    return livemap.patient_days(source.stays())
 
 
 def _search(
@@ -81,7 +81,7 @@ def result(_look: Search, found: SearchResult) -> Content:
 def layout(look: Search) -> Parts:
     if needs := lacking(data.workspace(), look.cohort)[livemap.ANALYSIS.name]:
         return Parts(content=[lacks_data(look.cohort, needs)])
-    data.summary(look.cohort)  # audits the look
+    data.saw_cohort(look.cohort)
     days, settings = look.candidates().run(), look.adopted
     own = set(map(spelling_key, settings.own_features))  # a setting may give a label
     adopted = [*settings.features, *(n.name for n in days.own if spelling_key(n.name) in own)]
@@ -105,6 +105,10 @@ def foresee(look: Search) -> str:
     except AtlasError:
         return ""  # the result's pane says what is wrong with the form
     size = f"{len(days.sofa):,} patient-days and {len(days.names)} candidate features"
+    if days.sampled_from:
+        size += (
+            f", from a random {livemap.SEARCHED_PATIENTS:,} of the {days.sampled_from:,} patients"
+        )
     return f"With {size}, this search will take {time_needed(seconds)}."
 
 

@@ -1,4 +1,4 @@
-"""Live map: a whole cohort hour by hour, and two patients with equal SOFA side by side."""
+"""Live map: a cohort hour by hour, and two patients with equal SOFA side by side."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,18 +20,21 @@ from core.analyses.livemap import Details, Model, Positions, Settings
 from core.errors import AtlasError
 from core.models import Source, Task, task
 from core.progress import Progress, part_of
+from core.records import Cohort
 from core.stats.embedding import Embedding
 from pages.frame import AnalysisPage, ModelLook, Parts, control
 from server import data
 
 QUICK_STAYS = 4000
 """Up to this many stays are placed sooner than a background job would start."""
+MOST_PATIENTS = 4000
+"""Of a larger cohort, the map places a random sample, and any stay that is chosen."""
 PICKERS = picker_id(Id.FIRST.value), picker_id(Id.SECOND.value)
 
 
 def _place(source: Source, progress: Progress, fit: Task[Model]) -> Positions:
     model = fit.run(part_of(progress, 0, 0.2))
-    return livemap.place_cohort(model, source.cohort(), part_of(progress, 0.2, 1))
+    return livemap.place_cohort(model, source.stays(), part_of(progress, 0.2, 1), MOST_PATIENTS)
 
 
 def _umap(_source: Source, progress: Progress, placed: Task[Positions]) -> Embedding:
@@ -51,7 +54,7 @@ class LiveMap(ModelLook[Settings, Model]):
         return task(data.workspace(), self.cohort, _place, self.fit_task())
 
     def quick(self) -> bool:
-        return len(data.summary(self.cohort)) <= QUICK_STAYS
+        return data.workspace().cohorts.manifest(self.cohort).size <= QUICK_STAYS
 
     def umap_task(self) -> Task[Embedding]:
         return task(data.workspace(), self.cohort, _umap, self.prepared())
@@ -61,6 +64,12 @@ class LiveMap(ModelLook[Settings, Model]):
         if (found := self.prepared().result()) is None:
             raise AtlasError("This map is no longer kept. Reload the page to draw it again.")
         return found
+
+    @cached_property
+    def pair(self) -> list[Cohort | None]:
+        """An unknown stay raises `AtlasError`."""
+        chosen = self.asked_stay, self.other
+        return [data.stay(self.cohort, stay_id) if stay_id else None for stay_id in chosen]
 
     def opening_hour(self) -> int:
         return 24
@@ -92,12 +101,11 @@ def check(_look: LiveMap, found: Evaluation[Details]) -> Content:
 
 @PAGE.layout
 def layout(look: LiveMap) -> Parts:
-    pair = look.asked_stay, look.other
-    if look.other:
-        data.stay(look.cohort, look.other)  # refuses an unknown one
-    else:
-        pair = look.placed.unlike_pair(look.hour, look.sofa, look.asked_stay) or pair
-    basis = map_layout.basis(look.placed, len(data.summary(look.cohort)))
+    data.saw_cohort(look.cohort)
+    pair, (first, second) = (look.asked_stay, look.other), look.pair
+    if not second:
+        pair = look.placed.unlike_pair(look.hour, look.sofa, first) or pair
+    basis = map_layout.basis(look.placed)
     cohort_map = map_layout.map_card(PAGE.hour_control(look), UMAP.layout("Fit the UMAP"), basis)
     beside = map_layout.side_cards(pair, check.layout(primary=False))
     return Parts(
@@ -119,7 +127,7 @@ def draw(look: LiveMap) -> tuple[Figure, str, int, bool]:
     if look.drawn_as == "umap" and umap is None:
         return BLANK, "The UMAP of this map is not fitted yet.", look.hour, False
     flat = look.placed.projection if look.drawn_as == "pca" else umap
-    shown = CohortMap(look.placed, look.hour, look.sofa, (look.asked_stay, look.other), flat)
+    shown = CohortMap(look.placed, look.hour, look.sofa, look.pair, flat)
     answer = shown.headline()
     if worse := look.found_worse():
         answer = f"Read this map with care. {worse} {answer}"
@@ -138,7 +146,7 @@ def draw(look: LiveMap) -> tuple[Figure, str, int, bool]:
     prevent_initial_call=True,
 )
 def suggest(look: LiveMap) -> tuple[str, list[str], str, list[str]]:
-    given = look.asked_stay if look.fired(Id.MATCH) else None
+    given = look.pair[0] if look.fired(Id.MATCH) else None
     if (pair := look.placed.unlike_pair(look.hour, look.sofa, given)) is None:
         raise AtlasError(f"No such pair with equal SOFA has a distance at hour {look.hour}.")
     return pair[0], [pair[0]], pair[1], [pair[1]]
@@ -151,9 +159,8 @@ def suggest(look: LiveMap) -> tuple[str, list[str], str, list[str]]:
     on=["hour", "stay", "other"],
 )
 def show_pair(look: LiveMap) -> tuple[str, html.Table | None, Figure]:
-    if not look.asked_stay or not look.other:
+    if len(stays := [stay for stay in look.pair if stay]) < 2:
         return "Choose two stays, or let the map find a pair.", None, BLANK
-    stays = [look.stay, data.stay(look.cohort, look.other)]
     return side_by_side(look.placed.model, look.cohort, stays, look.hour, look.si)
 
 

@@ -23,6 +23,7 @@ from core.export import csv_text
 from core.records import ADMISSION
 from core.store.manifest import Manifest
 from core.wording import counts_from
+from pages.scoring import stand_in
 from server import data
 from server.failures import explain
 from server.registry import PAGES, Page, callback
@@ -44,7 +45,9 @@ def framed(page: Page, query: dict[str, Any]) -> html.Div:
     of_cohort = page.cohort and not query.get(_LIVE_WITH.get(page.path, ""))
     try:
         data.require(page.role)
-        content = page.layout(view) if view.cohort or not of_cohort else _no_cohort(page, view)
+        content = stand_in(page, view) if of_cohort and view.cohort in manifests else None
+        if content is None:
+            content = page.layout(view) if view.cohort or not of_cohort else _no_cohort(page, view)
     except Exception as error:
         content = page_frame(page.title, failed(explain(error)))
     simulated = of_cohort and view.cohort in manifests and manifests[view.cohort].simulated

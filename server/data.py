@@ -11,9 +11,9 @@ import pandas as pd
 from core.access import audit
 from core.access.roles import Identity, RefusedError, ward_key
 from core.errors import AtlasError, MissingDataError
-from core.records import Cohort, Dataset
+from core.records import Cohort, Dataset, Stays
 from core.store.workspace import Workspace
-from core.summaries import summary_of
+from core.summaries import Scoring, summary_of
 
 from .visit import VISIT
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 LIVE_WARDS = "the live wards"
 """In the audit trail, the source of what covers several of them."""
+_SCORED_IN_A_REQUEST = 5000  # stays
 _SAME_LOOK_SECONDS = 300
 _MOST_REMEMBERED_LOOKS = 10_000
 _last_looks: dict[tuple, float] = {}
@@ -61,14 +62,24 @@ def dataset(name: str) -> Dataset:
     return found
 
 
-def cohort(name: str) -> Cohort:
-    found = dataset(name)
-    if not isinstance(found, Cohort):
-        raise MissingDataError(f"{name!r} is a table of samples, and this needs ICU stays.")
+def stays(name: str) -> Stays:
+    """With their events left on disk."""
+    found = workspace().cohorts.open(name)
+    _saw("saw a cohort", name)
     return found
 
 
+def awaits_scoring(name: str) -> bool:
+    """Whether its summary is lost, as after an upgrade, and takes too long for a request."""
+    manifest = workspace().cohorts.manifest(name)
+    large = manifest.kind == "stays" and manifest.size > _SCORED_IN_A_REQUEST
+    # A full disk keeps no job's result, so there the server must work it out itself.
+    return large and not Scoring(workspace(), name).is_settled() and not workspace().trouble()
+
+
 def summary(name: str) -> pd.DataFrame:
+    if awaits_scoring(name):
+        raise AtlasError(f"The stays of {name!r} must be scored again. Reload the page to do that.")
     found = summary_of(workspace(), name)
     _saw("saw a cohort", name)
     return found

@@ -1,4 +1,4 @@
-"""A whole cohort at one hour: on the radial map, or projected by PCA or UMAP."""
+"""A cohort at one hour: on the radial map, or projected by PCA or UMAP."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from core.analyses.livemap import Positions
+from core.records import Cohort
 from core.stats.embedding import Embedding, Projection
+from core.wording import counted
 
 from ..graph import Figure, Trace, axis, figure, plain
 from ..numbers import percent
@@ -25,7 +27,7 @@ from .radial import (
 )
 from .words import zone_name
 
-PAIR_COLOURS = (ACCENT, "#8c8c8c")
+PAIR_COLOURS = {"A": ACCENT, "B": "#8c8c8c"}
 _DENSITY_CELLS = 70
 
 
@@ -37,8 +39,8 @@ class CohortMap:
     hour: int
     sofa: int | None = None
     """Only the stays with this total."""
-    pair: Sequence[str | None] = (None, None)
-    """The stays to mark as A and B."""
+    pair: Sequence[Cohort | None] = (None, None)
+    """The stays to mark as A and B. One that is outside the sample is drawn, and not counted."""
     flat: Projection | Embedding | None = None
     """A PCA or a UMAP to draw them on, in place of the radial map."""
 
@@ -53,18 +55,40 @@ class CohortMap:
         rows = self.rows.dropna(subset="distance")
         return rows[rows.state >= 0] if self.flat else rows
 
+    @cached_property
+    def chosen(self) -> dict[str, Positions]:
+        """By letter, those of the pair that have a distance at this hour and SOFA."""
+        pair = zip(PAIR_COLOURS, self.pair, strict=True)
+        alone = {letter: self.placed.alone(stay) for letter, stay in pair if stay}
+        return {
+            letter: one
+            for letter, one in alone.items()
+            if one.at(self.hour, self.sofa).distance.count()
+        }
+
     def headline(self) -> str:
+        if not self.placed.is_sample:
+            return self._counts()
+        everyone = counted(int(self.placed.in_unit[self.hour]), "stay")
+        any_sofa = "" if self.sofa is None else ", at any SOFA"
+        return f"{self._counts()} The whole cohort has {everyone} in the ICU then{any_sofa}."
+
+    def _counts(self) -> str:
         rows, drawn, hour = self.rows, self.drawn, self.hour
+        sample = " in a random sample" * self.placed.is_sample
         which = "" if self.sofa is None else f" at SOFA {self.sofa}"
         if rows.empty:
-            return f"At hour {hour}, no stay in the ICU is{which or ' recorded'}."
+            return f"At hour {hour}, no stay{sample or ' in the ICU'} is{which or ' recorded'}."
         lacking = rows.distance.isna().sum()
         if lacking == len(rows):
-            return f"At hour {hour}, none of the {len(rows):,} stays{which} has a distance."
+            return f"At hour {hour}, none of the {len(rows):,} stays{which}{sample} has a distance."
         others = f"{lacking:,} more lack data"
         if len(drawn) < len(rows) - lacking:
             which += " in the sample drawn"
-            others = f"In the whole cohort, {lacking:,} lack data"
+            whole = "the larger sample that is placed" if sample else "the whole cohort"
+            others = f"In {whole}, {lacking:,} lack data"
+        else:
+            which += sample
         far = drawn[drawn.distance > drawn.healthy_edge]
         where = "are outside the reference zone"
         if self.placed.model.settings.reference == "own":
@@ -84,7 +108,8 @@ class CohortMap:
 
     @property
     def _about(self) -> str:
-        return f"Hour {self.hour}" + ("" if self.sofa is None else f", SOFA {self.sofa}")
+        which = "" if self.sofa is None else f", SOFA {self.sofa}"
+        return f"Hour {self.hour}{which}{', a random sample' * self.placed.is_sample}"
 
     def _radial(self) -> Figure:
         rows, model = self.drawn, self.placed.model
@@ -92,17 +117,20 @@ class CohortMap:
         points = rows[rows.state >= 0]
         traces = [_density(rows, reach)] if len(points) < len(rows) else []
         traces.append(_crowd(points))
-        for letter, stay_id, colour in zip("AB", self.pair, PAIR_COLOURS, strict=True):
-            if stay_id and (rows.stay_id == stay_id).any():
-                path = self.placed.path(stay_id, self.hour).dropna(subset="distance")
-                distance, angle, owner = path[["distance", "angle", "stay"]].to_numpy().T
-                traces += [trail(distance, angle, owner, colour, 2), _chosen(path[-1:], letter)]
-        table = marks_table(rows[(rows.state >= 0) | rows.stay_id.isin(self.pair)])
+        chosen = []
+        for letter, one in self.chosen.items():
+            path = one.path(one.stay_ids[0], self.hour).dropna(subset="distance")
+            distance, angle, owner = path[["distance", "angle", "stay"]].to_numpy().T
+            chosen.append(path[-1:])
+            traces.append(trail(distance, angle, owner, PAIR_COLOURS[letter], 2))
+            traces.append(_chosen(chosen[-1], letter))
+        marked = pd.concat([points, *chosen], ignore_index=True).drop_duplicates("stay_id")
+        table = marks_table(marked)
         shown = radial_figure(
             traces, table, model.healthy_edge, reach, zone=zone_name(model), about=self._about
         )
         # The few beyond the rim must stay in view.
-        limit = max(1.14 * reach, 1.04 * rows.distance.to_numpy().max(initial=0))
+        limit = max(1.14 * reach, 1.04 * np.r_[rows.distance, marked.distance].max(initial=0))
         for name in ("xaxis", "yaxis"):
             shown["layout"][name]["range"] = [-limit, limit]
         return shown
@@ -115,12 +143,21 @@ class CohortMap:
         else:
             everyone = flat.place(placed.states[:: len(placed.states) // 5000 + 1])
             titles = _component_titles(placed)
-        x, y = flat.place(placed.states[rows.state.to_numpy()]).T.round(3)
-        traces = [_crowd(rows) | {"x": x, "y": y, "showlegend": False}]
-        for letter, stay_id in zip("AB", self.pair, strict=True):
-            if (one := (rows.stay_id == stay_id).to_numpy()).any():
-                where = {"x": x[one], "y": y[one], "showlegend": False}
-                traces.append(_chosen(rows[one], letter) | where)
+
+        def located(some: pd.DataFrame, among: Positions) -> pd.DataFrame:
+            x, y = flat.place(among.states[some.state.to_numpy()]).T.round(3)
+            return some.assign(x=x, y=y)
+
+        crowd = located(rows, placed)
+        chosen = {letter: located(one.at(self.hour), one) for letter, one in self.chosen.items()}
+        drawn = [(crowd, _crowd(crowd)), *((one, _chosen(one, n)) for n, one in chosen.items())]
+        traces = [
+            trace | {"x": some.x.to_numpy(), "y": some.y.to_numpy(), "showlegend": False}
+            for some, trace in drawn
+        ]
+        marked = pd.concat([crowd, *chosen.values()], ignore_index=True).drop_duplicates("stay_id")
+        # A chosen stay may lie beyond all that the axes were made for.
+        everyone = np.vstack([everyone, *(one[["x", "y"]] for one in chosen.values())])
         key = {SYSTEM_LABELS[name]: colour for name, colour in SYSTEM_COLOURS.items()}
         traces += [
             {"name": name, "x": [None], "y": [None], "mode": "markers", "marker": {"color": colour}}
@@ -132,7 +169,7 @@ class CohortMap:
         )
         return figure(
             traces,
-            table=marks_table(rows).assign(**{titles[0]: x, titles[1]: y}),
+            table=marks_table(marked).assign(**{titles[0]: marked.x, titles[1]: marked.y}),
             about=f"{self._about}, by {'UMAP' if isinstance(flat, Embedding) else 'PCA'}",
             xaxis=xaxis,
             yaxis=yaxis,
@@ -161,7 +198,7 @@ def _density(rows: pd.DataFrame, reach: float) -> Trace:
     counts = np.histogram2d(y, x, [edges, edges])[0]
     return {
         "type": "heatmap",
-        "name": "All stays",
+        "name": "All that are placed",
         "x": edges,
         "y": edges,
         "z": counts,

@@ -59,13 +59,18 @@ def controls(cohort: str, view: str, sofa: int | None, may_search: bool) -> list
     ]
 
 
-def basis(placed: Positions, stays: int) -> str:
-    model = placed.model
+def basis(placed: Positions) -> str:
+    model, stays = placed.model, len(placed.stay_ids)
     words = f"{replace(model.training, rule='').summary}{reference_note(model)}"
+    if placed.is_sample:
+        words += (
+            f" The map places and counts a random sample: {stays:,} of the cohort's "
+            f"{placed.in_unit[0]:,} stays. Pairs are found in it. Any stay can be chosen as A or B."
+        )
     if stays > placed.sampled:
         words += (
             f" A random {placed.sampled:,} stays are points, and in the download; the radial map "
-            "shades all."
+            f"shades {'the whole sample' if placed.is_sample else 'all'}."
         )
     return words
 

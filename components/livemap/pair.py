@@ -80,7 +80,7 @@ def _deviations(
     first, second = (table.deviation.fillna(0) for table in features)
     names = (first - second).abs().nlargest(_FEATURES).index
     traces, tables = [], []
-    for letter, table, colour in zip("AB", features, PAIR_COLOURS, strict=True):
+    for (letter, colour), table in zip(PAIR_COLOURS.items(), features, strict=True):
         shown = table.loc[names]
         values = [
             feature_value(model, *one, si) for one in zip(shown.feature, shown.value, strict=True)

@@ -86,7 +86,7 @@ def selection_of(
     if criteria.needs_stay_table:
         stays = stay_table(workspace, source).run(progress)
     else:
-        stays = summary_of(workspace, source)
+        stays = summary_of(workspace, source, progress)
     return select(stays, criteria, workspace.cohorts.manifest(source).own)
 
 
@@ -128,8 +128,7 @@ def save_selection(
     if replace:
         keep_models_of(workspace, name)
     manifest = cohorts.save(name, parts(), report, replace, details)
-    progress(0.8, "Scoring")
-    summary_of(workspace, name)
+    summary_of(workspace, name, part_of(progress, 0.8, 1))
     return manifest
 
 

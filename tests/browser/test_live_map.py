@@ -56,12 +56,13 @@ def test_no_pca_stands_in_for_a_umap_and_the_menu_keeps_the_hour(visit):
     expect(link).to_have_attribute("href", re.compile(r"hour=7\b"))
 
 
-def test_a_large_cohort_is_placed_in_the_background(visit, site):
-    cohort = simulate(4050, 0).cohort.known_after(3)
+def test_a_large_cohort_is_scored_and_its_sample_placed_in_the_background(visit, page, site):
+    cohort = simulate(5050, 0).cohort.known_after(3)
     site.workspace.cohorts.save("large", [cohort], ImportReport())
-    page = visit("/map?cohort=large&hour=2")
-    expect(page.locator("#map-basis")).to_contain_text("Fitted on 4,050", timeout=90_000)
-    expect(page.locator("#map-answer")).to_contain_text("At hour 2")
+    page.goto("/map?cohort=large&hour=2")
+    expect(page.locator("main")).to_contain_text("must be scored again")
+    expect(page.locator("#map-basis")).to_contain_text("of the cohort's 5,050", timeout=90_000)
+    expect(page.locator("#map-answer")).to_contain_text(re.compile("At hour 2, .* random sample"))
     visit()
     site.workspace.cohorts.delete("large")
 

@@ -1,14 +1,14 @@
 """The controls that define two groups, and those that set a drug's target."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from core.analyses.livemap import Design, Settings, monitored_drugs
+from core.analyses.livemap import Design, Settings, target_rule
 from core.concepts.own import Own
 from core.features.own import on_offer
-from core.records import Cohort
 
 from ...controls import menu, number_box, switch
 from ...frame import field
@@ -80,15 +80,16 @@ def group_form(typed: Typed, criteria: list[str], own: Own, opened: bool) -> htm
     return html.Details(parts, open=opened, className="panel compare-form")
 
 
-def target_form(cohort: Cohort, settings: Settings, keep: Component | None) -> list[Component]:
+def target_form(
+    drugs: Sequence[str], settings: Settings, keep: Component | None
+) -> list[Component]:
     """Nothing where no level was measured. Without a `keep` button, only the rules."""
-    drugs = monitored_drugs(cohort, settings)
-    rules = html.Ul([html.Li(f"{drug.name.capitalize()}. {drug.rule}") for drug in drugs])
+    rules = html.Ul([html.Li(f"{one.capitalize()}. {target_rule(one, settings)}") for one in drugs])
     if not drugs or keep is None:
         return [rules] if drugs else []
     free = Settings.declared()["free_fraction"]
     fields = [
-        field("Drug", menu(Id.DRUG, [drug.name for drug in drugs], drugs[0].name)),
+        field("Drug", menu(Id.DRUG, list(drugs), drugs[0])),
         *(
             field(titled("drug_level", label=label), number_box(id, None, 0, optional=True))
             for id, label in (

@@ -7,6 +7,7 @@ for features, and sets drug levels against their targets.
 from ..interface import Analysis
 from . import evaluation, fitting
 from .comparison.design import Design, group_criteria
+from .comparison.drugs import Drugs, drugs_in
 from .comparison.exits import Exits
 from .comparison.own_courses import Course
 from .comparison.study import Comparison, compare
@@ -14,10 +15,10 @@ from .comparison.targets import DrugTarget
 from .evaluation import Details
 from .features import SECTOR, SYSTEMS, feature
 from .model import Model, inputs
-from .monitoring import monitored_drugs
+from .monitoring import monitored_drugs, target_rule
 from .positions import Positions, place_cohort
 from .prediction import explain, notes, place
-from .search.candidates import Candidates, patient_days
+from .search.candidates import SEARCHED_PATIENTS, Candidates, patient_days
 from .search.protocol import SearchResult, search_features
 from .search.settings import SearchSettings
 from .search.timing import expected_seconds
@@ -42,6 +43,7 @@ lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, 
 
 __all__ = [
     "ANALYSIS",
+    "SEARCHED_PATIENTS",
     "SECTOR",
     "SYSTEMS",
     "Candidates",
@@ -50,6 +52,7 @@ __all__ = [
     "Design",
     "Details",
     "DrugTarget",
+    "Drugs",
     "Exits",
     "Model",
     "Positions",
@@ -57,6 +60,7 @@ __all__ = [
     "SearchSettings",
     "Settings",
     "compare",
+    "drugs_in",
     "evaluate",
     "expected_seconds",
     "explain",
@@ -70,4 +74,5 @@ __all__ = [
     "place_cohort",
     "predict",
     "search_features",
+    "target_rule",
 ]

@@ -36,16 +36,7 @@ class MonitoredDrug:
     @property
     def rule(self) -> str:
         """Where its target comes from, in a sentence."""
-        if chosen := self.settings.drug_target(self.name):
-            low, high = chosen
-            return f"The target was set by a user: a total level of {low:g} to {high:g} mg/L."
-        if not is_piperacillin(self.name):
-            return "No target is set for this drug."
-        return (
-            f"The target applies during a continuous infusion only: a free level of {TIMES_MIC} × "
-            f"MIC ±{percent(MARGIN)}, with {percent(self.settings.free_fraction)} of the total "
-            f"taken as free, and an MIC of {ASSUMED_MIC:g} mg/L until one is reported."
-        )
+        return target_rule(self.name, self.settings)
 
     def levels(self) -> pd.DataFrame:
         """A row a level: stay_id, hour, level, comparator, low and high (total mg/L), mic.
@@ -99,10 +90,27 @@ def monitored_drugs(cohort: Cohort, settings: Settings) -> list[MonitoredDrug]:
     -------
     The drugs in order of name, each with its `rule`, `levels()`, `rates()` and `doses()`.
     """
+    return [MonitoredDrug(name, cohort, settings) for name in measured_drugs(cohort)]
+
+
+def measured_drugs(cohort: Cohort) -> list[str]:
     hourly = final(cohort)
     codes = np.unique(hourly.numbers("drug_level").text)
-    names = sorted(hourly.words()[code] for code in codes if code >= 0)
-    return [MonitoredDrug(name, cohort, settings) for name in names]
+    return sorted(hourly.words()[code] for code in codes if code >= 0)
+
+
+def target_rule(drug: str, settings: Settings) -> str:
+    """Say in a sentence where a drug's target comes from."""
+    if chosen := settings.drug_target(drug):
+        low, high = chosen
+        return f"The target was set by a user: a total level of {low:g} to {high:g} mg/L."
+    if not is_piperacillin(drug):
+        return "No target is set for this drug."
+    return (
+        f"The target applies during a continuous infusion only: a free level of {TIMES_MIC} × "
+        f"MIC ±{percent(MARGIN)}, with {percent(settings.free_fraction)} of the total "
+        f"taken as free, and an MIC of {ASSUMED_MIC:g} mg/L until one is reported."
+    )
 
 
 def time_in_target(levels: pd.DataFrame) -> pd.DataFrame:

@@ -98,7 +98,7 @@ def test_the_headline_and_the_download_hold_the_stays_at_the_chosen_sofa(model, 
     rows = rows.query("hour == 24 and sofa == 4").dropna(subset="distance")
     outside = (rows.distance > model.healthy_edge).sum()
     other = trial.stays.stay_id[~trial.stays.stay_id.isin(rows.stay_id)].iloc[0]
-    shown = CohortMap(livemap.place_cohort(model, trial), 24, 4, (other, None))
+    shown = CohortMap(livemap.place_cohort(model, trial), 24, 4, (trial.select([other]), None))
     assert f"{outside} of {len(rows)} stays at SOFA 4 are outside" in shown.headline()
     assert sum(len(trace["x"]) for trace in shown.figure()["data"]) == len(rows) > 0
     table = table_of(shown.figure())
@@ -118,6 +118,25 @@ def test_a_projection_of_a_sample_counts_only_the_sample(model, trial, monkeypat
     empty = CohortMap(placed, 12, 24, flat=placed.projection)
     assert empty.headline() == "At hour 12, no stay in the ICU is at SOFA 24."
     assert table_of(empty.figure()).empty
+
+
+def test_a_sample_says_what_it_counts_and_draws_a_chosen_stay_from_outside_it(model, trial):
+    placed = livemap.place_cohort(model, trial, most_patients=30)
+    rows = livemap.predict(model, trial).query("hour == 24").set_index("stay_id")
+    inside = rows.index.isin(placed.stay_ids)
+    other = rows[~inside].distance.idxmax()
+    counted = rows[inside].distance.dropna()
+    outside = (counted > model.healthy_edge).sum()
+    for flat in (None, placed.projection):
+        shown = CohortMap(placed, 24, pair=(None, trial.select([other])), flat=flat)
+        assert f"{outside} of {len(counted)} stays in a random sample are" in shown.headline()
+        assert f"The whole cohort has {len(rows)} stays in the ICU then." in shown.headline()
+        table = table_of(shown.figure()).set_index("Stay")
+        assert table.index.tolist() == [*counted.index, other]
+        assert table.Distance[other] == pytest.approx(rows.distance[other], abs=0.001)
+    assert placed.last_hour == as_known(trial).hour.max()
+    first, second = placed.unlike_pair(24, stay=trial.select([other]))
+    assert first == other and second in placed.stay_ids
 
 
 def test_in_a_pairs_download_what_was_not_measured_has_no_deviation(model, trial):

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from ....features.batches import stay_batches
 from ....features.scaling import Scaler
-from ....records import ADMISSION, Cohort
+from ....progress import Progress, quiet
+from ....records import ADMISSION, Cohort, Stays
 from ....scores.hourly import as_known, final
 from ....scores.readings import HOUR
 from ....scores.sofa import sofa
 from ....stats.embedding import fit_pca
 from ..model import Model
-from ..pathogens import FLAGS, flag_results, organisms
+from ..pathogens import FLAGS, flag_results
 from ..prediction import states
 from .own_facts import fact_traits
 
@@ -39,19 +42,34 @@ class Balance:
 
 
 def balance(
-    model: Model, cohort: Cohort, group: np.ndarray, distance: np.ndarray, seed: int
+    model: Model,
+    cohort: Stays,
+    group: np.ndarray,
+    distance: np.ndarray,
+    organisms: Sequence[str],
+    seed: int,
+    progress: Progress = quiet,
 ) -> Balance:
     from scipy.spatial.distance import pdist, squareform
     from sklearn.manifold import TSNE
 
-    first_day = as_known(cohort.known_after(24))
     random = np.random.default_rng(seed)
     drawn = np.sort(
         np.concatenate(
             [random.permutation(np.flatnonzero(group == n))[:MOST_DRAWN] for n in (0, 1)]
         )
     )
-    values = states(model, first_day, first_day.last_rows[drawn])
+    is_drawn, done = np.isin(np.arange(len(cohort)), drawn), 0
+    parts, totals, grown = [], [], np.zeros((len(organisms), len(FLAGS), 2), int)
+    for part in stay_batches(cohort):
+        progress(done / len(cohort), "Checking the balance on day 1")
+        rows, first_day = slice(done, done + len(part)), as_known(part.known_after(24))
+        parts.append(states(model, first_day, first_day.last_rows[is_drawn[rows]]))
+        before = first_day if cohort.anchor == ADMISSION else as_known(part.known_after(0))
+        totals.append([sofa(one).sofa.to_numpy()[one.last_rows] for one in (first_day, before)])
+        grown += _pathogen_counts(part, group[rows], organisms)
+        done += len(part)
+    values, (first_sofa, sofa_at_anchor) = np.concatenate(parts), np.hstack(totals)
     scaler, scaled = Scaler.standard(values, np.inf), np.zeros_like(values)
     scaled[:, scaler.columns] = scaler(values)
     apart = squareform(pdist(scaled))
@@ -71,20 +89,19 @@ def balance(
     traits = {
         "Age (years)": cohort.stays.age,
         "Female (share)": cohort.stays.sex.map({"female": 1.0, "male": 0.0}),
-        "SOFA on day 1": sofa(first_day).sofa.to_numpy()[first_day.last_rows],
+        "SOFA on day 1": first_sofa,
         "Distance on day 1": distance,
         **fact_traits(cohort),
     }
     if cohort.anchor != ADMISSION:
-        before = as_known(cohort.known_after(0))
-        traits[f"SOFA at {cohort.anchor}"] = sofa(before).sofa.to_numpy()[before.last_rows]
+        traits[f"SOFA at {cohort.anchor}"] = sofa_at_anchor
     return Balance(
         traits=_standardised_differences(pd.DataFrame(traits, dtype=float), group),
         points=pd.DataFrame(points),
         pairwise=(float(first[0]), float(second[0]), float(between[0])),
         p_value=float((energy >= energy[0]).mean()),
         explained=projection.explained,
-        pathogens=_pathogens(cohort, group),
+        pathogens=_pathogens(organisms, grown),
     )
 
 
@@ -113,7 +130,8 @@ def _standardised_differences(traits: pd.DataFrame, group: np.ndarray) -> pd.Dat
     return pd.DataFrame(table).reset_index(names="trait")
 
 
-def _pathogens(cohort: Cohort, group: np.ndarray) -> pd.DataFrame:
+def _pathogen_counts(cohort: Cohort, group: np.ndarray, organisms: Sequence[str]) -> np.ndarray:
+    """By organism, flag and group."""
     hourly = final(cohort)
 
     def patients(flag: str, organism: str) -> np.ndarray:
@@ -123,9 +141,13 @@ def _pathogens(cohort: Cohort, group: np.ndarray) -> pd.DataFrame:
         ]
         return np.bincount(group[np.unique(np.concatenate(early))], minlength=2)
 
+    counts = [patients(flag, organism) for organism in organisms for flag in FLAGS]
+    return np.array(counts, int).reshape(-1, len(FLAGS), 2)
+
+
+def _pathogens(organisms: Sequence[str], grown: np.ndarray) -> pd.DataFrame:
     rows = []
-    for organism in organisms(cohort):
-        counts = np.array([patients(flag, organism) for flag in FLAGS])
+    for organism, counts in zip(organisms, grown, strict=True):
         if counts.any():
             rows += [(organism.capitalize(), number, *counts[:, number]) for number in (0, 1)]
     return pd.DataFrame(rows, columns=["organism", "group", *FLAGS])

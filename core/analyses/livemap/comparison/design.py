@@ -11,11 +11,9 @@ import pandas as pd
 
 from ....concepts.own import OwnFact
 from ....errors import AtlasError
-from ....records import Cohort
-from ....scores.antibiotic_readings import antibiotic_readings
-from ....scores.hourly import final
-from ....scores.readings import HOUR
+from ....records import Stays
 from ...settings import BaseSettings, setting
+from .drugs import Drugs, drugs_in
 from .own_facts import fact_values, meets, sides
 
 FIELDS = ("arm", "sex", "site", "ward", "infection_source", "diagnosis")
@@ -77,7 +75,7 @@ class Design(BaseSettings):
     own_variables: tuple[str, ...] = setting((), "The study's own variables to follow")
 
     @classmethod
-    def of_arms(cls, cohort: Cohort) -> Design:
+    def of_arms(cls, cohort: Stays) -> Design:
         """The two largest arms; with fewer, no groups yet."""
         arms = sorted(cohort.stays.arm.value_counts().index[:2])
         if len(arms) < 2:
@@ -119,23 +117,33 @@ class Design(BaseSettings):
             rest.append((wanted, replace(group, name="", criteria=())))
         return self.randomised and rest[0] == rest[1]
 
-    def assign(self, cohort: Cohort) -> pd.Series:
+    @property
+    def by_antibiotic(self) -> bool:
+        """Only then does `assign` need the cohort's events."""
+        return ANTIBIOTIC in _by_field((*self.a_criteria, *self.b_criteria))
+
+    def assign(self, cohort: Stays, drugs: Drugs | None = None) -> pd.Series:
         """0 for A or 1 for B, by stay_id in the cohort's order, for each patient's first stay.
 
-        Raises `AtlasError` if the groups share a patient, or one has too few.
+        Raises `AtlasError` if the groups share a patient, or one has too few. `drugs` are the
+        cohort's, if they have been found already.
         """
         if {replace(group, name="") for group in self.groups} == {Group()}:
             raise AtlasError("Choose who is in each group.")
         stays = cohort.stays
-        first, second = (_members(cohort, group) for group in self.groups)
-        shared = sorted(set(stays.patient_id[first]) & set(stays.patient_id[second]))
+        if self.by_antibiotic:
+            drugs = drugs or drugs_in(cohort)
+        first, second = (_members(cohort, group, drugs) for group in self.groups)
+        patient, ids = pd.factorize(stays.patient_id)
+        shared = sorted(ids[np.intersect1d(patient[first], patient[second])])
         # A fact may change between a patient's stays, and no group could be worded to avoid that.
         if shared and ((first & second).any() or not facts_used(cohort, self)):
             count = "1 patient is" if len(shared) == 1 else f"{len(shared):,} patients are"
             some = ", ".join(shared[:3]) + (" and others" if len(shared) > 3 else "")
             raise AtlasError(f"{count} in both groups ({some}). Change a group so that none is.")
-        chosen = stays.assign(group=second.astype(int))[first | second]
-        chosen = chosen.sort_values("admitted", kind="stable").drop_duplicates("patient_id")
+        chosen = stays[["stay_id", "admitted"]].assign(patient=patient, group=second.astype(int))
+        chosen = chosen[first | second]
+        chosen = chosen.sort_values("admitted", kind="stable").drop_duplicates("patient")
         for number, group in enumerate(self.groups):
             if (size := int((chosen.group == number).sum())) < FEWEST_PATIENTS:
                 raise AtlasError(
@@ -145,10 +153,13 @@ class Design(BaseSettings):
         return chosen.sort_index().set_index("stay_id").group
 
 
-def group_criteria(cohort: Cohort) -> list[str]:
-    """List what a group can be defined by in this cohort, each as "field: value"."""
+def group_criteria(cohort: Stays, drugs: Drugs | None = None) -> list[str]:
+    """List what a group can be defined by in this cohort, each as "field: value".
+
+    `drugs` are the cohort's, if they have been found already.
+    """
     values = {field: cohort.stays[field] for field in FIELDS}
-    values[ANTIBIOTIC] = _first_antibiotics(cohort).drug
+    values[ANTIBIOTIC] = (drugs or drugs_in(cohort)).first_day.drug
     offered = {
         _spoken(field): sorted(column.value_counts().index[:_MOST_VALUES])
         for field, column in values.items()
@@ -157,14 +168,14 @@ def group_criteria(cohort: Cohort) -> list[str]:
     return [f"{field}: {value}" for field, some in offered.items() for value in some]
 
 
-def facts_used(cohort: Cohort, design: Design) -> list[str]:
+def facts_used(cohort: Stays, design: Design) -> list[str]:
     """The labels of the study's own facts that define either group."""
     facts = _facts(cohort)
     fields = _by_field(sum((group.criteria for group in design.groups), ()), facts)
     return [facts[field].label for field in fields if field in facts]
 
 
-def _facts(cohort: Cohort) -> dict[str, OwnFact]:
+def _facts(cohort: Stays) -> dict[str, OwnFact]:
     """By label, and by name."""
     facts = cohort.own.facts_of_kind("text", "number")
     return {word: fact for fact in facts for word in (fact.label, fact.name)}
@@ -174,7 +185,7 @@ def _ids(listed: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^,;\s]+", listed))
 
 
-def _members(cohort: Cohort, group: Group) -> np.ndarray:
+def _members(cohort: Stays, group: Group, drugs: Drugs | None) -> np.ndarray:
     stays = cohort.stays
     inside = pd.Series(True, stays.index)
     facts, fields = _facts(cohort), {_spoken(field): field for field in (*FIELDS, ANTIBIOTIC)}
@@ -184,8 +195,8 @@ def _members(cohort: Cohort, group: Group) -> np.ndarray:
         elif field not in fields:
             known = ", ".join(dict.fromkeys([*fields, *(fact.label for fact in facts.values())]))
             raise AtlasError(f"Groups are defined by {known}; not by {field!r}.")
-        elif field == ANTIBIOTIC:
-            given = _first_antibiotics(cohort)
+        elif field == ANTIBIOTIC and drugs:
+            given = drugs.first_day
             inside &= stays.index.isin(given.stay[given.drug.isin(values)])
         else:
             inside &= stays[fields[field]].isin(values)
@@ -217,11 +228,3 @@ def _by_field(chosen: tuple[str, ...], labels: Collection[str] = ()) -> dict[str
 
 def _spoken(field: str) -> str:
     return field.replace("_", " ")
-
-
-def _first_antibiotics(cohort: Cohort) -> pd.DataFrame:
-    hourly = final(cohort)
-    given = antibiotic_readings(hourly)
-    given = given[(given.time <= hourly.began[given.stay] + 24 * HOUR) & (given.text >= 0)]
-    drugs = np.array(hourly.words(), object)[given.text]
-    return pd.DataFrame({"stay": given.stay, "drug": drugs}).drop_duplicates()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ....outcomes import days_from_anchor, deaths_in
-from ....records import Cohort
+from ....records import Stays
 from ....stats.estimate import Estimate
 
 RESAMPLES = 1000
@@ -28,15 +28,15 @@ class FollowUp:
     """Days from the anchor to leaving the ICU alive; infinite when they did not."""
 
     @classmethod
-    def of(cls, cohort: Cohort, placed: pd.DataFrame, days: int) -> FollowUp:
-        """`placed` is `place` of the cohort. With open stays, it ends where the records do."""
-        stays = days_from_anchor(cohort)
-        placed = placed[placed.distance.notna() & (placed.hour <= 24 * days)]
-        row = pd.Index(stays.stay_id).get_indexer(placed.stay_id)
-        day = np.maximum(placed.hour.to_numpy() - 1, 0) // 24
-        last = (np.diff(row, append=-1) != 0) | (np.diff(day, append=-1) != 0)
+    def of(cls, cohort: Stays, placed: pd.DataFrame, days: int) -> FollowUp:
+        """`placed` is `place` of the cohort, or its `day_ends`.
+
+        With open stays, it ends where the records do.
+        """
+        stays, placed = days_from_anchor(cohort), day_ends(placed, days)
+        row, day = pd.Index(stays.stay_id).get_indexer(placed.stay_id), _day(placed)
         distance = np.full((len(stays), days), np.nan)
-        distance[row[last], day[last]] = placed.distance.to_numpy()[last]
+        distance[row, day] = placed.distance.to_numpy()
         stayed = (cohort.last_moments() - cohort.starts.to_numpy()) / _DAY
         stayed = np.where(stays.ended.isna(), stayed, stays.stay_days)
         in_unit = deaths_in(stays, "icu").died
@@ -74,6 +74,17 @@ class FollowUp:
         dead = self.dead[:, -1]
         worst_alive = np.fmax.reduce(daily[~dead], initial=0)
         return np.where(dead, worst_alive + 1 + self.days[-1] - self.died_on, daily)
+
+
+def day_ends(placed: pd.DataFrame, days: int) -> pd.DataFrame:
+    """Of the rows of `place`, each stay's last with a distance on each of the first days."""
+    placed = placed[placed.distance.notna() & (placed.hour <= 24 * days)]
+    stay = pd.factorize(placed.stay_id)[0]
+    return placed[(np.diff(stay, append=-1) != 0) | (np.diff(_day(placed), append=-1) != 0)]
+
+
+def _day(placed: pd.DataFrame) -> np.ndarray:
+    return np.maximum(placed.hour.to_numpy() - 1, 0) // 24
 
 
 def bootstrap_weights(group: np.ndarray, seed: int = 0) -> np.ndarray:

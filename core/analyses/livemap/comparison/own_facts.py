@@ -10,7 +10,7 @@ import pandas as pd
 from ....concepts.own import OwnFact
 from ....errors import AtlasError
 from ....features.own import MOST_LEVELS
-from ....records import Cohort
+from ....records import Stays
 
 _SIDE = re.compile(r"(under )?(-?\d+\.?\d*(?:e[-+]?\d+)?)( or more)?")
 
@@ -19,7 +19,7 @@ def sides(cut: float) -> tuple[str, str]:
     return f"under {cut:.12g}", f"{cut:.12g} or more"
 
 
-def fact_values(cohort: Cohort, most: int) -> dict[str, list[str]]:
+def fact_values(cohort: Stays, most: int) -> dict[str, list[str]]:
     """By label: a text's commonest levels, or a number's two sides of its median."""
     found = {}
     for fact in cohort.own.facts_of_kind("text", "number"):
@@ -32,7 +32,7 @@ def fact_values(cohort: Cohort, most: int) -> dict[str, list[str]]:
     return found
 
 
-def meets(cohort: Cohort, fact: OwnFact, values: set[str]) -> pd.Series:
+def meets(cohort: Stays, fact: OwnFact, values: set[str]) -> pd.Series:
     """Any of them. A stay that lacks the fact meets none."""
     column = cohort.stays[fact.name]
     if fact.kind == "text":
@@ -49,7 +49,7 @@ def meets(cohort: Cohort, fact: OwnFact, values: set[str]) -> pd.Series:
     return inside
 
 
-def fact_traits(cohort: Cohort) -> dict[str, pd.Series]:
+def fact_traits(cohort: Stays) -> dict[str, pd.Series]:
     """A number, or 1 and 0 for each common level of a text; NaN where it is not recorded."""
     traits = {}
     for fact in cohort.own.facts_of_kind("text", "number"):

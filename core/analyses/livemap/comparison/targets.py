@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ....records import ADMISSION, Cohort
+from ....features.batches import stay_batches
+from ....progress import Progress, quiet
+from ....records import ADMISSION, Stays
 from ....scores.hourly import final
 from ....scores.readings import HOUR
 from ....stats.estimate import Estimate
-from ..monitoring import MonitoredDrug, monitored_drugs, time_in_target
+from ..monitoring import MonitoredDrug, target_rule, time_in_target
 from ..settings import Settings
 from .exits import quartiles_by_day
 from .follow_up import percentile_interval
@@ -32,18 +35,44 @@ class DrugTarget:
 
 
 def drug_targets(
-    cohort: Cohort, group: np.ndarray, weights: np.ndarray, settings: Settings, days: int
+    cohort: Stays,
+    drugs: Collection[str],
+    group: np.ndarray,
+    weights: np.ndarray,
+    settings: Settings,
+    days: int,
+    progress: Progress = quiet,
 ) -> tuple[DrugTarget, ...]:
-    return tuple(_target(drug, group, weights, days) for drug in monitored_drugs(cohort, settings))
+    levels, done = {name: list[pd.DataFrame]() for name in sorted(drugs)}, 0
+    for part in stay_batches(cohort) if drugs else ():
+        progress(done / len(cohort), "Reading the drug levels")
+        for name, found in levels.items():
+            found.append(_levels(MonitoredDrug(name, part, settings), days))
+        done += len(part)
+    return tuple(
+        _target(name, settings, pd.concat(found, ignore_index=True), cohort, group, weights)
+        for name, found in levels.items()
+    )
 
 
-def _target(drug: MonitoredDrug, group: np.ndarray, weights: np.ndarray, days: int) -> DrugTarget:
+def _levels(drug: MonitoredDrug, days: int) -> pd.DataFrame:
     cohort, levels = drug.cohort, drug.levels()
     levels = levels[levels.hour <= 24 * days]
     if cohort.anchor != ADMISSION:  # a level from before randomisation says nothing of an arm
         hourly = final(cohort)
         began = pd.Series(hourly.began / HOUR - hourly.origin, cohort.stays.stay_id)
         levels = levels[levels.hour >= began[levels.stay_id].to_numpy()]
+    return levels
+
+
+def _target(
+    drug: str,
+    settings: Settings,
+    levels: pd.DataFrame,
+    cohort: Stays,
+    group: np.ndarray,
+    weights: np.ndarray,
+) -> DrugTarget:
     hours = time_in_target(levels).reindex(cohort.stays.stay_id)
     share = (hours.inside / hours.watched).to_numpy(float)
 
@@ -67,4 +96,4 @@ def _target(drug: MonitoredDrug, group: np.ndarray, weights: np.ndarray, days: i
         (levels.level / middle).to_numpy(), levels.hour.to_numpy() / 24, owner
     )
     margin = float((levels.high / middle).max() - 1)
-    return DrugTarget(drug.name, drug.rule, (mean(0), mean(1)), counts, by_day, margin)
+    return DrugTarget(drug, target_rule(drug, settings), (mean(0), mean(1)), counts, by_day, margin)

@@ -10,7 +10,7 @@ from ....errors import AtlasError
 from ....features.batches import sample_patients
 from ....features.own import OwnFeatures, on_offer, own_features
 from ....features.scaling import Scaler
-from ....records import Cohort
+from ....records import Stays
 from ....scores.hourly import as_known
 from ....scores.sofa import sofa
 from ....scores.treatment import comfort_care
@@ -20,7 +20,7 @@ from ..fitting import patient_numbers
 from ..pathogens import FLAGS, organisms
 from .settings import SearchSettings
 
-MOST_PATIENTS = 1000
+SEARCHED_PATIENTS = 1000
 FIRST_DAYS = 14
 """Later days are left out, so that a few long stays do not outweigh the rest."""
 LEAST_MEASURED = 0.05
@@ -35,6 +35,8 @@ class Candidates:
     sofa: np.ndarray
     patients: np.ndarray
     own: OwnFeatures = ()
+    sampled_from: int | None = None
+    """The cohort's patients, where these are a random `SEARCHED_PATIENTS` of them."""
 
     def allowed_by(self, settings: SearchSettings) -> Candidates:
         """Without treatments, if the settings say so, and without facts that they do not name."""
@@ -73,19 +75,19 @@ class Candidates:
         return values
 
 
-def patient_days(data: Cohort, seed: int = 0) -> Candidates:
+def patient_days(data: Stays, seed: int = 0) -> Candidates:
     """Lay out the table that `search_features` works on.
 
     Parameters
     ----------
     data
-        A larger cohort than `MOST_PATIENTS` is sampled, by `seed`.
+        A larger cohort than `SEARCHED_PATIENTS` is sampled, by `seed`.
 
     Returns
     -------
     The state and the SOFA at the end of each day, and of each stay shorter than a day.
     """
-    cohort = sample_patients(data, MOST_PATIENTS, seed)
+    cohort = sample_patients(data, SEARCHED_PATIENTS, seed)
     hourly = as_known(cohort)
     total = sofa(hourly).sofa.to_numpy()
     wanted = (hourly.hour % 24 == 0) & (hourly.hour > 0) & (hourly.hour <= 24 * FIRST_DAYS)
@@ -107,4 +109,5 @@ def patient_days(data: Cohort, seed: int = 0) -> Candidates:
         sofa=total[rows],
         patients=patient_numbers(cohort)[hourly.stay[rows]],
         own=own,
+        sampled_from=data.stays.patient_id.nunique() if len(cohort) < len(data) else None,
     )

@@ -18,6 +18,11 @@ from core.analyses.livemap.comparison.outcome import outcome, verdict
 from core.analyses.livemap.features import feature
 from core.analyses.livemap.pathogens import organisms
 from core.errors import AtlasError
+from core.export import jsonable
+from core.features import batches
+from core.report import ImportReport
+from core.scores.hourly import as_known
+from core.store.workspace import Workspace
 from core.simulation import Trial, simulate
 
 NEVER = np.inf
@@ -155,6 +160,18 @@ def test_other_groups_are_called_not_randomised_and_their_imbalance_shows(cohort
     assert "the groups were not randomised" in found.verdict
     assert found.balance.traits.difference[0] > 2
     assert found.targets == ()
+
+
+def test_a_stored_trial_in_batches_is_compared_as_one_in_memory(trial, monkeypatch):
+    workspace = Workspace()
+    drug = next(one for one in livemap.group_criteria(trial) if one.startswith("antibiotic"))
+    arms = design({"criteria": ("arm: fixed", drug)}, {"criteria": ("arm: monitored",)})
+    expected = compare(trial, arms)
+    workspace.cohorts.save("trial", [trial], ImportReport())
+    monkeypatch.setattr(batches, "HOURS_AT_ONCE", len(as_known(trial)) // 3)
+    found = compare(workspace.cohorts.open("trial"), arms)
+    assert found.targets and len(found.balance.pathogens)
+    assert jsonable(found) == jsonable(expected)
 
 
 def test_only_arms_under_one_shared_filter_count_as_randomised():
