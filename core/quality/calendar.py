@@ -23,6 +23,13 @@ def days_of(stays: pd.DataFrame, stay: np.ndarray, seconds: np.ndarray) -> np.nd
     return seconds // DAY
 
 
+def months_in(days: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each day's place among their months, and those in order, as in `2025-03`."""
+    codes, distinct = pd.factorize(days.to_numpy())  # the calendar is slow, and days are few
+    months, place = np.unique(distinct.view("M8[D]").astype("M8[M]"), return_inverse=True)
+    return place[codes], pd.Index(months.astype(str))
+
+
 def date_faults(stays: pd.DataFrame) -> np.ndarray:
     """For each stay ABSENT, SHIFTED or "". Offsets that were written as dates keep their origin."""
     absent = (stays.clock == "none") | (stays.admitted == OFFSET_ORIGIN)

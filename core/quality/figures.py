@@ -102,7 +102,7 @@ class Figure:
         }
 
     def _by(self, column: str) -> dict[str, Tally]:
-        groups = self.rows.groupby(column, observed=True)
+        groups = self.rows[["stay", "count", "total", column]].groupby(column, observed=True)
         return {str(name): _tally(self.kind, rows) for name, rows in groups}
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ..access.roles import NO_WARD, ward_key
@@ -13,7 +12,7 @@ from ..export import jsonable
 from ..scores.bundle import MEASURES
 from ..wording import counted, listed
 from . import sums
-from .calendar import day_named, month_name
+from .calendar import day_named, month_name, months_in
 from .figures import Figure
 from .ledger import Ledger
 
@@ -88,7 +87,7 @@ def months_of(ledger: Ledger) -> list[str]:
     if why_no_months(ledger):
         return []
     days = ledger.present.day[(ledger.stays.date_fault == "").to_numpy()[ledger.present.stay]]
-    return np.unique(days.to_numpy().view("M8[D]").astype("M8[M]")).astype(str).tolist()
+    return months_in(days)[1].tolist()
 
 
 def report_of(

@@ -1,7 +1,7 @@
 """The figures of one period, added up from a ledger."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..scores.bundle import MEASURES
 from ..wording import capital, counted, percent
-from .calendar import ABSENT
+from .calendar import ABSENT, months_in
 from .figures import Figure
 from .isolates import UNIDENTIFIED, first_isolates
 from .ledger import Ledger
@@ -40,21 +40,29 @@ class Period:
     """The first and the last. None is the whole record, with any stay that has no real dates."""
     dated: np.ndarray
     """For each stay, whether its rows have a month."""
+    _rows: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     def rows(self, table: str) -> pd.DataFrame:
-        stays, rows = self.ledger.stays, getattr(self.ledger, table)
+        if table not in self._rows:
+            self._rows[table] = self._within(table)
+        return self._rows[table]
+
+    def _within(self, table: str) -> pd.DataFrame:
+        rows = getattr(self.ledger, table)
         rows = rows.assign(stay=np.arange(len(rows))) if table == "stays" else rows
-        if "repeat" in rows:
-            rows = rows[~rows["repeat"]]
+        kept = ~rows["repeat"].to_numpy() if "repeat" in rows else np.ones(len(rows), bool)
         if self.days:
-            rows = rows[self.dated[rows.stay] & rows.day.between(*self.days)]
-        stay, month = rows.stay.to_numpy(), rows.day.to_numpy().view("M8[D]").astype("M8[M]")
-        codes, months = pd.factorize(month.view("int64"), sort=True)
-        names = pd.Index(months.view("M8[M]").astype(str))
+            kept &= self.dated[rows.stay] & rows.day.between(*self.days).to_numpy()
+        rows = rows[kept]
+        stay, (codes, names) = rows.stay.to_numpy(), months_in(rows.day)
         return rows.assign(
             month=pd.Categorical.from_codes(np.where(self.dated[stay], codes, -1), names),
-            ward=pd.Categorical(stays.ward).take(stay),
+            ward=self._wards.take(stay),
         )
+
+    @cached_property
+    def _wards(self) -> pd.Categorical:
+        return pd.Categorical(self.ledger.stays.ward)
 
     @cached_property
     def unseen(self) -> dict[str, int]:

@@ -11,7 +11,7 @@ import numpy as np
 from ..records import Cohort, Stays, with_mean_pressure
 from .parquet import CohortFiles
 
-EVENTS_PER_BATCH = 3_000_000
+EVENTS_PER_BATCH = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)

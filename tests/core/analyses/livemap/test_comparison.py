@@ -22,8 +22,8 @@ from core.export import jsonable
 from core.features import batches
 from core.report import ImportReport
 from core.scores.hourly import as_known
-from core.store.workspace import Workspace
 from core.simulation import Trial, simulate
+from core.store.workspace import Workspace
 
 NEVER = np.inf
 ARMS = Design(a_criteria=("arm: old",), b_criteria=("arm: new",))
