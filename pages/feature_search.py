@@ -106,9 +106,7 @@ def foresee(look: Search) -> str:
         return ""  # the result's pane says what is wrong with the form
     size = f"{len(days.sofa):,} patient-days and {len(days.names)} candidate features"
     if days.sampled_from:
-        size += (
-            f", from a random {livemap.SEARCHED_PATIENTS:,} of the {days.sampled_from:,} patients"
-        )
+        size += f", from a random sample of the {days.sampled_from:,} patients"
     return f"With {size}, this search will take {time_needed(seconds)}."
 
 

@@ -18,7 +18,7 @@ from .model import Model, inputs
 from .monitoring import monitored_drugs, target_rule
 from .positions import Positions, place_cohort
 from .prediction import explain, notes, place
-from .search.candidates import SEARCHED_PATIENTS, Candidates, patient_days
+from .search.candidates import Candidates, patient_days
 from .search.protocol import SearchResult, search_features
 from .search.settings import SearchSettings
 from .search.timing import expected_seconds
@@ -43,7 +43,6 @@ lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, 
 
 __all__ = [
     "ANALYSIS",
-    "SEARCHED_PATIENTS",
     "SECTOR",
     "SYSTEMS",
     "Candidates",

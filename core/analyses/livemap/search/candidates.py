@@ -20,7 +20,7 @@ from ..fitting import patient_numbers
 from ..pathogens import FLAGS, organisms
 from .settings import SearchSettings
 
-SEARCHED_PATIENTS = 1000
+MOST_PATIENTS = 1000
 FIRST_DAYS = 14
 """Later days are left out, so that a few long stays do not outweigh the rest."""
 LEAST_MEASURED = 0.05
@@ -36,7 +36,7 @@ class Candidates:
     patients: np.ndarray
     own: OwnFeatures = ()
     sampled_from: int | None = None
-    """The cohort's patients, where these are a random `SEARCHED_PATIENTS` of them."""
+    """The cohort's patients, where these are a random sample of them."""
 
     def allowed_by(self, settings: SearchSettings) -> Candidates:
         """Without treatments, if the settings say so, and without facts that they do not name."""
@@ -81,13 +81,13 @@ def patient_days(data: Stays, seed: int = 0) -> Candidates:
     Parameters
     ----------
     data
-        A larger cohort than `SEARCHED_PATIENTS` is sampled, by `seed`.
+        A larger cohort than `MOST_PATIENTS` is sampled, by `seed`.
 
     Returns
     -------
     The state and the SOFA at the end of each day, and of each stay shorter than a day.
     """
-    cohort = sample_patients(data, SEARCHED_PATIENTS, seed)
+    cohort = sample_patients(data, MOST_PATIENTS, seed)
     hourly = as_known(cohort)
     total = sofa(hourly).sofa.to_numpy()
     wanted = (hourly.hour % 24 == 0) & (hourly.hour > 0) & (hourly.hour <= 24 * FIRST_DAYS)
