@@ -89,7 +89,7 @@ class CohortFiles:
         low = np.searchsorted(self._group_offsets, firsts, side="right") - 1
         wanted = np.unique(spans(low, np.searchsorted(self._group_offsets, stops) - low))
         breaks = (np.diff(wanted) > 1) | (wanted[1:] % _GROUPS_AT_ONCE == 0)
-        with pq.ParquetFile(self._path, metadata=self._footer) as file:
+        with pq.ParquetFile(self._path, metadata=self._footer, pre_buffer=False) as file:
             for groups in np.split(wanted, np.flatnonzero(breaks) + 1) if len(wanted) else ():
                 edges = [groups[0], groups[-1] + 1]
                 check(self._path, self._sums, *(self._group_bytes[edge] for edge in edges))
@@ -97,7 +97,8 @@ class CohortFiles:
                 start, end = self._group_offsets[edges]
                 runs = slice(np.searchsorted(stops, start, "right"), np.searchsorted(firsts, end))
                 begin, stop = (edge[runs].clip(start, end) - start for edge in (firsts, stops))
-                if (begin[1:] == stop[:-1]).all():
+                # A slice keeps all of its groups in memory, which a scattered sample cannot afford.
+                if (begin[1:] == stop[:-1]).all() and 2 * (stop[-1] - begin[0]) > end - start:
                     yield table.slice(begin[0], stop[-1] - begin[0]).cast(_EVENTS)
                 else:
                     yield table.take(spans(begin, stop - begin)).cast(_EVENTS)
