@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
 from ...features.batches import stay_batches
+from ...parallel import in_order
 from ...progress import Progress, quiet
 from ...records import Cohort, Stays
 from ...scores.hourly import Hourly, as_known, cached_on_cohort
@@ -48,12 +50,15 @@ class Positions:
     """Where each hour's rows begin."""
     states: np.ndarray
     """The deviations of the stays that are drawn, with 0 where not measured."""
-    projection: Projection
     model: Model
     farthest: float
     """All but one state in 500 lie nearer."""
     in_unit: np.ndarray
     """How many of the whole cohort's stays have each hour, whether or not they are placed."""
+
+    @cached_property
+    def projection(self) -> Projection:
+        return fit_pca(self.states)
 
     @property
     def last_hour(self) -> int:
@@ -147,40 +152,40 @@ def place_cohort(
     if most_patients and (count := patients.nunique()) > most_patients:
         chosen = patient_folds(patients, count, _SAMPLE_SEED) < most_patients
         cohort = cohort.among(cohort.stays.stay_id[chosen])
-    drawn = np.random.default_rng(0).permutation(len(cohort)) < MOST_MARKS
+    ids = pd.Index(cohort.stays.stay_id)
+    drawn = ids[np.random.default_rng(0).permutation(len(cohort)) < MOST_MARKS]
     states: list[np.ndarray] = []
     parts, done = [], 0
-    for part in stay_batches(cohort):
-        progress(done / len(cohort), "Placing each patient")
-        rows, more = _placed(model, as_known(part), drawn[done:], done, sum(map(len, states)))
-        parts.append(rows)
+    progress(0, "Placing each patient")
+    # One batch is placed while the next is read, which for a scattered sample takes as long.
+    for rows, more in in_order(partial(_placed, model, drawn), stay_batches(cohort), 1):
+        state = rows.state.mask(rows.state >= 0, rows.state + sum(map(len, states)))
+        parts.append(rows.assign(stay=rows.stay + done, state=state))
         states.append(more)
-        done += len(part)
+        done += rows.stay.nunique()
+        progress(done / len(cohort), "Placing each patient")
     points = np.concatenate(states)
     if len(points) < 2:
         raise MissingDataError("No stay has enough features measured for a distance.")
     rows = pd.concat(parts, ignore_index=True).astype(_STORED)
     rows = rows.sort_values("hour", kind="stable", ignore_index=True)
     return Positions(
-        stay_ids=pd.Index(cohort.stays.stay_id),
+        stay_ids=ids,
         rows=rows,
         edges=np.r_[0, np.cumsum(np.bincount(rows.hour))],
         states=points,
-        projection=fit_pca(points),
         model=model,
         farthest=float(rows.distance.quantile(0.998)),
         in_unit=in_unit,
     )
 
 
-def _placed(
-    model: Model, hourly: Hourly, drawn: np.ndarray, first_stay: int = 0, first_state: int = 0
-) -> tuple[pd.DataFrame, np.ndarray]:
-    """The rows of some stays, and the states of those that are `drawn`."""
-    placed = place(model, hourly.cohort)
-    marked = drawn[hourly.stay] & placed.distance.notna().to_numpy()
-    state = np.where(marked, first_state + np.cumsum(marked) - 1, -1)
-    placed = placed.assign(stay=hourly.stay + first_stay, state=state)
+def _placed(model: Model, drawn: pd.Index, cohort: Cohort) -> tuple[pd.DataFrame, np.ndarray]:
+    """The rows of some stays, and the states of those among them that are `drawn`."""
+    hourly, placed = as_known(cohort), place(model, cohort)
+    marked = cohort.stays.stay_id.isin(drawn).to_numpy()[hourly.stay]
+    marked &= placed.distance.notna().to_numpy()
+    placed = placed.assign(stay=hourly.stay, state=np.where(marked, np.cumsum(marked) - 1, -1))
     placed = placed.join(sofa(hourly)[["sofa", "sofa_at_least"]])
     states = np.nan_to_num(deviations(model, hourly, np.flatnonzero(marked)))
     return placed[list(_STORED)].astype(_STORED), states.astype("float32")
@@ -188,7 +193,7 @@ def _placed(
 
 @cached_on_cohort
 def _whole_stay(hourly: Hourly, model: Model) -> tuple[pd.DataFrame, np.ndarray]:
-    return _placed(model, hourly, np.ones(1, bool))
+    return _placed(model, pd.Index(hourly.cohort.stays.stay_id), hourly.cohort)
 
 
 def _in_unit(cohort: Stays) -> np.ndarray:
