@@ -87,7 +87,7 @@ def score(
     """Print hourly scores as CSV. Stores nothing."""
     from core.scores.table import SCORED
 
-    print_table_of(path, context, partial(scores, convention), SCORED, anchor, at_once=2)
+    print_table_of(path, context, partial(scores, convention), SCORED, anchor)
 
 
 @atlas.command("import")

@@ -57,7 +57,6 @@ def print_table_of(
     tabulate: Tabulate,
     needed: frozenset[str] | None = None,
     anchor: str | None = None,
-    at_once: int = 1,
 ) -> list[str]:
     """Gives the notes of `tabulate`, which may run on a worker, as a `Spread` allows."""
     from core.report import ImportReport
@@ -71,9 +70,7 @@ def print_table_of(
         batches = read_batches(path, options, report)
         if anchor:
             batches = anchored_batches(batches, anchor, report.note)
-        for at, (table, said) in enumerate(
-            spread(partial(_with_notes, tabulate), batches, at_once)
-        ):
+        for at, (table, said) in enumerate(spread(partial(_with_notes, tabulate), batches, 1)):
             print_table(table, header=not at)
             notes += said
     print(report.describe(), file=sys.stderr)

@@ -15,6 +15,8 @@ from threadpoolctl import threadpool_limits
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 WORKERS = min(os.cpu_count() or 1, 4)
+BATCHES_AT_ONCE = 2
+"""Of stays. Each takes hundreds of megabytes, and pandas keeps the interpreter half the time."""
 BROKER_VARIABLE = "ATLAS_BROKER_URL"
 """Where it is set, jobs and batches also go to Celery workers."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -88,8 +89,6 @@ BLOOD_OR_FEED = "blood or nutrition"
 """The `detail` of an IV fluid that is neither crystalloid nor colloid."""
 TRACE_RATE = 1e-9
 """Stands for an unknown dose: above zero, and below every band."""
-
-_NO_TEXT = pd.CategoricalDtype(pd.Index([], dtype="str"))
 
 
 class Stays(ABC):
@@ -339,11 +338,23 @@ def _stack_categories(columns: list[pd.Categorical]) -> pd.Categorical:
 
 def text_column(frame: pd.DataFrame, name: str) -> pd.Categorical:
     """A column as categories of text; all empty when the frame lacks it."""
-    if name not in frame:
-        return pd.Categorical.from_codes(
-            np.full(len(frame), -1, "int8"), dtype=_NO_TEXT, validate=False
-        )
-    column = frame[name].array
+    return text_categories(frame[name]) if name in frame else repeated_text(None, len(frame))
+
+
+def repeated_text(text: str | None, size: int) -> pd.Categorical:
+    dtype = text_dtype((text,) if text is not None and size else ())
+    codes = np.full(size, len(dtype.categories) - 1, "int8")
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+
+
+@lru_cache(maxsize=256)
+def text_dtype(words: tuple[str, ...]) -> pd.CategoricalDtype:
+    """Making one takes longer than most work on a small column."""
+    return pd.CategoricalDtype(pd.Index(words, dtype="str"))
+
+
+def text_categories(texts: Any) -> pd.Categorical:
+    column = texts.array if isinstance(texts, pd.Series) else texts
     if not isinstance(column, pd.Categorical):
         column = pd.Categorical(column)
     if column.categories.dtype == "str":

@@ -36,9 +36,8 @@ class Cells:
             return parts[0]
         if all(len(part.texts) == 1 and part.distinct == parts[0].distinct for part in parts):
             return cls.repeated(parts[0].distinct[0], sum(map(len, parts)))
-        starts = np.cumsum([0, *(len(part.texts) for part in parts)], dtype="int32")
-        codes = np.concatenate([p.codes + start for p, start in zip(parts, starts, strict=False)])
-        return cls.merged(codes, pa.concat_arrays([part.texts for part in parts]))
+        codes, texts = _recoded(parts)
+        return cls(np.concatenate(codes), texts)
 
     @classmethod
     def merged(cls, codes: np.ndarray, texts: pa.Array) -> Cells:
@@ -46,7 +45,7 @@ class Cells:
         encoded = texts.dictionary_encode()
         if len(encoded.dictionary) == len(texts):
             return cls(codes, texts)
-        return cls(encoded.indices.to_numpy()[codes], encoded.dictionary)
+        return cls(encoded.indices.to_numpy().take(codes), encoded.dictionary)
 
     @classmethod
     def from_categorical(cls, column: pd.Categorical) -> Cells:
@@ -81,7 +80,8 @@ class Cells:
 
     def take(self, rows: np.ndarray | slice) -> Cells:
         if len(self.texts) != 1 or isinstance(rows, slice):
-            return Cells(self.codes[rows], self.texts)
+            numbered = not isinstance(rows, slice) and rows.dtype != bool
+            return Cells(self.codes.take(rows) if numbered else self.codes[rows], self.texts)
         # Most optional columns are empty throughout, and then take neither memory nor time.
         size = int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
         return Cells(np.broadcast_to(np.int32(0), size), self.texts)
@@ -90,16 +90,17 @@ class Cells:
         """Without the texts that no row uses."""
         if len(self.texts) == 1 and len(self):
             return self
-        used = np.zeros(len(self.texts), bool)
-        used[self.codes] = True
+        used = np.bincount(self.codes, minlength=len(self.texts)) > 0
         if used.all():
             return self
-        return Cells((np.cumsum(used, dtype="int32") - 1)[self.codes], self.texts.filter(used))
+        return Cells((np.cumsum(used, dtype="int32") - 1).take(self.codes), self.texts.filter(used))
 
     def each(self, read: Callable[[str], Any], dtype: Any) -> np.ndarray:
         """`read` of every row."""
         answers = np.array([read(text) for text in self.distinct], dtype)
-        return answers.repeat(len(self), 0) if len(answers) == 1 else answers[self.codes]
+        if answers.dtype == bool and answers.ndim == 1 and not answers.any():
+            return np.zeros(len(self), bool)
+        return answers.repeat(len(self), 0) if len(answers) == 1 else answers.take(self.codes, 0)
 
     def reworded(self, reword: Callable[[str], str]) -> Cells:
         return Cells.of(map(reword, self.distinct)).take(self.codes)
@@ -118,16 +119,17 @@ class Cells:
         """These cells where chosen, and the other column's elsewhere."""
         if chosen.all() or not chosen.any():
             return self if chosen.all() else other
-        codes = np.where(chosen, self.codes, other.codes + len(self.texts))
-        return Cells.merged(codes, pa.concat_arrays([self.texts, other.texts]))
+        codes, texts = _recoded([self, other])
+        return Cells(np.where(chosen, *codes), texts)
 
     def replaced(self, chosen: np.ndarray, new: Cells) -> Cells:
         """With the new cells, one for each chosen row."""
         if len(self.texts) == len(new.texts) == 1 and self.distinct == new.distinct:
             return self
-        codes = self.codes.copy()
-        codes[chosen] = new.codes + len(self.texts)
-        return Cells.merged(codes, pa.concat_arrays([self.texts, new.texts]))
+        (codes, theirs), texts = _recoded([self, new])
+        codes = codes.copy()
+        codes[chosen] = theirs
+        return Cells(codes, texts)
 
     def counted(self) -> Counter[str]:
         """How many rows have each text."""
@@ -142,6 +144,20 @@ class Cells:
         codes, texts = self.codes, self.texts
         empty = texts.index("").as_py()
         if empty >= 0:
-            codes = np.where(codes == empty, -1, codes - (codes > empty))
+            places = np.arange(len(texts) - 1, dtype=np.min_scalar_type(-len(texts)))
+            codes = np.insert(places, empty, -1).take(codes)
             texts = pa.concat_arrays([texts[:empty], texts[empty + 1 :]])
         return pd.Categorical.from_codes(codes, pd.Index(texts, dtype="str"), validate=False)
+
+
+def _recoded(parts: Sequence[Cells]) -> tuple[list[np.ndarray], pa.Array]:
+    """The codes of each part, into texts that they share."""
+    encoded = pa.concat_arrays([part.texts for part in parts]).dictionary_encode()
+    places, start, codes = encoded.indices.to_numpy(), 0, []
+    for part in parts:
+        own, start = places[start : start + len(part.texts)], start + len(part.texts)
+        if len(own) == 1:
+            codes.append(np.broadcast_to(own[0], len(part)))
+        else:
+            codes.append(part.codes if (own == np.arange(len(own))).all() else own.take(part.codes))
+    return codes, encoded.dictionary

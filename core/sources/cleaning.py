@@ -22,6 +22,9 @@ from .event_checks import LONGEST_STAY_DAYS as LONGEST_STAY_DAYS
 from .event_checks import check_events, groups
 from .volumes import flows_as_volumes, spread_volumes
 
+_SAID = ("value", "text", "unit", "specimen", "route")
+_QUOTED = ("row", "stay_id", "variable", *_SAID)
+
 
 def clean(stays: pd.DataFrame, raw: pd.DataFrame, report: ImportReport) -> Cohort:
     """A cohort of the rows that can be trusted; the others are counted in the report."""
@@ -93,10 +96,14 @@ def _report_faults(faulty: pd.DataFrame, reasons: pd.Series, report: ImportRepor
 
 
 def _examples(raw: pd.DataFrame, rows: np.ndarray) -> Iterator[str]:
-    for row in raw.take(rows[:EXAMPLES_KEPT]).to_dict("records"):
+    if not len(rows):
+        return
+    columns = {name: raw[name].array for name in _QUOTED if name in raw}
+    for at in rows[:EXAMPLES_KEPT].tolist():
+        row = {name: column[at] for name, column in columns.items()}
         place = f"row {row['row']}" if "row" in row else f"stay {row['stay_id']}"
         name = label_of(row["variable"]) if row["variable"] in VARIABLES else row["variable"]
-        parts = (name, *map(row.get, ("value", "text", "unit", "specimen", "route")))
+        parts = (name, *map(row.get, _SAID))
         words = (f"{p:g}" if isinstance(p, float) else str(p) for p in parts if pd.notna(p))
         yield f"{place}: {' '.join(words)}"[:160]
 

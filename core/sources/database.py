@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..parallel import BATCHES_AT_ONCE
 from ..records import Cohort
 from ..report import ImportReport
 from .files import Source
@@ -70,7 +71,7 @@ class Database:
 
         with Spool(owners, self.owners_per_batch) as spool:
             self._gather(source, spool, owners.type, options, report)
-            built = options.spread(self._build, map(take, range(spool.batches)))
+            built = options.spread(self._build, map(take, range(spool.batches)), BATCHES_AT_ONCE)
             for done, (cohort, its_report) in enumerate(built):
                 share = _SHARE_SCANNING + (1 - _SHARE_SCANNING) * done / spool.batches
                 options.progress(share, "Checking the records")

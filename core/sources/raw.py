@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,15 @@ import pandas as pd
 import pyarrow as pa
 
 from ..concepts.variables import label_of
-from ..records import TIME, concat_events, spans, stay_time_key, text_column
+from ..records import (
+    TIME,
+    concat_events,
+    repeated_text,
+    spans,
+    stay_time_key,
+    text_categories,
+    text_dtype,
+)
 from ..report import EXAMPLES_KEPT, ImportReport
 from .numbers import read_numbers
 
@@ -45,30 +54,61 @@ _OTHERS = {
 
 def events_of(rows: pd.DataFrame, **columns: Any) -> pd.DataFrame:
     """One raw event a row. Each column is given, or taken from `rows`, or left empty."""
-    rows = rows.assign(**columns).head(len(rows))  # an empty frame would adopt a column's rows
-    made: dict[str, Any] = {name: text_column(rows, name) for name in _TEXTS}
+    made: dict[str, Any] = {}
+    for name in _TEXTS:
+        texts = _column(rows, columns, name)
+        made[name] = text_categories(texts) if np.ndim(texts) else repeated_text(texts, len(rows))
     for name, (dtype, empty) in _OTHERS.items():
-        made[name] = (
-            rows[name].to_numpy(dtype) if name in rows else np.full(len(rows), empty, dtype)
-        )
+        values = _column(rows, columns, name)
+        if np.ndim(values):
+            made[name] = pd.Series(values, copy=False).to_numpy(dtype)
+        else:
+            made[name] = np.full(len(rows), empty if pd.isna(values) else values, dtype)
     return pd.DataFrame(made, copy=False)
+
+
+def _column(rows: pd.DataFrame, given: Mapping[str, Any], name: str) -> Any:
+    """What `rows.assign` would give, in far less time. One value for all is left as it is."""
+    if name not in given:
+        return rows[name] if name in rows else None  # noqa: SIM401
+    column = given[name]
+    return column.reindex(rows.index) if isinstance(column, pd.Series) else column
 
 
 def relabelled(column: pd.Series, label: Callable[[Any], str | None]) -> pd.Series:
     """`label` of each value, asked once for each distinct one."""
-    codes, distinct = pd.factorize(column)
-    labels, names = pd.factorize(pd.Index([label(value) for value in distinct], dtype="str"))
-    return pd.Series(pd.Categorical.from_codes(np.append(labels, -1)[codes], names), column.index)
+    codes, labels = _labelled(column, label)
+    names = [name for name in dict.fromkeys(labels) if name is not None]
+    places = {name: place for place, name in enumerate(names)}
+    recoded = np.array([*(places.get(name, -1) for name in labels), -1], "int32").take(codes)
+    words = pd.Categorical.from_codes(recoded, dtype=text_dtype(tuple(names)), validate=False)
+    return pd.Series(words, column.index, copy=False)
+
+
+def _labelled(column: pd.Series, label: Callable[[Any], Any]) -> tuple[np.ndarray, list[Any]]:
+    codes, distinct = pd.factorize(column.array)
+    return codes, [label(value) for value in distinct.tolist()]
 
 
 def first_match(patterns: Mapping[str, str]) -> Callable[[str], str | None]:
     """Labels a text with the first key whose pattern occurs in it, in any letter case."""
-    compiled = {label: re.compile(pattern, re.IGNORECASE) for label, pattern in patterns.items()}
-    return lambda text: next((label for label, p in compiled.items() if p.search(text)), None)
+    return _first_match(tuple(patterns.items()))
+
+
+@lru_cache(maxsize=256)
+def _first_match(patterns: tuple[tuple[str, str], ...]) -> Callable[[str], str | None]:
+    compiled = [(label, re.compile(pattern, re.IGNORECASE)) for label, pattern in patterns]
+
+    @lru_cache(maxsize=4096)  # each batch of a database has much the same words
+    def labelled(text: str) -> str | None:
+        return next((label for label, pattern in compiled if pattern.search(text)), None)
+
+    return labelled
 
 
 def matches(column: pd.Series, pattern: str) -> pd.Series:
-    return relabelled(column, first_match({"yes": pattern})).notna()
+    codes, labels = _labelled(column, first_match({"yes": pattern}))
+    return pd.Series(np.array([*labels, None], bool).take(codes), column.index, copy=False)
 
 
 def numbers_in(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:

@@ -67,7 +67,7 @@ def scan(
             block, rows = block.select(list(types)).rename_columns(present), len(block)
             if where:
                 keys = trimmed(block[where[0]].cast(wanted.type))
-                block = block.filter(pc.is_in(keys, wanted))
+                block = block.take(_places_of(keys, wanted))
             return rows, _typed(block, columns)
         except pa.ArrowInvalid as error:
             return 0, _with_row(error, piece, names, types)
@@ -146,6 +146,12 @@ def _with_row(
     except pa.ArrowInvalid as placed:
         return placed
     return error
+
+
+def _places_of(keys: pa.Array, wanted: pa.Array) -> np.ndarray | pa.Array:
+    if keys.type == INTEGER and not keys.null_count:  # NumPy looks up where Arrow would hash
+        return np.flatnonzero(np.isin(keys.to_numpy(), wanted.to_numpy()))
+    return pc.indices_nonzero(pc.is_in(keys, wanted))
 
 
 def trimmed(array: pa.Array) -> pa.Array:

@@ -104,11 +104,12 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator[Cohort]:
-    tables = TABLES
+    tables, size = TABLES, PATIENTS_PER_BATCH
     if options.needed is not None:
         tables = tuple(_narrowed(table, options.needed) for table in TABLES)
+        size = size * 3 // 2  # each has fewer rows
         report.note("Items that this command does not need are counted with the unused ones.")
-    database = Database(tables, "subject_id", PATIENTS_PER_BATCH, batch_cohort)
+    database = Database(tables, "subject_id", size, batch_cohort)
     return database.batches(source, read_stays(source, report), options, report)
 
 

@@ -6,6 +6,7 @@ from datetime import tzinfo
 from functools import partial
 
 from ...concepts.own import Own
+from ...parallel import BATCHES_AT_ONCE
 from ...records import Cohort
 from ...report import ImportReport
 from ..files import Source
@@ -41,7 +42,8 @@ def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator
             parts, own = _checked_rows(source, options, report, by_file)
             options.progress(0.6, "Sorting the rows by stay")
             groups = regrouped(parts, by_stay)
-        made = options.spread(partial(_batch, options.zone, own), map(gathered, groups))
+        build = partial(_batch, options.zone, own)
+        made = options.spread(build, map(gathered, groups), BATCHES_AT_ONCE)
         for number, (batch, its_revisions, its_report) in enumerate(made):
             options.progress(0.7 + 0.3 * number / len(groups), "Building the stays")
             having.update(_stays_having(batch))

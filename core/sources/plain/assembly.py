@@ -137,7 +137,9 @@ def _cohort(rows: Rows, stay: np.ndarray, ids: list[str], report: ImportReport, 
 def _sorted_categories(cells: Cells) -> pd.Categorical:
     cells = cells.compact()
     order = np.argsort(cells.distinct)
-    return Cells(np.argsort(order)[cells.codes], cells.texts.take(order)).categorical()
+    return Cells(
+        np.argsort(order).astype("int32").take(cells.codes), cells.texts.take(order)
+    ).categorical()
 
 
 def natural_key(stay_id: str) -> tuple[str, str]:
@@ -151,7 +153,7 @@ def _numbered(stay_ids: Cells) -> tuple[np.ndarray, list[str]]:
     ids = stay_ids.distinct
     keys = list(map(natural_key, ids))
     order = sorted(range(len(ids)), key=keys.__getitem__)
-    return np.argsort(order).astype("int32")[stay_ids.codes], [ids[code] for code in order]
+    return np.argsort(order).astype("int32").take(stay_ids.codes), [ids[code] for code in order]
 
 
 def with_loose_rows(placed: Rows, loose: Rows, zone: tzinfo | None, report: ImportReport) -> Rows:
@@ -172,6 +174,8 @@ def on_one_clock(rows: Rows, zone: tzinfo | None) -> Rows:
         ~rows.having("variable", *BEYOND_THE_STAY), Cells.repeated("", len(rows))
     )
     rows, stay = rows.assign(clock=clock), rows["stay_id"].codes
+    if len(set(clock.compact().distinct) - {""}) < 2:
+        return rows
     uses = {
         name: np.bincount(stay[rows.having("clock", name)], minlength=len(rows["stay_id"].texts))
         > 0

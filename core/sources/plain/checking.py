@@ -263,7 +263,8 @@ def _ask_the_sender(
 
 def _unfit(cells: Cells) -> np.ndarray:
     long = pc.greater(pc.utf8_length(cells.texts), LONGEST_TEXT)
-    return np.asarray(pc.or_(long, pc.match_substring(cells.texts, "\0")))[cells.codes]
+    unfit = np.asarray(pc.or_(long, pc.match_substring(cells.texts, "\0")))
+    return unfit.take(cells.codes) if unfit.any() else np.zeros(len(cells), bool)
 
 
 def _present(text: str) -> str:

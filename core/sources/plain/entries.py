@@ -51,7 +51,7 @@ class Entries:
 
     def means(self, *variables: str) -> np.ndarray:
         meant = np.array([m.variable in variables for m in self.meanings], bool)
-        return meant[self.name] if meant.any() else np.zeros(len(self), bool)
+        return meant.take(self.name) if meant.any() else np.zeros(len(self), bool)
 
     def meant(self, field: str) -> Cells:
         texts = [getattr(meaning, field) for meaning in self.meanings]

@@ -66,7 +66,8 @@ class RowTimes:
     ) -> tuple[dict[str, np.ndarray], np.ndarray]:
         """Each entry's times in seconds, and its place in CLOCKS."""
         typed = {name: cells.take(entries.row) for name, cells in self.typed.items()}
-        read = {name: each.take(entries.row) for name, each in self.read.items()}
+        row = entries.row.astype(np.intp)  # once, where each `take` would do it again
+        read = {name: each.take(row) for name, each in self.read.items()}
         dated = partial(_moments_from_values, entries, typed, read, self.options.date_order)
         dated(entries.means(*MOMENTS), self.unit)
         own_times = {fact.name for fact in own.facts_of_kind("time")}

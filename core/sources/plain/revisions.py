@@ -107,7 +107,7 @@ def in_order(rows: Rows, stay: np.ndarray) -> np.ndarray:
 def ranks(cells: Cells) -> np.ndarray:
     texts = cells.distinct
     order = sorted(range(len(texts)), key=lambda code: (_GRAVITY.get(texts[code], 0), texts[code]))
-    return np.argsort(order)[cells.codes]
+    return np.argsort(order).take(cells.codes)
 
 
 def _groups(rows: Rows, chosen: np.ndarray, keys: np.ndarray) -> list[tuple[list[int], list[Row]]]:

@@ -29,6 +29,7 @@ def standardise(
 ) -> tuple[Values, np.ndarray]:
     """Also gives each entry's place in REASONS, or -1."""
     codes, pairs = values.variable.paired(values.unit)
+    codes = codes.astype(np.intp)  # once, where each look-up would do it again
     factor, offset, low, high = np.array([_scale(*pair) for pair in pairs]).reshape(-1, 4).T
     number = values.number * factor[codes] + offset[codes]
     faults, text, detail = np.full(len(number), _FINE, "int8"), values.text, values.detail

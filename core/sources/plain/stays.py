@@ -20,7 +20,7 @@ _AFTERWARDS = ("born", "died_at", "ended")
 def describe_stays(
     rows: Rows, stay: np.ndarray, ids: list[str], own_facts: Collection[str] = ()
 ) -> pd.DataFrame:
-    """`rows` are in order of time, so the last word on each fact holds."""
+    """`rows` are in order of stay and time, so the last word on each fact holds."""
     count, time = len(ids), rows["time"]
     is_fact = rows.having("variable", *FACTS, *own_facts)
     said, when = _last_words(rows.take(is_fact), stay[is_fact], count)
@@ -115,14 +115,16 @@ def _birthdays(born: np.ndarray, admitted: np.ndarray) -> np.ndarray:
 
 def _highest(stay: np.ndarray, numbers: np.ndarray, count: int) -> np.ndarray:
     highest = np.full(count, NEVER)
-    np.maximum.at(highest, stay, numbers)
+    if len(stay):
+        starts = np.append(0, np.flatnonzero(stay[1:] != stay[:-1]) + 1)
+        highest[stay[starts]] = np.maximum.reduceat(numbers, starts)
     return highest
 
 
 def _greatest_text(cells: Cells, stay: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
     cells = cells.take(among).compact()
     order = np.argsort(cells.distinct)
-    best = np.maximum(_highest(stay[among], np.argsort(order)[cells.codes], count), -1)
+    best = np.maximum(_highest(stay[among], np.argsort(order).take(cells.codes), count), -1)
     return np.array([*(cells.distinct[code] or None for code in order), None], object)[best]
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ...concepts.variables import VARIABLES
 from ...errors import AtlasError
-from ...parallel import in_order
+from ...parallel import BATCHES_AT_ONCE, in_order
 from ...report import ImportReport
 from ..cells import Cells
 from ..files import Member, Source
@@ -32,7 +32,6 @@ NEEDED_COLUMNS = (
 )
 _CELLS_AT_ONCE = 4_000_000
 """Checking takes several times the memory of the rows, so it takes a part at a time."""
-_CHECKS_AT_ONCE = 2
 _TEXTS_FOR_A_ROLE = 1000
 _TEXTS_FOR_A_MARK = 1_000_000
 
@@ -153,7 +152,7 @@ def check_tables(
                 part = replace(layout, grid=replace(grid, mark=mark), shelved=())
                 yield partial(check, part, mapping, replace(options, date_order=order))
 
-    return in_order(call, checks(), _CHECKS_AT_ONCE)
+    return in_order(call, checks(), BATCHES_AT_ONCE)
 
 
 def _orders(layout: Layout, mapping: Mapping) -> dict[DateOrder, str]:

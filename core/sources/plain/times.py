@@ -55,7 +55,7 @@ class Times:
     """A place in CLOCKS, or why the cell gives no time."""
 
     def take(self, rows: np.ndarray) -> "Times":
-        return Times(self.seconds[rows], self.kind[rows])
+        return Times(self.seconds.take(rows), self.kind.take(rows))
 
 
 def read_times(cells: Cells, order: str | None, unit: str = "", dates: bool = True) -> Times:

@@ -80,18 +80,19 @@ def read_values(entries: Entries, layout: Layout, mapping: Mapping, mark: Mark |
     worded = variable.each(_is_worded, bool) | own_words
     unusual = np.isnan(numbers.value)
     unusual[list(numbers.units)] = True
-    if (charted := unusual[typed.codes] & ~worded & typed.filled).any():
+    if (charted := unusual.take(typed.codes) & ~worded & typed.filled).any():
         variable, typed, strength = _rewritten(charted, plain_cell, variable, typed, empty)
         said["concentration"] = _both(said["concentration"], strength)
         numbers, worded = (
             read_numbers(typed.texts, mark),
             variable.each(_is_worded, bool) | own_words,
         )
-    number, comparator = numbers.value[typed.codes], numbers.comparator[typed.codes]
+    number, comparator = numbers.value.take(typed.codes), numbers.comparator.take(typed.codes)
     if "comparator" in layout.roles:
         sign = column("comparator").each(lambda text: COMPARATORS.get(text, 0), "int8")
         comparator = np.where(comparator == 0, sign, comparator)
-    number *= np.array([meaning.factor or 1.0 for meaning in entries.meanings])[entries.name]
+    if any(meaning.factor for meaning in entries.meanings):
+        number *= np.array([meaning.factor or 1.0 for meaning in entries.meanings])[entries.name]
     unit = _units(entries, typed, numbers.units, column("unit"), mapping)
 
     text = typed.where(worded | np.isnan(number), empty)
@@ -102,7 +103,7 @@ def read_values(entries: Entries, layout: Layout, mapping: Mapping, mark: Mark |
     variable, unit = _refined(entries, variable, unit)
     doses = entries.means(*DOSES)
     number[doses & (number == 1) & ~unit.filled] = np.nan  # a tick, not 1 mg
-    unsettled = numbers.unsettled[typed.codes] & (~worded | drug.filled)
+    unsettled = numbers.unsettled.take(typed.codes) & (~worded | drug.filled)
     detail = column("detail", True).where(worded, empty)
     if "organism" in layout.roles:
         organism = column("organism", True).where(worded, empty)
@@ -195,8 +196,8 @@ def _units(
         for meaning in entries.meanings
     )
     unit = Cells.of(named).take(entries.name)
-    fixed = np.array([bool(m.factor and m.unit) for m in entries.meanings], bool)[entries.name]
-    fixed |= np.array([_is_no_unit(m, mapping) for m in entries.meanings], bool)[entries.name]
+    kept = [bool(m.factor and m.unit) or _is_no_unit(m, mapping) for m in entries.meanings]
+    fixed = np.array(kept, bool).take(entries.name)
     unit = listed.where(listed.filled & ~fixed, unit)
     if in_cells:
         trailing = Cells.of(in_cells.get(code, "") for code in range(len(typed.texts)))
@@ -220,7 +221,7 @@ def _refined(entries: Entries, variable: Cells, unit: Cells) -> list[Cells]:
             for m in entries.meanings
         ],
         bool,
-    )[entries.name]
+    ).take(entries.name)
     open_ &= variable.each((UREA, "antibiotic").__contains__, bool)
     return _rewritten(open_, _by_unit, variable, unit) if open_.any() else [variable, unit]
 
