@@ -56,7 +56,7 @@ def import_path(
 
         keep_models_of(workspace, name)
     with spreading(lambda: workspace) as spread:
-        manifest = save_scored(workspace, name, batches(spread), report, replace, details)
+        manifest = save_scored(workspace, name, batches(spread), report, replace, details, spread)
     if former:
         forget_uploads_of(workspace, former, but=manifest.details.get("uploads", ()))
     options.progress(1, "Done")

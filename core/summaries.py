@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from dataclasses import replace as changed
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from .parallel import BATCHES_AT_ONCE, Spread, in_order
 from .progress import Progress, quiet
 from .records import Cohort, Dataset
 from .report import ImportReport
@@ -79,26 +81,26 @@ def save_scored(
     report: ImportReport,
     replace: bool = False,
     details: dict[str, Any] | None = None,
+    spread: Spread = in_order,
 ) -> Manifest:
     """As `Cohorts.save`, but stays that cannot be scored are not stored, and replace nothing."""
     scored: list[_Scored] = []
+    each = partial(spread, at_once=BATCHES_AT_ONCE)
     manifest = workspace.cohorts.save(
-        name, batches, report, replace, details, lambda written: scored.append(_scored(written))
+        name, batches, report, replace, details, lambda stored: scored.append(_scored(stored, each))
     )
     if scored:
         _kept(workspace, manifest, scored.pop)
     return manifest
 
 
-def _scored(batches: Iterable[Cohort]) -> _Scored:
-    parts = []
+def _scored(batches: Iterable[Cohort], each: Callable[..., Iterable[_Scored]] = map) -> _Scored:
+    parts, outlines = zip(*each(_scored_batch, batches), strict=True)
+    return pd.concat(parts, ignore_index=True), Outline.joined(outlines)
 
-    def summarised(batch: Cohort) -> Cohort:
-        parts.append(batch_summary(batch))
-        return batch
 
-    outline = Outline.of(map(summarised, batches))
-    return pd.concat(parts, ignore_index=True), outline
+def _scored_batch(batch: Cohort) -> _Scored:
+    return batch_summary(batch), Outline.of([batch])
 
 
 def _key(manifest: Manifest) -> object:

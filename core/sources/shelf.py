@@ -12,7 +12,7 @@ from typing import IO, Any, TypeVar
 import pyarrow as pa
 
 Part = TypeVar("Part")
-_HELD_BYTES = 256 << 20
+_HELD_BYTES = 192 << 20
 
 
 class Shelf:

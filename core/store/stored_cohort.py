@@ -23,12 +23,16 @@ class Outline:
 
     @classmethod
     def of(cls, batches: Iterable[Cohort]) -> Outline:
+        return cls.joined(cls(batch.recorded, batch.last_moments()) for batch in batches)
+
+    @classmethod
+    def joined(cls, parts: Iterable[Outline]) -> Outline:
         recorded: dict[str, frozenset[str]] = {}
         last_moments = []
-        for batch in batches:
-            for site, held in batch.recorded.items():
+        for part in parts:
+            for site, held in part.recorded.items():
                 recorded[site] = held.union(recorded.get(site, ()))
-            last_moments.append(batch.last_moments())
+            last_moments.append(part.last_moments)
         return cls(recorded, np.concatenate(last_moments))
 
 
