@@ -144,7 +144,7 @@ def _months(report: Report) -> pd.DataFrame:
         one.title: {month: tally.counts for month, tally in one.by_month.items()}
         for one in report.figures.values()
     }
-    table = pd.DataFrame(columns).sort_index().fillna(MISSING).rename(index=month_name)
+    table = pd.DataFrame(columns, dtype="str").sort_index().fillna(MISSING).rename(index=month_name)
     return table.replace(r" (admissions?|expected|days?)$", "", regex=True).reset_index(
         names="Month"
     )

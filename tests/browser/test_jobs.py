@@ -24,9 +24,9 @@ def rejoined(site):
 
 def test_reloads_and_other_tabs_rejoin_one_job_and_all_see_it_cancelled(site, page, visit, context):
     def going():
-        return [
-            job for job in Jobs(site.workspace).all() if not job.ended and job.id not in earlier
-        ]
+        new = [job for job in Jobs(site.workspace).all() if job.id not in earlier]
+        # The ward starts its own fits, as an admin, at any moment.
+        return [job for job in new if not job.ended and job.role != "admin"]
 
     earlier = {job.id for job in Jobs(site.workspace).all()}  # another test's may still run
     widget, start = page.locator(".job").first, page.get_by_role("button", name="Evaluate")
