@@ -29,6 +29,7 @@ AREAS = {
     "transport": "Models at other hospitals",
     "study": "A study and the unit's report",
     "interfaces": "Commands and Python",
+    "size": "A cohort of 200,000 stays",
     "pages": "Pages",
     "ward": "The ward under load",
     "hl7": "HL7 over MLLP",

@@ -1,4 +1,4 @@
-"""Each verb of each analysis, from the command line and from Python, on small and large cohorts."""
+"""Each verb of each analysis, from the command line and from Python, on a small real cohort."""
 
 import tempfile
 from collections.abc import Iterator
@@ -14,7 +14,6 @@ from core.store.workspace import Workspace
 from .commands import run_command
 from .harness import Measurement, data_folder, seconds
 
-_SIZES = (5000, 50_000)
 _EICU = "eICU demo, 2,520 stays"
 
 
@@ -24,7 +23,6 @@ def measure() -> Iterator[Measurement]:
         took = seconds(lambda: run_command(home, "--help"), 5)
         yield Measurement("--help", "command", "", took, "s", 0.5)
         yield from _on_real_data(home)
-        yield from _tenfold(home)
 
 
 def _on_real_data(home: Path) -> Iterator[Measurement]:
@@ -51,15 +49,3 @@ def _on_real_data(home: Path) -> Iterator[Measurement]:
         model = fit_task(Workspace(home), analysis_named(name), "eicu").run()
         took = seconds(partial(api.predict, model, unscored()))
         yield Measurement(f"{name}: predict every hour", "Python", _EICU, took, "s")
-
-
-def _tenfold(home: Path) -> Iterator[Measurement]:
-    commands = {"simulate and store": ("simulate", "--size", "{size}", "--name", "{size}")}
-    commands |= {f"{name}: fit": ("fit", name, "{size}") for name in ANALYSES}
-    for feature, arguments in commands.items():
-        (small, _), (large, peak) = (
-            run_command(home, *(word.format(size=size) for word in arguments)) for size in _SIZES
-        )
-        sizes = f"{_SIZES[1]:,} against {_SIZES[0]:,} simulated stays"
-        beside = f"{large:.1f} s against {small:.1f} s; peak {peak / 1000:.1f} GB"
-        yield Measurement(feature, "command", sizes, large / small, "×", 10, None, beside)

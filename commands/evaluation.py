@@ -36,7 +36,7 @@ def evaluate(
     """Print held-out figures and their baselines as JSON."""
     from core.export import jsonable
     from core.model_files import write_model
-    from core.models import adopted_settings, evaluation_task
+    from core.models import Source, adopted_settings, evaluation_task
     from core.validation import Recalibration, cross_validation_task, write_report
 
     if using and (horizon or set_):
@@ -59,9 +59,8 @@ def evaluate(
         printed["recalibration"] = jsonable({"verdict": found.verdict, "after": found.after})
         print(found.verdict, file=sys.stderr)
     if report:
-        write_report(
-            found, workspace.cohorts.load(cohort), workspace.cohorts.manifest(cohort), report
-        )
+        data = Source.of(workspace, cohort).open()
+        write_report(found, data, workspace.cohorts.manifest(cohort), report)
     print(json.dumps(printed, indent=1))
 
 
@@ -69,10 +68,12 @@ def _tested(
     analysis: "AnyAnalysis", cohort: str, using: str, recalibrating: bool, progress: Progress
 ) -> "Evaluation[Details] | Recalibration":
     from core import validation
+    from core.models import Source
 
     workspace = open_workspace()
     model = model_for(analysis, using, progress)
-    data, origin = workspace.cohorts.load(cohort), validation.origin_in(workspace, model, using)
+    data = Source.of(workspace, cohort).open()
+    origin = validation.origin_in(workspace, model, using)
     if recalibrating:
         return validation.recalibrate(model, data, cohort, progress, origin)
     return validation.validate(model, data, progress, origin)

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,8 @@ import pandas as pd
 from .analyses.interface import Evaluation, FittedModel
 from .analyses.registry import analysis_named, analysis_of
 from .errors import AtlasError
-from .records import ADMISSION, Cohort, Dataset
+from .features.batches import stay_batches
+from .records import ADMISSION, Cohort, Dataset, Records, Stays
 from .report import ImportReport
 from .scores.anchoring import anchored_batches
 from .scores.table import score_table
@@ -39,7 +41,8 @@ def load(
     path
         Its layout tells its format.
     cohort
-        The name of a stored cohort, in place of a path.
+        The name of a stored cohort, in place of a path. It is loaded whole, so give the name of a
+        large one to `fit`, `predict` and the others instead.
     report
         Receives what was left out, which otherwise goes to the log.
     **options
@@ -119,10 +122,7 @@ def anchor(data: Dataset, at: str) -> Cohort:
     --------
     >>> model = fit("family", anchor(cohort, "sepsis onset"))
     """
-    notes: list[str] = []
-    (found,) = anchored_batches([data], at, notes.append)
-    level = logging.WARNING if len(found) < len(data) else logging.INFO
-    logging.getLogger("sepsis_atlas").log(level, notes[0])
+    (found,) = _anchored([data], at, len(data))
     return found
 
 
@@ -175,7 +175,7 @@ def score(data: Dataset, convention: str = "bedside") -> pd.DataFrame:
     return score_table(data, convention)
 
 
-def fit(analysis: str, data: Dataset, **settings: object) -> FittedModel:
+def fit(analysis: str, data: Dataset | str, **settings: object) -> FittedModel:
     """Fit a model, for `predict`.
 
     Parameters
@@ -183,7 +183,7 @@ def fit(analysis: str, data: Dataset, **settings: object) -> FittedModel:
     analysis
         Its name, such as `livemap`.
     data
-        From `load`.
+        From `load`, or the name of a stored cohort. Of many stays, a sample is taken.
     **settings
         Those that are to differ from the analysis's defaults.
 
@@ -196,11 +196,15 @@ def fit(analysis: str, data: Dataset, **settings: object) -> FittedModel:
     >>> model = fit("family", cohort, horizon="hospital")
     """
     named = analysis_named(analysis)
-    return named.fit(data, named.Settings().changed(settings))
+    return named.fit(_opened(data), named.Settings().changed(settings))
 
 
 def predict(
-    model: FittedModel, data: Dataset, hour: float | None = None, *, notes: list[str] | None = None
+    model: FittedModel,
+    data: Dataset | str,
+    hour: float | None = None,
+    *,
+    notes: list[str] | None = None,
 ) -> pd.DataFrame:
     """Predict for each hour of each stay, from what was known then.
 
@@ -209,7 +213,8 @@ def predict(
     model
         From `fit`.
     data
-        From `load`. Unless it has an anchor, it takes the model's, as `anchor` would give it.
+        From `load`, or the name of a stored cohort. Unless it has an anchor, it takes the model's,
+        as `anchor` would give it.
     hour
         Give one row a stay, from what was known that many hours after admission or the anchor.
     notes
@@ -223,35 +228,45 @@ def predict(
     --------
     >>> day_one = predict(model, cohort, hour=24)
     """
+    return pd.concat(predict_in_parts(model, data, hour, notes=notes), ignore_index=True)
+
+
+def predict_in_parts(
+    model: FittedModel,
+    data: Dataset | str,
+    hour: float | None = None,
+    *,
+    notes: list[str] | None = None,
+) -> Iterator[pd.DataFrame]:
+    """As `predict`, some stays at a time, for a table that would not fit in memory.
+
+    The cautions come once the last part has been given.
+
+    Examples
+    --------
+    >>> marked_hours = sum(part.marked.sum() for part in predict_in_parts(model, "eicu"))
+    """
     analysis_of(model)  # refuses what is no model
-    if data.anchor == ADMISSION != model.training.anchor:
-        data = anchor(data, model.training.anchor)
-    return predict_as_counted(model, data, hour, notes)
+    records = _opened(data)
+    parts = stay_batches(records) if isinstance(records, Stays) else [records]
+    if records.anchor == ADMISSION != model.training.anchor:
+        parts = _anchored(parts, model.training.anchor, len(records))
+    for part in parts:
+        yield _predicted(model, part, hour)
+    _caution(model, records, part.anchor, notes)
 
 
 def predict_as_counted(
     model: FittedModel, data: Dataset, hour: float | None, notes: list[str] | None
 ) -> pd.DataFrame:
     """As `predict`, with the hours counted as the data count them, whatever the model's anchor."""
-    analysis = analysis_of(model)
-    if hour is not None and not (math.isfinite(hour) and hour >= 0):
-        raise AtlasError(f"The hour counts from {data.anchor}, so it is 0 or more, not {hour}.")
-    if hour is None or not isinstance(data, Cohort):
-        table = analysis.predict(model, data)
-    else:
-        known = data.known_after(min(hour, 24 * LONGEST_STAY_DAYS))
-        table = analysis.predict(model, known, last_only=True)
-    if notes is not None:
-        notes += analysis.cautions(model, data)
-    else:
-        grave = [model.training.other_anchor(data), *analysis.lacking_own(model, data)[:1]]
-        for caution in filter(None, grave):
-            logging.getLogger("sepsis_atlas").warning(caution)
+    table = _predicted(model, data, hour)
+    _caution(model, data, data.anchor, notes)
     return table
 
 
 def evaluate(
-    analysis: str, data: Dataset, *, report: str | Path | None = None, **settings: object
+    analysis: str, data: Dataset | str, *, report: str | Path | None = None, **settings: object
 ) -> Evaluation[object]:
     """Measure an analysis on patients kept out of fitting. It takes what `fit` takes.
 
@@ -270,19 +285,20 @@ def evaluate(
     """
     named = analysis_named(analysis)
     chosen = named.Settings().changed(settings)
-    found = named.evaluate(data, chosen)
+    records = _opened(data)
+    found = named.evaluate(records, chosen)
     if report:
         from .validation import cross_validated, write_report
 
-        write_report(cross_validated(found, named, data, chosen), data, None, Path(report))
+        write_report(cross_validated(found, named, records, chosen), records, None, Path(report))
     return found
 
 
 def validate(
     model: FittedModel,
-    data: Dataset,
+    data: Dataset | str,
     *,
-    fitted_on: Dataset | None = None,
+    fitted_on: Dataset | str | None = None,
     report: str | Path | None = None,
 ) -> "Evaluation[Details]":
     """Test a model as it is on other patients.
@@ -292,7 +308,7 @@ def validate(
     model
         From `fit`, `load_model` or `recalibrate`.
     data
-        From `load`.
+        From `load`, or the name of a stored cohort.
     fitted_on
         The model's own data, if they are at hand. They tell its patients from others who share an
         id by chance, and give the case mix of a model from `fit`.
@@ -309,19 +325,20 @@ def validate(
     """
     from . import validation
 
-    origin = validation.Origin.of(model.training, fitted_on)
-    found = validation.validate(model, data, origin=origin)
+    records = _opened(data)
+    origin = validation.Origin.of(model.training, None if fitted_on is None else _opened(fitted_on))
+    found = validation.validate(model, records, origin=origin)
     if report:
-        validation.write_report(found, data, None, Path(report))
+        validation.write_report(found, records, None, Path(report))
     return found
 
 
 def recalibrate(
     model: FittedModel,
-    data: Dataset,
+    data: Dataset | str,
     title: str = "a cohort",
     *,
-    fitted_on: Dataset | None = None,
+    fitted_on: Dataset | str | None = None,
     report: str | Path | None = None,
 ) -> "Recalibration":
     """Fit a model's level to other patients. It takes what `validate` takes.
@@ -343,15 +360,16 @@ def recalibrate(
     """
     from . import validation
 
-    origin = validation.Origin.of(model.training, fitted_on)
-    found = validation.recalibrate(model, data, title, origin=origin)
+    records = _opened(data)
+    origin = validation.Origin.of(model.training, None if fitted_on is None else _opened(fitted_on))
+    found = validation.recalibrate(model, records, title, origin=origin)
     if report:
-        validation.write_report(found, data, title, Path(report))
+        validation.write_report(found, records, title, Path(report))
     return found
 
 
 def save_model(
-    model: FittedModel, path: str | Path, data: Dataset | None = None, title: str = "a cohort"
+    model: FittedModel, path: str | Path, data: Dataset | str | None = None, title: str = "a cohort"
 ) -> None:
     """Write a model as one file that holds no patient.
 
@@ -374,11 +392,11 @@ def save_model(
 
     analysis = analysis_of(model)
     if model.training.card is None:
-        if data is None or not model.training.is_within(data):
+        if data is None or not model.training.is_within(records := _opened(data)):
             raise AtlasError(
                 "Give the data that the model was fitted on, which the file describes."
             )
-        card = card_for(title, data, lambda: analysis.evaluate(data, model.settings))
+        card = card_for(title, records, lambda: analysis.evaluate(records, model.settings))
         model = analysis.shareable(model, card)
     write_model(model, Path(path))
 
@@ -441,7 +459,6 @@ def quality_report(
     """
     from . import quality
     from .exhibits import write_html
-    from .features.batches import stay_batches
     from .store.workspace import Workspace
 
     if isinstance(data, str):
@@ -454,3 +471,42 @@ def quality_report(
     if report:
         write_html(Path(report), quality.report_html(found))
     return found
+
+
+def _opened(data: Dataset | str) -> Records:
+    """A stored cohort's events stay on disk."""
+    if not isinstance(data, str):
+        return data
+    from .models import Source
+    from .store.workspace import Workspace
+
+    return Source.of(Workspace(), data).open()
+
+
+def _anchored(parts: Iterable[Dataset], at: str, stays: int) -> Iterator[Cohort]:
+    notes: list[str] = []
+    for part in anchored_batches(parts, at, notes.append):
+        stays -= len(part)
+        yield part
+    logging.getLogger("sepsis_atlas").log(logging.WARNING if stays else logging.INFO, notes[0])
+
+
+def _predicted(model: FittedModel, data: Dataset, hour: float | None) -> pd.DataFrame:
+    analysis = analysis_of(model)
+    if hour is not None and not (math.isfinite(hour) and hour >= 0):
+        raise AtlasError(f"The hour counts from {data.anchor}, so it is 0 or more, not {hour}.")
+    if hour is None or not isinstance(data, Cohort):
+        return analysis.predict(model, data)
+    known = data.known_after(min(hour, 24 * LONGEST_STAY_DAYS))
+    return analysis.predict(model, known, last_only=True)
+
+
+def _caution(model: FittedModel, data: Records, counted_from: str, notes: list[str] | None) -> None:
+    analysis, mismatch = analysis_of(model), model.training.other_anchor(data)
+    mended = mismatch if counted_from != data.anchor else ""
+    if notes is not None:
+        notes += [one for one in analysis.cautions(model, data) if one != mended]
+        return
+    for caution in (mismatch, *analysis.lacking_own(model, data)[:1]):
+        if caution not in ("", mended):
+            logging.getLogger("sepsis_atlas").warning(caution)

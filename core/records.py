@@ -141,6 +141,10 @@ class Stays(ABC):
     def last_moments(self) -> np.ndarray:
         """How far each stay's record reaches."""
 
+    @abstractmethod
+    def event_counts(self) -> np.ndarray:
+        """How many events each stay has."""
+
 
 @dataclass(frozen=True, eq=False)
 class Cohort(Stays):
@@ -266,13 +270,22 @@ class Cohort(Stays):
         return replace(self, stays=stays, events=events, source_recorded=self.recorded)
 
     def last_moments(self) -> np.ndarray:
-        stays, events = self.stays, self.events
-        owner = events.stay_id.array.codes
+        stays, counts = self.stays, self.event_counts()
         stop = np.fmin(stays.ended.to_numpy(), stays.watched_until.to_numpy())
         last = np.fmax(self.starts.to_numpy(), stop).view("int64").copy()
-        ends = np.where(np.isnat(stop)[owner], events.end.to_numpy(), np.datetime64("NaT"))
-        np.maximum.at(last, owner, np.fmax(events.time.to_numpy(), ends).astype(TIME).view("int64"))
+        some, firsts = counts > 0, (np.cumsum(counts) - counts)[counts > 0]
+        times, ends = (  # as a number, an empty time is the lowest of all
+            np.maximum.reduceat(self.events[name].to_numpy(TIME).view("int64"), firsts)
+            for name in ("time", "end")
+        )
+        reached = np.where(np.isnat(stop[some]), np.maximum(times, ends), times)
+        last[some] = np.maximum(last[some], reached)
         return last.view(TIME)
+
+    def event_counts(self) -> np.ndarray:
+        owner = self.events.stay_id.array.codes
+        firsts = np.searchsorted(owner, np.arange(len(self), dtype=owner.dtype))
+        return np.diff(firsts, append=len(owner))
 
 
 @dataclass(frozen=True, eq=False)
@@ -289,6 +302,8 @@ class SampleTable:
 
 
 Dataset = Cohort | SampleTable
+Records = Stays | SampleTable
+"""A `Dataset`, or stays whose events may be on disk."""
 
 
 def stay_columns(own: Own, anchor: str = ADMISSION) -> dict[str, str]:
@@ -314,7 +329,7 @@ def concat_events(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Stack frames with the same columns; `pd.concat` would turn unlike categories to text."""
     return pd.DataFrame(
         {
-            name: _stack_categories([frame[name].array for frame in frames])
+            name: stack_categories([frame[name].array for frame in frames])
             if isinstance(dtype, pd.CategoricalDtype)
             else np.concatenate([frame[name].to_numpy() for frame in frames])
             for name, dtype in frames[0].dtypes.items()
@@ -323,7 +338,9 @@ def concat_events(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     )
 
 
-def _stack_categories(columns: list[pd.Categorical]) -> pd.Categorical:
+def stack_categories(columns: list[pd.Categorical]) -> pd.Categorical:
+    if len(columns) == 1:
+        return columns[0]
     # Several times quicker than `union_categoricals`, which looks each row up again.
     words = [column.categories for column in columns]
     places, distinct = words[0].append(words[1:]).factorize()

@@ -19,7 +19,7 @@ from components.validation import (
 )
 from core import validation
 from core.analyses.registry import ANALYSES, analysis_named
-from core.models import Work
+from core.models import Source, Work
 from core.models.sharing import keep
 from core.progress import Progress
 from core.starter import STARTER
@@ -134,9 +134,9 @@ def write_report(progress: Progress, cohort: str, using: str, analysis: str) -> 
     else:
         found = validation.cross_validation_task(workspace, named, cohort).run(progress)
     progress(1, "Writing the report")
-    content = validation.report_html(
-        found, data.dataset(cohort), workspace.cohorts.manifest(cohort)
-    )
+    data.saw_cohort(cohort)
+    records = Source.of(workspace, cohort).open()
+    content = validation.report_html(found, records, workspace.cohorts.manifest(cohort))
     data.exported(cohort, f"a validation report of {only}")
     return {"content": content, "filename": f"{cohort}-{only}-validation.html", "type": "text/html"}
 

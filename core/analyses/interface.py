@@ -12,19 +12,22 @@ import pandas as pd
 
 from ..documents import Documents
 from ..errors import AtlasError, MissingDataError
-from ..features.batches import stay_batches
+from ..features.batches import Limit, stay_batches
 from ..features.case_mix import FEWEST_PATIENTS, Trait, roster_of
-from ..features.own import OwnFeatures, hindsight_notes, lacking_notes, own_features, require_alike
+from ..features.own import OwnFeatures, hindsight_notes, lacking_notes, own_declared, require_alike
 from ..progress import Progress, quiet
-from ..records import ADMISSION, Cohort, Dataset
+from ..records import ADMISSION, Cohort, Dataset, Records, Stays
 from ..scores.anchoring import same_anchor
 from ..stats.estimate import Estimate
 from ..stats.ranking import FEWEST_OF_EACH, auroc_estimate, enough_of_each
 from ..stats.verdict import Verdict
 from ..wording import counts_from
 from .claims import Claims
+from .sampling import NOT_DRAWN, SAMPLED, Drawn, Named, draw, load
 from .settings import BaseSettings
 
+MOST_TESTED = Limit(50_000, hours=np.inf, events=np.inf)
+"""For a claim that is made once a stay. They are read in batches, so only time sets the limit."""
 _NEEDS_STAYS = "ICU stays followed over time, which a table of samples does not hold"
 _TITLE = re.compile(r"[^\x00-\x1f\ud800-\udfff]{1,200}")
 
@@ -54,11 +57,16 @@ class Training:
             len(stays), len(patient_ids), rule, cohort.simulated, patient_ids, anchor=cohort.anchor
         )
 
-    def is_within(self, data: Dataset) -> bool:
-        ids = data.stays.patient_id if isinstance(data, Cohort) else data.values.index
+    @property
+    def sampled(self) -> bool:
+        """Whether these are only some of a larger cohort's patients. The `rule` says how many."""
+        return SAMPLED in self.rule
+
+    def is_within(self, data: Records) -> bool:
+        ids = data.stays.patient_id if isinstance(data, Stays) else data.values.index
         return self.patient_ids <= set(ids)
 
-    def other_anchor(self, data: Dataset) -> str:
+    def other_anchor(self, data: Records) -> str:
         """A caution if the data's hours count from something else than the model's; else empty."""
         if same_anchor(self.anchor, data.anchor):
             return ""
@@ -72,10 +80,10 @@ class Training:
         """A sentence with a space before it; empty for a model that counts from admission."""
         return "" if self.anchor == ADMISSION else f" {counts_from(self.anchor)}"
 
-    def meeting(self, data: Dataset, whole: str | None = None) -> Training:
+    def meeting(self, data: Records, whole: str | None = None) -> Training:
         """Knowing these patients again, if it was fitted on them or on that roster's `whole`."""
         rosters = set(self.card.rosters if self.card else ())
-        if rosters and isinstance(data, Cohort) and rosters & {roster_of(data), whole}:
+        if rosters and isinstance(data, Stays) and rosters & {roster_of(data), whole}:
             return replace(self, patient_ids=frozenset(data.stays.patient_id))
         return self
 
@@ -110,6 +118,7 @@ SettingsT = TypeVar("SettingsT", bound=BaseSettings)
 ModelT = TypeVar("ModelT", bound=FittedModel)
 DetailsT = TypeVar("DetailsT", covariant=True)
 DataT = TypeVar("DataT", Cohort, Dataset)
+OpenT = TypeVar("OpenT", Cohort, Stays, Records)
 
 
 @dataclass(frozen=True)
@@ -202,9 +211,9 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
     """The verbs of one analysis, around the steps that its package supplies.
 
     What all analyses share is decided here: default settings, the refusal of data that lacks
-    something, and working through a large cohort in batches. So `fit` and `evaluate` are given
-    only data that lacks nothing, and `predict` one batch. No step is given a table of samples
-    unless `reads_samples` is set.
+    something, and the sample or the batches that stand for a large cohort. So `fit` and `evaluate`
+    are given data in memory that lack nothing, and `predict` one batch. The other steps may be
+    given stays on disk. No step is given a table of samples unless `reads_samples` is set.
 
     Parameters
     ----------
@@ -212,6 +221,12 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         Its key in `registry.ANALYSES`.
     subject
         What to call it in a refusal, in the singular: "The live map" needs...
+    limit
+        Gives the most that `fit` is given, and `evaluate` unless it has an `evaluation_limit`.
+    named
+        Gives what the settings ask for by name, which a sample must not lose.
+    claims_each_hour
+        `claims` and `recalibrate` are then given what `fit` would be, and not `MOST_TESTED`.
     notes
         What a reader of its predictions should know about the model and the records.
     shareable
@@ -229,17 +244,21 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         *,
         settings: type[SettingsT],
         model: type[ModelT],
-        lacks: Callable[[DataT], list[str]],
+        lacks: Callable[[Any], list[str]],
+        limit: Callable[[SettingsT], Limit],
         fit: Callable[[DataT, SettingsT, Progress], ModelT],
         predict: Callable[[ModelT, DataT, bool], pd.DataFrame],
         evaluate: Callable[[DataT, SettingsT, Progress], Evaluation[DetailsT]],
         inputs: Callable[[ModelT], Collection[str]],
-        claims: Callable[[ModelT, DataT], list[Claims]],
-        recalibrate: Callable[[ModelT, DataT], ModelT],
+        claims: Callable[[ModelT, OpenT], list[Claims]],
+        recalibrate: Callable[[ModelT, OpenT], ModelT],
         shareable: Callable[[ModelT], ModelT] = lambda model: model,
-        notes: Callable[[ModelT, DataT], list[str]] | None = None,
+        notes: Callable[[ModelT, Any], list[str]] | None = None,
         with_saved_work: Callable[[Documents, ModelT], ModelT] = lambda _saved, model: model,
         own: Callable[[ModelT], OwnFeatures] = lambda _model: (),
+        evaluation_limit: Limit | None = None,
+        named: Callable[[SettingsT], Named] = lambda _settings: {},
+        claims_each_hour: bool = False,
         reads_samples: bool = False,
     ) -> None:
         self.name, self.subject, self.reads_samples = name, subject, reads_samples
@@ -249,6 +268,9 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         self.inputs: Callable[[ModelT], Collection[str]] = inputs
         """The variables that a model reads or, for a model of samples, the measurements."""
         self.own: Callable[[ModelT], OwnFeatures] = own
+        self.limit: Callable[[SettingsT], Limit] = limit
+        self.evaluation_limit, self._claims_each_hour = evaluation_limit, claims_each_hour
+        self._named: Callable[[SettingsT], Named] = named
         self._shareable: Callable[[ModelT], ModelT] = shareable
         # Each takes the kinds of data that `_reads` lets through, which a type cannot say.
         self._lacks: Callable[[Any], list[str]] = lacks
@@ -259,19 +281,19 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         self._recalibrate: Callable[[ModelT, Any], ModelT] = recalibrate
         self._notes: Callable[[ModelT, Any], list[str]] | None = notes
 
-    def lacks(self, data: Dataset) -> list[str]:
+    def lacks(self, data: Records) -> list[str]:
         """What the data would need for this analysis, in plain words; empty when it can run."""
         return self._lacks(data) if self._reads(data) else [_NEEDS_STAYS]
 
     def fit(
-        self, data: Dataset, settings: SettingsT | None = None, progress: Progress = quiet
+        self, data: Records, settings: SettingsT | None = None, progress: Progress = quiet
     ) -> ModelT:
         """Fit a model. The same data and settings, which hold the seed, give the same model.
 
         Parameters
         ----------
         data
-            The stays, or samples, to learn from.
+            The stays, or samples, to learn from. Of many stays, only a sample is loaded.
         settings
             The defaults if left out.
         progress
@@ -287,9 +309,14 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
             If the data lacks something, or holds too little of it.
         """
         self._refuse(self.lacks(data))
-        return self._fit(data, settings or self.Settings(), progress)
+        settings = settings or self.Settings()
+        progress(0, "Reading the records")
+        drawn = self._load(data, settings, self.limit(settings))
+        with drawn.in_refusals():
+            model: Any = self._fit(drawn.data, settings, progress)
+        return replace(model, training=_of_sample(model.training, drawn))
 
-    def predict(self, model: ModelT, data: Dataset, last_only: bool = False) -> pd.DataFrame:
+    def predict(self, model: ModelT, data: Records, last_only: bool = False) -> pd.DataFrame:
         """Predict for each hour of each stay, from what was known at that hour.
 
         Parameters
@@ -306,40 +333,62 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         `stay_id` and `hour`, or `sample_id`, then the analysis's own columns.
         """
         self._require_readable(model, data)
-        parts = stay_batches(data) if isinstance(data, Cohort) else [data]
+        parts = stay_batches(data) if isinstance(data, Stays) else [data]
         tables = [self._predict(model, part, last_only) for part in parts]
         return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
 
     def evaluate(
-        self, data: Dataset, settings: SettingsT | None = None, progress: Progress = quiet
+        self, data: Records, settings: SettingsT | None = None, progress: Progress = quiet
     ) -> Evaluation[DetailsT]:
         """Measure it on held-out patients, with every step of fitting inside the split.
 
         It takes and raises what `fit` does.
         """
         self._refuse(self.lacks(data))
-        found = self._evaluate(data, settings or self.Settings(), progress)
-        if isinstance(data, Cohort):
-            own = own_features(data, getattr(settings, "own_features", ()))
-            facts = (one.label for one in own if one.kind != "variable")
-            return replace(found, limits=(*found.limits, *hindsight_notes(facts)))
-        return found
+        settings = settings or self.Settings()
+        progress(0, "Reading the records")
+        drawn = self.to_evaluate(data, settings)
+        with drawn.in_refusals():
+            found = self._evaluate(drawn.data, settings, progress)
+        facts = (one.label for one in _own_asked(data, settings) if one.kind != "variable")
+        return replace(
+            found,
+            method=drawn.after(found.method),
+            training=_of_sample(found.training, drawn),
+            limits=(*found.limits, *hindsight_notes(facts)),
+        )
 
-    def claims(self, model: ModelT, data: Dataset) -> list[Claims]:
+    def to_evaluate(self, data: Records, settings: SettingsT) -> Drawn:
+        """What `evaluate` takes of the data."""
+        return self._load(data, settings, self.evaluation_limit or self.limit(settings))
+
+    def to_test(self, model: ModelT, data: Records) -> Drawn:
+        """What `claims` and `recalibrate` take of the data. Of that, they take all."""
+        self._require_readable(model, data)
+        settings: Any = model.settings
+        if self._claims_each_hour:
+            return load(data, self.limit(settings), settings.seed)
+        return draw(data, MOST_TESTED, settings.seed)
+
+    def claims(self, model: ModelT, data: Records) -> list[Claims]:
         """What the model, as it is, says of these records, beside what happened.
 
         The leading claim comes first. One whose outcome the records lack is left out.
         """
-        self._require_readable(model, data)
-        return self._claims(model, data)
+        drawn = self.to_test(model, data)
+        others = ((NOT_DRAWN, len(data) - len(drawn.data)),) if drawn.note else ()
+        with drawn.in_refusals():
+            found = self._claims(model, drawn.data)
+        return [replace(one, left_out=(*others, *one.left_out)) for one in found]
 
-    def recalibrate(self, model: ModelT, data: Dataset) -> ModelT:
+    def recalibrate(self, model: ModelT, data: Records) -> ModelT:
         """The model with its level fitted to these records, and all else as it was.
 
         Raises `MissingDataError` if they are too few for that.
         """
-        self._require_readable(model, data)
-        return self._recalibrate(model, data)
+        drawn = self.to_test(model, data)
+        with drawn.in_refusals():
+            return self._recalibrate(model, drawn.data)
 
     def shareable(self, model: ModelT, card: Card) -> ModelT:
         """The model under this card, with no id, date or single patient's value."""
@@ -351,7 +400,7 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         bare: Any = model if model.training.card else self._shareable(model)
         return replace(bare, training=replace(bare.training, patient_ids=frozenset(), card=card))
 
-    def cautions(self, model: ModelT, data: Dataset) -> list[str]:
+    def cautions(self, model: ModelT, data: Records) -> list[str]:
         """What a reader of predictions should know about the model and these records."""
         found, training = [], model.training.meeting(data)
         if training.simulated and not data.simulated:
@@ -360,29 +409,44 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
             found += [mismatch]
         if card := training.card:
             found += [f"The model was fitted {training.where}."]
-        patients = data.stays.patient_id if isinstance(data, Cohort) else ()
+        patients = data.stays.patient_id if isinstance(data, Stays) else ()
         if card and roster_of(data) in card.rosters:
-            found += ["These very stays were among its data, so they are not held out."]
+            among = "Its sample was drawn from these very stays"
+            among = among if training.sampled else "These very stays were among its data"
+            found += [f"{among}, so they are not held out."]
         elif not training.patient_ids.isdisjoint(patients):
             found += ["Some patient ids are also in the training data, so these are not held out."]
         found += self.lacking_own(model, data)
         return found + (self._notes(model, data) if self._notes and self._reads(data) else [])
 
-    def lacking_own(self, model: ModelT, data: Dataset) -> list[str]:
+    def lacking_own(self, model: ModelT, data: Records) -> list[str]:
         """A caution, if the records lack any of a study's own features that the model reads."""
-        return lacking_notes(self.own(model), data) if isinstance(data, Cohort) else []
+        return lacking_notes(self.own(model), data) if isinstance(data, Stays) else []
 
-    def _reads(self, data: Dataset) -> bool:
-        return self.reads_samples or isinstance(data, Cohort)
+    def _load(self, data: Records, settings: SettingsT, limit: Limit) -> Drawn:
+        own = {one.label: one.stays_with for one in _own_asked(data, settings)}
+        return load(data, limit, settings.seed, {**own, **self._named(settings)})
 
-    def _require_readable(self, model: ModelT, data: Dataset) -> None:
+    def _reads(self, data: Records) -> bool:
+        return self.reads_samples or isinstance(data, Stays)
+
+    def _require_readable(self, model: ModelT, data: Records) -> None:
         self._refuse([] if self._reads(data) else [_NEEDS_STAYS])
-        if isinstance(data, Cohort):
+        if isinstance(data, Stays):
             require_alike(self.own(model), data)
 
     def _refuse(self, needs: list[str]) -> None:
         if needs:
             raise MissingDataError(f"{self.subject} needs {'; and '.join(needs)}.")
+
+
+def _own_asked(data: Records, settings: BaseSettings) -> OwnFeatures:
+    names = getattr(settings, "own_features", ())
+    return own_declared(data.own, names) if isinstance(data, Stays) else ()
+
+
+def _of_sample(training: Training, drawn: Drawn) -> Training:
+    return replace(training, rule=drawn.before(training.rule))
 
 
 AnyAnalysis = Analysis[Any, Any, object]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..errors import AtlasError
 
 if TYPE_CHECKING:  # the command line reads the names, and must not wait for pandas
-    from ..records import Dataset
+    from ..records import Records
     from .interface import AnyAnalysis
 
 ANALYSES = {
@@ -35,5 +35,5 @@ def analysis_of(model: object) -> AnyAnalysis:
     return analysis_named(name)
 
 
-def what_each_lacks(data: Dataset) -> dict[str, list[str]]:
+def what_each_lacks(data: Records) -> dict[str, list[str]]:
     return {name: analysis_named(name).lacks(data) for name in ANALYSES}

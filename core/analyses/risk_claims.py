@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..errors import MissingDataError
 from ..features.case_mix import FEWEST_PATIENTS
-from ..records import Cohort
+from ..records import Cohort, Stays
 from ..scores.hourly import Hourly, as_known
 from ..scores.sofa import sofa
 from ..stats.logistic import logit, sigmoid
@@ -23,12 +23,22 @@ def rows_at(hourly: Hourly, hour: int) -> np.ndarray:
     return np.minimum(hourly.first_rows + hour, hourly.last_rows)
 
 
-def risk_claims(
-    key: str, outcome: str, cohort: Cohort, hour: int, observed: np.ndarray, risk: np.ndarray
-) -> Claims:
-    """For the stays still in the unit at that hour, beside SOFA. Arrays have one entry a stay."""
+def sofa_at(cohort: Cohort, hour: int) -> np.ndarray:
+    """Each stay's, as known then."""
     hourly = as_known(cohort)
-    score = sofa(hourly).sofa.to_numpy(float)[rows_at(hourly, hour)]
+    return sofa(hourly).sofa.to_numpy(float)[rows_at(hourly, hour)]
+
+
+def risk_claims(
+    key: str,
+    outcome: str,
+    cohort: Stays,
+    hour: int,
+    observed: np.ndarray,
+    risk: np.ndarray,
+    score: np.ndarray,
+) -> Claims:
+    """For the stays still in the unit at that hour, beside `sofa_at`. Arrays are by stay."""
     unusable = {
         f"Not in the unit at hour {hour}": ~still_in_unit(cohort, hour),
         "The outcome is not known": np.isnan(observed),

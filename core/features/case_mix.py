@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ..outcomes import deaths_in, recorded_places
-from ..records import Cohort, Dataset, SampleTable
+from ..records import Cohort, Records, SampleTable, Stays
 from ..scores.summary import stay_summary
 from ..scores.treatment import NOREPINEPHRINE_PER_UNIT
-from .batches import stay_batches
+from .batches import in_batches
 
 FEWEST_PATIENTS = 10
 """No figure that leaves a workspace in a model file rests on fewer."""
@@ -35,9 +35,9 @@ class Trait:
     is_share: bool
 
 
-def case_mix(data: Dataset) -> tuple[Trait, ...]:
+def case_mix(data: Records) -> tuple[Trait, ...]:
     """Less any trait that only a few patients have, or that only a few lack."""
-    if isinstance(data, Cohort):
+    if isinstance(data, Stays):
         columns, patients = _of_stays(data), data.stays.patient_id.to_numpy()
     else:
         ids = data.labels.index.to_series()
@@ -67,10 +67,24 @@ def roster(stays: pd.DataFrame) -> str:
     return _digest(stays.stay_id + "," + stays.age.fillna(-1).astype(int).astype(str))
 
 
-def roster_of(data: Dataset) -> str:
-    if isinstance(data, Cohort):
+def roster_of(data: Records) -> str:
+    if isinstance(data, Stays):
         return roster(data.stays)
     return _digest([*data.values.index, *data.values.columns])
+
+
+def stays_among(cohort: Cohort, events: pd.Series) -> np.ndarray:
+    """A mask over the stays, from one over their events."""
+    owner = cohort.events.stay_id.array.codes
+    return np.bincount(owner[events.to_numpy()], minlength=len(cohort)) > 0
+
+
+def variables_by_stay(cohort: Cohort) -> pd.DataFrame:
+    """Whether each stay has each variable that any has."""
+    names = cohort.events.variable.array
+    has = np.zeros((len(cohort), len(names.categories)), bool)
+    has[cohort.events.stay_id.array.codes, names.codes] = True
+    return pd.DataFrame(has, columns=names.categories).loc[:, has.any(axis=0)]
 
 
 def _digest(words: Iterable[object]) -> str:
@@ -88,29 +102,32 @@ def _of_samples(table: SampleTable) -> Iterator[tuple[str, str, pd.Series | np.n
             yield label, label, column
 
 
-def _of_stays(cohort: Cohort) -> Iterator[tuple[str, str, pd.Series | np.ndarray]]:
-    stays = pd.concat(map(stay_summary, stay_batches(cohort)), ignore_index=True)
+def _of_stays(cohort: Stays) -> Iterator[tuple[str, str, pd.Series | np.ndarray]]:
+    stays, scored = cohort.stays, in_batches(cohort, _by_stay)
     yield "age", "Age (years)", stays.age
     yield "female", "Female", stays.sex.map({"female": 1.0, "male": 0.0})
-    yield "first_sofa", "SOFA of the first day (points)", stays.first_sofa
-    yield "peak_sofa", "Peak SOFA (points)", stays.peak_sofa
+    yield "first_sofa", "SOFA of the first day (points)", scored.first_sofa
+    yield "peak_sofa", "Peak SOFA (points)", scored.peak_sofa
     # A source with no time of leaving the unit may count the days in hospital.
     yield "stay_days", "Days in the unit", stays.stay_days.where(stays.ended.notna())
     for deaths in (deaths_in(stays, place) for place in recorded_places(stays)):
         yield f"died_{deaths.place}", f"Died {deaths.where}", deaths.died
 
-    events = cohort.events
-    owner = events.stay_id.cat.codes.to_numpy()
-
-    def ever(rows: pd.Series) -> np.ndarray:
-        return np.bincount(owner[rows.to_numpy()], minlength=len(cohort)) > 0
-
+    measured = {name.removeprefix(MEASURED) for name in scored.filter(like=MEASURED)}
     # A source that never charts a support says nothing of how many had it.
-    if cohort.variables & NOREPINEPHRINE_PER_UNIT.keys():
-        running = events.variable.isin(list(NOREPINEPHRINE_PER_UNIT)) & (events.value > 0)
-        yield "vasopressor", "Ever on a vasopressor", ever(running)
-    if "ventilation" in cohort.variables:
-        invasive = (events.variable == "ventilation") & (events.text == "invasive")
-        yield "ventilated", "Ever ventilated invasively", ever(invasive)
-    for name in sorted(set(events.variable.unique())):
-        yield MEASURED + name, f"{cohort.own.label(name)} recorded", ever(events.variable == name)
+    if measured & NOREPINEPHRINE_PER_UNIT.keys():
+        yield "vasopressor", "Ever on a vasopressor", scored.vasopressor
+    if "ventilation" in measured:
+        yield "ventilated", "Ever ventilated invasively", scored.ventilated
+    for name in sorted(measured):
+        yield MEASURED + name, f"{cohort.own.label(name)} recorded", scored[MEASURED + name] > 0
+
+
+def _by_stay(cohort: Cohort) -> pd.DataFrame:
+    events = cohort.events
+    running = events.variable.isin(list(NOREPINEPHRINE_PER_UNIT)) & (events.value > 0)
+    invasive = (events.variable == "ventilation") & (events.text == "invasive")
+    scores = stay_summary(cohort)[["first_sofa", "peak_sofa"]].assign(
+        vasopressor=stays_among(cohort, running), ventilated=stays_among(cohort, invasive)
+    )
+    return scores.join(variables_by_stay(cohort).astype("float32").add_prefix(MEASURED))

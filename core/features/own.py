@@ -13,9 +13,9 @@ import pandas as pd
 from ..concepts.own import Own
 from ..concepts.variables import Variable, spelling_key
 from ..errors import AtlasError
-from ..records import Cohort
+from ..records import Cohort, Stays
 from ..scores.hourly import Hourly
-from .case_mix import FEWEST_PATIENTS
+from .case_mix import FEWEST_PATIENTS, stays_among
 from .catalogue import OTHER, Feature
 
 MOST_LEVELS = 12
@@ -54,10 +54,16 @@ class OwnFeature:
             decimals=self.decimals,
         )
 
-    def is_in(self, cohort: Cohort) -> bool:
+    def is_in(self, cohort: Stays) -> bool:
         """Whether the cohort declares it, as the same kind of thing and in the same unit."""
         theirs = _declared(cohort.own).get(self.name)
         return theirs is not None and (theirs.kind, _unit(theirs)) == (self.kind, _unit(self))
+
+    def stays_with(self, cohort: Cohort) -> np.ndarray:
+        """A mask over the stays of a cohort that declares it."""
+        if self.kind == "variable":
+            return stays_among(cohort, cohort.events.variable == self.name)
+        return cohort.stays[self.name].notna().to_numpy()
 
     def values(self, hourly: Hourly) -> np.ndarray:
         if not self.is_in(hourly.cohort):
@@ -82,8 +88,13 @@ def on_offer(own: Own, facts: bool = True) -> dict[str, str]:
 
 def own_features(cohort: Cohort, names: Iterable[str], facts: bool = True) -> OwnFeatures:
     """Those with these names or labels, with scales and levels that suit this cohort."""
-    offered = on_offer(cohort.own, facts)
-    spelt = {spelling_key(word): n for n in offered for word in (cohort.own.label(n), n)}
+    return tuple(_described(one, cohort) for one in own_declared(cohort.own, names, facts))
+
+
+def own_declared(own: Own, names: Iterable[str], facts: bool = True) -> OwnFeatures:
+    """The same, as they were declared."""
+    offered = on_offer(own, facts)
+    spelt = {spelling_key(word): n for n in offered for word in (own.label(n), n)}
     found = {}
     for asked in names:
         if (name := asked if asked in offered else spelt.get(spelling_key(asked))) is None:
@@ -92,7 +103,7 @@ def own_features(cohort: Cohort, names: Iterable[str], facts: bool = True) -> Ow
             raise AtlasError(
                 f"The cohort has no {what} of its own named {asked!r} to use as a feature. {there}"
             )
-        found[name] = _described(_declared(cohort.own)[name], cohort)
+        found[name] = _declared(own)[name]
     return tuple(found.values())
 
 
@@ -100,7 +111,7 @@ def named(own: OwnFeatures, name: str) -> OwnFeature | None:
     return next((one for one in own if one.name == name), None)
 
 
-def require_alike(own: OwnFeatures, cohort: Cohort) -> None:
+def require_alike(own: OwnFeatures, cohort: Stays) -> None:
     """Refuse records that use one of these names for something else."""
     for one in own:
         if (theirs := _declared(cohort.own).get(one.name)) and not one.is_in(cohort):
@@ -110,7 +121,7 @@ def require_alike(own: OwnFeatures, cohort: Cohort) -> None:
             )
 
 
-def lacking_notes(own: OwnFeatures, cohort: Cohort) -> list[str]:
+def lacking_notes(own: OwnFeatures, cohort: Stays) -> list[str]:
     def held(one: OwnFeature) -> bool:
         if one.kind == "variable":
             return one.name in cohort.variables

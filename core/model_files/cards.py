@@ -4,15 +4,21 @@ from collections.abc import Callable
 
 from ..analyses.interface import Card, Evaluation
 from ..errors import MissingDataError
-from ..features.case_mix import FEWEST_PATIENTS, case_mix, roster_of
-from ..records import Dataset
+from ..features.case_mix import FEWEST_PATIENTS, Trait, case_mix, roster_of
+from ..records import Records
 
 
 def card_for(
-    title: str, data: Dataset, evaluate: Callable[[], Evaluation[object]] | None = None
+    title: str,
+    data: Records,
+    evaluate: Callable[[], Evaluation[object]] | None = None,
+    mix: tuple[Trait, ...] | None = None,
 ) -> Card:
-    """Without an evaluation, or if the records are too few for one, the card says so."""
-    rosters, mix = (roster_of(data),), case_mix(data)
+    """Without an evaluation, or if the records are too few for one, the card says so.
+
+    `mix` is the data's `case_mix`, if that is at hand.
+    """
+    rosters, mix = (roster_of(data),), case_mix(data) if mix is None else mix
     if evaluate is None:
         return Card(title, rosters, mix, "It was not evaluated on held-out patients.")
     try:

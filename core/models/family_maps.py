@@ -32,4 +32,4 @@ def _database(_source: Source, _progress: Progress, fit: Task[Model], hour: int)
 
 
 def _newcomers(source: Source, _progress: Progress, fit: Task[Model], hour: int) -> Mapped:
-    return map_newcomers(fit.run(), source.load(), hour)
+    return map_newcomers(fit.run(), source.open(), hour)

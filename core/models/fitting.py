@@ -84,7 +84,7 @@ def found_worse(
 
 
 def lacking(workspace: Workspace, cohort: str) -> dict[str, list[str]]:
-    """What each analysis lacks in a stored cohort. A large one is read only as far as needed."""
+    """What each analysis lacks in a stored cohort."""
     return task(workspace, cohort, _lacking).run()
 
 
@@ -150,7 +150,7 @@ class Adoption(Generic[ModelT]):
 
 def _fit(source: Source, progress: Progress, name: str, settings: BaseSettings, own: bool) -> Any:
     fit = Analysis.fit if own else fit_or_starter
-    model: Any = fit(analysis_named(name), data := source.load(), settings, progress)
+    model: Any = fit(analysis_named(name), data := source.open(), settings, progress)
     if not stands_in(model):
         return model
     # The cohort may be one of the starter's own demos, or a selection from one.
@@ -161,20 +161,11 @@ def _fit(source: Source, progress: Progress, name: str, settings: BaseSettings, 
 
 
 def _evaluate(source: Source, progress: Progress, analysis: str, settings: BaseSettings) -> Any:
-    return analysis_named(analysis).evaluate(source.load(), settings, progress)
+    return analysis_named(analysis).evaluate(source.open(), settings, progress)
 
 
 def _lacking(source: Source, _progress: Progress) -> dict[str, list[str]]:
-    cohorts = source.workspace.cohorts
-    if cohorts.manifest(source.name).kind == "samples":
-        return what_each_lacks(source.load())
-    least: dict[str, list[str]] = {}
-    for batch in cohorts.batches(source.name):
-        found = what_each_lacks(batch)
-        least = {key: min(least.get(key, found[key]), found[key], key=len) for key in found}
-        if not any(least.values()):
-            break
-    return least
+    return what_each_lacks(source.open())
 
 
 def _code_of(analysis: AnyAnalysis) -> str:

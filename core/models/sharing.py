@@ -18,6 +18,7 @@ from ..analyses.interface import (
 )
 from ..analyses.registry import ANALYSES, analysis_of
 from ..errors import AtlasError
+from ..features.case_mix import Trait, case_mix
 from ..model_files import card_for, pack, unpack
 from ..progress import Progress, part_of, quiet
 from ..starter import STARTER, starter_model
@@ -112,4 +113,11 @@ def _unpacked(content: bytes) -> FittedModel:
 def _card(
     source: Source, progress: Progress, title: str, evaluation: Task[Evaluation[Any]] | None
 ) -> Card:
-    return card_for(title, source.load(), partial(evaluation.run, progress) if evaluation else None)
+    evaluate = partial(evaluation.run, progress) if evaluation else None
+    mix = task(source.workspace, source, _case_mix).run()
+    return card_for(title, source.open(), evaluate, mix)
+
+
+def _case_mix(source: Source, _progress: Progress) -> tuple[Trait, ...]:
+    """A task of its own, since it reads every stay, and all the cohort's cards have it."""
+    return case_mix(source.open())

@@ -16,7 +16,7 @@ import numpy as np
 from ..access.roles import RefusedError
 from ..errors import AtlasError, MissingDataError
 from ..progress import Progress, part_of, quiet
-from ..records import Cohort, Dataset, Stays
+from ..records import Cohort, Dataset, Records, Stays
 from ..store.faults import DamagedError
 from ..store.results import code_version
 from ..store.workspace import Workspace
@@ -46,6 +46,13 @@ class Source:
     def load(self) -> Dataset:
         """Stays or a table of samples."""
         return self.workspace.cohorts.load(self.name)
+
+    def open(self) -> Records:
+        """The same, but the events of stays are left on disk."""
+        try:
+            return self.stays()
+        except MissingDataError:
+            return self.load()
 
     def stays(self) -> Stays:
         """With their events left on disk until some are selected."""

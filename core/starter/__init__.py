@@ -10,7 +10,7 @@ from ..analyses.settings import BaseSettings
 from ..errors import AtlasError, MissingDataError
 from ..model_files import unpack
 from ..progress import Progress
-from ..records import Dataset
+from ..records import Records
 
 STARTER = "starter"
 STARTERS = ("livemap", "warning")
@@ -27,7 +27,7 @@ def starter_model(analysis: str) -> FittedModel:
 
 def fit_or_starter(
     analysis: Analysis[SettingsT, ModelT, DetailsT],
-    data: Dataset,
+    data: Records,
     settings: SettingsT,
     progress: Progress,
 ) -> ModelT:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..progress import Progress, part_of, quiet
-from ..records import Cohort
+from ..records import Stays
 
 FOLDS = 5
 LARGEST_SITES = 5
@@ -61,7 +61,7 @@ def patient_folds(
     return (np.random.default_rng(seed).permutation(len(distinct)) % folds)[codes]
 
 
-def still_in_unit(cohort: Cohort, hour: float) -> np.ndarray:
+def still_in_unit(cohort: Stays, hour: float) -> np.ndarray:
     """The stays that a figure "at that hour" may count: a last hour gives the outcome away.
 
     A record with no known end counts if it reaches to within a few hours of it.

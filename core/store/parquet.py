@@ -12,7 +12,16 @@ import pyarrow.parquet as pq
 
 from ..concepts.own import Own
 from ..errors import AtlasError
-from ..records import ADMISSION, EVENT_COLUMNS, TIME, Cohort, SampleTable, spans, stay_columns
+from ..records import (
+    ADMISSION,
+    EVENT_COLUMNS,
+    TIME,
+    Cohort,
+    SampleTable,
+    spans,
+    stack_categories,
+    stay_columns,
+)
 from .checksums import Sums, check
 
 _ROWS_PER_GROUP = 32_768  # a patient's page reads only the groups that hold the stay
@@ -74,13 +83,11 @@ class CohortFiles:
     def read(self, chosen: np.ndarray) -> Cohort:
         """The stays with these row numbers, which rise."""
         counts = self.offsets[chosen + 1] - self.offsets[chosen]
-        parts = list(self._tables(self.offsets[chosen], counts))
-        table = pa.concat_tables(parts) if parts else _EVENTS.empty_table()
+        stored = _columns(self._tables(self.offsets[chosen], counts), counts.sum())
         stays = self.stays.take(chosen).reset_index(drop=True)
         codes = np.repeat(np.arange(len(stays), dtype="int32"), counts)
         stay_id = pd.Categorical.from_codes(codes, pd.Index(stays.stay_id), validate=False)
-        columns = {"stay_id": stay_id, **{name: _column(table[name]) for name in _STORED}}
-        events = pd.DataFrame(columns, copy=False)
+        events = pd.DataFrame({"stay_id": stay_id, **stored}, copy=False)
         return Cohort(stays, events, self.simulated, own=self.own, anchor=self.anchor)
 
     def _tables(self, firsts: np.ndarray, counts: np.ndarray) -> Iterator[pa.Table]:
@@ -130,9 +137,23 @@ def _check_footer(path: Path, sums: Sums) -> int:
     return start
 
 
-def _column(column: pa.ChunkedArray) -> pd.Categorical | np.ndarray:
-    if not pa.types.is_dictionary(column.type):
-        return column.to_numpy()
+def _columns(tables: Iterable[pa.Table], rows: int) -> dict[str, pd.Categorical | np.ndarray]:
+    """Each table is copied in and dropped, since holding them all would treble the memory."""
+    numbers = {name: np.empty(rows, kind) for name, kind in _STORED.items() if kind != "category"}
+    texts: dict[str, list[pd.Categorical]] = {name: [] for name in _STORED if name not in numbers}
+    done = 0
+    for table in tables if rows else [_EVENTS.empty_table()]:
+        for name, column in numbers.items():
+            column[done : done + len(table)] = table[name].to_numpy()
+        for name, parts in texts.items():
+            parts.append(_categories(table[name]))
+        done += len(table)
+    return {
+        name: stack_categories(texts[name]) if name in texts else numbers[name] for name in _STORED
+    }
+
+
+def _categories(column: pa.ChunkedArray) -> pd.Categorical:
     whole = column.unify_dictionaries().combine_chunks()
     words = pd.Index(whole.dictionary.to_pylist(), dtype="str")
     return pd.Categorical.from_codes(whole.indices.fill_null(-1).to_numpy(), words, validate=False)

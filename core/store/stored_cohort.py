@@ -75,6 +75,9 @@ class StoredCohort(Stays):
     def last_moments(self) -> np.ndarray:
         return self._outline.last_moments[self._rows]
 
+    def event_counts(self) -> np.ndarray:
+        return np.diff(self._files.offsets)[self._rows]
+
     def _rows_of(self, stay_ids: Iterable[str]) -> np.ndarray:
         rows = self._files.ids.get_indexer(list(stay_ids))
         return np.unique(rows[np.isin(rows, self._rows)])

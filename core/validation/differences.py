@@ -8,14 +8,15 @@ import pandas as pd
 
 from ..analyses.interface import Card
 from ..concepts.variables import VARIABLES
-from ..features.case_mix import MEASURED, case_mix
+from ..features.batches import in_batches
+from ..features.case_mix import MEASURED, case_mix, variables_by_stay
 from ..features.own import OwnFeatures
-from ..records import Cohort, Dataset
+from ..records import Records, Stays
 
 _DERIVED = {"map": ("sbp", "dbp"), "gcs": ("gcs_eye", "gcs_verbal", "gcs_motor")}
 
 
-def case_mixes(card: Card | None, data: Dataset) -> pd.DataFrame:
+def case_mixes(card: Card | None, data: Records) -> pd.DataFrame:
     """By trait: its mean and SD `_fitted` and `_here`, and their standardised `difference`."""
     fitted = {trait.key: trait for trait in card.case_mix} if card else {}
     here = {trait.key: trait for trait in case_mix(data)}
@@ -29,11 +30,11 @@ def case_mixes(card: Card | None, data: Dataset) -> pd.DataFrame:
 
 
 def input_shares(
-    inputs: Collection[str], card: Card | None, data: Dataset, own: OwnFeatures = ()
+    inputs: Collection[str], card: Card | None, data: Records, own: OwnFeatures = ()
 ) -> pd.DataFrame:
     """By input, the rarest first: the share of stays that have it, `fitted` and `here`."""
-    if isinstance(data, Cohort):
-        has = data.events.groupby("variable", observed=True).stay_id.nunique()
+    if isinstance(data, Stays):
+        has = in_batches(data, lambda batch: variables_by_stay(batch).sum().to_frame().T).sum()
     else:
         has = data.values.count()
     here = _with_derived((has / len(data)).to_dict())

@@ -56,6 +56,7 @@ def case_mix_table(details: Details) -> Exhibit:
     note = (
         "Mean (SD), or a share, of all who were new to the model. A dash is unknown, or too rare."
     )
+    note += " It is of the random sample that was tested." * bool(details.not_drawn)
     if mix.mean_fitted.notna().any():
         table |= {"Where it was fitted": cells("fitted")}
         table |= {"SMD": [number(one, 2, signed=True) for one in mix.difference]}

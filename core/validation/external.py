@@ -12,7 +12,7 @@ from ..analyses.settings import BaseSettings
 from ..errors import MissingDataError
 from ..features.case_mix import FEWEST_PATIENTS
 from ..progress import Progress, part_of, quiet
-from ..records import Dataset
+from ..records import Records
 from ..starter import stands_in
 from ..stats.estimate import estimate_text
 from ..stats.verdict import Verdict, verdict_against, verdict_on_gain
@@ -49,17 +49,21 @@ class Details:
     inputs: pd.DataFrame
     missing_inputs: tuple[str, ...]
     """Those that no stay here has."""
+    not_drawn: int = 0
+    """Stays that were left out, as the test is of a sample."""
 
 
 def validate(
-    model: FittedModel, data: Dataset, progress: Progress = quiet, origin: Origin | None = None
+    model: FittedModel, data: Records, progress: Progress = quiet, origin: Origin | None = None
 ) -> Evaluation[Details]:
     """Test a model as it is. Raises `MissingDataError` if nobody or no outcome is left to test."""
     analysis, origin = analysis_of(model), origin or Origin()
     training, card = model.training, model.training.card or origin.card
     progress(0, "Predicting")
-    new, overlap = unseen(training, data, origin)
-    claims = judged(analysis.claims(model, new), new, part_of(progress, 0.4, 0.9))
+    everyone, overlap = unseen(training, data, origin)
+    drawn = analysis.to_test(model, everyone)
+    with drawn.in_refusals():
+        claims = judged(analysis.claims(model, new := drawn.data), new, part_of(progress, 0.4, 0.9))
     if not claims:
         raise MissingDataError(
             f"{analysis.subject} cannot be tested here: the records lack the outcome that it "
@@ -72,21 +76,22 @@ def validate(
         analysis.name,
         model.settings,
         card.origin if card else UNNAMED,
-        len(data) - len(new),
+        len(data) - len(everyone),
         claims,
         case_mixes(card, new),
         inputs,
         tuple(missing.name),
+        len(everyone) - len(new),
     )
     limits = [*_limits(claims, list(missing.label)), *analysis.lacking_own(model, new), overlap]
     if training.simulated or data.simulated:
         limits.insert(0, "Simulated patients say nothing of real ones.")
     method = "The model was used as it is, with nothing fitted here. Intervals are by patient."
-    found = evaluation(details, method, model, limits)
+    found = evaluation(details, drawn.after(method), model, limits)
     return replace(found, verdict=f"{training.other_anchor(data)} {found.verdict}".strip())
 
 
-def judged(claims: Sequence[Claims], data: Dataset, progress: Progress) -> tuple[Tested, ...]:
+def judged(claims: Sequence[Claims], data: Records, progress: Progress) -> tuple[Tested, ...]:
     """Subgroups are for the leading claim alone."""
     found = []
     for at, one in enumerate(claims):

@@ -13,7 +13,7 @@ from ..errors import AtlasError, MissingDataError
 from ..features.case_mix import roster_of
 from ..features.own import OwnFeature
 from ..progress import Progress, part_of, quiet
-from ..records import Dataset
+from ..records import Records
 from ..stats.estimate import Estimate, estimate_text, mean_estimate
 from ..stats.splits import each_fold
 from ..stats.verdict import Verdict, verdict_on_gain
@@ -29,7 +29,7 @@ _LEVELS = {"risk": "observed_over_expected", "amount": "bias"}
 @dataclass(frozen=True, eq=False)
 class Recalibration:
     model: FittedModel
-    """Recalibrated on all the patients. It holds none of them, and its card says what was done."""
+    """Recalibrated on all who were tested. It holds none of them, and its card says so."""
     verdict: str
     before: Evaluation[Details]
     after: Evaluation[Details]
@@ -40,7 +40,7 @@ class Recalibration:
 
 def recalibrate(
     model: FittedModel,
-    data: Dataset,
+    data: Records,
     title: str,
     progress: Progress = quiet,
     origin: Origin | None = None,
@@ -57,14 +57,15 @@ def recalibrate(
         rosters=(*card.rosters, roster_of(data)),
         recalibrated_on=(*card.recalibrated_on, title),
     )
-    new, bare = unseen(model.training, data, origin)[0], analysis.shareable(model, card)
+    drawn = analysis.to_test(model, unseen(model.training, data, origin)[0])
+    new, bare = drawn.data, analysis.shareable(model, card)
     mended = analysis.recalibrate(bare, new)
     claims = _held_out(
         lambda train: analysis.recalibrate(bare, train), new, part_of(progress, 0.3, 1)
     )
     method = "Five folds by patient, each predicted by the model recalibrated on the other four."
     details = replace(before.details, fitted_on=card.origin, claims=claims)
-    after = evaluation(details, method, mended, before.limits)
+    after = evaluation(details, drawn.after(method), mended, before.limits)
     standing, verdict = _change(before, after)
     return Recalibration(mended, verdict, before, after, standing)
 
@@ -72,27 +73,30 @@ def recalibrate(
 def cross_validated(
     own: Evaluation[object],
     analysis: AnyAnalysis,
-    data: Dataset,
+    data: Records,
     settings: BaseSettings,
     progress: Progress = quiet,
 ) -> Evaluation[Details]:
     """An analysis's `own` evaluation, with the curves and counts that a report needs."""
     inputs: set[str] = set()
     study: set[OwnFeature] = set()
+    some = analysis.to_evaluate(data, settings).data
 
-    def fit(train: Dataset) -> FittedModel:
+    def fit(train: Records) -> FittedModel:
         model = analysis.fit(train, settings)
         inputs.update(analysis.inputs(model))
         study.update(analysis.own(model))
         return model
 
     try:
-        claims = _held_out(fit, data, progress)
+        claims = _held_out(fit, some, progress)
         note = "The flow diagram and curves come from a second run, of five folds by patient."
     except MissingDataError as error:
         claims, note = (), f"There are no curves, as a fold could not be fitted or tested. {error}"
-    mix, shares = case_mixes(None, data), input_shares(inputs, None, data, tuple(study))
-    details = Details(analysis.name, settings, None, 0, claims, mix, shares, ())
+    mix, shares = case_mixes(None, some), input_shares(inputs, None, some, tuple(study))
+    details = Details(
+        analysis.name, settings, None, 0, claims, mix, shares, (), len(data) - len(some)
+    )
     limits = (*own.limits, note, *[FAVOURED] * any(one.decisions is not None for one in claims))
     return Evaluation(
         own.verdict, own.method, own.training, own.figures, limits, details, own.standing
@@ -100,7 +104,7 @@ def cross_validated(
 
 
 def _held_out(
-    make: Callable[[Dataset], FittedModel], data: Dataset, progress: Progress
+    make: Callable[[Records], FittedModel], data: Records, progress: Progress
 ) -> tuple[Tested, ...]:
     patients = people(data).patient_id
     parts: dict[str, list[Claims]] = {}

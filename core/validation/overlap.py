@@ -10,10 +10,11 @@ import pandas as pd
 
 from ..analyses.interface import Card, Training
 from ..errors import AtlasError, MissingDataError
+from ..features.batches import part_with
 from ..features.case_mix import roster_of
 from ..model_files import card_for
 from ..outcomes import days_from_anchor
-from ..records import Cohort, Dataset, SampleTable
+from ..records import Records, SampleTable, Stays
 from ..wording import counted
 
 UNNAMED = "another cohort"
@@ -31,7 +32,7 @@ class Origin:
     """By roster, the `people` of each cohort that it may have seen."""
 
     @classmethod
-    def of(cls, training: Training, data: Dataset | None) -> Origin:
+    def of(cls, training: Training, data: Records | None) -> Origin:
         """From the model's own data, if they are at hand."""
         if data is None:
             return cls()
@@ -40,9 +41,9 @@ class Origin:
         return cls(card_for(UNNAMED, data), {roster_of(data): people(data)})
 
 
-def people(data: Dataset) -> pd.DataFrame:
+def people(data: Records) -> pd.DataFrame:
     """The stays with their days from the anchor, or the samples' labels in the shape of stays."""
-    if isinstance(data, Cohort):
+    if isinstance(data, Stays):
         return days_from_anchor(data)
     ids = data.values.index
     labels = data.labels.reindex(ids).reset_index(drop=True)
@@ -54,17 +55,17 @@ def people(data: Dataset) -> pd.DataFrame:
     )
 
 
-def part(data: Dataset, chosen: np.ndarray) -> Dataset:
+def part(data: Records, chosen: np.ndarray) -> Records:
     """By a mask over its `people`."""
+    if isinstance(data, Stays):
+        return part_with(data, chosen)
     if chosen.all():
         return data
-    if isinstance(data, Cohort):
-        return data.select(data.stays.stay_id[chosen])
     values = data.values[chosen]
     return SampleTable(values, data.labels.reindex(values.index), data.simulated)
 
 
-def unseen(training: Training, data: Dataset, origin: Origin) -> tuple[Dataset, str]:
+def unseen(training: Training, data: Records, origin: Origin) -> tuple[Records, str]:
     """The data without those patients, and a sentence on how far they could be told."""
     stays, card = people(data), training.card or origin.card
     at_hand = {**origin.cohorts, roster_of(data): stays}
@@ -85,12 +86,18 @@ def unseen(training: Training, data: Dataset, origin: Origin) -> tuple[Dataset, 
             "It cannot be known whether the model has seen any of these patients: it holds no ids, "
             f"and {'not all of its cohorts are' if found else 'its cohort is not'} at hand."
         )
+    # Of the cohort that a sample was drawn from, only a model with no card knows who was in it.
+    knows_sample = training.sampled and not training.card
     for theirs in found:
-        seen |= _shared(stays, theirs)
+        drawn = theirs.patient_id.isin(training.patient_ids) | (not knows_sample)
+        seen |= _shared(stays, theirs[drawn])
+    if found and training.sampled and training.card:
+        note += " It does not know who was in its sample, so all of that cohort count as seen."
     if seen.all():
+        was = "may have been" if training.sampled else "was"
         raise MissingDataError(
-            "Nobody is left to test the model on: it was fitted or recalibrated on every patient "
-            "here. Choose another cohort, or cross-validate on this one. "
+            f"Nobody is left to test the model on: it {was} fitted or recalibrated on every "
+            "patient here. Choose another cohort, or cross-validate on this one. "
             + (training.meeting(data).summary if found else note)
         )
     count = counted(stays.patient_id[seen].nunique(), "patient")

@@ -7,11 +7,12 @@ import pandas as pd
 
 from ..analyses.interface import Evaluation
 from ..analyses.registry import ANALYSES
+from ..analyses.sampling import NOT_DRAWN
 from ..cohorts.baseline import baseline_table, first_day, printed
 from ..exhibits import Exhibit, render, write_html
-from ..features.batches import stay_batches
+from ..features.batches import part_with, stay_batches
 from ..features.case_mix import FEWEST_PATIENTS
-from ..records import Cohort, Dataset
+from ..records import Records, Stays
 from ..scores.summary import stay_summary
 from ..store.manifest import Manifest
 from ..wording import number
@@ -24,7 +25,7 @@ _OTHER = "No prediction, or no known outcome"
 
 
 def report_html(
-    result: Evaluation[Details] | Recalibration, data: Dataset, cohort: Manifest | str | None
+    result: Evaluation[Details] | Recalibration, data: Records, cohort: Manifest | str | None
 ) -> str:
     """Of a test on `data`. A stored cohort's manifest adds its source and how it was filtered."""
     found = result.before if isinstance(result, Recalibration) else result
@@ -47,7 +48,7 @@ def report_html(
         details=details,
         source=manifest.report if manifest else None,
         sites=people(data).site.nunique(),
-        unit="stays" if isinstance(data, Cohort) else "samples",
+        unit="stays" if isinstance(data, Stays) else "samples",
         size=steps[0]["remaining"] if steps else len(data),
         flow=_flow(details, len(data), steps),
         counts=exhibits.counts,
@@ -64,7 +65,7 @@ def report_html(
 
 def write_report(
     result: Evaluation[Details] | Recalibration,
-    data: Dataset,
+    data: Records,
     cohort: Manifest | str | None,
     path: Path,
 ) -> None:
@@ -80,9 +81,10 @@ def _flow(details: Details, size: int, steps: list[Any]) -> list[list[tuple[str,
     stages = [
         [(f"Did not meet: {step['rule']}", step["excluded"]) for step in steps],
         [(SEEN, details.already_seen)],
+        [(NOT_DRAWN, details.not_drawn)],
     ]
     for lead in details.claims[:1]:
-        gone = size - details.already_seen - lead.stays
+        gone = size - details.already_seen - details.not_drawn - lead.stays
         rest = gone - sum(count for _, count in lead.left_out)
         # Where folds differ in whom they can predict, the first fold's reasons need not add up.
         stages.append([*lead.left_out, (_OTHER, rest)] if rest >= 0 else [(_OTHER, gone)])
@@ -91,19 +93,21 @@ def _flow(details: Details, size: int, steps: list[Any]) -> list[list[tuple[str,
     ]
 
 
-def _table_one(details: Details, data: Dataset) -> Exhibit | None:
+def _table_one(details: Details, data: Records) -> Exhibit | None:
     """Of the stays behind the leading claim, by its outcome. None for samples."""
-    if not isinstance(data, Cohort):
+    if not isinstance(data, Stays):
         return None
     groups, note = {}, "Median [quartiles], or count (share), of the stays analysed."
     if details.claims:
         lead = details.claims[0]
-        data = data.select(lead.rows.stay_id.unique())
+        data = part_with(data, data.stays.stay_id.isin(lead.rows.stay_id.unique()).to_numpy())
         if lead.gain and lead.events:
             had = data.stays.stay_id.isin(lead.rows.stay_id[lead.rows.observed == 1]).to_numpy()
             if min(had.sum(), (~had).sum()) >= FEWEST_PATIENTS:
                 groups = {"No outcome": ~had, "Outcome": had}
                 note += f" Outcome: {lead.name}. SMD is the standardised mean difference."
+    elif details.not_drawn:
+        note = "Median [quartiles], or count (share), of the whole cohort, not of the sample."
     if data.stays.patient_id.nunique() < FEWEST_PATIENTS:
         return None
     parts = [(stay_summary(batch), first_day(batch)) for batch in stay_batches(data)]

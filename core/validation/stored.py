@@ -8,14 +8,13 @@ import pandas as pd
 from ..analyses.interface import AnyAnalysis, Evaluation, FittedModel
 from ..analyses.registry import analysis_named, analysis_of
 from ..analyses.settings import BaseSettings
-from ..features.case_mix import roster, roster_of
+from ..features.case_mix import roster_of
 from ..models import Batch, Source, Task, adopted_settings, evaluation_task, fit_task, lacking, task
 from ..models.sharing import export_task, model_named
 from ..models.tasks import CohortGoneError, key_of
 from ..progress import Progress, part_of
 from ..starter import STARTER, STARTERS
 from ..store.workspace import Workspace
-from ..summaries import summary_of
 from .external import Details, validate
 from .folds import Recalibration, cross_validated, recalibrate
 from .overlap import Origin, people
@@ -127,20 +126,18 @@ def _analyses_of(workspace: Workspace, using: str) -> list[str]:
 
 
 def _people(source: Source, _progress: Progress) -> tuple[str, pd.DataFrame]:
-    if source.workspace.cohorts.manifest(source.name).kind == "samples":
-        return roster_of(data := source.load()), people(data)
-    stays = summary_of(source.workspace, source.name)  # which spares reading the events
-    return roster(stays), stays[["stay_id", "patient_id", "age", "sex"]]
+    found = people(data := source.open())
+    return roster_of(data), found.filter(regex="^(stay_id|patient_id|age|sex)$|^sofa_")
 
 
 def _validate(source: Source, progress: Progress, choice: _Choice) -> Evaluation[Details]:
     model, origin = choice.found(source.workspace, part_of(progress, 0, 0.3))
-    return validate(model, source.load(), part_of(progress, 0.3, 1), origin)
+    return validate(model, source.open(), part_of(progress, 0.3, 1), origin)
 
 
 def _recalibrate(source: Source, progress: Progress, choice: _Choice, title: str) -> Recalibration:
     model, origin = choice.found(source.workspace, part_of(progress, 0, 0.1))
-    return recalibrate(model, source.load(), title, part_of(progress, 0.1, 1), origin)
+    return recalibrate(model, source.open(), title, part_of(progress, 0.1, 1), origin)
 
 
 def _cross_validate(
@@ -151,4 +148,4 @@ def _cross_validate(
     settings: BaseSettings,
 ) -> Evaluation[Details]:
     found, rest = own.run(part_of(progress, 0, 0.5)), part_of(progress, 0.5, 1)
-    return cross_validated(found, analysis_named(analysis), source.load(), settings, rest)
+    return cross_validated(found, analysis_named(analysis), source.open(), settings, rest)

@@ -25,6 +25,7 @@ ANALYSIS = Analysis(
     settings=Settings,
     model=Model,
     lacks=fitting.lacks,
+    limit=fitting.limit,
     fit=fitting.fit,
     predict=prediction.predict,
     evaluate=evaluation.evaluate,
@@ -32,6 +33,7 @@ ANALYSIS = Analysis(
     claims=elsewhere.claims,
     recalibrate=elsewhere.recalibrate,
     shareable=elsewhere.shareable,
+    claims_each_hour=True,
 )
 lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate
 

@@ -8,7 +8,6 @@ from ...errors import MissingDataError
 from ...features.case_mix import FEWEST_PATIENTS
 from ...records import Cohort
 from ..claims import Claims
-from .fitting import sampled
 from .forecast_report import PERSISTING
 from .model import Model
 from .settings import STEP_HOURS
@@ -26,9 +25,8 @@ def inputs(_model: Model) -> tuple[str, ...]:
     return _INPUTS
 
 
-def claims(model: Model, data: Cohort) -> list[Claims]:
+def claims(model: Model, cohort: Cohort) -> list[Claims]:
     """The forecast beside the fair baseline. The explorer's doses claim nothing to be checked."""
-    cohort = sampled(data, model.settings)
     if not len(steps := steps_of(cohort)):
         return []
     rows = cohort.stays[["stay_id", "patient_id"]].take(steps.stay).reset_index(drop=True)
@@ -37,18 +35,15 @@ def claims(model: Model, data: Cohort) -> list[Claims]:
         predicted=model.forecaster(steps.starts)[0],
         baseline=steps.starts.persisting,
     )
-    left_out = {
-        "Not in the random sample": len(data) - len(cohort),
-        f"No hour has a SOFA then and {STEP_HOURS} hours on": len(cohort) - rows.stay_id.nunique(),
-    }
-    reasons = tuple((reason, stays) for reason, stays in left_out.items() if stays)
+    lacking = len(cohort) - rows.stay_id.nunique()
+    reasons = ((f"No hour has a SOFA then and {STEP_HOURS} hours on", lacking),) if lacking else ()
     name = f"SOFA {STEP_HOURS} hours on"
     return [Claims("next_sofa", name, "amount", PERSISTING, rows, reasons, "points")]
 
 
 def recalibrate(model: Model, data: Cohort) -> Model:
     """The forecast moves by its mean error. Its intervals and the explorer stay as they are."""
-    steps, forecaster = steps_of(sampled(data, model.settings)), model.forecaster
+    steps, forecaster = steps_of(data), model.forecaster
     if len(np.unique(steps.patient)) < FEWEST_PATIENTS:
         raise MissingDataError(
             f"Recalibrating needs {FEWEST_PATIENTS} patients with a SOFA {STEP_HOURS} hours on."

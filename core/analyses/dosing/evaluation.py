@@ -15,7 +15,7 @@ from ...stats.verdict import Verdict, verdict_on_gain
 from ...wording import percent
 from ..interface import Evaluation, HeldOutFigure
 from .explorer_report import ExplorerReport, explorer_report, try_explorer
-from .fitting import EXPLORER_NEEDS, fit_steps, sampled, training_steps
+from .fitting import EXPLORER_NEEDS, fit_steps, training_steps
 from .forecast_report import ForecastReport, forecast_figures, forecast_report
 from .forecaster import HIGHEST_SOFA, Forecaster
 from .rivals import rival_predictions
@@ -41,7 +41,7 @@ class Details:
 
 def evaluate(data: Cohort, settings: Settings, progress: Progress) -> Evaluation[Details]:
     progress(0, "Building 4-hour steps")
-    steps, training = training_steps(data, settings)
+    steps, training = training_steps(data)
     forecast = np.empty((3, len(steps)))
     rivals: dict[str, np.ndarray] = defaultdict(lambda: np.empty(len(steps)))
     tried, allowing_gain = [], 0
@@ -60,7 +60,7 @@ def evaluate(data: Cohort, settings: Settings, progress: Progress) -> Evaluation
         forecast_report(steps, forecast, rivals),
         explorer_report(pd.concat(tried, ignore_index=True), allowing_gain) if tried else None,
     )
-    figures = forecast_figures(details.forecast, steps, forecast, sampled(data, settings).stays)
+    figures = forecast_figures(details.forecast, steps, forecast, data.stays)
     return Evaluation(
         _verdict(details),
         "Five folds of patients. Scaling, training, intervals and support are fitted inside each.",

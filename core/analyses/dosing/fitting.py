@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...errors import MissingDataError
+from ...features.batches import Limit
 from ...progress import Progress, part_of
-from ...records import Cohort
+from ...records import Cohort, Stays
 from ..interface import Training
 from .explorer import Explorer
 from .forecaster import Forecaster
@@ -14,7 +15,7 @@ from .model import Model
 from .settings import FEWEST_PATIENTS, FEWEST_STEPS, Settings
 from .steps import Steps, steps_of
 
-MOST_STAYS = 4000
+_MOST_PATIENTS = 4000
 _FEWEST_ON_VASOPRESSOR = 5
 EXPLORER_NEEDS = (
     f"IV fluid volumes and MAP for at least {FEWEST_PATIENTS} patients and {FEWEST_STEPS} steps, "
@@ -24,7 +25,7 @@ EXPLORER_NEEDS = (
 _SOFA_INPUTS = {"map", "platelets", "bilirubin", "creatinine", "pao2", "gcs", "gcs_motor", "urine"}
 
 
-def lacks(data: Cohort) -> list[str]:
+def lacks(data: Stays) -> list[str]:
     needs = []
     if not data.variables & _SOFA_INPUTS:
         needs.append("a measurement that SOFA scores, such as MAP, platelets or creatinine")
@@ -35,13 +36,11 @@ def lacks(data: Cohort) -> list[str]:
 
 def fit(data: Cohort, settings: Settings, progress: Progress) -> Model:
     progress(0, "Building 4-hour steps")
-    steps, training = training_steps(data, settings)
+    steps, training = training_steps(data)
     return Model(settings, training, *fit_steps(steps, settings, part_of(progress, 0.15, 1)))
 
 
-def training_steps(data: Cohort, settings: Settings) -> tuple[Steps, Training]:
-    """`Steps.stay` counts rows of `sampled(data, settings).stays`."""
-    cohort = sampled(data, settings)
+def training_steps(cohort: Cohort) -> tuple[Steps, Training]:
     steps = steps_of(cohort)
     if not _enough(steps):
         raise MissingDataError(
@@ -49,17 +48,13 @@ def training_steps(data: Cohort, settings: Settings) -> tuple[Steps, Training]:
             f"have a SOFA both then and 4 hours later. There are {len(steps):,}, from "
             f"{len(np.unique(steps.patient)):,}."
         )
-    rule = "It learns from hours with a SOFA then and 4 hours later, outside comfort care"
-    rule += "." if cohort is data else f", in a random sample of the {len(data):,} stays."
+    rule = "It learns from hours with a SOFA then and 4 hours later, outside comfort care."
     return steps, Training.on(cohort, rule, cohort.stays.take(np.unique(steps.stay)))
 
 
-def sampled(cohort: Cohort, settings: Settings) -> Cohort:
+def limit(settings: Settings) -> Limit:
     """The hourly table of more stays would only be thrown away by `most_steps`."""
-    most = max(MOST_STAYS, settings.most_steps // 10)
-    if len(cohort) <= most:
-        return cohort
-    return cohort.select(cohort.stays.stay_id.sample(most, random_state=settings.seed))
+    return Limit(max(_MOST_PATIENTS, settings.most_steps // 10))
 
 
 def fit_steps(

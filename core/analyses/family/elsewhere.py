@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
+from ...features.batches import in_batches
 from ...features.inputs import variables_behind
-from ...records import Dataset, SampleTable
+from ...records import Cohort, Records, SampleTable
 from ..claims import Claims
 from ..risk_claims import odds_shift
 from .matching import labels_of, matched, with_known_owners
 from .model import REFERENCE_HOUR, Model
-from .outcomes import choose_horizon, supported_horizons
+from .outcomes import Horizon, choose_horizon, supported_horizons
 from .prediction import family_rows
-from .profiles import ORGAN_COLUMNS, landmark_profiles, sample_profiles
+from .profiles import ORGAN_COLUMNS, Profiles, landmark_profiles, sample_profiles
 
 
 def inputs(model: Model) -> list[str]:
@@ -28,7 +29,7 @@ def inputs(model: Model) -> list[str]:
     )
 
 
-def claims(model: Model, data: Dataset) -> list[Claims]:
+def claims(model: Model, data: Records) -> list[Claims]:
     """Where the model's horizon is not recorded, it only ranks the deaths that are."""
     data = matched(model, data)
     own, recorded = model.horizon.name, supported_horizons(labels_of(data))
@@ -38,7 +39,7 @@ def claims(model: Model, data: Dataset) -> list[Claims]:
     return [found] if len(found.rows) else []
 
 
-def recalibrate(model: Model, data: Dataset) -> Model:
+def recalibrate(model: Model, data: Records) -> Model:
     """Multiplies all odds of death by the one factor that makes as many expected as observed."""
     data = matched(model, data)
     if not model.horizon.name:
@@ -52,29 +53,24 @@ def recalibrate(model: Model, data: Dataset) -> Model:
     return replace(model, database=tuple(database))
 
 
-def _deaths(model: Model, data: Dataset, wanted: str) -> Claims:
+def _deaths(model: Model, data: Records, wanted: str) -> Claims:
     horizon = choose_horizon(labels_of(data), wanted)
     names, key, name = model.space.scaler.names, "death", f"Death {horizon.words}"
+    rival = "SOFA"
     if isinstance(data, SampleTable):
         profiles = sample_profiles(data, names)
         organs = profiles.labels.filter(ORGAN_COLUMNS).select_dtypes("number")
-        rival = "SOFA" if organs.notna().any(axis=1).all() else "A constant"
+        rows = _rows(model, profiles, horizon, organs)
+        if not organs.notna().any(axis=1).all():
+            rival, rows = "A constant", rows.assign(baseline=0.0)
     else:
-        profiles = landmark_profiles(data, names, hours=[REFERENCE_HOUR], own=model.own)
-        organs, rival = profiles.present[ORGAN_COLUMNS], "SOFA"
+
+        def of_batch(batch: Cohort) -> pd.DataFrame:
+            profiles = landmark_profiles(batch, names, hours=[REFERENCE_HOUR], own=model.own)
+            return _rows(model, profiles, horizon, profiles.present[ORGAN_COLUMNS])
+
+        rows = in_batches(data, of_batch)
         key, name = f"death_{REFERENCE_HOUR}h", f"{name}, from hour {REFERENCE_HOUR}"
-    parts = with_known_owners(model, profiles).in_parts()
-    said = [family_rows(model, part, model.space.locate(part)).mortality for part in parts]
-    outcomes = horizon.outcomes(profiles.labels)
-    rows = pd.DataFrame(
-        {
-            "stay_id": profiles.rows.id,
-            "patient_id": profiles.rows.patient_id,
-            "observed": outcomes.died.astype(float).where(outcomes.watched == 1),
-            "predicted": np.concatenate(said),
-            "baseline": organs.sum(axis=1) if rival == "SOFA" else 0.0,
-        }
-    )
     settled = rows.dropna(subset="observed")
     kept = settled.dropna().reset_index(drop=True)
     left_out = {
@@ -87,3 +83,18 @@ def _deaths(model: Model, data: Dataset, wanted: str) -> Claims:
         return Claims(key, name, "risk", rival, kept, reasons)
     name += f", ranked by the risk of death {model.horizon.words}"
     return Claims(key, name, "rank", rival, kept, reasons)
+
+
+def _rows(model: Model, profiles: Profiles, horizon: Horizon, organs: pd.DataFrame) -> pd.DataFrame:
+    parts = with_known_owners(model, profiles).in_parts()
+    said = [family_rows(model, part, model.space.locate(part)).mortality for part in parts]
+    outcomes = horizon.outcomes(profiles.labels)
+    return pd.DataFrame(
+        {
+            "stay_id": profiles.rows.id,
+            "patient_id": profiles.rows.patient_id,
+            "observed": outcomes.died.astype(float).where(outcomes.watched == 1),
+            "predicted": np.concatenate(said),
+            "baseline": organs.sum(axis=1),
+        }
+    )

@@ -42,7 +42,7 @@ class Details:
 
 def evaluate(data: Dataset, settings: Settings, progress: Progress) -> Evaluation[Details]:
     progress(0, "Summarising each patient")
-    profiles, horizon, _ = learning_profiles(data, settings)
+    profiles, horizon = learning_profiles(data, settings)
     patients = profiles.rows.patient_id
     count = 3 if patients.nunique() > _MANY_PATIENTS else FOLDS
     hours = np.unique(profiles.rows.hour)

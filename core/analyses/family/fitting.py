@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from ...errors import AtlasError, MissingDataError
-from ...features.batches import stay_batches
+from ...features.batches import Limit, stay_batches
 from ...features.own import OwnFeatures, own_features, require_alike
 from ...features.summaries import feature_names, own_behind
 from ...progress import Progress, part_of, quiet
-from ...records import Cohort, Dataset, SampleTable
+from ...records import Cohort, Dataset, Records, SampleTable
 from ...scores.hourly import as_known
 from ..interface import Training
 from .contrasts import possible_contrasts
@@ -27,8 +27,8 @@ from .space import LatentSpace, fit_space
 from .subphenotypes import fit_subphenotypes
 
 FEWEST_PATIENTS = 20
-MOST_PATIENTS_TO_LEARN_FROM = 8000
-"""Any others only join the database, so that memory does not grow with the cohort."""
+LIMIT = Limit(8000)
+"""At the usual share of a database this large, a family has reached its greatest size."""
 _MOST_ROWS_TO_LEARN_FROM = 40_000
 _ENOUGH_AT_AN_HOUR = 60
 
@@ -36,7 +36,7 @@ Entries = tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame]
 """Members, latent, values and labels, as `Peers` holds them, for any hours."""
 
 
-def lacks(data: Dataset) -> list[str]:
+def lacks(data: Records) -> list[str]:
     samples = isinstance(data, SampleTable)
     labels = labels_of(data)
     if len(data) < FEWEST_PATIENTS:
@@ -49,7 +49,7 @@ def lacks(data: Dataset) -> list[str]:
 
 def fit(data: Dataset, settings: Settings, progress: Progress) -> Model:
     progress(0, "Summarising each patient")
-    profiles, horizon, others = learning_profiles(data, settings)
+    profiles, horizon = learning_profiles(data, settings)
     model = fit_profiles(profiles, horizon, data, settings, part_of(progress, 0.1, 0.85))
     for one in model.own:
         if not any(own_behind(name, (one,)) for name in model.space.scaler.names):
@@ -60,13 +60,10 @@ def fit(data: Dataset, settings: Settings, progress: Progress) -> Model:
     groups = fit_subphenotypes(
         model.space, profiles.take(reference.to_numpy()), settings.subphenotypes, settings.seed
     )
-    model = replace(model, subphenotypes=groups)
-    if isinstance(data, Cohort) and len(others):
-        return add_patients(model, data.select(others), part_of(progress, 0.9, 1))
-    return _checked(model)
+    return _checked(replace(model, subphenotypes=groups))
 
 
-def add_patients(model: Model, data: Dataset, progress: Progress = quiet) -> Model:
+def add_patients(model: Model, data: Records, progress: Progress = quiet) -> Model:
     """Grow the database without fitting again.
 
     Parameters
@@ -113,26 +110,17 @@ def add_patients(model: Model, data: Dataset, progress: Progress = quiet) -> Mod
     return _checked(grown)
 
 
-def learning_profiles(data: Dataset, settings: Settings) -> tuple[Profiles, Horizon, pd.Series]:
-    """The rows to learn from, the horizon, and the stays that were too many to learn from."""
+def learning_profiles(data: Dataset, settings: Settings) -> tuple[Profiles, Horizon]:
     if isinstance(data, SampleTable):
-        profiles, others = sample_profiles(data), pd.Series()
+        profiles = sample_profiles(data)
         horizon = choose_horizon(profiles.labels, settings.horizon)
     else:
-        stays = data.stays
-        horizon = choose_horizon(stays, settings.horizon)
-        patients = np.random.default_rng(settings.seed).permutation(stays.patient_id.unique())
-        learnt = stays.patient_id.isin(patients[:MOST_PATIENTS_TO_LEARN_FROM])
-        cohort, others = (
-            data if learnt.all() else data.select(stays.stay_id[learnt]),
-            stays.stay_id[~learnt],
-        )
-        own = _own(data, settings)
-        profiles = landmark_profiles(cohort, feature_names(as_known(cohort), own), own=own)
+        horizon, own = choose_horizon(data.stays, settings.horizon), _own(data, settings)
+        profiles = landmark_profiles(data, feature_names(as_known(data), own), own=own)
     profiles = _with_outcomes(profiles, horizon)
     if profiles.rows.patient_id.nunique() < FEWEST_PATIENTS:
         raise MissingDataError(f"Families need {FEWEST_PATIENTS} patients whose outcome is known.")
-    return profiles, horizon, others
+    return profiles, horizon
 
 
 def fit_profiles(
@@ -170,7 +158,7 @@ def _own(data: Dataset, settings: Settings) -> OwnFeatures:
     return ()
 
 
-def _batches(data: Dataset, model: Model, progress: Progress) -> Iterator[Profiles]:
+def _batches(data: Records, model: Model, progress: Progress) -> Iterator[Profiles]:
     names = model.space.scaler.names
     if isinstance(data, SampleTable):
         yield sample_profiles(data, names)
@@ -222,7 +210,7 @@ def _database(space: LatentSpace, entries: list[Entries], settings: Settings) ->
     return tuple(database)
 
 
-def _training(owners: dict[str, str], data: Dataset, horizon: Horizon) -> Training:
+def _training(owners: dict[str, str], data: Records, horizon: Horizon) -> Training:
     kind = kind_of(data)
     rule = f"Every {kind[:-1]}" + (f" followed for death {horizon.words}" if horizon.name else "")
     rule += ", compared with others at the same hour of their stay." if kind == "stays" else "."

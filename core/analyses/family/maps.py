@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...records import Dataset, SampleTable
+from ...records import Records, SampleTable
 from .model import REFERENCE_HOUR, Model
 from .prediction import family_rows, profiles_of
 from .profiles import Profiles
@@ -51,7 +51,7 @@ def map_database(model: Model, hour: float = REFERENCE_HOUR) -> Mapped:
     return Mapped(table, peers.points[rows])
 
 
-def map_newcomers(model: Model, data: Dataset, hour: int) -> Mapped:
+def map_newcomers(model: Model, data: Records, hour: int) -> Mapped:
     """Sum up the families of another cohort's first patients.
 
     Parameters

@@ -1,26 +1,29 @@
 """Lines new records up with what a model was fitted on."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import pandas as pd
 
 from ...concepts.proteins import accession
 from ...concepts.variables import spelling_key
 from ...errors import AtlasError, MissingDataError
-from ...records import Dataset, SampleTable
+from ...records import Dataset, Records, SampleTable
 from .model import Model
 from .profiles import Kind, Profiles
 
+DataT = TypeVar("DataT", Dataset, Records)
 
-def kind_of(data: Dataset) -> Kind:
+
+def kind_of(data: Records) -> Kind:
     return "samples" if isinstance(data, SampleTable) else "stays"
 
 
-def labels_of(data: Dataset) -> pd.DataFrame:
+def labels_of(data: Records) -> pd.DataFrame:
     return data.labels if isinstance(data, SampleTable) else data.stays
 
 
-def matched(model: Model, data: Dataset) -> Dataset:
+def matched(model: Model, data: DataT) -> DataT | SampleTable:
     """Samples with their measurements under the model's names, whichever way their table lay."""
     if kind_of(data) != model.space.kind:
         raise MissingDataError(

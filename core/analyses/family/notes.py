@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...concepts.variables import VARIABLES
 from ...features.summaries import own_behind
-from ...records import Dataset, SampleTable
+from ...records import Records, SampleTable
 from ...scores.sofa import ORGANS
 from .matching import matched
 from .model import Model
@@ -22,7 +22,7 @@ _SUPPORTED = "This patient is on life support, and the model can miss what that 
 _BEYOND = "This patient is sicker than nearly all in the database, so the risk may be far higher."
 
 
-def prediction_notes(model: Model, data: Dataset) -> list[str]:
+def prediction_notes(model: Model, data: Records) -> list[str]:
     """What the user should know about the model, and these records as a whole."""
     data, names = matched(model, data), model.space.scaler.names
     notes = [] if model.horizon.name else [_NO_SURVIVAL]

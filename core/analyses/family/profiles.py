@@ -13,7 +13,7 @@ from ...features.batches import stay_batches
 from ...features.own import OwnFeatures
 from ...features.summaries import stay_features
 from ...outcomes import days_from_anchor
-from ...records import HINDSIGHT_COLUMNS, Cohort, SampleTable
+from ...records import HINDSIGHT_COLUMNS, SampleTable, Stays
 from ...scores.critical import critical_count, on_life_support
 from ...scores.definitions import records_each
 from ...scores.hourly import Hourly, as_known
@@ -100,7 +100,7 @@ def stay_profiles(
 
 
 def landmark_profiles(
-    cohort: Cohort,
+    cohort: Stays,
     names: Sequence[str],
     hours: Sequence[int] | np.ndarray = LANDMARKS,
     own: OwnFeatures = (),

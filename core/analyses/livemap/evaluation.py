@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
-from ...features.batches import sample_patients, stay_batches
+from ...features.batches import Limit, in_batches, sample_patients
 from ...outcomes import counted_deaths, deaths_in
 from ...progress import Progress, part_of
-from ...records import Cohort
+from ...records import Cohort, Stays
 from ...scores.hourly import as_known
 from ...scores.sofa import sofa
 from ...stats.estimate import Estimate, patient_bootstrap, proportion
@@ -21,7 +21,8 @@ from ...stats.splits import FOLDS, each_fold, still_in_unit, subgroups
 from ...stats.verdict import Verdict, verdict_against, verdict_on_gain
 from ..claims import Claims
 from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
-from ..risk_claims import risk_claims
+from ..risk_claims import risk_claims, sofa_at
+from . import fitting
 from .fitting import ZONE_SHARE, fit, reference_lengths
 from .model import Model
 from .prediction import place
@@ -31,7 +32,7 @@ HOUR = 48
 EARLIER_HOURS = (24, 12, 6, 0)
 """For a cohort in which under a quarter of the stays reach `HOUR`."""
 CLAIMED_HOURS = (HOUR, 24)
-MOST_PATIENTS = 10_000
+LIMIT = Limit(10_000)
 HIGH_SOFA = 6
 
 
@@ -49,13 +50,12 @@ class Details:
     """sofa, then the stays and deaths in the nearer and the farther half at that total."""
 
 
-def evaluate(data: Cohort, settings: Settings, progress: Progress) -> Evaluation[Details]:
+def evaluate(cohort: Cohort, settings: Settings, progress: Progress) -> Evaluation[Details]:
     """Place each stay with a map fitted on the other folds, and rank death by the distance."""
-    cohort = sample_patients(data, MOST_PATIENTS, settings.seed)
     hour, stays, parts = _leading_hour(cohort), cohort.stays, []
     for fold in each_fold(stays.patient_id, settings.seed, part_of(progress, 0, 0.85)):
         try:
-            model = fit(cohort.select(stays.stay_id[fold.train]), settings)
+            model = fit(_sample(cohort.select(stays.stay_id[fold.train]), settings), settings)
         except MissingDataError as error:
             raise MissingDataError(
                 f"Too few patients remain with a fifth held out. {error}"
@@ -66,27 +66,37 @@ def evaluate(data: Cohort, settings: Settings, progress: Progress) -> Evaluation
     return _summarise(cohort, pd.concat(parts, ignore_index=True), hour)
 
 
-def claims(model: Model, cohort: Cohort) -> list[Claims]:
+def claims(model: Model, cohort: Stays) -> list[Claims]:
     """That the farther patient is the likelier to die, and that the zone holds the reference."""
     deaths, found = counted_deaths(cohort.stays), []
     hours = dict.fromkeys((_leading_hour(cohort), *CLAIMED_HOURS))
-    for hour in hours if np.isfinite(deaths.died).any() else ():
-        parts = [at_hour(model, part, hour) for part in stay_batches(cohort)]
-        distance = pd.concat(parts).distance.to_numpy()
-        outcome = deaths.name[0].upper() + deaths.name[1:]
-        claim = risk_claims("death", outcome, cohort, hour, deaths.died, distance)
+    if not np.isfinite(deaths.died).any():
+        return []
+
+    def at_each_hour(batch: Cohort) -> pd.DataFrame:
+        distances = {f"distance {hour}": at_hour(model, batch, hour).distance for hour in hours}
+        return pd.DataFrame(distances | {f"sofa {hour}": sofa_at(batch, hour) for hour in hours})
+
+    placed, outcome = in_batches(cohort, at_each_hour), deaths.name[0].upper() + deaths.name[1:]
+    for hour in hours:
+        distance, score = placed[[f"distance {hour}", f"sofa {hour}"]].to_numpy().T
+        claim = risk_claims("death", outcome, cohort, hour, deaths.died, distance, score)
         found.append(replace(claim, kind="rank"))
     with suppress(MissingDataError):  # too few patients for a reference
-        found += [_zone_claims(model, cohort)] if found else []
+        found += [_zone_claims(model, cohort)]
     return found
 
 
-def _leading_hour(cohort: Cohort) -> int:
+def _sample(cohort: Stays, settings: Settings) -> Cohort:
+    return sample_patients(cohort, fitting.LIMIT, settings.seed)
+
+
+def _leading_hour(cohort: Stays) -> int:
     return next((h for h in (HOUR, *EARLIER_HOURS) if still_in_unit(cohort, h).mean() >= 0.25), 0)
 
 
-def _zone_claims(model: Model, cohort: Cohort) -> Claims:
-    some = sample_patients(cohort, MOST_PATIENTS, model.settings.seed)
+def _zone_claims(model: Model, cohort: Stays) -> Claims:
+    some = sample_patients(cohort, LIMIT, model.settings.seed)
     stay, length = reference_lengths(model, some)
     placed = np.isfinite(length)
     outside = pd.Series(length[placed] / model.unit > model.healthy_edge).groupby(stay[placed])

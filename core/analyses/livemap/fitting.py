@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from ...errors import MissingDataError
-from ...features.batches import sample_patients
+from ...features.batches import Limit, sample_patients
 from ...features.case_mix import FEWEST_PATIENTS
 from ...features.catalogue import GCS_PARTS, Feature
 from ...features.own import OwnFeature, own_features
 from ...progress import Progress, quiet
-from ...records import Cohort
+from ...records import Cohort, Stays
 from ...scores.hourly import as_known
 from ...scores.sofa import sofa
 from ...stats.splits import each_fold
@@ -28,8 +28,8 @@ from .prediction import states as states_of
 from .reference import choose_reference, least_ill
 from .settings import Settings
 
-MOST_PATIENTS = 6000
-"""A larger cohort is sampled: more patients would cost time and move nothing."""
+LIMIT = Limit(6000)
+"""More patients would cost time and move nothing."""
 ZONE_SHARE = 0.9
 SPREAD_FLOORS = {"continuous": 1 / 3, "discrete": 2 / 3, "pathogen": 2 / 3}
 """Shares of the cohort's SD. GCS barely varies at SOFA 1, and would drown every other organ.
@@ -44,7 +44,7 @@ _LEAST_CORRELATION = 0.2
 _SOFA_SOURCES = {"pao2", "platelets", "bilirubin", "map", "gcs", "gcs_motor", "creatinine", "urine"}
 
 
-def lacks(data: Cohort) -> list[str]:
+def lacks(data: Stays) -> list[str]:
     scored = data.variables & _SOFA_SOURCES
     return (
         [] if scored else ["something that SOFA scores, such as platelets, MAP, GCS or creatinine"]
@@ -55,10 +55,9 @@ def patient_numbers(cohort: Cohort) -> np.ndarray:
     return pd.factorize(cohort.stays.patient_id, sort=True)[0]
 
 
-def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
+def fit(cohort: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
     """Choose the reference, fit its geometry, and draw the zone. Death plays no part."""
     progress(0, "Finding the reference")
-    cohort = sample_patients(data, MOST_PATIENTS, settings.seed)
     own = own_features(cohort, settings.own_features)
     asked = [*map(feature, settings.features), *(one.feature for one in own)]
     hourly = as_known(cohort)
@@ -134,9 +133,9 @@ def fit(data: Cohort, settings: Settings, progress: Progress = quiet) -> Model:
     )
 
 
-def recalibrate(model: Model, data: Cohort) -> Model:
+def recalibrate(model: Model, data: Stays) -> Model:
     """Draw the zone around this cohort's own reference patients. The distances stay."""
-    cohort = sample_patients(data, MOST_PATIENTS, model.settings.seed)
+    cohort = sample_patients(data, LIMIT, model.settings.seed)
     stay, length = reference_lengths(model, cohort)
     edge = _edge(length, patient_numbers(cohort)[stay])
     return replace(model, healthy_edge=round(edge / model.unit, 6))

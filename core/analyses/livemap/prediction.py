@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...features.batches import stay_batches
-from ...records import Cohort
+from ...records import Cohort, Stays
 from ...scores.critical import DEFAULT_LIMITS, Limits, critical_count, endangered
 from ...scores.hourly import Hourly, as_known
 from ...scores.treatment import on_vasopressor
@@ -88,7 +88,7 @@ def place(
     return pd.DataFrame(columns, copy=False)
 
 
-def notes(model: Model, cohort: Cohort) -> list[str]:
+def notes(model: Model, cohort: Stays) -> list[str]:
     """What the user should know about these records as a whole."""
     parts = map(as_known, stay_batches(cohort))
     held = dict.fromkeys(label for hourly in parts for label in unused(model, hourly))

@@ -7,18 +7,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ...errors import MissingDataError
+from ...features.batches import in_batches
 from ...features.inputs import variables_behind
 from ...outcomes import counted_deaths, days_from_anchor
-from ...records import Cohort
+from ...records import Cohort, Stays
 from ...scores.hourly import as_known
 from ..claims import Claims
-from ..risk_claims import TOO_FEW_DEATHS, can_shift, odds_shift, risk_claims, rows_at
+from ..risk_claims import TOO_FEW_DEATHS, can_shift, odds_shift, risk_claims, rows_at, sofa_at
 from .forecast_evaluation import MODELS
 from .forecasts import PAPER_VARIABLES, TARGETS, Forecast, Inputs, outcome_of, target_title
 from .model import Model
 from .signs import VITAL_EDGES
+
+_ByColumn = Iterator[tuple[str, Claims]]
+"""Of `predict`."""
 
 
 def inputs(model: Model) -> list[str]:
@@ -30,17 +35,17 @@ def inputs(model: Model) -> list[str]:
     return variables_behind(names)
 
 
-def claims(model: Model, data: Cohort) -> list[Claims]:
+def claims(model: Model, data: Stays) -> list[Claims]:
     """The boosted models' chances of death and of a long stay, at each forecast hour."""
-    found = (pair for forecast in model.forecasts for pair in _claims(forecast, data))
+    found = (pair for _, pairs in _each_forecast(model, data) for pair in pairs)
     return [one for column, one in found if column in TARGETS and len(one.rows)]
 
 
-def recalibrate(model: Model, data: Cohort) -> Model:
+def recalibrate(model: Model, data: Stays) -> Model:
     """Each chance moves by its own odds. The states and the policy stay as they are."""
     if not model.forecasts:
         raise MissingDataError("This model gives no chances, so it has no level to recalibrate.")
-    forecasts = tuple(_levelled(forecast, data) for forecast in model.forecasts)
+    forecasts = tuple(_levelled(*one) for one in _each_forecast(model, data))
     if forecasts == model.forecasts:
         raise MissingDataError(TOO_FEW_DEATHS)
     return replace(model, forecasts=forecasts)
@@ -51,25 +56,38 @@ def shareable(model: Model) -> Model:
     return replace(model, forecasts=forecasts, private=None)
 
 
-def _levelled(forecast: Forecast, data: Cohort) -> Forecast:
+def _levelled(forecast: Forecast, claimed: _ByColumn) -> Forecast:
     """A length of stay that too few had keeps its chance. Too few deaths are refused."""
     shifts = {
         column: forecast.odds_shifts.get(column, 0.0) + odds_shift(one.rows)
-        for column, one in _claims(forecast, data)
+        for column, one in claimed
         if can_shift(one.rows) or (column == "death" and len(one.rows))
     }
     return replace(forecast, odds_shifts=forecast.odds_shifts | shifts) if shifts else forecast
 
 
-def _claims(forecast: Forecast, data: Cohort) -> Iterator[tuple[str, Claims]]:
-    """By column of `predict`."""
-    hourly, deaths = as_known(data), counted_deaths(data.stays)
+def _each_forecast(model: Model, data: Stays) -> Iterator[tuple[Forecast, _ByColumn]]:
+    def of_batch(batch: Cohort) -> pd.DataFrame:
+        return pd.concat({one.hour: _chances(one, batch) for one in model.forecasts}, axis=1)
+
+    if model.forecasts:
+        chances = in_batches(data, of_batch)
+        for forecast in model.forecasts:
+            yield forecast, _claims(forecast.hour, data, chances.xs(forecast.hour, axis=1))
+
+
+def _chances(forecast: Forecast, batch: Cohort) -> pd.DataFrame:
+    hourly = as_known(batch)
     hours = hourly.hour[rows_at(hourly, forecast.hour)]
-    known = Inputs.at(data, np.arange(len(data)), hours, forecast.drugs, forecast.names)
-    chances = forecast.probabilities(known)
+    known = Inputs.at(batch, np.arange(len(batch)), hours, forecast.drugs, forecast.names)
+    return forecast.probabilities(known).assign(sofa=sofa_at(batch, forecast.hour))
+
+
+def _claims(hour: int, data: Stays, chances: pd.DataFrame) -> _ByColumn:
+    deaths = counted_deaths(data.stays)
     for target in TARGETS:
         name = f"Death {deaths.where}" if target == "death" else target_title(target)
         observed = outcome_of(target, deaths.died, days_from_anchor(data).stay_days.to_numpy())
         for column in (target + suffix for suffix in MODELS):
-            risk = chances[column].to_numpy()
-            yield column, risk_claims(column, name, data, forecast.hour, observed, risk)
+            risk, score = chances[[column, "sofa"]].to_numpy().T
+            yield column, risk_claims(column, name, data, hour, observed, risk, score)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import pandas as pd
 
+from ...features.batches import Limit
 from ...features.case_mix import FEWEST_PATIENTS
 from ...outcomes import recorded_places
 from ...progress import Progress
-from ...records import Cohort
+from ...records import Cohort, Stays
 from ...scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
 from ..interface import Training
+from ..sampling import Named
 from .beliefs import beliefs_along
 from .dynamics import Dynamics, learn_dynamics, patients_by
 from .forecasts import Cases, Forecast
@@ -17,14 +21,16 @@ from .infection import infection_rule
 from .model import Model, Overview
 from .neighbours import Neighbours
 from .policy import Policy
-from .regimens import NONE, Regimens, drugs_by_use
+from .regimens import NONE, Regimens, drugs_by_use, stays_given
 from .settings import INFECTION_RULES, Settings
 from .signs import VITAL_EDGES, Framing
 from .steps import decision_steps
 from .transitions import SIZE, cells
 
+LIMIT = Limit(10_000)
 
-def lacks(cohort: Cohort) -> list[str]:
+
+def lacks(cohort: Stays) -> list[str]:
     """Without antibiotics there is no policy, but death and length of stay are still predicted."""
     outcomes = bool(recorded_places(cohort.stays)) or cohort.stays.stay_days.notna().any()
     treated = bool(ANTIBIOTIC_VARIABLES & cohort.variables)
@@ -37,6 +43,10 @@ def lacks(cohort: Cohort) -> list[str]:
         "antibiotics, or else deaths or lengths of stay": treated or outcomes,
     }
     return [need for need, met in needs.items() if not met]
+
+
+def named(settings: Settings) -> Named:
+    return {drug: partial(stays_given, drug) for drug in settings.drugs}
 
 
 def fit(cohort: Cohort, settings: Settings, progress: Progress) -> Model:

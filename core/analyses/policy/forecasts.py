@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from ...features.batches import stay_batches
 from ...features.summaries import feature_names, stay_features
 from ...outcomes import counted_deaths, days_from_anchor
 from ...records import Cohort
@@ -26,7 +27,6 @@ TARGETS = ("death", *(f"stay_over_{days}_days" for days in THRESHOLD_DAYS))
 COLUMNS = tuple(f"{target}{model}" for model in ("", "_svm") for target in TARGETS)
 """The boosted model's probabilities, then the paper's SVM's."""
 _DAYS = dict(zip(TARGETS[1:], THRESHOLD_DAYS, strict=True))
-MOST_STAYS = 10_000
 _EARLY_HOURS = 4
 PAPER_VARIABLES = ("temperature", "resp_rate", "wbc", "map", "lactate")
 _PAPER_FEATURES = 2 * len(PAPER_VARIABLES)
@@ -65,6 +65,10 @@ class Inputs:
         everything = np.c_[stay_features(hourly, rows, names).to_numpy(), counts]
         return cls(np.column_stack([*summaries, counts]), everything)
 
+    @classmethod
+    def joined(cls, parts: list[Inputs]) -> Inputs:
+        return cls(np.vstack([p.paper for p in parts]), np.vstack([p.everything for p in parts]))
+
     def __getitem__(self, rows: np.ndarray) -> Inputs:
         return Inputs(self.paper[rows], self.everything[rows])
 
@@ -91,10 +95,14 @@ class Cases:
         deaths, reached = counted_deaths(stays), hourly.hour[hourly.last_rows]
         present = still_in_unit(cohort, hour)
         labelled = ~np.isnan(deaths.died) | stays.stay_days.notna().to_numpy()
-        order = np.random.default_rng(seed).permutation(np.flatnonzero(present & labelled))
-        stay = order[:MOST_STAYS]
+        stay = np.random.default_rng(seed).permutation(np.flatnonzero(present & labelled))
         names = tuple(feature_names(hourly))
-        inputs = Inputs.at(cohort, stay, np.minimum(reached[stay], hour), drugs, names)
+        parts, done = [], 0
+        for batch in stay_batches(cohort):
+            own = np.flatnonzero((present & labelled)[done : done + len(batch)])
+            parts.append(Inputs.at(batch, own, np.minimum(reached[done + own], hour), drugs, names))
+            done += len(batch)
+        inputs = Inputs.joined(parts)[np.argsort(np.argsort(stay))]
         labels = deaths.died[stay], days_from_anchor(cohort).stay_days.to_numpy()[stay]
         return cls(hour, drugs, names, stay, inputs, *labels, deaths.where)
 

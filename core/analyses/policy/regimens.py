@@ -109,6 +109,13 @@ def drugs_by_use(cohort: Cohort) -> dict[str, int]:
     return dict(sorted(stays.items(), key=lambda use: (-use[1], use[0])))
 
 
+def stays_given(drug: str, cohort: Cohort) -> np.ndarray:
+    """A mask over the stays."""
+    hourly = final(cohort)
+    doses = antibiotic_readings(hourly)
+    return np.bincount(doses.stay[hourly.says(doses.text, [drug])], minlength=len(cohort)) > 0
+
+
 def _lasts_until(doses: Readings, step_hours: int) -> np.ndarray:
     """An order lasts to its end. A dose lasts so that a daily drug shows in every short step."""
     carried = doses.time + max(0, _DOSE_HOURS - step_hours) * HOUR

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ...features.batches import stay_batches
 from ...outcomes import deaths_in
 from ...records import Cohort
 from ...scores.hourly import Hourly, as_known, final
@@ -18,12 +19,21 @@ def decision_steps(cohort: Cohort, framing: Framing) -> pd.DataFrame:
 
     `decided` marks the rows that count as a choice of antibiotic with a known result.
     """
+    parts, done = [], 0
+    for batch in stay_batches(cohort):
+        parts.append(_steps_of(batch, framing))
+        parts[-1]["stay"] += done
+        done += len(batch)
+    steps = pd.concat(parts, ignore_index=True)
+    return steps.assign(patient=pd.factorize(cohort.stays.patient_id, sort=True)[0][steps.stay])
+
+
+def _steps_of(cohort: Cohort, framing: Framing) -> pd.DataFrame:
     known, looking_back = as_known(cohort), final(cohort)
     rows = review_rows(known, framing)
     stay = known.stay[rows]
     ending = endings(cohort)[stay]
     steps = signs_at(known, rows, framing).assign(
-        patient=pd.factorize(cohort.stays.patient_id, sort=True)[0][stay],
         review=known.hour[rows] // framing.step_hours,
         state=hindsight_states(cohort, framing)[rows],
         action=framing.regimens.after(cohort, framing.step_hours),

@@ -27,6 +27,7 @@ ANALYSIS = Analysis(
     settings=Settings,
     model=Model,
     lacks=fitting.lacks,
+    limit=lambda _settings: fitting.LIMIT,
     fit=fitting.fit,
     predict=prediction.predict,
     evaluate=evaluation.evaluate,

@@ -3,15 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ...errors import MissingDataError
+from ...features.batches import in_batches
 from ...features.case_mix import FEWEST_PATIENTS
 from ...outcomes import counted_deaths
-from ...records import Cohort
+from ...records import Cohort, Stays
 from ...scores.hourly import as_known
 from ...stats.logistic import logit, sigmoid
 from ..claims import Claims
-from ..risk_claims import TOO_FEW_DEATHS, odds_shift, risk_claims, rows_at
+from ..risk_claims import TOO_FEW_DEATHS, odds_shift, risk_claims, rows_at, sofa_at
 from .clustering import Clustering
 from .death_rates import OUTCOME_HOUR
 from .fuzzy import FuzzySets
@@ -27,19 +29,17 @@ def inputs(model: Model) -> list[str]:
     return model.monitoring.telling + ["antibiotic"] * bool(model.therapy)
 
 
-def claims(model: Model, data: Cohort) -> list[Claims]:
+def claims(model: Model, data: Stays) -> list[Claims]:
     """The death rate of a stay's cluster, as its risk. With nothing measured it has none."""
     if not model.death_rates:
         return []
-    hourly, deaths = as_known(data), counted_deaths(data.stays)
-    ribbon = Ribbon.of(model.monitoring, monitoring_values(hourly, model.monitoring.own), hourly)
-    cluster = ribbon.clusters[rows_at(hourly, OUTCOME_HOUR)]
-    risk = np.where(cluster == NO_CLUSTER, np.nan, np.array(model.death_rates)[cluster])
-    found = risk_claims("death", f"Death {deaths.where}", data, OUTCOME_HOUR, deaths.died, risk)
+    deaths = counted_deaths(data.stays)
+    said = in_batches(data, lambda batch: _risk_and_sofa(model, batch)).to_numpy().T
+    found = risk_claims("death", f"Death {deaths.where}", data, OUTCOME_HOUR, deaths.died, *said)
     return [found] if len(found.rows) else []
 
 
-def recalibrate(model: Model, data: Cohort) -> Model:
+def recalibrate(model: Model, data: Stays) -> Model:
     """The death rates move together. The clusters stay as they are."""
     if not model.death_rates:
         raise MissingDataError(
@@ -54,6 +54,14 @@ def recalibrate(model: Model, data: Cohort) -> Model:
 def shareable(model: Model) -> Model:
     therapy = _bare(model.therapy) if model.therapy else None
     return replace(model, monitoring=_bare(model.monitoring), therapy=therapy, private=None)
+
+
+def _risk_and_sofa(model: Model, batch: Cohort) -> pd.DataFrame:
+    hourly = as_known(batch)
+    ribbon = Ribbon.of(model.monitoring, monitoring_values(hourly, model.monitoring.own), hourly)
+    cluster = ribbon.clusters[rows_at(hourly, OUTCOME_HOUR)]
+    risk = np.where(cluster == NO_CLUSTER, np.nan, np.array(model.death_rates)[cluster])
+    return pd.DataFrame({"risk": risk, "sofa": sofa_at(batch, OUTCOME_HOUR)})
 
 
 def _bare(clustering: Clustering) -> Clustering:

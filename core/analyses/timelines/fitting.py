@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...features.batches import Limit
 from ...progress import Progress, part_of
-from ...records import Cohort
+from ...records import Cohort, Stays
 from ...scores.hourly import as_known
 from ..interface import Training
 from .death_rates import death_rates
@@ -15,13 +16,14 @@ from .overview import overview
 from .parameters import monitored
 from .settings import Settings
 
+LIMIT = Limit(10_000)
 RULE = (
     "Monitoring uses every hour with a measurement; therapy uses every day on an antibiotic, "
     "outside comfort care."
 )
 
 
-def lacks(data: Cohort) -> list[str]:
+def lacks(data: Stays) -> list[str]:
     return [] if monitored(data.variables) else ["vital signs, blood gases or laboratory results"]
 
 

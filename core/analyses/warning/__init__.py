@@ -19,6 +19,7 @@ ANALYSIS = Analysis(
     settings=Settings,
     model=Model,
     lacks=fitting.lacks,
+    limit=lambda _settings: fitting.LIMIT,
     fit=fitting.fit,
     predict=prediction.predict,
     evaluate=evaluation.evaluate,
@@ -26,6 +27,7 @@ ANALYSIS = Analysis(
     claims=evaluation.claims,
     recalibrate=fitting.recalibrate,
     notes=prediction.notes,
+    claims_each_hour=True,
 )
 lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate
 

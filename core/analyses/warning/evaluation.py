@@ -26,7 +26,7 @@ from ..interface import Evaluation, HeldOutFigure
 from .burden import warned
 from .events import EVENTS
 from .fitting import fit_hours, learnable_hours, training_on
-from .hours import Hours, sampled
+from .hours import Hours
 from .marking import any_cause, marks
 from .model import Model
 from .scoring import Scorer
@@ -70,7 +70,6 @@ class Details:
 
 def evaluate(cohort: Cohort, settings: Settings, progress: Progress) -> Evaluation[Details]:
     progress(0, "Reading each hour")
-    cohort = sampled(cohort, settings.seed)
     hours, patients = learnable_hours(cohort)
     sites = cohort.stays.site.fillna("").factorize(sort=True)[0][hours.stay]
     # No fold may hold most of the cohort, or too little is left to learn from.
@@ -91,20 +90,18 @@ def evaluate(cohort: Cohort, settings: Settings, progress: Progress) -> Evaluati
 
 
 def claims(model: Model, cohort: Cohort) -> list[Claims]:
-    """The risk of each hour whose next 12 h are on record. A large cohort is sampled."""
-    some = sampled(cohort, model.settings.seed)
-    hours = Hours.of(some)
+    """The risk of each hour whose next 12 h are on record."""
+    hours = Hours.of(cohort)
     if not hours.any_ahead[hours.judged].any():
         return []
-    if why := _blind_spot(some, hours):
+    if why := _blind_spot(cohort, hours):
         raise MissingDataError(f"The warning cannot be tested here. {why}")
-    rows = some.stays[["stay_id", "patient_id"]].iloc[hours.stay].reset_index(drop=True)
+    rows = cohort.stays[["stay_id", "patient_id"]].iloc[hours.stay].reset_index(drop=True)
     rows = rows.assign(
-        observed=hours.any_ahead * 1.0, predicted=hours.risk(model.curves), baseline=_news2(some)
+        observed=hours.any_ahead * 1.0, predicted=hours.risk(model.curves), baseline=_news2(cohort)
     )[hours.judged]
     left_out = (
-        ("Not in the random sample", len(cohort) - len(some)),
-        ("No hour with vital signs and a known outcome", len(some) - rows.stay_id.nunique()),
+        ("No hour with vital signs and a known outcome", len(cohort) - rows.stay_id.nunique()),
     )
     name = f"Death, a new vasopressor or intubation within {HORIZON_HOURS} h, from each hour"
     return [Claims(f"event_{HORIZON_HOURS}h", name, "risk", "NEWS2", rows, left_out)]

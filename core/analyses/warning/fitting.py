@@ -6,23 +6,26 @@ import numpy as np
 
 from ...concepts.variables import label_of
 from ...errors import MissingDataError
+from ...features.batches import Limit
 from ...progress import Progress, part_of
-from ...records import Cohort
+from ...records import Cohort, Stays
 from ...stats.splits import each_fold
 from ..interface import Training
 from .burden import Thresholds
 from .curves import Curves, risk_of_any
-from .hours import Hours, sampled
+from .hours import Hours
 from .model import Model
 from .settings import HORIZON_HOURS, Settings
 from .signs import CORE_VITALS, FEWEST_VITALS, SIGNS
 
+LIMIT = Limit(8000)
+"""More would move the curves no further."""
 _FEWEST_PATIENTS = 10
 """With an event."""
 _RULE = "Every hour with vital signs, outside comfort care, whose next 12 h are on record."
 
 
-def lacks(cohort: Cohort) -> list[str]:
+def lacks(cohort: Stays) -> list[str]:
     if len(cohort.variables & set(CORE_VITALS)) < FEWEST_VITALS:
         return [f"at least two of these: {', '.join(map(label_of, CORE_VITALS))}"]
     return []
@@ -30,7 +33,6 @@ def lacks(cohort: Cohort) -> list[str]:
 
 def fit(cohort: Cohort, settings: Settings, progress: Progress) -> Model:
     progress(0, "Reading each hour")
-    cohort = sampled(cohort, settings.seed)
     hours, patients = learnable_hours(cohort)
     curves, thresholds = fit_hours(hours, patients, settings.seed, part_of(progress, 0.4, 1))
     names = tuple(sign.name for sign in SIGNS)
@@ -44,7 +46,7 @@ def recalibrate(model: Model, cohort: Cohort) -> Model:
     """
     from scipy.optimize import brentq
 
-    hours, patients = learnable_hours(sampled(cohort, model.settings.seed))
+    hours, patients = learnable_hours(cohort)
     curves, judged = model.curves, hours.judged
     log_odds, shares = curves.log_odds(hours.severities[judged]), hours.shares[judged]
     observed = hours.any_ahead[judged].mean()

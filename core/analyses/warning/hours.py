@@ -20,9 +20,6 @@ from .model import ENOUGH_EVENTS
 from .settings import HORIZON_HOURS
 from .signs import assessable, severities
 
-_MOST_STAYS = 8000
-"""More would fill the memory, and move the curves no further."""
-
 
 @dataclass(frozen=True, eq=False)
 class Hours:
@@ -83,12 +80,6 @@ class Hours:
     def risk(self, curves: Curves) -> np.ndarray:
         found = risk_of_any(curves.log_odds(self.severities), self.shares)
         return np.where(self.watched, found, np.nan)
-
-
-def sampled(cohort: Cohort, seed: int) -> Cohort:
-    if len(cohort) <= _MOST_STAYS:
-        return cohort
-    return cohort.select(cohort.stays.stay_id.sample(_MOST_STAYS, random_state=seed))
 
 
 def _of_batch(cohort: Cohort) -> Hours:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ...records import Cohort
+from ...records import Cohort, Stays
 from ...scores.checks import CHECKS, cannot_run
 from ...scores.hourly import as_known
 from ...scores.recent import critical_flags
@@ -35,7 +35,7 @@ def predict(model: Model, cohort: Cohort, last_only: bool) -> pd.DataFrame:
     )
 
 
-def notes(model: Model, cohort: Cohort) -> list[str]:
+def notes(model: Model, cohort: Stays) -> list[str]:
     found = [
         f"The model saw few cases of {EVENTS[kind]}, so the risk may be far too low."
         for kind in model.scarce_events

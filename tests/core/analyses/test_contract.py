@@ -23,6 +23,7 @@ from core.records import HINDSIGHT_COLUMNS, Cohort, SampleTable
 from core.report import ImportReport
 from core.simulation import simulate
 from core.stats import splits
+from core.store.stored_cohort import StoredCohort
 from core.store.workspace import Workspace
 from tests.charts import random_cohort
 
@@ -160,6 +161,43 @@ def test_a_model_fitted_again_saved_and_loaded_predicts_the_same(analysis, model
     models.fit_task(Workspace(), analysis, "unit").run()
     loaded = models.fit_task(Workspace(), analysis, "unit").result()
     assert_frame_equal(analysis.predict(loaded, others), analysis.predict(model, others))
+
+
+def test_a_large_cohort_gives_one_sample_on_disk_and_in_memory(
+    analysis, model, cohort, others, monkeypatch
+):
+    monkeypatch.setattr(analysis, "limit", lambda _settings: batches.Limit(PATIENTS - 30))
+    monkeypatch.setattr(StoredCohort, "whole", only_of_parts(StoredCohort.whole))
+    Workspace().cohorts.save("unit", [cohort], ImportReport())
+    settings = analysis.Settings(**QUICKER.get(analysis.name, {}))
+    stored = models.fit_task(Workspace(), analysis, "unit", settings).run()
+    in_memory = analysis.fit(cohort, settings)
+    assert stored.training == in_memory.training
+    assert_frame_equal(analysis.predict(stored, others), analysis.predict(in_memory, others))
+
+    everyone = cohort.stays.patient_id.nunique()
+    assert f"random sample of {PATIENTS - 30} of {everyone} patients" in stored.training.summary
+    assert stored.training.sampled and not model.training.sampled
+    rest = cohort.stays.stay_id[~cohort.stays.patient_id.isin(stored.training.patient_ids)]
+    assert "not held out" not in " ".join(analysis.cautions(stored, cohort.select(rest)))
+
+
+def only_of_parts(whole):
+    def checked(stays):
+        assert len(stays) < PATIENTS
+        return whole(stays)
+
+    return checked
+
+
+def test_claims_are_the_same_in_batches_from_disk(analysis, model, cohort, monkeypatch):
+    wanted = analysis.claims(model, cohort)
+    Workspace().cohorts.save("unit", [cohort], ImportReport())
+    monkeypatch.setattr(batches, "HOURS_AT_ONCE", 8000)
+    found = analysis.claims(model, Workspace().cohorts.open("unit"))
+    for one, other in zip(found, wanted, strict=True):
+        assert one.left_out == other.left_out
+        assert_frame_equal(one.rows, other.rows)
 
 
 def test_the_largest_seed_fits(analysis, cohort):

@@ -8,6 +8,7 @@ from core.analyses import family
 from core.analyses.family import fitting, profiles
 from core.analyses.family.family import find_family
 from core.errors import AtlasError
+from core.features.batches import Limit
 from core.records import Cohort
 from core.simulation import simulate
 from core.stats.ranking import auroc
@@ -97,10 +98,12 @@ def test_with_icu_outcomes_only_the_survivors_count_too(cohort):
     assert model.database[0].members.died.mean() == pytest.approx(died.mean(), abs=0.02)
 
 
-def test_a_large_cohort_learns_from_some_and_holds_all(cohort, monkeypatch):
-    monkeypatch.setattr(fitting, "MOST_PATIENTS_TO_LEARN_FROM", 60)
+def test_the_rest_of_a_sampled_cohort_can_join_the_database(cohort, monkeypatch):
+    monkeypatch.setattr(fitting, "LIMIT", Limit(60))
     some = cohort.select(cohort.stays.stay_id[:150])
-    model = family.fit(some)
+    sampled = family.fit(some)
+    assert len(sampled.space.folds) == len(sampled.database[0]) == 60
+    model = family.add_patients(sampled, some)
     assert len(model.space.folds) == 60
     assert len(model.database[0]) == model.training.patients == some.stays.patient_id.nunique()
 
