@@ -43,6 +43,7 @@ def framed(page: Page, query: dict[str, Any]) -> html.Div:
     view = View(_chosen_cohort(query, manifests), preference(query, "units") == "si", query)
     # A live patient belongs to a ward, whatever cohort was chosen last.
     of_cohort = page.cohort and not query.get(_LIVE_WITH.get(page.path, ""))
+    content: Child
     try:
         data.require(page.role)
         content = stand_in(page, view) if of_cohort and view.cohort in manifests else None

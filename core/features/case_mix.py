@@ -84,7 +84,8 @@ def variables_by_stay(cohort: Cohort) -> pd.DataFrame:
     names = cohort.events.variable.array
     has = np.zeros((len(cohort), len(names.categories)), bool)
     has[cohort.events.stay_id.array.codes, names.codes] = True
-    return pd.DataFrame(has, columns=names.categories).loc[:, has.any(axis=0)]
+    held = np.flatnonzero(has.any(axis=0))
+    return pd.DataFrame(has[:, held], columns=names.categories[held])
 
 
 def _digest(words: Iterable[object]) -> str:
@@ -113,7 +114,7 @@ def _of_stays(cohort: Stays) -> Iterator[tuple[str, str, pd.Series | np.ndarray]
     for deaths in (deaths_in(stays, place) for place in recorded_places(stays)):
         yield f"died_{deaths.place}", f"Died {deaths.where}", deaths.died
 
-    measured = {name.removeprefix(MEASURED) for name in scored.filter(like=MEASURED)}
+    measured = {name.removeprefix(MEASURED) for name in scored.filter(like=MEASURED).columns}
     # A source that never charts a support says nothing of how many had it.
     if measured & NOREPINEPHRINE_PER_UNIT.keys():
         yield "vasopressor", "Ever on a vasopressor", scored.vasopressor

@@ -16,7 +16,7 @@ import numpy as np
 from ..access.roles import RefusedError
 from ..errors import AtlasError, MissingDataError
 from ..progress import Progress, part_of, quiet
-from ..records import Cohort, Dataset, Records, Stays
+from ..records import Dataset, Records, Stays
 from ..store.faults import DamagedError
 from ..store.results import code_version
 from ..store.workspace import Workspace
@@ -59,9 +59,6 @@ class Source:
         if self.workspace.cohorts.manifest(self.name).kind != "stays":
             raise MissingDataError("This is a table of samples, and ICU stays are needed.")
         return self.workspace.cohorts.open(self.name)
-
-    def cohort(self) -> Cohort:
-        return self.stays().whole()
 
     def is_gone(self) -> bool:
         cohorts, name = self.workspace.cohorts, self.name
@@ -199,7 +196,7 @@ def task(
     Examples
     --------
     >>> def _placed(source: Source, progress: Progress, fit: Task[Model]) -> Positions:
-    ...     return positions(fit.run(), source.cohort(), progress)
+    ...     return positions(fit.run(), source.stays(), progress)
     >>> task(workspace, "mimic", _placed, fit_task(workspace, ANALYSIS, "mimic")).run()
     """
     if by_name:

@@ -79,9 +79,11 @@ class Cells:
         return len(self.texts) == 1 and self.distinct == [""]
 
     def take(self, rows: np.ndarray | slice) -> Cells:
-        if len(self.texts) != 1 or isinstance(rows, slice):
-            numbered = not isinstance(rows, slice) and rows.dtype != bool
-            return Cells(self.codes.take(rows) if numbered else self.codes[rows], self.texts)
+        if isinstance(rows, slice):
+            return Cells(self.codes[rows], self.texts)
+        if len(self.texts) != 1:
+            codes = self.codes[rows] if rows.dtype == bool else self.codes.take(rows)
+            return Cells(codes, self.texts)
         # Most optional columns are empty throughout, and then take neither memory nor time.
         size = int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
         return Cells(np.broadcast_to(np.int32(0), size), self.texts)

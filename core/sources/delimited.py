@@ -158,7 +158,8 @@ def _runs(
 
     def cut(rows: int) -> _Run:
         nonlocal held, done
-        regular, held, own = held[:rows], held[rows:], {}
+        regular, held = held[:rows], held[rows:]
+        own: dict[int, list[str]] = {}
         while loose and loose[0][0] <= done + len(regular) + len(own) + 1:
             number, text = loose.popleft()
             own[number] = next(_rows(member, text, layout.separator), [])

@@ -30,7 +30,7 @@ calls, faults = [], []
 
 def pulse(source, progress, least=0):
     calls.append(least)
-    found = float(source.cohort().events.value.iloc[0])
+    found = float(source.load().events.value.iloc[0])
     if faults:
         faults.pop()(source)
     if found < least:

@@ -22,8 +22,7 @@ from ...stats.verdict import Verdict, verdict_against, verdict_on_gain
 from ..claims import Claims
 from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
 from ..risk_claims import risk_claims, sofa_at
-from . import fitting
-from .fitting import ZONE_SHARE, fit, reference_lengths
+from .fitting import ZONE_SHARE, fit_on_sample, reference_lengths
 from .model import Model
 from .prediction import place
 from .settings import Settings
@@ -55,7 +54,7 @@ def evaluate(cohort: Cohort, settings: Settings, progress: Progress) -> Evaluati
     hour, stays, parts = _leading_hour(cohort), cohort.stays, []
     for fold in each_fold(stays.patient_id, settings.seed, part_of(progress, 0, 0.85)):
         try:
-            model = fit(_sample(cohort.select(stays.stay_id[fold.train]), settings), settings)
+            model = fit_on_sample(cohort.select(stays.stay_id[fold.train]), settings)
         except MissingDataError as error:
             raise MissingDataError(
                 f"Too few patients remain with a fifth held out. {error}"
@@ -85,10 +84,6 @@ def claims(model: Model, cohort: Stays) -> list[Claims]:
     with suppress(MissingDataError):  # too few patients for a reference
         found += [_zone_claims(model, cohort)]
     return found
-
-
-def _sample(cohort: Stays, settings: Settings) -> Cohort:
-    return sample_patients(cohort, fitting.LIMIT, settings.seed)
 
 
 def _leading_hour(cohort: Stays) -> int:

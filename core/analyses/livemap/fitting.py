@@ -133,6 +133,11 @@ def fit(cohort: Cohort, settings: Settings, progress: Progress = quiet) -> Model
     )
 
 
+def fit_on_sample(data: Stays, settings: Settings) -> Model:
+    """For a map that is a step of other work, which `Analysis.fit` does not sample for."""
+    return fit(sample_patients(data, LIMIT, settings.seed), settings)
+
+
 def recalibrate(model: Model, data: Stays) -> Model:
     """Draw the zone around this cohort's own reference patients. The distances stay."""
     cohort = sample_patients(data, LIMIT, model.settings.seed)

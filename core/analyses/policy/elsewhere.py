@@ -73,7 +73,7 @@ def _each_forecast(model: Model, data: Stays) -> Iterator[tuple[Forecast, _ByCol
     if model.forecasts:
         chances = in_batches(data, of_batch)
         for forecast in model.forecasts:
-            yield forecast, _claims(forecast.hour, data, chances.xs(forecast.hour, axis=1))
+            yield forecast, _claims(forecast.hour, data, pd.DataFrame(chances[forecast.hour]))
 
 
 def _chances(forecast: Forecast, batch: Cohort) -> pd.DataFrame:

@@ -73,7 +73,8 @@ def _stays_having(batch: Cohort) -> dict[str, int]:
 def _checked_rows(
     source: Source, options: ReadOptions, report: ImportReport, shelf: Shelf
 ) -> tuple[list[Callable[[], Rows]], Own]:
-    mapping, parts = Mapping.with_own(options), []
+    mapping = Mapping.with_own(options)
+    parts: list[Callable[[], Rows]] = []
     with Shelf() as as_typed:
         layouts = read_layouts(source, mapping, options, report, shelf=as_typed)
         refuse_timeless(layouts)

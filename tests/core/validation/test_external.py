@@ -12,6 +12,7 @@ from core.analyses.interface import Analysis, Training
 from core.analyses.settings import BaseSettings
 from core.errors import MissingDataError
 from core.export import jsonable
+from core.features.batches import Limit
 from core.model_files import card_for
 from core.records import Cohort, SampleTable
 from core.stats.logistic import logit, sigmoid
@@ -75,6 +76,7 @@ def toy(monkeypatch):
         "The toy",
         settings=BaseSettings,
         model=Toy,
+        limit=lambda _: Limit(10_000),
         inputs=lambda _: ("heart_rate", "lactate"),
         claims=claims,
         recalibrate=shifted,

@@ -16,7 +16,7 @@ from ....scores.hourly import final
 from ....scores.sofa import sofa
 from ...interface import Training
 from ..features import DEFAULT_FEATURES, feature
-from ..fitting import fit
+from ..fitting import fit_on_sample
 from ..model import Model
 from ..monitoring import measured_drugs
 from ..pathogens import CULTURES, organisms
@@ -117,7 +117,7 @@ def compare(
     members = design.assign(data, drugs)
     cohort, group = data.among(members.index), members.to_numpy()
     progress(0.02, "Fitting the map without treatments")
-    model = fit(data, map_settings(settings or Settings()))
+    model = fit_on_sample(data, map_settings(settings or Settings()))
     shuffled = members.sample(frac=1, random_state=design.seed)
     drawn = shuffled.groupby(shuffled).head(TRAJECTORIES)
     read = _read(model, cohort, drawn.index, design.days, part_of(progress, 0.08, 0.65))

@@ -275,7 +275,9 @@ def test_a_flow_stands_for_the_hours_between_its_rows(read_text, header, volumes
     text = f"stay_id,time,weight,{header}\n" + "".join(f"A,2024-03-14 {row}\n" for row in rows)
     events = read_text(text).events
     assert events.value[events.variable != "weight"].tolist() == volumes
-    assert events.detail.isna().all()
+    ran = (events.variable == "iv_fluid") & (events.value > 0)
+    assert events.detail[ran].eq("seconds of flow: 3600").all()
+    assert events.detail[~ran].isna().all()
 
 
 def test_a_flow_per_kilogram_needs_a_weight(read_text, report):
