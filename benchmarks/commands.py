@@ -14,10 +14,15 @@ CLI = Path(__file__).parent.parent / "cli.py"
 
 
 def run_command(home: Path, *arguments: object) -> tuple[float, float]:
+    return run_python(home, CLI, *arguments)
+
+
+def run_python(home: Path, *arguments: object) -> tuple[float, float]:
     """Seconds and megabytes. Memory is sampled, since a child's own peak starts at its parent's."""
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(
-        [sys.executable, CLI, *map(str, arguments)],
+        [sys.executable, *map(str, arguments)],
+        cwd=CLI.parent,
         env={**os.environ, "ATLAS_HOME": str(home)},
         stdout=subprocess.DEVNULL,
         stderr=(notes := tempfile.TemporaryFile()),  # noqa: SIM115

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -31,7 +31,7 @@ _LONGEST_SECONDS = 1800
 _SCREEN = {"width": 1920, "height": 1080}
 _ANALYSES = ("/map", "/timelines", "/families", "/policy", "/dosing")
 _BY_SEX = {"a_criteria": '["sex: female"]', "b_criteria": '["sex: male"]'}
-_SHARED = "run beside another pass"
+SHARED = ", beside another pass"
 
 
 @dataclass
@@ -51,7 +51,7 @@ class _Peaks:
 
 
 @dataclass(frozen=True)
-class _Run:
+class Run:
     home: Path
     cohort: str
     input: str
@@ -64,6 +64,12 @@ class _Run:
     def memory(self, feature: str, through: str, peak: float) -> Measurement:
         named = f"{feature}, peak memory"
         return Measurement(named, through, self.input, peak, "MB", _MOST_MEGABYTES)
+
+    def cost(
+        self, feature: str, through: str, took: float, peak: float, how: str = ""
+    ) -> Measurement:
+        """Of work that has no target for its time."""
+        return replace(self.memory(feature, through, peak), beside=f"in {took:.0f} s{how}")
 
     def open(self, page: Page, path: str, shows: str = "main .main-svg", **query: str) -> float:
         """Seconds from the click until it shows that, and is at rest."""
@@ -78,9 +84,8 @@ class _Run:
         return time.perf_counter() - start
 
 
-def of_pages(home: Path, cohort: str, input: str) -> Iterator[Measurement]:
-    """`input` says what the cohort is."""
-    run = _Run(home, cohort, input)
+def of_pages(run: Run) -> Iterator[Measurement]:
+    home, cohort = run.home, run.cohort
     stays = summary_of(Workspace(home), cohort).stay_id.sample(_PATIENTS + 1, random_state=0)
     with _browsing(home) as (page, peaks):
         yield from _quick_pages(run, page, list(stays))
@@ -113,7 +118,7 @@ def _browsing(home: Path, *options: str) -> Iterator[tuple[Page, _Peaks]]:
             peaks.ended.set()
 
 
-def _quick_pages(run: _Run, page: Page, stays: list[str]) -> Iterator[Measurement]:
+def _quick_pages(run: Run, page: Page, stays: list[str]) -> Iterator[Measurement]:
     lists, patients = [], []
     for stay in stays:
         lists.append(run.open(page, "/patients", "#patients-grid .ag-row a"))
@@ -131,17 +136,17 @@ def _quick_pages(run: _Run, page: Page, stays: list[str]) -> Iterator[Measuremen
         yield run.seconds(f"Open {title}", "page", run.open(page, path, shows), 10)
 
 
-def _jobs(run: _Run, page: Page, peaks: _Peaks) -> Iterator[Measurement]:
+def _jobs(run: Run, page: Page, peaks: _Peaks) -> Iterator[Measurement]:
     for feature, path, shows, query in (
         ("Table 1 and the alignment", "/data/describe", "#describe-onset .trace", {}),
         ("Compare women and men, all of them", "/compare", "#compare-answer", _BY_SEX),
     ):
         peaks.job = 0
-        yield run.seconds(feature, "page", run.open(page, path, shows, **query), beside=_SHARED)
-        yield run.memory(feature, "page", peaks.job)
+        took = run.open(page, path, shows, **query)
+        yield run.cost(feature, "page", took, peaks.job, SHARED)
 
 
-def _commands(run: _Run) -> Iterator[Measurement]:
+def _commands(run: Run) -> Iterator[Measurement]:
     home, cohort, kept = run.home, run.cohort, f"{run.cohort} shock"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -155,17 +160,11 @@ def _commands(run: _Run) -> Iterator[Measurement]:
             "Export the doses": (home, "export", cohort, "--table", "doses"),
             "Export the hourly table": (home, "export", cohort),
         }
-        try:
-            for feature, arguments in steps.items():
-                took, peak = run_command(*arguments)
-                yield run.seconds(feature, "command", took, beside=_SHARED)
-                yield run.memory(feature, "command", peak)
-        finally:
-            if kept in (cohorts := Workspace(home).cohorts).taken():
-                cohorts.delete(kept)
+        for feature, arguments in steps.items():
+            yield run.cost(feature, "command", *run_command(*arguments), SHARED)
 
 
-def _after_the_passes(run: _Run, page: Page) -> Iterator[Measurement]:
+def _after_the_passes(run: Run, page: Page) -> Iterator[Measurement]:
     filtered = run.open(page, "/data/filter", "#filter-steps .ag-row", sepsis="shock")
     yield run.seconds("Open Filter", "page", filtered, 10)
     yield run.seconds("Open Quality", "page", run.open(page, "/quality"), 10)
