@@ -23,7 +23,8 @@ window.atlas = {
   },
 
   remember(names, values) {
-    history.replaceState(null, "", atlas.addressWith(names, values));
+    const { href } = atlas.addressWith(names, values);
+    if (href !== location.href) history.replaceState(null, "", href);
     atlas.passOn();
   },
 
@@ -171,12 +172,6 @@ window.fetch = ((send) => {
 addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("button.btn-primary")) event.stopPropagation();
 }, true);
-
-// plotly takes a second to load, which is better spent while a page without figures is being read.
-addEventListener("load", () => setTimeout(() => {
-  if (window.Plotly || document.querySelector(".dash-graph")) return;
-  document.head.append(Object.assign(document.createElement("script"), { src: _dashPlotlyJSURL }));
-}, 1200));
 
 addEventListener("click", (event) => {
   const { target } = event;

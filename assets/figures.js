@@ -52,6 +52,8 @@
   }
 
   addEventListener("click", ({ target }) => {
+    const early = target.matches(".download") && target.parentElement.querySelector(".undrawn");
+    if (early) return atlas.say("This is still being drawn. Try again.");
     if (target.matches("[data-download]")) download(target);
     if (target.matches("[data-image]")) saveImage(target);
   });

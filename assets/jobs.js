@@ -3,13 +3,18 @@ window.atlasJobs = {
   watches: {},
 
   show(name, { id, share = 0, step = "", ended, failure, value }) {
-    const set = (part, props) => dash_clientside.set_props(`${name}-${part}`, props);
+    // Most news changes nothing, and Dash would look over the whole page for each part.
+    const set = (part, props) => {
+      const held = atlas.propsOf({ id: `${name}-${part}` });
+      const same = Object.entries(props).every(([key, value]) => (held[key] || "") === (value || ""));
+      if (!same) dash_clientside.set_props(`${name}-${part}`, props);
+    };
     if (ended && !failure) set("result", { data: value ?? { finished: ended } });
     set("bar", { value: String(share) });
     set("step", { children: step });
     set("status", { children: failure ?? "" });
     set("start", { disabled: Boolean(id) });
-    set("watched", { data: { id } });
+    set("watched", { data: id ? { id } : null });
     set("running", { hidden: !id });
   },
 

@@ -1,44 +1,47 @@
-"""Start-up, and the time from a click to the drawn result in a real browser."""
+"""Start-up, a first visit, the time from a click to the drawn result, and the browser's memory.
+
+A window counts as drawn when no callback is running, and each figure and table that lies in it,
+even in part, is painted. Those below it follow, and their time is given beside.
+"""
 
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 from playwright.sync_api import Browser, Page
 
 from components.navigation import MENU
 from core.analyses.registry import ANALYSES, analysis_named
 from core.importing import import_path
-from core.models import fit_task
+from core.models import evaluation_task, fit_task
 from core.store.workspace import Workspace
 from core.summaries import summary_of
 
+from .clicking import Clicks, opened, timed
 from .harness import Measurement, data_folder
-from .serving import AT_REST, chromium, serving, settle
+from .serving import chromium, serving, settle
 
+FITTED, LARGE = "mimic-iv-demo", "challenge-2019"
 COHORTS = {
-    "challenge-2019": "Challenge 2019, 20,336 stays, no models",
-    "mimic-iv-demo": "MIMIC-IV demo, 140 stays, six models",
+    FITTED: "MIMIC-IV demo, 140 stays, six models",
+    LARGE: "Challenge 2019, 20,336 stays, no models",
 }
+ROUNDS = 20
+_EVALUATED = ("warning", "livemap", "timelines")
+"""For the Validation page. The others take too long."""
+_STOCK = Path(__file__).with_name("stock.py")
 _SCREEN = {"width": 1920, "height": 1080}
-_PATIENTS = 6
-# Seconds from the action until `drawn` holds at a frame, and until the page has come to rest.
-_TIMED = """async () => {
-    const frame = () => new Promise(requestAnimationFrame);
-    const atRest = AT_REST, start = performance.now();
-    let first, last = start;
-    ACTION;
-    for (let calm = 0; calm < 6 || !first; await frame()) {
-        if (!first && (DRAWN)) first = performance.now();
-        if (calm === 0) last = performance.now();
-        calm = first && atRest() ? calm + 1 : 0;
-        if (performance.now() - start > 30000) throw new Error("not drawn");
-    }
-    return [(first - start) / 1000, (last - start) / 1000];
-}""".replace("AT_REST", AT_REST)
+_LINK = {"offline": False, "latency": 40, "downloadThroughput": 1.25e6, "uploadThroughput": 2.5e5}
+_LINK_WORDS = "10 Mbit/s down, 2 up, 40 ms a round trip"
+_PAGES = {**MENU, "/admin/feed": "Feed"}
 _ROWS = "document.querySelector('#patients-grid .ag-row a')"
+_CHART = "document.querySelector('#patient-tracks .trace, #patient-tracks.undrawn')"
+_SHOWS = {"/": "document.querySelector('.bed')", "/patients": _ROWS}
+"""What a page asks for only once it is open."""
+# Drawing a UMAP is a job.
+_SWITCHES = """[...document.querySelectorAll('main [type=radio]')].filter(
+    one => one.checkVisibility() && !one.checked && one.value !== 'umap')"""
 
 
 def measure() -> Iterator[Measurement]:
@@ -47,16 +50,7 @@ def measure() -> Iterator[Measurement]:
         for state, limit in (("empty workspace", 10), ("second start", 4)):
             took = _start_up(browser, home)
             yield Measurement("Start to ward on screen", "page", state, took, "s", limit)
-        workspace = Workspace(Path(folder, "filled"))
-        for name in COHORTS:
-            import_path(workspace, data_folder() / name, name)
-        for analysis in ANALYSES:
-            fit_task(workspace, analysis_named(analysis), "mimic-iv-demo").run()
-        with serving(workspace.path, "--replay", "mimic-iv-demo") as url:
-            page = browser.new_page(base_url=url, viewport=_SCREEN)
-            for name in COHORTS:
-                yield from _list_and_patient(page, workspace, name)
-            yield from _other_pages(page, "mimic-iv-demo")
+        yield from _in_use(browser, _filled(Path(folder, "filled")))
 
 
 def _start_up(browser: Browser, home: Path) -> float:
@@ -69,62 +63,115 @@ def _start_up(browser: Browser, home: Path) -> float:
             return time.perf_counter() - start
 
 
-def _timed(page: Page, action: str, drawn: str = "true") -> list[float]:
-    return page.evaluate(_TIMED.replace("ACTION", action).replace("DRAWN", drawn))
+def _filled(home: Path) -> Workspace:
+    workspace = Workspace(home)
+    for name in COHORTS:
+        import_path(workspace, data_folder() / name, name)
+    for analysis in ANALYSES:
+        fit_task(workspace, analysis_named(analysis), FITTED).run()
+    for analysis in _EVALUATED:
+        evaluation_task(workspace, analysis_named(analysis), FITTED).run()
+    return workspace
 
 
-def _go(page: Page, address: str, drawn: str = "true") -> list[float]:
-    leave = f"const old = document.querySelector('main h1'); atlas.go({address!r})"
-    return _timed(page, leave, f"old !== document.querySelector('main h1') && {drawn}")
-
-
-def _click(feature: str, cohort: str, times: list[float], limit: float = 0.3) -> Measurement:
-    slow = float(np.percentile(times, 95))
-    return Measurement(f"{feature}, 95th percentile", "page", COHORTS[cohort], slow, "s", limit)
-
-
-def _list_and_patient(page: Page, workspace: Workspace, cohort: str) -> Iterator[Measurement]:
-    ids = summary_of(workspace, cohort).stay_id.sample(_PATIENTS + 1, random_state=0).tolist()
-    listing, chart = (
-        f"/patients?cohort={cohort}",
-        "document.querySelector('#patient-tracks .trace')",
-    )
-    page.goto(f"/patient?cohort={cohort}&stay={ids.pop()}")  # loads the scripts
-    settle(page)
-    _go(page, listing, _ROWS)
-    opened, moves, lists = [], [], []
-    for stay in ids:
-        opened.append(_go(page, f"/patient?cohort={cohort}&stay={stay}", chart))
-        read = "document.getElementById('patient-headline').textContent.includes('hour 0 ')"
-        moves.append(_timed(page, "document.getElementById('patient-to-admission').click()", read))
-        lists.append(_go(page, listing, _ROWS)[0])
-    searches = [
-        _timed(
-            page,
-            f"dash_clientside.set_props('patients-search', {{value: {stay!r}}})",
-            f"{_ROWS}?.textContent === {stay!r}",
-        )[0]
-        for stay in ids
-    ]
-    yield _click("Open the patient list", cohort, lists)
-    yield _click("Search the patient list", cohort, searches)
-    yield _click("Draw a patient's record", cohort, [times[0] for times in opened], 0.5)
-    yield _click("Draw a patient with its analyses", cohort, [times[1] for times in opened], 0.5)
-    yield _click("Move the patient's cursor", cohort, [times[0] for times in moves])
-
-
-def _other_pages(page: Page, cohort: str) -> Iterator[Measurement]:
-    """A second visit to each, and then each of the first few switches that it shows."""
-    others = {path: title for path, title in MENU.items() if path not in ("/", "/patients")}
-    for path in others:
-        _go(page, f"{path}?cohort={cohort}")
-    for path, title in others.items():
-        took = _go(page, f"{path}?cohort={cohort}")[1]
-        yield Measurement(f"Open {title} again", "page", COHORTS[cohort], took, "s", 0.3)
-        switches = (
-            "[...document.querySelectorAll('main [type=radio]')].filter(r => r.checkVisibility())"
+def _in_use(browser: Browser, workspace: Workspace) -> Iterator[Measurement]:
+    stays = {
+        name: summary_of(workspace, name).stay_id.sample(ROUNDS + 1, random_state=0).tolist()
+        for name in COHORTS
+    }
+    with (
+        serving(workspace.path, "--replay", FITTED) as url,
+        serving(workspace.path, app=_STOCK) as stock_url,
+    ):
+        page, stock = (browser.new_page(viewport=_SCREEN) for _ in range(2))
+        for one, address in ((page, f"{url}/data"), (stock, stock_url)):
+            one.goto(address)
+            settle(one)
+        clicks, memory = Clicks(stock), []
+        for at in range(ROUNDS + 1):
+            if at == 1:  # the first round has loaded the scripts and the models
+                clicks = Clicks(stock)
+            for name in COHORTS:
+                _list_and_patient(page, clicks, name, stays[name][at])
+            _other_pages(page, clicks, at)
+            if at in (ROUNDS // 2, ROUNDS):
+                memory.append(_memory(page))
+        yield from clicks.measurements()
+        yield from _growth(*memory, sum(map(len, clicks.times.values())) // 2)
+        page.close()
+        yield _first_visit(
+            browser, f"{url}/patient?cohort={FITTED}&stay={stays[FITTED][0]}", stock_url
         )
-        count = min(page.evaluate(f"{switches}.length"), 4)
-        times = [_timed(page, f"{switches}[{at}]?.click()")[1] for at in reversed(range(count))]
-        if times:
-            yield _click(f"Switch the view on {title}", cohort, times)
+
+
+def _go(page: Page, address: str, shows: str = "true") -> list[float]:
+    return opened(page, f"atlas.go({address!r})", shows)
+
+
+def _list_and_patient(page: Page, clicks: Clicks, cohort: str, stay: str) -> None:
+    """Each round opens a patient for the first time."""
+    named = COHORTS[cohort]
+    clicks.add("Open the patient list", named, _go(page, f"/patients?cohort={cohort}", _ROWS))
+    search = f"dash_clientside.set_props('patients-search', {{value: {stay!r}}})"
+    found = f"{_ROWS}?.textContent === {stay!r}"
+    clicks.add("Search the patient list", named, timed(page, search, found))
+    times = _go(page, f"/patient?cohort={cohort}&stay={stay}", _CHART)
+    clicks.add("Open a patient with its analyses", named, times)
+    move = "document.getElementById('patient-to-admission').click()"
+    read = "document.getElementById('patient-headline').textContent.includes('hour 0 ')"
+    clicks.add("Move the patient's cursor", named, timed(page, move, read))
+
+
+def _other_pages(page: Page, clicks: Clicks, turn: int) -> None:
+    """Each page, and one of its views in turn, which this visit has not drawn before."""
+    for path, title in _PAGES.items():
+        if path == "/patients":
+            continue
+        times = _go(page, f"{path}?cohort={FITTED}", _SHOWS.get(path, "true"))
+        clicks.add(f"Open {title} again", COHORTS[FITTED], times)
+        if count := page.evaluate(f"{_SWITCHES}.length"):
+            times = timed(page, f"{_SWITCHES}[{turn % count}].click()")
+            clicks.add(f"Switch the view on {title}", COHORTS[FITTED], times)
+
+
+def _memory(page: Page) -> dict[str, float]:
+    """On the same page each time, once the garbage is collected."""
+    _go(page, f"/patients?cohort={FITTED}", _ROWS)
+    tools = page.context.new_cdp_session(page)
+    for _ in range(2):
+        tools.send("HeapProfiler.collectGarbage")
+    heap, nodes = tools.send("Runtime.getHeapUsage"), tools.send("Memory.getDOMCounters")
+    tools.detach()
+    return {"MB": heap["usedSize"] / 1e6, "nodes": nodes["nodes"]}
+
+
+def _growth(half: dict[str, float], end: dict[str, float], clicks: int) -> Iterator[Measurement]:
+    for what, unit, limit in (("heap", "MB", 5), ("document", "nodes", 100)):
+        yield Measurement(
+            f"Growth of the browser's {what}",
+            "page",
+            f"the last {clicks} of those clicks",
+            end[unit] - half[unit],
+            unit,
+            limit,
+            beside=f"from {half[unit]:,.0f} to {end[unit]:,.0f} {unit}",
+        )
+
+
+def _first_visit(browser: Browser, patient: str, stock_url: str) -> Measurement:
+    def visit(address: str) -> tuple[float, float]:
+        with browser.new_page(viewport=_SCREEN) as page:
+            tools, sizes = page.context.new_cdp_session(page), []
+            tools.on("Network.loadingFinished", lambda one: sizes.append(one["encodedDataLength"]))
+            tools.send("Network.enable")
+            tools.send("Network.emulateNetworkConditions", _LINK)
+            start = time.perf_counter()
+            page.goto(address, wait_until="commit")
+            page.wait_for_selector("main .main-svg")
+            settle(page)
+            return time.perf_counter() - start, sum(sizes) / 1e6
+
+    (took, size), (stock, stock_size) = visit(patient), visit(f"{stock_url}/figure")
+    beside = f"{size:.1f} MB; the stock page: {stock:.1f} s, {stock_size:.1f} MB"
+    feature = "First visit to a patient, with nothing cached"
+    return Measurement(feature, "page", _LINK_WORDS, took, "s", beside=beside)

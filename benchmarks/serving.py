@@ -17,20 +17,25 @@ from .processes import free_port, kill_with_children
 
 APP = Path(__file__).parent.parent / "app.py"
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-AT_REST = """() => document.querySelector("main")
-    && !document.querySelector("._dash-loading-callback, .job-running:not([hidden])")
-    && [...document.querySelectorAll(".dash-graph")].every(graph => !graph.checkVisibility()
-        || graph.querySelector(".main-svg") && !graph.matches(".dash-graph--pending"))"""
+DRAWN = """(counts = () => true) => {
+    const any = (parts) => [...document.querySelectorAll(parts)].some(
+        part => part.checkVisibility() && counts(part));
+    return document.querySelector("main")
+        && !document.querySelector("._dash-loading-callback, .job-running:not([hidden])")
+        && !any(".undrawn, .dash-graph:not(.blank, :has(.main-svg))")
+        && !any(".data-table:not(:has(.ag-row, .ag-overlay-no-rows-wrapper))");
+}"""
+"""No callback or job is running, and each figure and table that is not hidden is drawn."""
 
 
 @contextmanager
-def serving(home: Path, *options: str, **environment: str) -> Iterator[str]:
+def serving(home: Path, *options: str, app: Path = APP, **environment: str) -> Iterator[str]:
     """Gives the server's address once it listens. Its output goes to `server.log` beside `home`."""
     port = free_port()
     log = home.with_name("server.log")
     with log.open("ab") as output:
         server = psutil.Popen(
-            [sys.executable, APP, "--port", str(port), *options],
+            [sys.executable, app, "--port", str(port), *options],
             env={**os.environ, "ATLAS_HOME": str(home), **environment},
             stdout=output,
             stderr=subprocess.STDOUT,
@@ -54,10 +59,10 @@ def chromium() -> Iterator[Browser]:
 
 
 def settle(page: Page, seconds: float = 60) -> None:
-    """Wait until no callback or job is running and every graph in view is drawn."""
+    """Wait until no callback or job is running and the whole page is drawn."""
     deadline, calm = time.monotonic() + seconds, 0
     while calm < 4:  # one callback's answer may start another
-        calm = calm + 1 if page.evaluate(AT_REST) else 0
+        calm = calm + 1 if page.evaluate(f"() => ({DRAWN})()") else 0
         if time.monotonic() > deadline:
             raise TimeoutError(f"{page.url} did not come to rest")
         page.wait_for_timeout(40)

@@ -25,6 +25,7 @@ from core.store.workspace import Workspace
 from core.ward.service import Wards, start_wards
 from pages.shell import framed
 from server.building import attach_declared
+from server.compression import compress_answers
 from server.failures import answer_failures
 from server.guard import Guard
 from server.headers import DashWithNonce, add_security_headers
@@ -58,16 +59,18 @@ def create_app(
         index_string=(ROOT / "server" / "templates" / "index.html").read_text(encoding="utf-8"),
         assets_folder=str(ROOT / "assets"),
         assets_path_ignore=["vendor"],  # listed below, so that our own styles come after it
-        assets_ignore="theme.js|screen_sign_in.js",  # the templates load these
+        assets_ignore="theme.js|natives.js|screen_sign_in.js",  # the templates load these
         external_stylesheets=["/assets/vendor/bootstrap.min.css"],
         use_pages=True,
         pages_folder="",
         include_pages_meta=False,
         suppress_callback_exceptions=True,  # or every layout would be written into the index
     )
+    app.renderer = "new DashRenderer({request_post: atlas.lighten});"
     app.layout = [dash.page_container, dcc.Store("download-request"), dcc.Download("download")]
     attach_declared(app, guard, framed)
     add_security_headers(server, guard.network)
+    compress_answers(server)
     return app
 
 

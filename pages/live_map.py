@@ -1,6 +1,6 @@
 """Live map: a cohort hour by hour, and two patients with equal SOFA side by side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dash import Input, Output, State, clientside_callback, html
@@ -102,15 +102,18 @@ def check(_look: LiveMap, found: Evaluation[Details]) -> Content:
 @PAGE.layout
 def layout(look: LiveMap) -> Parts:
     data.saw_cohort(look.cohort)
-    pair, (first, second) = (look.asked_stay, look.other), look.pair
-    if not second:
-        pair = look.placed.unlike_pair(look.hour, look.sofa, first) or pair
-    basis = map_layout.basis(look.placed)
-    cohort_map = map_layout.map_card(PAGE.hour_control(look), UMAP.layout("Fit the UMAP"), basis)
-    beside = map_layout.side_cards(pair, check.layout(primary=False))
+    first, second = look.pair
+    if not second and (found := look.placed.unlike_pair(look.hour, look.sofa, first)):
+        look = replace(look, asked_stay=found[0], other=found[1])
+    # Drawn here, so that the page opens in one answer.
+    shown, answer, _, drawn = draw(look)
+    hour, fit_umap = PAGE.hour_control(look), UMAP.layout("Fit the UMAP")
+    cohort_map = map_layout.map_card(look.placed, shown, look.hour, hour, fit_umap, drawn)
+    pair = look.asked_stay, look.other
+    beside = map_layout.side_cards(pair, *show_pair(look), check.layout(primary=False))
     return Parts(
         controls=map_layout.controls(look.cohort, look.drawn_as, look.sofa, data.may("researcher")),
-        answer=html.P(id=Id.ANSWER),
+        answer=html.P(answer, id=Id.ANSWER),
         content=[columns(cohort_map, beside, widths=(6, 5))],
     )
 
@@ -121,6 +124,7 @@ def layout(look: LiveMap) -> Parts:
     Output(Id.DRAWN_HOUR, "data"),
     Output(Id.NO_UMAP, "hidden"),
     on=["hour", "sofa", "drawn_as", "stay", "other", UMAP.done, check.job.done],
+    prevent_initial_call=True,
 )
 def draw(look: LiveMap) -> tuple[Figure, str, int, bool]:
     umap = look.umap_task().result() if look.drawn_as == "umap" else None
@@ -157,6 +161,7 @@ def suggest(look: LiveMap) -> tuple[str, list[str], str, list[str]]:
     Output(Id.PAIR_TABLE, "children"),
     Output(Id.PAIR_GRAPH, "figure"),
     on=["hour", "stay", "other"],
+    prevent_initial_call=True,
 )
 def show_pair(look: LiveMap) -> tuple[str, html.Table | None, Figure]:
     if len(stays := [stay for stay in look.pair if stay]) < 2:

@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 from flask import Response
 from flask.typing import ResponseReturnValue
 
+from .compression import holds_a_secret
 from .failures import show_in_page
 from .guard import Guard
 from .registry import CALLBACKS, PAGES, ROUTES, Page
@@ -49,4 +50,6 @@ def _begun(view: Callable[..., ResponseReturnValue], /, **arguments: str) -> Res
 
 
 def _layout(framed: Frame, page: Page, /, **query: object) -> Component:
+    if page.role == "admin":
+        holds_a_secret()
     return framed(page, query)

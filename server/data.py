@@ -15,6 +15,7 @@ from core.records import Cohort, Dataset, Stays
 from core.store.workspace import Workspace
 from core.summaries import Scoring, summary_of
 
+from .compression import holds_a_secret
 from .visit import VISIT
 
 if TYPE_CHECKING:
@@ -153,7 +154,10 @@ def persons(board: Board, live: WardStay | None = None) -> dict[str, Person]:
     holders = {bed.stay_id: bed.holder for bed in board.in_order("bed") if bed.holder}
     if live and live.holder:
         holders[live.stay.stays.stay_id.iloc[0]] = live.holder
-    return by_stay(wards().journal.people, holders) if holders else {}
+    people = by_stay(wards().journal.people, holders) if holders else {}
+    if people:
+        holds_a_secret()
+    return people
 
 
 def found(ward: str, stay_ids: Sequence[str]) -> None:

@@ -19,6 +19,7 @@ from core.access.tokens import token_identity
 from core.store.workspace import Workspace
 from core.ward.service import Wards
 
+from .compression import holds_a_secret
 from .network import Network
 from .registry import PAGES, ROUTES, Route
 from .visit import VISIT, Visit
@@ -87,6 +88,8 @@ class Guard:
         if role is None:
             abort(403, "No role is allowed to do this.")
         identity.require(role)
+        if role == "admin":  # tokens, passwords and the feed's messages
+            holds_a_secret()
         visit = Visit(self.workspace, identity, self.network.client(request), self.wards)
         g.visit_token = VISIT.set(visit)
         if request.endpoint == "/" and not visit.has_ward_page():

@@ -8,7 +8,7 @@ from flask import Flask, Response, g, request
 
 from .network import Network
 
-_STATIC = ("/assets/", "/_dash-component-suites/")
+STATIC = ("/assets/", "/_dash-component-suites/")
 
 
 class DashWithNonce(Dash):
@@ -45,7 +45,7 @@ def add_security_headers(server: Flask, network: Network) -> None:
         response.headers["X-Frame-Options"] = "DENY"
         response.headers["Referrer-Policy"] = "same-origin"  # addresses hold stay ids
         response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
-        if not request.path.startswith(_STATIC):
+        if not request.path.startswith(STATIC):
             response.headers["Cache-Control"] = "no-store"
         if network.secure(request):
             response.headers["Strict-Transport-Security"] = "max-age=31536000"

@@ -11,7 +11,7 @@ from core.analyses.livemap import Positions
 
 from ..controls import menu, switch
 from ..frame import button, card, field
-from ..graph import graph
+from ..graph import Figure, graph
 from ..navigation import page_link
 from ..patient_links import patient_picker
 from ..states import empty
@@ -75,19 +75,30 @@ def basis(placed: Positions) -> str:
     return words
 
 
-def map_card(hour: Component, fit_umap: Component, rests_on: str) -> html.Section:
+def map_card(
+    placed: Positions, shown: Figure, hour: int, slider: Component, fit_umap: Component, drawn: bool
+) -> html.Section:
+    """`shown` is of that `hour`. Unless it is `drawn`, the UMAP's job stands above it."""
+    no_umap = empty("A UMAP takes about a minute to fit", fit_umap)
+    height = "max(440px, 100vh - 300px)"
     parts = [
-        html.Div([button("Play", Id.PLAY, primary=True), hour], className="map-time"),
-        html.Div(empty("A UMAP takes about a minute to fit", fit_umap), id=Id.NO_UMAP, hidden=True),
-        graph(Id.GRAPH, label="The cohort on the live map", height="max(440px, 100vh - 300px)"),
-        html.P(rests_on, id="map-basis", className="note"),
-        dcc.Store(Id.DRAWN_HOUR),
+        html.Div([button("Play", Id.PLAY, primary=True), slider], className="map-time"),
+        html.Div(no_umap, id=Id.NO_UMAP, hidden=drawn),
+        graph(Id.GRAPH, shown, label="The cohort on the live map", height=height),
+        html.P(basis(placed), id="map-basis", className="note"),
+        dcc.Store(Id.DRAWN_HOUR, data=hour),
         dcc.Interval(Id.CLOCK, interval=400, disabled=True),
     ]
     return html.Section(parts, className="panel")
 
 
-def side_cards(pair: Sequence[str | None], check: Component) -> html.Div:
+def side_cards(
+    pair: Sequence[str | None],
+    words: str,
+    table: html.Table | None,
+    shown: Figure,
+    check: Component,
+) -> html.Div:
     pickers = [
         field(f"Patient {letter}", patient_picker(name.value, stay_id, clearable=True))
         for letter, name, stay_id in zip("AB", (Id.FIRST, Id.SECOND), pair, strict=True)
@@ -102,8 +113,8 @@ def side_cards(pair: Sequence[str | None], check: Component) -> html.Div:
         "Two patients, one SOFA",
         html.Div(pickers, className="map-pickers"),
         html.Div(actions, className="form-row map-form"),
-        html.P(id=Id.PAIR_WORDS),
-        html.Div(id=Id.PAIR_TABLE),
-        graph(Id.PAIR_GRAPH, label="Where the two patients differ most", height=340),
+        html.P(words, id=Id.PAIR_WORDS),
+        html.Div(table, id=Id.PAIR_TABLE),
+        graph(Id.PAIR_GRAPH, shown, label="Where the two patients differ most", height=340),
     )
     return html.Div([two, card("Does distance add to SOFA?", check)], className="stack")

@@ -184,5 +184,5 @@ def _menu(id: Id, options: Collection[str], asked: str) -> dcc.Dropdown:
 def _table(id: Id, shown: list[Column], label: str, height: int) -> html.Div:
     unsolved = {"noRowsToShow": "Not solved"}  # the usual "None" would read as "no antibiotic"
     options = {"rowHeight": 29, "tooltipShowDelay": 400, "localeText": unsolved}
-    cells = grid(id, shown, height, rowData=[], dashGridOptions=options, getRowId="params.data.id")
+    cells = grid(id, shown, height, dashGridOptions=options, getRowId="params.data.id")
     return group(label, cells, download_button(label, id), look="data-table")

@@ -87,9 +87,7 @@ class Page(Generic[LookT]):
         self._keep_address()
         self._follow_stay(keeps_hour)
         if self.tabs:
-            panes = [Output(self.id(f"pane-{tab}"), "hidden") for tab in self.tabs]
-            hide = f"tab => {list(self.tabs)}.map(name => name !== tab)"
-            clientside_callback(hide, panes, Input(self.tab_id, "value"), prevent_initial_call=True)
+            self._follow_tab()
 
     def id(self, part: str) -> str:
         return f"{self.name}-{part}"
@@ -125,6 +123,7 @@ class Page(Generic[LookT]):
         several, or one dict.
         """
         tabs = [tab] if isinstance(tab, str) else tab
+        openings = [Input(self.id(f"opened-{name}"), "data") for name in tabs]
 
         def declare(answer: Callable[[LookT], Result]) -> Callable[[LookT], Result]:
             @wraps(answer)
@@ -137,9 +136,9 @@ class Page(Generic[LookT]):
                 {"output": outputs[0] if len(outputs) == 1 else list(outputs)} if outputs else {}
             )
             callback(
-                inputs=[self._dependencies([*on, "tab"] if tabs else on)],
+                inputs=[self._dependencies([*on, *openings])],
                 role=role or self.role,
-                prevent_initial_call=prevent_initial_call,
+                prevent_initial_call=prevent_initial_call or bool(tabs),
                 **given,
             )(run)
             return answer
@@ -288,6 +287,7 @@ class Page(Generic[LookT]):
             self.title,
             *parts.content,
             *panes,
+            *(dcc.Store(self.id(f"opened-{tab}")) for tab in self.tabs if panes),
             *parts.foot,
             dcc.Store(self.id("held"), data=held),
             dcc.Store(self.id("address"), data=dict(address)),
@@ -310,6 +310,15 @@ class Page(Generic[LookT]):
             Input(self.id("address"), "clear_data"),
             *(one.dependency(fires=True) for _, one in kept),
         )
+
+    def _follow_tab(self) -> None:
+        """Each tab has a store that tells its callbacks when it opens, so no other's are asked."""
+        tab, names = Input(self.tab_id, "value"), list(self.tabs)
+        panes = [Output(self.id(f"pane-{name}"), "hidden") for name in names]
+        hide = f"tab => {names}.map(name => name !== tab)"
+        clientside_callback(hide, panes, tab, prevent_initial_call=True)
+        tell = f"tab => {names}.map(name => name === tab ? Date.now() : dash_clientside.no_update)"
+        clientside_callback(tell, [Output(self.id(f"opened-{n}"), "data") for n in names], tab)
 
     def _follow_stay(self, keeps_hour: bool) -> None:
         """Callbacks hear of the hour through a store, which is empty after a change of stay.

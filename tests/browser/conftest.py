@@ -21,7 +21,16 @@ from core.simulation import simulate
 from core.store.workspace import Workspace
 
 SIMULATED_STAYS = 300
-OF_MODELS = ("dosing", "families", "frame", "live_map", "policy", "timelines", "validation")
+OF_MODELS = (
+    "dosing",
+    "drawing",
+    "families",
+    "frame",
+    "live_map",
+    "policy",
+    "timelines",
+    "validation",
+)
 """These share their fits, and take about half of the time, so they go to one process."""
 WCAG_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 COLOUR_RULES = ["color-contrast", "link-in-text-block"]  # all that a theme can change
