@@ -8,9 +8,9 @@ from dash import html
 from .frame import group
 from .url import View, href
 
-MENU = {
-    "/": "Ward",
-    "/patients": "Patients",
+_CARE = {"/": "Ward", "/patients": "Patients", "/quality": "Quality"}
+_RESEARCH = {
+    "/data": "Data",
     "/map": "Live map",
     "/timelines": "Timelines",
     "/families": "Families",
@@ -18,10 +18,9 @@ MENU = {
     "/dosing": "Dosing",
     "/compare": "Compare",
     "/validation": "Validation",
-    "/quality": "Quality",
-    "/data": "Data",
-    "/admin": "Admin",
 }
+_ADMIN = {"/admin": "Admin"}
+MENU = _CARE | _RESEARCH | _ADMIN
 _BELONGS_TO = {"/patient": "/patients"}
 _OF_ONE_STAY = ("/patient", "/map", "/timelines", "/families", "/policy", "/dosing")
 
@@ -37,11 +36,16 @@ def menu(
 ) -> html.Header:
     """`cohorts` gives each choice its label; `person` is None when nobody had to sign in."""
     current = _BELONGS_TO.get(path, f"/{path.split('/')[1]}")
-    links = [
-        page_link(title, target, view.cohort, "current" if target == current else "")
-        for target, title in MENU.items()
-        if target in allowed
-    ]
+    # Whoever is at the bedside sees one link in place of the eight that a study needs.
+    research = _RESEARCH if current in _RESEARCH else {"/data": "Research"}
+    links = {
+        users: [
+            page_link(title, target, view.cohort, "current" if target == current else "")
+            for target, title in pages.items()
+            if target in allowed
+        ]
+        for users, pages in (("Care", _CARE), ("Research", research), ("Admin", _ADMIN))
+    }
     tools = [
         _cohort_choice(view.cohort, cohorts) if cohorts else None,
         _units_switch(view.si),
@@ -54,7 +58,7 @@ def menu(
                 "Skip to the page", className="skip visually-hidden-focusable btn btn-quiet"
             ),
             html.Span("Sepsis Atlas", className="brand"),
-            html.Nav(links),
+            html.Nav([group(users, *theirs) for users, theirs in links.items() if theirs]),
             html.Div(tools, className="menu-tools"),
         ],
         className="menu",

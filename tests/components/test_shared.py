@@ -5,6 +5,7 @@ import pytest
 
 from components.downloads import table_of, unpacked
 from components.graph import figure, plain
+from components.navigation import MENU, menu
 from components.numbers import duration, estimate_text, measurement, number, percent, titled
 from components.url import View, href
 from core.errors import AtlasError
@@ -70,3 +71,22 @@ def test_figures_take_no_markup_from_the_data_and_no_webgl():
     assert plain("<a href='x'>%{y}") == "&lt;a href='x'&gt;&#37;{y}"
     with pytest.raises(ValueError, match="WebGL"):
         figure([{"type": "scattergl"}], table=pd.DataFrame())
+
+
+@pytest.mark.parametrize(
+    ("path", "barred", "titles"),
+    [
+        ("/patient", "/admin /policy /dosing", "Ward, Patients, Quality, Research"),
+        ("/admin/feed", "", "Ward, Patients, Quality, Research, Admin"),
+        (
+            "/map/features",
+            "/admin /policy /dosing",
+            "Ward, Patients, Quality, Data, Live map, Timelines, Families, Compare, Validation",
+        ),
+        ("/", " ".join(set(MENU) - {"/"}), "Ward"),
+    ],
+)
+def test_the_menu_lists_the_research_pages_only_from_one_of_them(path, barred, titles):
+    allowed = [page for page in MENU if page not in barred.split()]
+    groups = menu(View("a", False, {}), path, allowed, {}, None).children[2].children
+    assert ", ".join(link.children for group in groups for link in group.children) == titles
