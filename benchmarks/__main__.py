@@ -22,7 +22,7 @@ def main() -> None:
         sys.exit(f"No benchmark is named {unknown.pop()}. There are: {', '.join(AREAS)}.")
     for area, kind in jobs:
         if not sys.argv[1:] or {area, f"{area}.{kind}"} & set(sys.argv[1:]):
-            print(f"{AREAS[area]}: {KINDS[kind].lower()}", file=sys.stderr, flush=True)
+            print(f"{AREAS[area]['title']}: {KINDS[kind].lower()}", file=sys.stderr, flush=True)
             # A process each, so that none is warmed or crowded by the one before.
             with ProcessPoolExecutor(1, get_context("spawn")) as pool:
                 pool.submit(measure_and_keep, area, kind).result()

@@ -3,6 +3,8 @@
 import json
 import os
 import platform
+import re
+import tomllib
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
@@ -15,35 +17,16 @@ ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "build" / "benchmarks"
 PAGE = ROOT / "docs" / "figures.md"
 KINDS = {"accuracy": "Accuracy", "measure": "Speed"}
-AREAS = {
-    "scoring": "Scoring MIMIC-IV",
-    "readers": "Other published databases",
-    "tables": "Plain tables and FHIR",
-    "hl7_files": "HL7 files",
-    "livemap": "Live map",
-    "warning": "Early warning",
-    "timelines": "Timelines",
-    "family": "Digital families",
-    "policy": "Antibiotic policy",
-    "dosing": "SOFA forecast and doses",
-    "transport": "Models at other hospitals",
-    "study": "A study and the unit's report",
-    "interfaces": "Commands and Python",
-    "size": "A cohort of 200,000 stays",
-    "pages": "Pages",
-    "ward": "The ward under load",
-    "hl7": "HL7 over MLLP",
-    "ward_month": "The ward over a month",
-}
+AREAS = tomllib.loads(Path(__file__).with_name("published.toml").read_text(encoding="utf-8"))
 _HEADER = "| Figure | Through | Input | Measured | Target | Beside |\n|---|---|---|--:|---|---|"
 _MISSED = "**missed**"
 _INTRODUCTION = """# Figures
 
-The benchmarks write this page. Each section names its command; `make benchmark` runs them all, and
+The benchmarks write this page. Each section names its command, which prints further figures too and
 needs `ATLAS_TEST_DATA` (see [Architecture](architecture.md#tests-and-benchmarks)). Accuracy is
 measured on patients kept out of fitting. Each peer or baseline is measured in the same run.
 
-Measured on {machine}. {met} of {targets} targets are met; the others are marked **missed**."""
+Measured on {machine}. Every missed target is listed, and marked **missed**."""
 
 
 def measure_and_keep(area: str, kind: str) -> None:
@@ -59,22 +42,23 @@ def write_page() -> None:
     """An area that has no complete result keeps the section that the page has."""
     _, *written = PAGE.read_text(encoding="utf-8").split("\n## ")
     kept = {section.partition("\n")[0]: f"## {section.strip()}" for section in written}
-    sections = [_section(area) or kept.get(title) for area, title in AREAS.items()]
-    body = "\n\n".join(filter(None, sections))
-    rows = [line.split(" | ") for line in body.splitlines() if line.startswith("| ")]
-    targets = [row[4] for row in rows if row[4] not in ("", "Target")]
-    met = sum(_MISSED not in target for target in targets)
-    introduction = _INTRODUCTION.format(machine=_machine(), met=met, targets=len(targets))
-    PAGE.write_text(f"{introduction}\n\n{body}\n", encoding="utf-8")
+    sections = [_section(area) or kept.get(one["title"]) for area, one in AREAS.items()]
+    parts = [_INTRODUCTION.format(machine=_machine()), *filter(None, sections)]
+    PAGE.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 
 
 def _section(area: str) -> str | None:
     paths = [RESULTS / f"{area}.{kind}.json" for kind in KINDS]
     if not all(path.exists() for path in paths):
         return None
-    found = [[Measurement(**one) for one in json.loads(path.read_text())] for path in paths]
-    tables = ["\n".join([_HEADER, *map(_row, rows)]) for rows in found if rows]
-    return "\n\n".join([f"## {AREAS[area]}", f"`make benchmark ARGS={area}`", *tables])
+    found = [Measurement(**one) for path in paths for one in json.loads(path.read_text())]
+    table = "\n".join([_HEADER, *(_row(one) for one in found if _is_published(one, area))])
+    return f"## {AREAS[area]['title']}\n\n`make benchmark ARGS={area}`\n\n{table}"
+
+
+def _is_published(found: Measurement, area: str) -> bool:
+    named = f"{found.feature} | {found.interface} | {found.input}"
+    return not found.met or any(re.search(pattern, named) for pattern in AREAS[area]["shows"])
 
 
 def _row(found: Measurement) -> str:

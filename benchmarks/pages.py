@@ -91,10 +91,10 @@ def _in_use(browser: Browser, workspace: Workspace) -> Iterator[Measurement]:
         for at in range(ROUNDS + 1):
             if at == 1:  # the first round has loaded the scripts and the models
                 clicks = Clicks(stock)
-            for name in COHORTS:
-                _list_and_patient(page, clicks, name, stays[name][at])
-            _other_pages(page, clicks, at)
+            _round(page, clicks, stays, at)
             if at in (ROUNDS // 2, ROUNDS):
+                # The last drawings are kept, and a long stay's are larger than a short one's.
+                _round(page, Clicks(stock), stays, 0)
                 memory.append(_memory(page))
         yield from clicks.measurements()
         yield from _growth(*memory, sum(map(len, clicks.times.values())) // 2)
@@ -102,6 +102,12 @@ def _in_use(browser: Browser, workspace: Workspace) -> Iterator[Measurement]:
         yield _first_visit(
             browser, f"{url}/patient?cohort={FITTED}&stay={stays[FITTED][0]}", stock_url
         )
+
+
+def _round(page: Page, clicks: Clicks, stays: dict[str, list[str]], turn: int) -> None:
+    for name in COHORTS:
+        _list_and_patient(page, clicks, name, stays[name][turn])
+    _other_pages(page, clicks, turn)
 
 
 def _go(page: Page, address: str, shows: str = "true") -> list[float]:
@@ -135,7 +141,7 @@ def _other_pages(page: Page, clicks: Clicks, turn: int) -> None:
 
 
 def _memory(page: Page) -> dict[str, float]:
-    """On the same page each time, once the garbage is collected."""
+    """After the same clicks each time, once the garbage is collected."""
     _go(page, f"/patients?cohort={FITTED}", _ROWS)
     tools = page.context.new_cdp_session(page)
     for _ in range(2):

@@ -126,7 +126,7 @@ def _slider() -> Measurement:
                 page.wait_for_timeout(200)
     took, slowest = float(np.median(times)), f"slowest of 20 moves: {max(times):.0f} ms"
     feature = "From a slider's move to the painted diagram"
-    return Measurement(feature, "page", "2,000 simulated stays", took, "ms", 150, beside=slowest)
+    return Measurement(feature, "page", "2,000 simulated stays", took, "ms", 100, beside=slowest)
 
 
 def accuracy() -> Iterator[Measurement]:
