@@ -13,6 +13,7 @@ from core.records import Cohort
 from ..navigation import page_link
 from .bedside import Bedside, Item
 from .panel import PatientPanel
+from .words import ago
 
 _NOT_READY = "Not ready yet."
 CHAPTERS = {
@@ -22,16 +23,23 @@ CHAPTERS = {
     "family": ("Patients most alike", "/families"),
     "dosing": ("The next hours", "/dosing"),
 }
-_JUDGED_BY = {"warning": ("limits", "recorded"), "livemap": ("limits",), "family": ("limits",)}
+_JUDGED_BY = {
+    "warning": ("limits", "recorded"),
+    **dict.fromkeys(("livemap", "family", "dosing"), ("limits",)),
+}
 """What a panel needs of the ward, or the source, to agree with the rest of the page."""
+_FORESEEN = {"warning": "The risk", "family": "The risk", "dosing": "The forecast"}
 
 
 def panel_of(analysis: str, model: FittedModel, stay: Cohort, bedside: Bedside) -> PatientPanel:
     panel = import_module(f"components.{analysis}.patient_panel").panel
     judged = {name: getattr(bedside, name) for name in _JUDGED_BY.get(analysis, ())}
     found: PatientPanel = panel(model, stay, bedside.hour, si=bedside.si, **judged)
-    if analysis == "warning" and bedside.present.lag and not found.alert:
-        return replace(found, summary="The risk is not known without recent data.")
+    if (lag := bedside.present.lag) and not found.alert:
+        if analysis in _FORESEEN:
+            unknown = f"{_FORESEEN[analysis]} is not known without recent data."
+            return replace(found, summary=unknown, sofa_overlay=())
+        found = replace(found, summary=f"As it stood {ago(lag)}: {found.summary}")
     if model.training.elsewhere:
         return replace(found, summary=f"{found.summary} The model was fitted elsewhere.")
     return found

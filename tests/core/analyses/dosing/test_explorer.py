@@ -6,17 +6,22 @@ import numpy as np
 import pytest
 
 from components.dosing.patient_panel import panel
+from components.patient.story import panel_of
+from components.patient.subject import Subject
 from core.analyses import dosing
 from core.analyses.dosing import metrics
 from core.analyses.dosing.choice import Reason, choose, papers_choice
 from core.analyses.dosing.grid import FLUID, VASOPRESSOR
 from core.analyses.dosing.moment import Moment
 from core.analyses.dosing.steps import MAP, OUTCOMES, steps_of
+from core.bedside.record import Present
 from core.model_files import card_for
+from core.scores.critical import Limit
 from core.simulation import simulate
 from core.stats.estimate import mean_estimate
 from core.stats.verdict import Verdict
 from tests.charts import chart
+from tests.components.patient.sights import look_at
 
 pytestmark = pytest.mark.xdist_group("dosing")
 
@@ -194,6 +199,20 @@ def test_a_forecast_fall_is_not_called_recovery(model):
     stay = chart("0 gcs 9", "1 gcs 15", "21 gcs 15", "22 map 85")
     assert "old values leaving" in panel(model, stay, 22).summary
     assert "cannot rule out worsening" in panel(model, stay, 22).summary
+
+
+@pytest.mark.parametrize(
+    ("ward", "said"),
+    [
+        ({"present": Present(lag=7)}, "not known without recent data"),
+        ({"limits": (Limit("sodium", 135, 150),)}, "Critical: sodium 131"),
+    ],
+)
+def test_no_fall_is_forecast_from_old_data_or_beyond_a_wards_own_limit(model, ward, said):
+    stay = chart("0 gcs 9", "1 gcs 15", "21 gcs 15", "22 map 85", "22 sodium 131")
+    assert panel(model, stay, 22).sofa_overlay
+    shown = panel_of("dosing", model, stay, look_at(Subject(stay, {}, {}, **ward), 22).bedside)
+    assert said in shown.summary and not shown.sofa_overlay
 
 
 def test_the_patient_panel_draws_the_forecast_and_names_no_dose(model, new):
