@@ -124,7 +124,7 @@ def add_simulated(progress: Progress, kind: str, size: int) -> dict[str, str]:
 
     if kind not in KINDS or size not in SIZES:
         raise AtlasError("Choose a kind and a size.")
-    taken = data.workspace().cohorts.names()
+    taken = data.workspace().cohorts.taken()
     seed = next(n for n in count(1) if f"simulated {kind} {n}" not in taken)
     progress(0.2, "Simulating")
     manifest = store_simulated(data.workspace(), f"simulated {kind} {seed}", kind, size, seed)

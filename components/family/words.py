@@ -96,6 +96,7 @@ def shown_as(model: Model, feature: str, si: bool) -> tuple[str, float]:
     if not model.of_stays:
         return feature, 1.0
     subject = feature.partition(":")[0]
+    subject = "pao2" if subject == "pf_ratio" else subject
     unit, factor = unit_text(feature_unit(feature, model.own)), 1.0
     if subject in VARIABLES and feature_unit(feature, model.own) == VARIABLES[subject].unit:
         unit, factor = shown_unit(subject, si)

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from core.analyses.livemap import Settings, monitored_drugs
+from core.bedside.record import moment
 from core.records import Cohort
-from core.scores.hourly import as_known
+from core.scores.hourly import as_known, final
 
 from ..numbers import shown_unit
 from ..patient.panel import Line, Track
@@ -23,7 +24,8 @@ def drug_tracks(stay: Cohort, settings: Settings) -> list[Track]:
         tracks.append(Track(f"{name} level", _LEVEL, (level, *_target(levels))))
         rates, given = drug.rates(), drug.doses()
         if len(rates):
-            tracks.append(Track(f"{name} rate", _RATE, (_steps(name, rates),), decimals=0))
+            steps = _steps(name, rates, moment(final(stay), -1))
+            tracks.append(Track(f"{name} rate", _RATE, (steps,), decimals=0))
         elif len(given):
             line = Line(f"{name} dose", given.hour, given.dose, colour=MUTED, measured=True)
             tracks.append(Track(f"{name} dose", _DOSE, (line,), decimals=0))
@@ -47,16 +49,23 @@ def _latest(drug: str, levels: pd.DataFrame) -> str:
     text = f"{drug.capitalize()} was {value} at hour {level.hour:.0f}"
     if np.isnan(level.low):
         return f"{text}, with no target."
-    place = (
-        "below" if level.level < level.low else "above" if level.level > level.high else "inside"
-    )
-    text += f", {place} the target of {round(level.low, 1):g} to {round(level.high, 1):g} {_LEVEL}"
+    target = f"{round(level.low, 1):g} to {round(level.high, 1):g} {_LEVEL}"
+    text += f", {_place(level)} the target of {target}"
     if np.isnan(level.mic):
         return f"{text}."
     text += f" (MIC {level.mic:g} {_LEVEL}, {'assumed' if level.mic_assumed else 'reported'})."
     if level.mic_high:
         text += " At so high an MIC the window may lie beyond safe levels."
     return text
+
+
+def _place(level: pd.Series) -> str:
+    """A level such as >100 may be anything beyond that number."""
+    if level.comparator > 0:
+        return "above" if level.level >= level.high else "possibly above"
+    if level.comparator < 0:
+        return "below" if level.level <= level.low else "possibly below"
+    return "below" if level.level < level.low else "above" if level.level > level.high else "inside"
 
 
 def _target(levels: pd.DataFrame) -> list[Line]:
@@ -77,9 +86,9 @@ def _target(levels: pd.DataFrame) -> list[Line]:
     return bands
 
 
-def _steps(name: str, rates: pd.DataFrame) -> Line:
-    """Each rate for as long as it ran, and zero in any pause."""
-    resumes = rates.hour.shift(-1).fillna(rates.until)
+def _steps(name: str, rates: pd.DataFrame, record_ends: float) -> Line:
+    """Each rate for as long as it ran, and zero in any pause and after the last has stopped."""
+    resumes = rates.hour.shift(-1).fillna(record_ends)
     between = rates.rate.where(resumes <= rates.until, 0)
     hours = np.column_stack([rates.hour, rates.until, rates.until, resumes]).ravel()
     values = np.column_stack([rates.rate, rates.rate, between, between]).ravel()

@@ -15,6 +15,7 @@ from core.concepts.variables import VARIABLES
 from core.records import ADMISSION
 from core.scores.hourly import Hourly
 from core.scores.sofa import ORGANS
+from core.wording import decimals_for
 
 from ..numbers import duration, measurement, number, unit_text
 
@@ -71,7 +72,8 @@ def ago(hours: float) -> str:
 def description(hourly: Hourly, blinded: bool, ending: bool = True) -> str:
     stay = hourly.cohort.stays.iloc[0]
     place = [stay.ward, f"bed {stay.bed}" if pd.notna(stay.bed) else None]
-    admitted = None if stay.clock == "none" else f"admitted {stay.admitted:%d %b %Y %H:%M}"
+    time = f"{stay.admitted:%d %b %Y %H:%M} {zone(hourly)}".strip()
+    admitted = None if stay.clock == "none" else f"admitted {time}"
     diagnosis = None if blinded else stay.diagnosis
     parts = [age_and_sex(stay.age, stay.sex), *place, diagnosis, admitted, _ending(stay) * ending]
     return " · ".join(part for part in parts if isinstance(part, str) and part)
@@ -86,8 +88,14 @@ def _ending(stay: pd.Series) -> str:
 
 
 def digits(name: str, value: float, si: bool, comparator: int = 0) -> str:
-    """A measurement without its unit."""
-    return measurement(name, value, si, comparator).split(" ")[0]
+    """A reading without its unit. One with no number is the verbal score of a tube."""
+    return "tube" if math.isnan(value) else measurement(name, value, si, comparator).split(" ")[0]
+
+
+def pf_ratio_words(value: float, si: bool) -> str:
+    """In the unit of PaO2."""
+    unit, factor = display_unit("pao2", si)
+    return f"{number(value * factor, int(si))} {unit}"
 
 
 def range_mark(name: str, value: float) -> str:
@@ -124,6 +132,8 @@ def rate_words(rate: Rate, unit: bool = True) -> str:
     if math.isnan(rate.value):
         return "dose unknown"
     decimals = 3 if rate.value < 0.1 else 2 if rate.value < 10 else 0
+    if rate.value < 0.01:  # angiotensin runs at 0.00125
+        decimals = decimals_for(rate.value)
     return f"{round(rate.value, decimals):g}" + f" {unit_text(rate.unit)}" * unit
 
 
@@ -134,8 +144,7 @@ def deciding_value(organ: Organ, si: bool) -> str:
     if variable is not None and variable.kind == "measurement":
         value = measurement(organ.variable, organ.value, si, organ.comparator)
     elif organ.variable == "pf_ratio":
-        unit, factor = display_unit("pao2", si)
-        value = f"{number(organ.value * factor, int(si))} {unit}"
+        value = pf_ratio_words(organ.value, si)
     else:
         rounded = round(organ.value, 3 if variable else 0)
         hides_band = rounded == _HIGH_DOSE and round(organ.value, 6) > _HIGH_DOSE

@@ -1,1 +1,1 @@
-"""The Policy page's figures, and the belief on the patient page."""
+"""The Policy page's figures and words."""

@@ -13,16 +13,20 @@ from components.family.patient_panel import panel
 from components.family.subphenotypes import subphenotype_view
 from components.family.survival import family_survival
 from components.family.variable import spread_view, trajectory_figure
-from components.family.words import change_sentence, outcome_sentence
+from components.family.words import change_sentence, outcome_sentence, shown_as
+from components.patient.story import panel_of
+from components.patient.subject import Subject
 from core.analyses import family
 from core.analyses.family import find_family, one_sample
 from core.analyses.interface import Training
+from core.bedside.record import Present
 from core.records import SampleTable
 from core.scores.critical import Limit
 from core.simulation import simulate
 from core.simulation.proteomes import simulate_proteomes
 from core.stats.embedding import fit_pca
 from tests.charts import chart
+from tests.components.patient.sights import look_at
 from tests.core.analyses.livemap.conftest import WELL
 
 
@@ -178,3 +182,14 @@ def test_no_low_risk_is_shown_at_a_critical_value_or_on_life_support(fitted):
 )
 def test_a_patient_of_another_origin_than_the_model_is_said_to_be(model, patient, said):
     assert said in str(headline.mixed_origin(Training(9, 9, "", model), patient))
+
+
+def test_old_data_give_no_risk_of_death(fitted):
+    model, stay = fitted
+    old = look_at(Subject(stay, {}, {}, present=Present(lag=7)), 10_000).bedside
+    assert "not known without recent data" in panel_of("family", model, stay, old).summary
+
+
+def test_the_pf_ratio_follows_the_units(fitted):
+    title, factor = shown_as(fitted[0], "pf_ratio:now", si=True)
+    assert title.endswith("(kPa)") and round(300 * factor) == 40

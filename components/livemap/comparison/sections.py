@@ -179,7 +179,8 @@ def _balance(found: Comparison) -> list[list[Exhibit]]:
 def _pathogens(found: Comparison) -> Exhibit:
     counts, title = found.balance.pathogens, "Pathogens and resistance"
     if counts.empty:
-        return Exhibit("pathogens", title, None, "No culture drawn by hour 24 grew an organism.")
+        none = "No growth is on record from any culture drawn by hour 24."
+        return Exhibit("pathogens", title, None, none)
     flags = {"present": "Grown", "causal": "From blood", "resistant": "Resists"}
     note = "Patients, by cultures drawn by hour 24. Resistance is to piperacillin, as reported."
     table = figures.labelled(found, counts, organism="Organism", **flags)

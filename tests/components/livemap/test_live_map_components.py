@@ -11,14 +11,22 @@ from components.downloads import table_of
 from components.livemap.cohort_map import CohortMap
 from components.livemap.comparison.report import report_html
 from components.livemap.comparison.sections import sections
+from components.livemap.drug_levels import drug_notes, drug_tracks
 from components.livemap.pair import side_by_side
 from components.livemap.patient_panel import panel
 from components.livemap.radial import radial_map, trail
+from components.livemap.words import feature_value
+from components.patient.lanes import track_lane
+from components.patient.story import panel_of
+from components.patient.subject import Subject
 from core.analyses import livemap
 from core.analyses.livemap import compare, positions
+from core.bedside.record import Present
 from core.scores.hourly import as_known
 from core.scores.sofa import sofa
 from core.simulation import Trial, simulate
+from tests.charts import chart
+from tests.components.patient.sights import look_at
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
@@ -176,3 +184,31 @@ def test_the_report_keeps_names_as_text_and_links_to_nothing(found):
     assert "Simulated data" in outside_scripts
     assert "not randomised" in outside_scripts
     assert f"{found.died.hellinger:.2f}" in outside_scripts
+
+
+@pytest.mark.parametrize(("end", "rates"), [(10, ["500", "0", "0"]), (30, ["500"] * 3)])
+def test_an_infusion_is_not_read_as_running_once_it_has_stopped(end, rates):
+    given = f"1 drug_rate 500 text=piperacillin end={end}"
+    stay = chart(given, "8 drug_level 90 text=piperacillin", "30 heart_rate 80")
+    lane = track_lane(drug_tracks(stay, livemap.Settings())[-1])
+    assert [lane.read(hour)[0] for hour in (5, 20, 30)] == rates
+
+
+@pytest.mark.parametrize(
+    ("level", "place"),
+    [("18", "inside"), (">18", "possibly above"), (">20", "above"), ("<18", "possibly below")],
+)
+def test_a_level_beyond_its_assay_is_never_called_inside_the_target(level, place):
+    settings = livemap.Settings().changed({"drug_targets": [("vancomycin", 15, 20)]})
+    (note,) = drug_notes(chart(f"2 drug_level {level} text=vancomycin"), 2, settings)
+    assert f"at hour 2, {place} the target of 15 to 20" in note
+
+
+def test_a_distance_from_old_data_has_its_age(model, stay):
+    old = look_at(Subject(stay, {}, {}, present=Present(lag=7)), 10_000).bedside
+    assert panel_of("livemap", model, stay, old).summary.startswith("As it stood 7 h ago: ")
+
+
+def test_the_pf_ratio_follows_the_units(model):
+    shown = [feature_value(model, "pf_ratio", 300, si) for si in (False, True)]
+    assert shown == ["300 mmHg", "40.0 kPa"]

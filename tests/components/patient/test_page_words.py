@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from components.graph import band
-from components.patient.lanes import track_lane
+from components.patient.lanes import record_lanes, track_lane
 from components.patient.listing import cohort_sentence
 from components.patient.panel import Line, Track
 from core.bedside.cultures import cultures
@@ -162,3 +162,18 @@ def test_an_interval_is_not_drawn_across_the_hours_that_have_none():
     traces = band(range(5), [1, 2, gap, 3, 4], [5, 6, gap, 7, 8])
     assert [trace["x"].tolist() for trace in traces] == [[0, 1], [0, 1], [3, 4], [3, 4]]
     assert [trace["y"].tolist() for trace in traces] == [[1, 2], [5, 6], [3, 4], [7, 8]]
+
+
+def test_a_tube_is_read_as_one_on_the_chart():
+    hourly = final(chart("1 gcs_verbal 5", "2 gcs_verbal T", END))
+    lane = record_lanes(hourly, ("gcs_verbal",), False, (0, 48))[-1]
+    assert [lane.read(hour)[0] for hour in (1, 3)] == ["5", "tube"]
+
+
+def test_a_small_rate_keeps_its_digits():
+    stay = chart("1 angiotensin 0.00125 end=9", END)
+    assert "Angiotensin II 0.00125 µg/kg/min" in read(stay, 4)["Support"]
+
+
+def test_an_admission_in_utc_says_so():
+    assert "admitted 01 Mar 2024 08:00 UTC" in read(chart(END, clock="utc"), 0)["description"]

@@ -169,6 +169,11 @@ def test_no_low_risk_stands_beside_a_critical_value_or_life_support(model, grave
     assert "%" not in shown.summary and np.isnan(shown.tracks[0].lines[0].values[0])
 
 
+def test_the_pf_ratio_follows_the_units():
+    reason = warning.Reason("poor oxygenation", "pf_ratio", 150)
+    assert reason_text(reason, si=True) == "poor oxygenation (PaO2/FiO2 20.0 kPa)"
+
+
 def test_no_risk_is_given_from_old_data(model):
     old = look_at(Subject(stay(WELL), {}, {}, present=Present(lag=3)), 0).bedside
     assert "%" not in panel_of("warning", model, stay(WELL), old).summary
