@@ -10,16 +10,15 @@ import pandas as pd
 from ....features.batches import stay_batches
 from ....progress import Progress, quiet
 from ....records import Stays
-from ....scores.antibiotic_readings import antibiotic_readings
+from ....scores.antibiotics import antibiotic_days
 from ....scores.hourly import final
-from ....scores.readings import HOUR
 from ..monitoring import measured_drugs
 
 
 @dataclass(frozen=True, eq=False)
 class Drugs:
     first_day: pd.DataFrame
-    """Each antibiotic of day 1: `drug`, and `stay`, a row of the cohort's stays."""
+    """Each antibiotic that runs on day 1: `drug`, and `stay`, a row of the cohort's stays."""
     measured: tuple[str, ...]
     """Those whose levels were measured in anyone, in order of name."""
 
@@ -34,10 +33,10 @@ def drugs_in(cohort: Stays, progress: Progress = quiet) -> Drugs:
     for part in stay_batches(cohort):
         progress(done / len(cohort), "Reading the drugs")
         hourly = final(part)
-        given = antibiotic_readings(hourly)
-        given = given[(given.time <= hourly.began[given.stay] + 24 * HOUR) & (given.text >= 0)]
-        drugs = pd.array(np.array(hourly.words(), object)[given.text], dtype="str")
-        parts.append(pd.DataFrame({"stay": given.stay + done, "drug": drugs}).drop_duplicates())
+        days, first_day = antibiotic_days(hourly), np.flatnonzero(hourly.hour <= 24)
+        row, drug = np.nonzero(days.iloc[first_day].to_numpy())
+        stay, names = hourly.stay[first_day[row]] + done, days.columns[drug].astype("str")
+        parts.append(pd.DataFrame({"stay": stay, "drug": names}).drop_duplicates())
         measured.update(measured_drugs(part))
         done += len(part)
     return Drugs(pd.concat(parts, ignore_index=True), tuple(sorted(measured)))

@@ -21,9 +21,12 @@ from core.errors import AtlasError
 from core.export import jsonable
 from core.features import batches
 from core.report import ImportReport
+from core.scores.anchoring import anchored
 from core.scores.hourly import as_known
 from core.simulation import Trial, simulate
 from core.store.workspace import Workspace
+from tests.charts import chart
+from tests.core.scores.test_anchoring import randomised
 
 NEVER = np.inf
 ARMS = Design(a_criteria=("arm: old",), b_criteria=("arm: new",))
@@ -172,6 +175,19 @@ def test_a_stored_trial_in_batches_is_compared_as_one_in_memory(trial, monkeypat
     found = compare(workspace.cohorts.open("trial"), arms)
     assert found.targets and len(found.balance.pathogens)
     assert jsonable(found) == jsonable(expected)
+
+
+def test_day_1_holds_no_antibiotic_that_was_stopped_before_the_anchor():
+    stay = chart(
+        "2 antibiotic cefazolin",
+        "60 antibiotic vancomycin end=130",
+        "110 antibiotic meropenem",
+        "140 antibiotic linezolid",
+    )
+    later = anchored(randomised(stay, 100), "randomisation")
+    assert set(livemap.drugs_in(stay).first_day.drug) == {"cefazolin"}
+    assert set(livemap.drugs_in(later).first_day.drug) == {"vancomycin", "meropenem"}
+    assert livemap.drugs_in(chart("2 map 70")).first_day.empty
 
 
 def test_only_arms_under_one_shared_filter_count_as_randomised():
