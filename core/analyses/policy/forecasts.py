@@ -177,10 +177,15 @@ class Forecast:
         return found
 
 
+def forecasts_by_hour(forecasts: tuple[Forecast, ...]) -> dict[int, Forecast]:
+    """The one that is made at each hour. A model's own hour goes before another's early one."""
+    return {hour: forecast for forecast in forecasts[::-1] for hour in forecast.made_at}
+
+
 def forecasts_at(forecasts: tuple[Forecast, ...], hourly: Hourly, rows: np.ndarray) -> pd.DataFrame:
     """Each row's latest forecast, with the `forecast_hour` at which it was made."""
     found = np.full((len(rows), 1 + len(COLUMNS)), np.nan)
-    made_by = {hour: forecast for forecast in forecasts[::-1] for hour in forecast.made_at}
+    made_by = forecasts_by_hour(forecasts)
     hours = np.array([-1, *sorted(made_by)])
     made = hours[np.searchsorted(hours, hourly.hour[rows], side="right") - 1]
     for forecast in forecasts:

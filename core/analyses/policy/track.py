@@ -13,7 +13,7 @@ from ...scores.hourly import Hourly, as_known, cached_on_cohort
 from ..interface import Evaluation
 from .beliefs import beliefs_at
 from .forecast_evaluation import worse_than_sofa
-from .forecasts import TARGETS, Forecast, forecasts_at, target_title
+from .forecasts import TARGETS, Forecast, forecasts_at, forecasts_by_hour, target_title
 from .model import Model
 from .states import INFECTED, UNKNOWN, unwell
 from .steps import decision_steps, endings, hindsight_states
@@ -94,9 +94,10 @@ class StayTrack:
         evaluation
             The model's, if it has one. A chance whose model did worse than SOFA is left empty.
         """
-        made_by = next((f for f in self.model.forecasts[::-1] if min(f.made_at) <= hour), None)
-        if made_by is None:
+        by_hour = forecasts_by_hour(self.model.forecasts)
+        if (made_at := max((at for at in by_hour if at <= hour), default=None)) is None:
             return None
+        made_by = by_hour[made_at]
         worse = worse_than_sofa(evaluation, made_by.hour) if evaluation else []
         found = self._forecasts.iloc[hour]
         found = found.mask(found.index.isin(worse))
@@ -105,7 +106,7 @@ class StayTrack:
             "boosted": found[list(TARGETS)].to_numpy(float),
             "svm": found[[f"{target}_svm" for target in TARGETS]].to_numpy(float),
         }
-        return StayForecast(int(found.forecast_hour), made_by, pd.DataFrame(chances), bool(worse))
+        return StayForecast(made_at, made_by, pd.DataFrame(chances), bool(worse))
 
     def similar(self, hour: int) -> pd.DataFrame:
         """Other patients' trajectories, matched on the reviews up to that hour, nearest first.

@@ -129,6 +129,9 @@ def test_a_forecast_found_worse_than_sofa_is_withheld():
     death = chances(death_auroc_12h=0.75, death_svm_auroc_12h=0.33).iloc[0]
     assert death.isna().to_dict() == {"outcome": False, "boosted": False, "svm": True}
     assert chances(death_svm_auroc_48h=0.33).iloc[0].notna().all()
+    close = tuple(replace(model.forecasts[0], hour=hour) for hour in (44, 48))
+    track = track_stay(replace(model, forecasts=close), fevered())
+    assert [track.forecast(hour, None).made_by.hour for hour in (40, 44, 48)] == [44, 44, 48]
 
 
 def test_orders_alone_are_a_record_of_antibiotics():
