@@ -30,8 +30,6 @@ class Bagged:
     ensemble: Ensemble
     out_of_bag: np.ndarray
     """Each row's prediction by the members that never saw its patient."""
-    perceptrons: list[MLPRegressor]
-    """From which the ensemble's arrays were taken."""
 
 
 def bag(
@@ -46,7 +44,7 @@ def bag(
     patient, distinct = pd.factorize(patients, sort=True)
     group = random.permutation(len(distinct)) % MEMBERS
     scale = np.maximum(targets.std(axis=0), 1e-6)
-    arrays, perceptrons, unseen = [], [], []
+    arrays, unseen = [], []
     for member in range(MEMBERS):
         progress(member / MEMBERS, f"Training perceptron {member + 1} of {MEMBERS}")
         # Each member leaves out its own fifth, so that no patient is seen by all five.
@@ -60,11 +58,10 @@ def bag(
         )
         (hidden, output), (hidden_bias, output_bias) = network.coefs_, network.intercepts_
         arrays.append((hidden, hidden_bias, output * scale, direct, bias + output_bias * scale))
-        perceptrons.append(network)
         unseen.append(draws == 0)
     ensemble = Ensemble(*(np.array(layer, float) for layer in zip(*arrays, strict=True)))
     weights = (np.array(unseen) / np.sum(unseen, axis=0))[:, :, None]
-    return Bagged(ensemble, (ensemble.members(inputs) * weights).sum(axis=0), perceptrons)
+    return Bagged(ensemble, (ensemble.members(inputs) * weights).sum(axis=0))
 
 
 def ridge(inputs: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -86,8 +86,6 @@ def _name(number: int, excess: pd.Series) -> str:
 def _subclusters(axes: pd.DataFrame, patients: pd.Series) -> pd.DataFrame:
     from scipy.cluster.hierarchy import fcluster, leaves_list, linkage
 
-    if len(axes) < 2:
-        return pd.DataFrame({"patient_id": patients[axes.index], "subcluster": 1})
     tree = linkage(axes.to_numpy(), "ward")
     count = np.clip(len(axes) // _PATIENTS_A_SUBCLUSTER, 1, _MOST_SUBCLUSTERS)
     order = leaves_list(tree)

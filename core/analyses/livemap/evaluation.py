@@ -19,6 +19,7 @@ from ...stats.estimate import Estimate, patient_bootstrap, proportion
 from ...stats.ranking import FEWEST_OF_EACH, auroc, auroc_estimate, auroc_gain, enough_of_each
 from ...stats.splits import FOLDS, each_fold, still_in_unit, subgroups
 from ...stats.verdict import Verdict, verdict_against, verdict_on_gain
+from ...wording import capital
 from ..claims import Claims
 from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
 from ..risk_claims import risk_claims, sofa_at
@@ -76,7 +77,7 @@ def claims(model: Model, cohort: Stays) -> list[Claims]:
         distances = {f"distance {hour}": at_hour(model, batch, hour).distance for hour in hours}
         return pd.DataFrame(distances | {f"sofa {hour}": sofa_at(batch, hour) for hour in hours})
 
-    placed, outcome = in_batches(cohort, at_each_hour), deaths.name[0].upper() + deaths.name[1:]
+    placed, outcome = in_batches(cohort, at_each_hour), capital(deaths.name)
     for hour in hours:
         distance, score = placed[[f"distance {hour}", f"sofa {hour}"]].to_numpy().T
         claim = risk_claims("death", outcome, cohort, hour, deaths.died, distance, score)

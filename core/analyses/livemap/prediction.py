@@ -10,6 +10,7 @@ from ...records import Cohort, Stays
 from ...scores.critical import DEFAULT_LIMITS, Limits, critical_count, endangered
 from ...scores.hourly import Hourly, as_known
 from ...scores.treatment import on_vasopressor
+from ..risk_claims import rows_at
 from .features import SECTOR, SYSTEMS, feature_values, system_membership
 from .headline import headlines
 from .model import Model, as_states, coverage, enough_measured, needs_measuring
@@ -117,7 +118,7 @@ def states(model: Model, hourly: Hourly, rows: np.ndarray | slice) -> np.ndarray
 
 def own_baseline(values: np.ndarray, hourly: Hourly, hour: int) -> np.ndarray:
     """For each row, the stay's values at that hour; NaN before it, and where unknown then."""
-    at_baseline = np.minimum(hourly.first_rows + hour, hourly.last_rows)[hourly.stay]
+    at_baseline = rows_at(hourly, hour)[hourly.stay]
     return np.where((hourly.hour >= hour)[:, None], values[at_baseline], np.nan)
 
 

@@ -13,13 +13,12 @@ from ...outcomes import counted_deaths, recorded_places
 from ...progress import Progress, part_of
 from ...records import Cohort
 from ...scores.hourly import Hourly, as_known
-from ...scores.sofa import sofa
 from ...stats.estimate import of_means
 from ...stats.splits import each_fold, still_in_unit, subgroups
 from ...stats.verdict import Verdict, verdict_against
 from ...wording import percent
 from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
-from ..risk_claims import rows_at
+from ..risk_claims import rows_at, sofa_at
 from .death_rates import OUTCOME_HOUR, death_rates
 from .fitting import RULE
 from .kinds import NO_CLUSTER, Kind
@@ -118,7 +117,7 @@ def _risk_by_cluster(hourly: Hourly, monitoring: Learned, fitted: np.ndarray) ->
 def _sofa_then(hourly: Hourly) -> np.ndarray:
     if not recorded_places(hourly.cohort.stays):
         return np.full(len(hourly.cohort), np.nan)
-    return sofa(hourly).sofa.to_numpy("float64")[rows_at(hourly, OUTCOME_HOUR)]
+    return sofa_at(hourly.cohort, OUTCOME_HOUR)
 
 
 def _figures(

@@ -43,7 +43,6 @@ _LIMITS = (
     "clinicians act. Where a hospital does not record them, they count as not begun.",
     "A patient who was rescued without either counts as a false alarm.",
     "Once a support runs it cannot be begun, and the risk is of the remaining events only.",
-    "A warning lasts for hours, so at one burden it may keep more beds marked than a baseline.",
     "The baselines were scaled on the patients that they are judged on, which favours them.",
     "At one burden, a rule whose marks stand longer marks more of the hours, and so catches more.",
     "Marks were replayed hour by hour. A ward with minute-by-minute monitors will see more.",

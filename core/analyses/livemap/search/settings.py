@@ -1,4 +1,4 @@
-"""The choices behind a feature search. The defaults are the paper's, with the quick fitness."""
+"""The choices behind a feature search. Defaults are the paper's, but for fitness and sizes."""
 
 from dataclasses import dataclass
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import r2_score
 
-from core.analyses.dosing import metrics
+from core.analyses.dosing import bagging, metrics
 from core.analyses.dosing.bagging import bag
 from core.analyses.dosing.intervals import Intervals
 
@@ -20,11 +20,17 @@ def test_the_ensemble_learns_what_no_line_can(curved):
     assert r2_score(targets, bagged.out_of_bag) > 0.9
 
 
-def test_the_arrays_compute_what_scikit_learn_does(curved):
-    inputs, targets, bagged = curved
-    ensemble = bagged.ensemble
+def test_the_arrays_compute_what_scikit_learn_does(curved, monkeypatch):
+    inputs, targets, perceptrons, train = curved[0][:600], curved[1][:600], [], bagging._perceptron
+
+    def kept(*arguments):
+        perceptrons.append(train(*arguments))
+        return perceptrons[-1]
+
+    monkeypatch.setattr(bagging, "_perceptron", kept)
+    ensemble = bag(inputs, targets, np.arange(600) // 10, seed=0).ensemble
     linear = inputs @ ensemble.direct_weights
-    for member, perceptron in enumerate(bagged.perceptrons):
+    for member, perceptron in enumerate(perceptrons):
         theirs = perceptron.predict(inputs) * targets.std(axis=0) + linear[member]
         # They differ by the linear path's intercept alone.
         assert np.ptp(ensemble.members(inputs)[member] - theirs, axis=0).max() < 1e-5
