@@ -62,6 +62,7 @@ class FedWards:
         self.setups = Setups()
         self._basis: dict[str, tuple[Setup, tuple[str | None, ...]]] = {}
         self._given: Mapping[str, Acknowledgement] = {}
+        self._overdue: tuple[str, ...] = ()
         self.boards: dict[str, Board] = {}
 
     def last_rows(self) -> dict[str, float]:
@@ -95,7 +96,13 @@ class FedWards:
         moves = [move for one in ids for move in LiveRecord(self._journal, one).moves()]
         return max(reversed(moves), key=lambda row: row.time or 0).text if moves else None
 
-    def refresh(self, now: float, setups: Setups, given: Mapping[str, Acknowledgement]) -> None:
+    def refresh(
+        self,
+        now: float,
+        setups: Setups,
+        given: Mapping[str, Acknowledgement],
+        overdue: tuple[str, ...],
+    ) -> None:
         self._due |= self._follower.step(now)
         self.setups = setups
         self._follow_models()
@@ -109,7 +116,7 @@ class FedWards:
             with self.turn:
                 _isolating(due, now, self._score, self._give_up)
         self._due.clear()
-        self._publish(given)
+        self._publish(given, overdue)
 
     def _setup(self, ward: str) -> Setup:
         return self.setups.of(ward)
@@ -203,23 +210,23 @@ class FedWards:
         scored.bed = replace(scored.bed, key=bed_key(self._secret, "fed", stay_id))
         self._scored[stay_id] = scored
 
-    def _publish(self, given: Mapping[str, Acknowledgement]) -> None:
+    def _publish(self, given: Mapping[str, Acknowledgement], overdue: tuple[str, ...]) -> None:
         wards = {scored.ward for scored in self._scored.values()} | {*map(ward_key, self.setups)}
-        stale = wards if given != self._given else self._stale_wards
+        stale = wards if (given, overdue) != (self._given, self._overdue) else self._stale_wards
         self.boards = {
-            ward: self._board(ward).acknowledged(given)
+            ward: self._board(ward, overdue).acknowledged(given)
             if ward in stale or ward not in self.boards
             else self.boards[ward]
             for ward in sorted(wards)
         }
-        self._given, self._stale_wards = given, set()
+        self._given, self._overdue, self._stale_wards = given, overdue, set()
 
-    def _board(self, ward: str) -> Board:
+    def _board(self, ward: str, overdue: tuple[str, ...]) -> Board:
         serving = self._setup(ward).serving
         there = [scored for scored in self._scored.values() if scored.ward == ward]
         name = min((scored.spelled for scored in there), default=self.setups.name_of(ward))
         beds = with_shared_beds([scored.bed for scored in there])
-        board = Board(name, "fed", beds, serving.cohort if serving else None)
+        board = Board(name, "fed", beds, serving.cohort if serving else None, overdue=overdue)
         return board.served_by(self._tile_models(ward), {})
 
 

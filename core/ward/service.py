@@ -32,6 +32,7 @@ from .beds import Bed
 from .board import Board
 from .carried import Carried
 from .desk.desk import Desk
+from .desk.traffic import kinds
 from .fed import FedWards
 from .held import HeldModels
 from .inbox import Inbox
@@ -159,7 +160,8 @@ class Wards:
             if playing := self._playing:
                 servings.append(playing.replay.serving)
             self.models.keep_only(servings)
-            self._fed.refresh(now, chosen, given)
+            overdue = tuple(one.kind for one in kinds(self.intake.desk) if one.overdue)
+            self._fed.refresh(now, chosen, given, overdue)
             self._listen()
             if caught_up:  # or the boards lack what was acknowledged, and will show as stalled
                 self._refreshed = began

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from ...access.roles import ward_key
 from ...concepts.variables import VARIABLES as KNOWN
+from ...scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
 from ...store.tallies import Tally
 from .choices import chosen_wards
 from .desk import LOCATIONS, MESSAGES, MINUTES, REJECTIONS, VARIABLES, Desk
 
 RATE_MINUTES = 10
+CULTURES, ANTIBIOTICS = "Cultures", "Antibiotics"
 KINDS = {
     "Admissions and moves": (48, ("admitted", "ward", "bed")),
     "Discharges": (96, ("outcome", "ended", "icu_death")),
@@ -19,13 +21,13 @@ KINDS = {
     "Consciousness": (24, ("neuro",)),
     "Blood gases": (24, ("gas",)),
     "Laboratory results": (30, ("lab",)),
-    "Cultures": (72, ("culture",)),
-    "Antibiotics": (30, ("drug",)),
+    CULTURES: (72, ("culture",)),
+    ANTIBIOTICS: (30, tuple(ANTIBIOTIC_VARIABLES)),
     "Infusions": (48, ("rate",)),
-    "Ventilation and supports": (48, ("state",)),
+    "Ventilation and supports": (48, ("support",)),
     "Urine and fluids": (24, ("volume",)),
 }
-"""The hours without a row after which each is overdue, and its facts, kinds or groups."""
+"""The hours without a row after which each is overdue, and its names, kinds or groups."""
 
 
 class Sender(NamedTuple):
@@ -90,6 +92,7 @@ def locations(desk: Desk, shown: list[str]) -> dict[str, float | None]:
 
 
 def _sort_of(name: str) -> str:
-    if (variable := KNOWN.get(name)) is None:
+    """A susceptibility or a level is of the kind `drug` too, and no sign that doses still come."""
+    if (variable := KNOWN.get(name)) is None or variable.kind == "drug":
         return name
-    return variable.group if variable.kind == "measurement" else variable.kind
+    return variable.group if variable.kind in ("measurement", "state") else variable.kind

@@ -53,6 +53,21 @@ def test_growth_in_blood_marks_once_the_feed_is_known_to_carry_drugs(server):
     assert "no antibiotics" not in screen.blind_spots(later.wards.board("North"))
 
 
+def test_the_ward_says_when_antibiotics_or_cultures_have_stopped_coming(server):
+    def line_at(hours, *rows):
+        server.hours = hours
+        server.send(*rows)
+        server.wards.intake.desk.tallies.write()
+        server.wards.refresh()
+        return screen.blind_spots(server.wards.board("North"))
+
+    assert line_at(12, *treated_neighbour(), row("lactate", 1, 11, "N")) == line_at(41) == ""
+    said = line_at(43, row("resistant_to", "cefazolin", 8, "N"))
+    assert "no antibiotics for over 30 h" in said and "cultures" not in said
+    said = line_at(85, row("antibiotic", "cefazolin", 85, "N"))
+    assert "no cultures for over 72 h" in said and "antibiotics" not in said
+
+
 def test_having_seen_one_uncovered_organism_does_not_quiet_the_next(server):
     server.send(*treated_neighbour(), *admission(), row("map", 80, 12))
     server.send(row("blood_culture", "MRSA", 1))

@@ -157,6 +157,13 @@ def test_senders_are_counted_and_a_kind_of_row_that_stops_is_overdue(server):
     assert kinds == {"Admissions and moves": True, "Vital signs": False, "Cultures": True}
 
 
+def test_an_acvpu_counts_as_consciousness_and_not_as_a_support(server):
+    server.send(row("acvpu", "alert"))
+    server.wards.intake.desk.tallies.write()
+    came = [one.kind for one in traffic.kinds(server.wards.intake.desk) if one.rows]
+    assert came == ["Consciousness"]
+
+
 def test_a_result_that_a_wrong_mapping_rejects_marks_its_tile(server):
     server.offer(*admission(), row("Kzz", 7.4, 11, unit="mmol/L"))
     mapped(server, {"name": "Kzz", "means": "sodium"})
