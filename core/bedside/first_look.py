@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..scores.blood_cover import resistant_organism
+from ..scores.definitions import labelled_septic
 from ..scores.hourly import Hourly, cached_on_cohort, final
 from ..scores.readings import clock_hour
 from ..scores.sepsis3 import (
@@ -78,7 +79,7 @@ def first_look(hourly: Hourly, hour: int) -> FirstLook:
     scores, flags = sofa(hourly).iloc[hour], sepsis_flags(hourly).iloc[hour]
     rates = {drug: rate_at(hourly, drug, hour) for drug in _given(hourly, VASOACTIVE)}
     lactate, changes = latest(hourly, "lactate", hour), organ_changes(hourly, hour)
-    labelled = hours_at(hourly, hourly.readings("recorded_sepsis").time)
+    labelled = hours_at(hourly, labelled_septic(hourly).time)
     return FirstLook(
         hour=hour,
         moment=moment(hourly, hour),

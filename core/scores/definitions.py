@@ -14,7 +14,7 @@ from .adult_sepsis_event import sepsis_events
 from .antibiotic_readings import ANTIBIOTIC_VARIABLES
 from .conventions import BEDSIDE, MIMIC_CODE, Convention
 from .hourly import Hourly, final
-from .readings import NEVER, clock_hour
+from .readings import NEVER, Readings, clock_hour
 from .sepsis3 import (
     SEPSIS3_NEEDS,
     SHOCK_NEEDS,
@@ -61,10 +61,14 @@ def _by_cdc(cohort: Cohort) -> _Found:
     return _Found(events[~events.open & ~is_child[events.stay]], is_open | is_child)
 
 
-def _by_label(cohort: Cohort) -> _Found:
-    hourly = final(cohort)
+def labelled_septic(hourly: Hourly) -> Readings:
+    """The source's own labels that say yes."""
     labels = hourly.readings(_LABEL)
-    labels = labels[hourly.says(labels.text, ["yes"])]
+    return labels[hourly.says(labels.text, ["yes"])]
+
+
+def _by_label(cohort: Cohort) -> _Found:
+    labels = labelled_septic(final(cohort))
     episodes = pd.DataFrame({"stay": labels.stay, "suspected": labels.time, "onset": labels.time})
     return _Found(episodes, np.zeros(len(cohort), bool))
 

@@ -88,3 +88,8 @@ def test_a_span_looks_back_from_the_hour_shown():
     hourly = final(chart(*SEPTIC))
     assert window(hourly, 30, 0) == (-1, 64)
     assert [window(hourly, hour, 24) for hour in (10, 30, 60)] == [(-1, 14), (6, 34), (36, 64)]
+
+
+def test_a_label_that_says_no_is_no_onset():
+    hourly = final(chart("1 recorded_sepsis no", "5 recorded_sepsis yes", "6 map 70"))
+    assert [first_look(hourly, hour).labelled_onset for hour in (4, 6)] == [None, 5]
