@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..records import TIME, Cohort
 from ..scores.ages import old_after
-from ..scores.hourly import Hourly, final
+from ..scores.hourly import Hourly, cached_on_cohort, final
 from ..scores.readings import HOUR, Readings
 from ..scores.sepsis3 import sepsis_onsets
 from ..scores.sofa import sofa
@@ -99,7 +99,7 @@ def stay_day(hourly: Hourly, hour: int) -> int:
 
 def latest(hourly: Hourly, name: str, hour: int, older: float = -np.inf) -> Reading | None:
     """The last value by that hour, of those at least `older` hours old. A tube's is NaN."""
-    numbers = hourly.readings(name)
+    numbers = _in_order(hourly, name)
     ages = (hourly.now[hour] - numbers.time) / HOUR
     known = np.flatnonzero((numbers.seen <= hourly.clock[hour]) & (ages >= older))
     if not len(known):
@@ -110,6 +110,12 @@ def latest(hourly: Hourly, name: str, hour: int, older: float = -np.inf) -> Read
     return Reading(
         float(numbers.value[at]), int(numbers.comparator[at]), taken, float(age), holds, name
     )
+
+
+@cached_on_cohort
+def _in_order(hourly: Hourly, name: str) -> Readings:
+    readings = hourly.readings(name)
+    return readings[hourly.extremes_last(name, readings)]
 
 
 def of_last_day(hourly: Hourly, name: str, hour: int) -> Readings:

@@ -255,11 +255,16 @@ class Hourly:
     def _sum(self, readings: Readings, power: int, hours: int | None) -> np.ndarray:
         return cover_sum(len(self), *self._window(readings, hours), readings.value**power)
 
+    def extremes_last(self, name: str, readings: Readings) -> np.ndarray:
+        """Their positions, with the farthest from normal as the last of each moment."""
+        normal = self.cohort.own.variable(name).normal
+        return readings.with_extremes_last(sum(normal) / 2 if normal else 0)
+
     @cached_on_cohort
     def latest_number(self, name: str) -> np.ndarray:
         """The position in `numbers` of the latest value, or -1. At one moment, the most extreme."""
-        readings, normal = self.numbers(name), self.cohort.own.variable(name).normal
-        order = readings.with_extremes_last(sum(normal) / 2 if normal else 0)
+        readings = self.numbers(name)
+        order = self.extremes_last(name, readings)
         first, last = (rows[order] for rows in self._window(readings, None))
         usable = np.flatnonzero(first <= last)
         latest = np.full(len(self), -1, "int32")

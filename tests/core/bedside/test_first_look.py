@@ -93,3 +93,9 @@ def test_a_span_looks_back_from_the_hour_shown():
 def test_a_label_that_says_no_is_no_onset():
     hourly = final(chart("1 recorded_sepsis no", "5 recorded_sepsis yes", "6 map 70"))
     assert [first_look(hourly, hour).labelled_onset for hour in (4, 6)] == [None, 5]
+
+
+@pytest.mark.parametrize("pressures", [(62, 85), (85, 62)])
+def test_of_a_cuff_and_a_line_the_page_shows_what_the_tile_does(pressures):
+    hourly = final(chart(*(f"1 map {value}" for value in pressures)))
+    assert latest(hourly, "map", 1).value == hourly.last("map")[1] == 62
