@@ -108,7 +108,7 @@ def _resisted(
     drugs = {
         drug
         for taken, drug, organism in tests
-        if (taken == culture.hour and organism in ("", culture.result))
+        if (taken == culture.hour and organism in ("", culture.result, *culture.organisms))
         or (organism == culture.result and taken not in samples)
     }
     return tuple(sorted(drugs)) if culture.grew else ()

@@ -99,3 +99,9 @@ def test_a_label_that_says_no_is_no_onset():
 def test_of_a_cuff_and_a_line_the_page_shows_what_the_tile_does(pressures):
     hourly = final(chart(*(f"1 map {value}" for value in pressures)))
     assert latest(hourly, "map", 1).value == hourly.last("map")[1] == 62
+
+
+def test_a_result_that_names_two_organisms_shows_what_either_resists():
+    grown = "1 other_culture x text=Klebsiella/Enterococcus"
+    hourly = final(chart(grown, "1 resistant_to vancomycin detail=Enterococcus"))
+    assert [one.resists for one in first_look(hourly, 1).cultures] == [("vancomycin",)]
