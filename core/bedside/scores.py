@@ -8,7 +8,7 @@ import pandas as pd
 from ..scores.consciousness import not_alert
 from ..scores.evidence import gas_evidence, sofa_evidence
 from ..scores.hourly import Hourly, cached_on_cohort
-from ..scores.screening import news2, qsofa, sirs
+from ..scores.screening import news2, oxygen_given, qsofa, sirs
 from ..scores.sofa import ORGANS
 from ..scores.sofa2 import sofa2
 from .record import hours_at
@@ -78,6 +78,7 @@ def other_scores(hourly: Hourly, hour: int) -> dict[str, Score]:
     organs = sofa2(hourly).iloc[hour]
     no_quick = lacks("resp_rate", "sbp") or bool(np.isnan(not_alert(hourly)[hour]))
     no_early = no_quick or lacks("spo2", "heart_rate", "temperature")
+    no_early |= bool(np.isnan(oxygen_given(hourly)[hour]))
     no_sirs = lacks("temperature", "heart_rate", "resp_rate", "wbc")
     return {
         "SOFA-2": Score(float(organs.sofa2), bool(organs.isna().any())),

@@ -34,11 +34,12 @@ def _points(hourly: Hourly, score: str, name: str) -> np.ndarray:
     if name == "not_alert":
         return points(score, name, not_alert(hourly))
     if name == "on_oxygen":
-        return points(score, name, _oxygen_given(hourly))
+        return points(score, name, oxygen_given(hourly))
     return points(score, name, hourly.for_banding(name))
 
 
-def _oxygen_given(hourly: Hourly) -> np.ndarray:
+@cached_on_cohort
+def oxygen_given(hourly: Hourly) -> np.ndarray:
     """Above zero on oxygen. "Not ventilated" gives way to an FiO2 or a flow charted since."""
     support = hourly.state("ventilation")
     began = pick(hourly.readings("ventilation").time * 1.0, hourly.in_force("ventilation"))

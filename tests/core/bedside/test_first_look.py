@@ -6,7 +6,7 @@ import pytest
 from core.bedside.cultures import Culture
 from core.bedside.first_look import Onset, first_look
 from core.bedside.record import landmarks, latest, opening_hour, runs, series, window
-from core.bedside.scores import organs_at
+from core.bedside.scores import Score, organs_at, other_scores
 from core.scores.hourly import as_known, final
 from tests.charts import at, chart, random_cohort
 
@@ -105,3 +105,10 @@ def test_a_result_that_names_two_organisms_shows_what_either_resists():
     grown = "1 other_culture x text=Klebsiella/Enterococcus"
     hourly = final(chart(grown, "1 resistant_to vancomycin detail=Enterococcus"))
     assert [one.resists for one in first_look(hourly, 1).cultures] == [("vancomycin",)]
+
+
+def test_news2_is_a_lower_bound_until_the_oxygen_is_charted():
+    well = ("resp_rate 16", "spo2 98", "sbp 120", "heart_rate 70", "temperature 37", "gcs 15")
+    hourly = final(chart(*(f"1 {note}" for note in well), "2 ventilation none"))
+    found = [other_scores(hourly, hour)["NEWS2"] for hour in (1, 2)]
+    assert found == [Score(0, at_least=True), Score(0, at_least=False)]
