@@ -38,13 +38,13 @@ from core.ward.unknowns import (
     unknowns,
 )
 from core.wording import counted, listed
+from pages.ward_actions import ON_A_PRESS
 from server import data
 from server.registry import callback, page, route
 
 LARGEST_MAPPING = 2 * 10**6
 UPLOAD = "/admin/feed/mapping"
 CHANGES = Output("feed-changes", "data", allow_duplicate=True)
-ON_A_PRESS: dict[str, Any] = {"role": "admin", "prevent_initial_call": True}
 _WHOSE = (
     "Until you choose, every location is a ward. After that, nothing is stored of patients "
     f"elsewhere. Their rows are held in the server's memory for {held.HELD_HOURS} h, in case their "
