@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..concepts.bands import nudged
 from ..concepts.variables import VARIABLES
 from ..scores.critical import Limits, critical_at, critical_sides, sides_of
 from ..scores.hourly import Hourly, cached_on_cohort
@@ -121,7 +120,7 @@ def critical_spells(hourly: Hourly, hour: int, limits: Limits) -> list[Spell]:
             found += _coma(hourly, hour, limits)
             continue
         readings = of_last_day(hourly, name, hour)
-        sides = sides_of(nudged(readings.value, readings.comparator), limit)
+        sides = sides_of(readings.for_banding, limit)
         for side in np.unique(sides[sides != 0]):
             bad = readings[sides == side]
             at = len(bad) - 1 - np.argmax(side * bad.value[::-1])

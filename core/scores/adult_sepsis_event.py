@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..concepts.bands import nudged
 from ..records import stay_time_key
 from .antibiotic_readings import antibiotic_readings
 from .hourly import Hourly, cached_on_cohort
@@ -119,7 +118,7 @@ def _first_worsened(
 
 def _exact(hourly: Hourly, lab: str) -> Readings:
     results = hourly.numbers(lab)
-    return results.valued(nudged(results.value, results.comparator))
+    return results.valued(results.for_banding)
 
 
 def _ventilated(hourly: Hourly) -> Readings:

@@ -9,7 +9,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from ..concepts.bands import meets, nudged
+from ..concepts.bands import meets
 from ..concepts.organisms import drugs_of
 from ..records import stay_time_key
 from .antibiotic_courses import cover_by_drug
@@ -143,7 +143,7 @@ def _holding(hourly: Hourly) -> dict[str, np.ndarray]:
     held["untreated_sepsis"] = failing & infected & ~treated
     held["no_culture"] = failing & (_uncultured_start(hourly) >= 0)
     lactates = hourly.numbers("lactate")
-    raised = meets(nudged(lactates.value, lactates.comparator), *FAILING["lactate"])
+    raised = meets(lactates.for_banding, *FAILING["lactate"])
     overdue = hourly.age("lactate") > LACTATE_REPEATED_WITHIN
     held["lactate_not_repeated"] = overdue & pick(raised, hourly.latest_number("lactate"), False)
     for row, isolates in blood_isolates(hourly).items():
@@ -171,7 +171,7 @@ def _isolate_check(isolate: Isolate) -> str | None:
 def _feverish(hourly: Hourly) -> np.ndarray:
     """With two SIRS criteria, the latest fever or hypothermia of the last 6 h; else -1."""
     readings = hourly.numbers("temperature")
-    value = nudged(readings.value, readings.comparator)
+    value = readings.for_banding
     found = np.flatnonzero(meets(value, ">=", _FEVER) | meets(value, "<", _HYPOTHERMIA))
     latest = pick(found, hourly.largest(readings[found], None, _TEMPERATURE_WITHIN + 1), -1)
     recent = hourly.now - pick(readings.time, latest, -NEVER) <= _TEMPERATURE_WITHIN * HOUR

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..concepts.bands import nudged
 from ..concepts.variables import VARIABLES
 from .covering import pick
 from .hourly import Hourly, cached_on_cohort
@@ -107,7 +106,7 @@ def unrousable(hourly: Hourly) -> np.ndarray:
 def not_alert(hourly: Hourly) -> np.ndarray:
     """1 or 0 by the later of the GCS and the ACVPU, and by the worse of two at one time."""
     scores, holding = coma_scores(hourly, False), holding_gcs(hourly, False)
-    by_gcs = pick((nudged(scores.value, scores.comparator) < 15) * 1.0, holding)
+    by_gcs = pick((scores.for_banding < 15) * 1.0, holding)
     levels = hourly.readings("acvpu")
     if not len(levels):
         return by_gcs

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .. import concepts
-from ..concepts.bands import meets, nudged
+from ..concepts.bands import meets
 from ..concepts.variables import VARIABLES, read_data_file
 from .consciousness import unrousable
 from .covering import pick
@@ -83,7 +83,7 @@ def _judged(hourly: Hourly, limit: Limit) -> tuple[np.ndarray, np.ndarray]:
         gcs = np.where(hourly.state("sedated") == "yes", np.nan, sofa_inputs(hourly).gcs)
         return sides_of(gcs, limit), gcs
     readings = hourly.numbers(name)
-    sides = sides_of(nudged(readings.value, readings.comparator), limit)
+    sides = sides_of(readings.for_banding, limit)
     # A cuff and a line may disagree at one moment. The worse counts, as it does for SOFA.
     found = np.flatnonzero(sides)
     found = found[np.lexsort((sides[found] * readings.value[found], readings.key[found]))]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..concepts.bands import meets, nudged
+from ..concepts.bands import meets
 from ..records import stay_time_key
 from .hourly import Hourly, cached_on_cohort, over_whole_stay
 from .infusions import infusions, periods_of
@@ -57,7 +57,7 @@ def failure_readings(hourly: Hourly) -> dict[str, Readings]:
 
 
 def past_limit(readings: Readings, comparison: str, limit: float) -> Readings:
-    return readings[meets(nudged(readings.value, readings.comparator), comparison, limit)]
+    return readings[meets(readings.for_banding, comparison, limit)]
 
 
 def _own_kidneys(hourly: Hourly) -> np.ndarray:

@@ -5,7 +5,6 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from ..concepts.bands import nudged
 from ..concepts.variables import VARIABLES
 from ..records import ROOM_AIR
 from .covering import pick
@@ -70,7 +69,7 @@ def ratio_part(
         for bands in (f"{variable}_supported", variable)
     )
     earned = np.where(supported, with_support, without)
-    severity = ranked(earned, -nudged(ratios.value, ratios.comparator))
+    severity = ranked(earned, -ratios.for_banding)
     stand_in = holding_gas(hourly) if from_gas else None
     return worst_part(hourly, variable, ratios, earned, severity, hours, stand_in)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..concepts.bands import THRESHOLDS, nudged, points, worsens_upwards
+from ..concepts.bands import THRESHOLDS, points, worsens_upwards
 from ..concepts.variables import VARIABLES
 from ..records import IN_SI_UNITS
 from .covering import cover_argmax, pick
@@ -58,7 +58,7 @@ def banded_part(
     if readings is None:
         readings = hourly.numbers(variable)
         stand_in = still_holding(hourly, readings, VARIABLES[variable].holds)
-    values = nudged(readings.value, readings.comparator)
+    values = readings.for_banding
     earned = points_of(hourly, score, variable, readings)
     severity = ranked(earned, values if worsens_upwards(score, variable) else -values)
     return worst_part(hourly, variable, readings, earned, severity, hours, stand_in)
@@ -71,7 +71,7 @@ def points_of(
 
     `measured` is the variable whose unit the bands have, when they bear another name.
     """
-    values = nudged(readings.value, readings.comparator)
+    values = readings.for_banding
     earned = points(score, bands, values)
     if hourly.convention.uses_si_limits and f"{bands}_si" in THRESHOLDS[score]:
         variable = VARIABLES[measured or bands]

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..concepts.bands import nudged
 from ..records import spans, stay_time_key
 from .covering import cover_argmax, pick
 
@@ -56,6 +57,11 @@ class Readings:
     def late(self) -> np.ndarray:
         """The positions of readings that arrived after their own hour."""
         return np.flatnonzero(self.seen > self.hour)
+
+    @property
+    def for_banding(self) -> np.ndarray:
+        """Each value, moved just past itself where it was given as `<x` or `>x`."""
+        return nudged(self.value, self.comparator)
 
     @property
     def noticed(self) -> np.ndarray:

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from ..concepts.bands import nudged
 from ..concepts.variables import VARIABLES
 from ..records import stay_time_key
 from .consciousness import unrousable
@@ -120,7 +119,7 @@ def quarterly(hourly: Hourly, name: str) -> Readings:
 def _persists(hourly: Hourly, limit: Limit) -> np.ndarray:
     """For the rows in which the variable is critical."""
     readings = quarterly(hourly, limit.variable)
-    critical = sides_of(nudged(readings.value, readings.comparator), limit) != 0
+    critical = sides_of(readings.for_banding, limit) != 0
     bad = readings[critical]
     # Of a cuff and a line at one moment the worse counts, so the better one ends no spell.
     good = readings[~critical & ~np.isin(readings.key, bad.key)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..concepts.bands import nudged, points
+from ..concepts.bands import points
 from ..records import stay_time_key
 from .covering import pick
 from .hourly import Hourly, cached_on_cohort
@@ -72,7 +72,7 @@ def sirs_readings(hourly: Hourly) -> dict[str, Readings]:
     """By variable, the values that meet a SIRS criterion."""
     values = {name: hourly.numbers(name) for either in SIRS_CRITERIA for name in either}
     return {
-        name: momentary(rows[points("sirs", name, nudged(rows.value, rows.comparator)) > 0])
+        name: momentary(rows[points("sirs", name, rows.for_banding) > 0])
         for name, rows in values.items()
     }
 
