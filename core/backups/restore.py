@@ -26,7 +26,8 @@ from ..store.workspace import FORMAT_VERSION, Workspace
 from .backup import dated_file, failing_as, is_backup, write_backup
 
 _ACCESS = ("accounts", "tokens", "sessions", "signing_keys")
-_WORK = ("feed_rows", "feed_messages", "saved", "accounts", "tokens")
+_FED = ("feed_rows", "feed_messages", "feed_people", "feed_waiting", "feed_unplaced")
+_WORK = (*_FED, "saved", "model_files", "accounts", "tokens")
 _DATA_FILE = re.compile(r"cohorts/[0-9a-f]{32}/\w+\.parquet")
 _MARK = re.compile("[0-9a-f]{64}")
 

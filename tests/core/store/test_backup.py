@@ -125,3 +125,12 @@ def test_a_backup_overwrites_no_other_file(tmp_path):
     with pytest.raises(AtlasError, match="was not written"):
         backup(Workspace(), tmp_path / "absent" / "atlas.zip")
     assert (tmp_path / "thesis.zip").read_text() == "mine"
+
+
+def test_a_kept_model_is_not_restored_over_unasked(tmp_path):
+    workspace = Workspace()
+    file = backup(workspace, tmp_path / "empty.zip")
+    id = workspace.models.add("warning", "North", b"its only copy")
+    with pytest.raises(AtlasError, match="--replace"):
+        restore(workspace, file)
+    assert workspace.models.content(id) == b"its only copy"
