@@ -58,13 +58,13 @@ def summary_of(workspace: Workspace, name: str, progress: Progress = quiet) -> p
 
 def recorded_by_site(workspace: Workspace, name: str) -> BySite:
     """`Cohort.recorded` of a whole stored cohort."""
-    return _recorded(workspace, workspace.cohorts.manifest(name))
+    return workspace.cohorts.recorded(workspace.cohorts.manifest(name))
 
 
 def batches_of_whole(workspace: Workspace, name: str) -> Iterator[Cohort]:
     """A stored cohort's batches, each of which knows what the hospitals of the whole record."""
     manifest = workspace.cohorts.manifest(name)
-    recorded = _recorded(workspace, manifest)
+    recorded = workspace.cohorts.recorded(manifest)
     for batch in workspace.cohorts.batches_of(manifest):
         yield changed(batch, source_recorded=recorded)
 
@@ -104,20 +104,13 @@ def _scored_batch(batch: Cohort) -> _Scored:
 
 
 def _key(manifest: Manifest) -> object:
-    return "summary", code_version("store/stored_cohort.py"), manifest.details.get("recorded")
+    return "summary", code_version("store/stored_cohort.py"), manifest.inherited
 
 
 def _kept(workspace: Workspace, manifest: Manifest, score: Callable[[], _Scored]) -> pd.DataFrame:
     def summary() -> pd.DataFrame:
         stays, outline = score()
         workspace.cohorts.outline(manifest, outline)
-        return judged_by_site(stays, _recorded(workspace, manifest))
+        return judged_by_site(stays, workspace.cohorts.recorded(manifest))
 
     return workspace.results.remember(manifest.fingerprint, _key(manifest), summary)
-
-
-def _recorded(workspace: Workspace, manifest: Manifest) -> BySite:
-    """A saved selection also remembers what its hospitals record for those left out."""
-    own = workspace.cohorts.outline(manifest).recorded
-    inherited = manifest.details.get("recorded", {})
-    return {site: held.union(inherited.get(site, ())) for site, held in own.items()}

@@ -22,7 +22,10 @@ from ..store.workspace import Workspace
 from ..summaries import recorded_by_site, summary_of
 from .criteria import OPEN, SEPSIS_GROUPS, Condition, Criteria, Range, conditions, range_of
 from .stay_table import stay_table
+from .uploads import forget_uploads_of
 
+INHERITED = DECIDING | {"iv_fluid", "susceptible_to"}
+"""Whether a hospital records these decides if sepsis, and its care, can be judged."""
 _MOST_SUGGESTED = 12
 
 
@@ -123,11 +126,14 @@ def save_selection(
         "criteria": asdict(criteria),
         "steps": [asdict(s) for s in selection.steps],
         # Or a selection of stays without cultures would pass for a hospital that records none.
-        "recorded": {site: sorted(held & DECIDING) for site, held in recorded.items()},
+        "recorded": {site: sorted(held & INHERITED) for site, held in recorded.items()},
     }
+    former = cohorts.manifest(name) if name in cohorts.names() else None
     if replace:
         keep_models_of(workspace, name)
     manifest = cohorts.save(name, parts(), report, replace, details)
+    if former:
+        forget_uploads_of(workspace, former)
     summary_of(workspace, name, part_of(progress, 0.8, 1))
     return manifest
 

@@ -17,7 +17,7 @@ EXTREMES = ("lowest", "highest")
 
 def stay_table(workspace: Workspace, name: str) -> Task[pd.DataFrame]:
     """The summary, the `findings` of each definition, and such columns as `il_6.lowest`."""
-    inherited = workspace.cohorts.manifest(name).details.get("recorded")
+    inherited = workspace.cohorts.manifest(name).inherited
     return task(workspace, name, _stay_table, inherited)
 
 

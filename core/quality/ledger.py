@@ -141,7 +141,7 @@ def ledger_of(batch: Cohort) -> Ledger:
 
 
 def ledger_task(workspace: Workspace, cohort: str) -> Task[Ledger]:
-    inherited = workspace.cohorts.manifest(cohort).details.get("recorded")
+    inherited = workspace.cohorts.manifest(cohort).inherited
     return task(workspace, cohort, _stored_ledger, tuple(time.tzname), inherited)
 
 

@@ -8,6 +8,7 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace as changed
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
@@ -95,7 +96,12 @@ class Cohorts:
             self._stored(manifest),
             lambda: self.outline(manifest),
             lambda: cast(Cohort, self._load(manifest)),
+            manifest.inherited,
         )
+
+    def recorded(self, manifest: Manifest) -> dict[str, frozenset[str]]:
+        """Its `Stays.recorded`."""
+        return self.outline(manifest).recorded_with(manifest.inherited)
 
     def outline(self, manifest: Manifest, known: Outline | None = None) -> Outline:
         return self._results.remember(
@@ -250,7 +256,10 @@ class Cohorts:
             folder = self._folder / manifest.folder
             return read_samples(folder, manifest.simulated, self._sums(manifest))
         stored = self._stored(manifest)
-        return stored.read(np.arange(len(stored.stays)))
+        whole = stored.read(np.arange(len(stored.stays)))
+        if not manifest.inherited:
+            return whole
+        return changed(whole, source_recorded=self.recorded(manifest))
 
 
 def _weight(data: Dataset) -> int:

@@ -44,6 +44,11 @@ class Manifest:
     anchor: str = ADMISSION
     """What its hours count from."""
 
+    @property
+    def inherited(self) -> dict[str, list[str]]:
+        """Of a saved selection: by site, what its source records, for those left out too."""
+        return self.details.get("recorded", {})
+
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Manifest:
         report, own = ImportReport.from_json(stored["report"]), Own.from_json(stored.get("own", {}))

@@ -41,9 +41,8 @@ def write_cohort(folder: Path, batches: Iterable[Cohort]) -> Own:
     stays, own, anchor = [], Own(), ADMISSION
     with pq.ParquetWriter(folder / "events.parquet", _EVENTS, write_statistics=False) as writer:
         for batch in batches:
-            counts = np.bincount(batch.events.stay_id.array.codes, minlength=len(batch))
             own, anchor = Own.joined([own, batch.own]), batch.anchor
-            stays.append(batch.stays.assign(events=counts))
+            stays.append(batch.stays.assign(events=batch.event_counts()))
             columns = [pa.array(batch.events[name].array) for name in _STORED]
             writer.write_table(
                 pa.table(columns, names=list(_STORED)).cast(_EVENTS), _ROWS_PER_GROUP

@@ -35,6 +35,9 @@ class Outline:
             last_moments.append(part.last_moments)
         return cls(recorded, np.concatenate(last_moments))
 
+    def recorded_with(self, inherited: Mapping[str, Iterable[str]]) -> dict[str, frozenset[str]]:
+        return {site: held.union(inherited.get(site, ())) for site, held in self.recorded.items()}
+
 
 class StoredCohort(Stays):
     def __init__(
@@ -42,6 +45,7 @@ class StoredCohort(Stays):
         files: CohortFiles,
         outline: Callable[[], Outline],
         whole: Callable[[], Cohort],
+        inherited: Mapping[str, Iterable[str]],
         rows: np.ndarray | None = None,
     ) -> None:
         """Both functions may recall what they have given before. `rows` keeps only those stays."""
@@ -49,6 +53,7 @@ class StoredCohort(Stays):
         self.simulated, self.own, self.anchor = files.simulated, files.own, files.anchor
         self._files, self._find_outline, self._whole = files, outline, whole
         self._rows = np.arange(len(files.stays)) if rows is None else rows
+        self._inherited = inherited
 
     @cached_property
     def _outline(self) -> Outline:
@@ -56,18 +61,19 @@ class StoredCohort(Stays):
 
     @property
     def variables(self) -> frozenset[str]:
-        return with_mean_pressure(frozenset().union(*self.recorded.values()))
+        return with_mean_pressure(frozenset().union(*self._outline.recorded.values()))
 
     @property
     def recorded(self) -> Mapping[str, frozenset[str]]:
-        return self._outline.recorded
+        return self._outline.recorded_with(self._inherited)
 
     def select(self, stay_ids: Iterable[str]) -> Cohort:
         return self._read(self._rows_of(stay_ids))
 
     def among(self, stay_ids: Iterable[str]) -> StoredCohort:
         rows = self._rows_of(stay_ids)
-        return StoredCohort(self._files, self._find_outline, cache(lambda: self._read(rows)), rows)
+        whole = cache(lambda: self._read(rows))
+        return StoredCohort(self._files, self._find_outline, whole, self._inherited, rows)
 
     def whole(self) -> Cohort:
         return self._whole()

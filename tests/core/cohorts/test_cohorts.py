@@ -9,10 +9,12 @@ from core.cohorts import exports, hourly_export, uploads
 from core.cohorts.baseline import baseline_table
 from core.cohorts.criteria import Criteria
 from core.cohorts.description import description
-from core.cohorts.filters import Step, save_selection, select
+from core.cohorts.filters import INHERITED, Step, save_selection, select
 from core.cohorts.groups import groups, useful_groupings
 from core.errors import AtlasError
 from core.importing import import_path
+from core.quality.ledger import DECIDING
+from core.scores.summary import stay_summary
 from core.store.workspace import Workspace
 from core.summaries import summary_of
 
@@ -67,6 +69,11 @@ def test_a_saved_selection_keeps_its_stays_and_its_steps(workspace):
         save_selection(workspace, "all", "well", Criteria())
     # It has no culture itself, but comes from a source that records them.
     assert summary_of(workspace, "well").sepsis3.tolist() == [False]
+    stored = workspace.cohorts.open("well")
+    assert "blood_culture" not in stored.variables
+    for read in (stored.whole(), stored.among(["S7"]).whole()):
+        assert stay_summary(read).sepsis3.tolist() == [False]
+    assert DECIDING <= INHERITED
     with pytest.raises(AtlasError, match="No stay meets"):
         save_selection(workspace, "all", "other", Criteria(days=(3, None)))
 
@@ -142,3 +149,12 @@ def test_deaths_are_never_a_share_of_the_dead_alone(workspace, survivors, traced
     cells = {line.label: line.cells[0] for line in lines if "died" in line.label.lower()}
     assert {label: (cell.count, cell.known) for label, cell in cells.items()} == expected
     assert ("hospital_death" in useful_groupings(summary)) == (traced == 25)
+
+
+def test_a_selection_that_replaces_a_cohort_takes_its_upload_away(workspace):
+    table = b"stay_id,hour,variable,value\nA,0,platelets,200\n"
+    token = uploads.store_upload(workspace, [("old.csv", io.BytesIO(table))])
+    file = uploads.uploaded(workspace, token)
+    import_path(workspace, file, "old", details={"uploads": [token]})
+    save_selection(workspace, "all", "old", Criteria(), replace=True)
+    assert not file.exists()
