@@ -2,12 +2,13 @@
 
 import json
 import sys
+from collections import Counter
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
-from core.analyses.registry import ANALYSES, analysis_named
+from core.analyses.registry import ANALYSES, analysis_named, analysis_of
 
 from .reading import (
     Anchor,
@@ -72,6 +73,9 @@ def predict(
     encoding: Encoding = None,
 ) -> None:
     """Print predictions for the stays in PATH as CSV. Hours count from what the model's do."""
+    import pandas as pd
+
+    from core.features.case_mix import roster
     from core.records import ADMISSION
 
     chosen = analysis_named(analysis)
@@ -80,17 +84,25 @@ def predict(
     if not anchor and model.training.anchor != ADMISSION:
         anchor = model.training.anchor
         print(f"The model counts its hours from {anchor}.", file=sys.stderr)
-    notes = print_table_of(path, context, partial(_predictions, model, hour), anchor=anchor)
-    for note in dict.fromkeys(notes):
-        print(f"Note: {note}", file=sys.stderr)
+    said = print_table_of(path, context, partial(_predictions, model, hour), anchor=anchor)
+    if listed := [stays for _, stays in said if stays is not None]:
+        stays = pd.concat(listed, ignore_index=True)
+        for note in model.training.overlap(roster(stays), stays.patient_id):
+            print(f"Note: {note}", file=sys.stderr)
+    for note, batches in Counter(note for notes, _ in said for note in notes).items():
+        print(f"Note{', of some stays' * (batches < len(said))}: {note}", file=sys.stderr)
 
 
 def _predictions(
-    model: "FittedModel", hour: float | None, batch: "Dataset", notes: list[str]
-) -> "pd.DataFrame":
+    model: "FittedModel", hour: float | None, batch: "Dataset"
+) -> "tuple[pd.DataFrame, tuple[list[str], pd.DataFrame | None]]":
+    """With the batch's cautions, and who its stays are. A table of samples comes whole."""
     from core import api
+    from core.records import Cohort
 
-    return api.predict_as_counted(model, batch, hour, notes)
+    table = api.predict_as_counted(model, batch, hour)
+    stays = batch.stays[["stay_id", "patient_id", "age"]] if isinstance(batch, Cohort) else None
+    return table, (analysis_of(model).cautions(model, batch, whole=stays is None), stays)
 
 
 @analyses.command()

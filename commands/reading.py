@@ -5,9 +5,8 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from typer import Argument, Context, Option
 
@@ -21,8 +20,7 @@ if TYPE_CHECKING:
     from core.records import Dataset
     from core.sources.options import ReadOptions
 
-    Tabulate = Callable[[Dataset, list[str]], pd.DataFrame]
-
+Said = TypeVar("Said")
 Source = Annotated[Path, Argument(help="A file, folder or archive; its layout tells its format.")]
 Mapping = Annotated[Path | None, Option(help="Names and units that the dictionary lacks.")]
 DateOrder = Annotated[Literal["dmy", "mdy"] | None, Option(help="Settles 03/04/2024.")]
@@ -54,11 +52,11 @@ def read_options(
 def print_table_of(
     path: Path,
     context: Context,
-    tabulate: Tabulate,
+    tabulate: Callable[[Dataset], tuple[pd.DataFrame, Said]],
     needed: frozenset[str] | None = None,
     anchor: str | None = None,
-) -> list[str]:
-    """Gives the notes of `tabulate`, which may run on a worker, as a `Spread` allows."""
+) -> list[Said]:
+    """Gives what else `tabulate` said of each batch. It may run on a worker."""
     from core.report import ImportReport
     from core.scores.anchoring import anchored_batches
     from core.sources.reading import read_batches
@@ -70,19 +68,14 @@ def print_table_of(
         batches = read_batches(path, options, report)
         if anchor:
             batches = anchored_batches(batches, anchor, report.note)
-        for at, (table, said) in enumerate(spread(partial(_with_notes, tabulate), batches, 1)):
+        for at, (table, said) in enumerate(spread(tabulate, batches, 1)):
             print_table(table, header=not at)
-            notes += said
+            notes.append(said)
     print(report.describe(), file=sys.stderr)
     return notes
 
 
-def scores(convention: str, batch: Dataset, notes: list[str]) -> pd.DataFrame:
+def scores(convention: str, batch: Dataset) -> tuple[pd.DataFrame, None]:
     from core import api
 
-    return api.score(batch, convention)
-
-
-def _with_notes(tabulate: Tabulate, batch: Dataset) -> tuple[pd.DataFrame, list[str]]:
-    notes: list[str] = []
-    return tabulate(batch, notes), notes
+    return api.score(batch, convention), None

@@ -24,6 +24,7 @@ from .sources.reading import read
 if TYPE_CHECKING:
     from .cohorts.filters import Selection
     from .quality import Report
+    from .store.manifest import Manifest
     from .validation import Details, Recalibration
 
 
@@ -252,17 +253,19 @@ def predict_in_parts(
     if records.anchor == ADMISSION != model.training.anchor:
         parts = _anchored(parts, model.training.anchor, len(records))
     for part in parts:
-        yield _predicted(model, part, hour)
+        yield predict_as_counted(model, part, hour)
     _caution(model, records, part.anchor, notes)
 
 
-def predict_as_counted(
-    model: FittedModel, data: Dataset, hour: float | None, notes: list[str] | None
-) -> pd.DataFrame:
-    """As `predict`, with the hours counted as the data count them, whatever the model's anchor."""
-    table = _predicted(model, data, hour)
-    _caution(model, data, data.anchor, notes)
-    return table
+def predict_as_counted(model: FittedModel, data: Dataset, hour: float | None) -> pd.DataFrame:
+    """As `predict`, with the hours counted as the data count them, and with no cautions."""
+    analysis = analysis_of(model)
+    if hour is not None and not (math.isfinite(hour) and hour >= 0):
+        raise AtlasError(f"The hour counts from {data.anchor}, so it is 0 or more, not {hour}.")
+    if hour is None or not isinstance(data, Cohort):
+        return analysis.predict(model, data)
+    known = data.known_after(min(hour, 24 * LONGEST_STAY_DAYS))
+    return analysis.predict(model, known, last_only=True)
 
 
 def evaluate(
@@ -290,7 +293,8 @@ def evaluate(
     if report:
         from .validation import cross_validated, write_report
 
-        write_report(cross_validated(found, named, records, chosen), records, None, Path(report))
+        validated = cross_validated(found, named, records, chosen)
+        write_report(validated, records, _manifest(data), Path(report))
     return found
 
 
@@ -329,7 +333,7 @@ def validate(
     origin = validation.Origin.of(model.training, None if fitted_on is None else _opened(fitted_on))
     found = validation.validate(model, records, origin=origin)
     if report:
-        validation.write_report(found, records, None, Path(report))
+        validation.write_report(found, records, _manifest(data), Path(report))
     return found
 
 
@@ -364,7 +368,7 @@ def recalibrate(
     origin = validation.Origin.of(model.training, None if fitted_on is None else _opened(fitted_on))
     found = validation.recalibrate(model, records, title, origin=origin)
     if report:
-        validation.write_report(found, records, title, Path(report))
+        validation.write_report(found, records, _manifest(data) or title, Path(report))
     return found
 
 
@@ -483,22 +487,18 @@ def _opened(data: Dataset | str) -> Records:
     return Source.of(Workspace(), data).open()
 
 
+def _manifest(data: Dataset | str) -> "Manifest | None":
+    from .store.workspace import Workspace
+
+    return Workspace().cohorts.manifest(data) if isinstance(data, str) else None
+
+
 def _anchored(parts: Iterable[Dataset], at: str, stays: int) -> Iterator[Cohort]:
     notes: list[str] = []
     for part in anchored_batches(parts, at, notes.append):
         stays -= len(part)
         yield part
     logging.getLogger("sepsis_atlas").log(logging.WARNING if stays else logging.INFO, notes[0])
-
-
-def _predicted(model: FittedModel, data: Dataset, hour: float | None) -> pd.DataFrame:
-    analysis = analysis_of(model)
-    if hour is not None and not (math.isfinite(hour) and hour >= 0):
-        raise AtlasError(f"The hour counts from {data.anchor}, so it is 0 or more, not {hour}.")
-    if hour is None or not isinstance(data, Cohort):
-        return analysis.predict(model, data)
-    known = data.known_after(min(hour, 24 * LONGEST_STAY_DAYS))
-    return analysis.predict(model, known, last_only=True)
 
 
 def _caution(model: FittedModel, data: Records, counted_from: str, notes: list[str] | None) -> None:

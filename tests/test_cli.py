@@ -9,6 +9,7 @@ import pytest
 
 import cli
 from core.analyses.registry import ANALYSES
+from core.sources import mimic_iv
 
 PROMISED = {
     "livemap": ["distance"],
@@ -77,6 +78,14 @@ def test_each_analysis_predicts_for_another_source(atlas, table, data_folder, an
     predicted = pd.read_csv(io.StringIO(printed), dtype={"stay_id": str})
     assert predicted[["stay_id", "hour"]].to_numpy().tolist() == [["007", 1]]
     assert set(PROMISED[analysis]) <= set(predicted)
+
+
+def test_the_cautions_are_of_the_whole_source_however_many_its_batches(
+    atlas, data_folder, monkeypatch
+):
+    monkeypatch.setattr(mimic_iv, "PATIENTS_PER_BATCH", 50)
+    atlas("predict", "livemap", data_folder / "mimic-iv-demo", "--using", "starter", "--hour", "1")
+    assert "not held out" in atlas.notes and "elsewhere" not in atlas.notes
 
 
 def test_fit_keeps_its_settings_and_evaluate_prints_baselines(atlas, data_folder):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -86,6 +86,18 @@ class Training:
         if rosters and isinstance(data, Stays) and rosters & {roster_of(data), whole}:
             return replace(self, patient_ids=frozenset(data.stays.patient_id))
         return self
+
+    def overlap(self, roster: str, patients: Iterable[str]) -> list[str]:
+        """Cautions: where it was fitted, and whether on the stays with this roster and patients."""
+        if self.card and roster in self.card.rosters:
+            among = "Its sample was drawn from these very stays"
+            among = among if self.sampled else "These very stays were among its data"
+            where = f"The model was fitted on {self.card.origin}."
+            return [where, f"{among}, so they are not held out."]
+        found = [f"The model was fitted {self.where}."] if self.card else []
+        if not self.patient_ids.isdisjoint(patients):
+            found += ["Some patient ids are also in the training data, so these are not held out."]
+        return found
 
     @property
     def elsewhere(self) -> bool:
@@ -308,7 +320,6 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         MissingDataError
             If the data lacks something, or holds too little of it.
         """
-        self._refuse(self.lacks(data))
         settings = settings or self.Settings()
         progress(0, "Reading the records")
         drawn = self._load(data, settings, self.limit(settings))
@@ -344,7 +355,6 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
 
         It takes and raises what `fit` does.
         """
-        self._refuse(self.lacks(data))
         settings = settings or self.Settings()
         progress(0, "Reading the records")
         drawn = self.to_evaluate(data, settings)
@@ -400,22 +410,19 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         bare: Any = model if model.training.card else self._shareable(model)
         return replace(bare, training=replace(bare.training, patient_ids=frozenset(), card=card))
 
-    def cautions(self, model: ModelT, data: Records) -> list[str]:
-        """What a reader of predictions should know about the model and these records."""
-        found, training = [], model.training.meeting(data)
+    def cautions(self, model: ModelT, data: Records, whole: bool = True) -> list[str]:
+        """What a reader of predictions should know about the model and these records.
+
+        Unless they are a `whole` source, `Training.overlap` is left to the caller.
+        """
+        found, training = [], model.training
         if training.simulated and not data.simulated:
             found += ["The model was fitted on simulated patients, and says nothing of real ones."]
         if mismatch := training.other_anchor(data):
             found += [mismatch]
-        if card := training.card:
-            found += [f"The model was fitted {training.where}."]
-        patients = data.stays.patient_id if isinstance(data, Stays) else ()
-        if card and roster_of(data) in card.rosters:
-            among = "Its sample was drawn from these very stays"
-            among = among if training.sampled else "These very stays were among its data"
-            found += [f"{among}, so they are not held out."]
-        elif not training.patient_ids.isdisjoint(patients):
-            found += ["Some patient ids are also in the training data, so these are not held out."]
+        if whole:
+            patients = data.stays.patient_id if isinstance(data, Stays) else ()
+            found += training.overlap(roster_of(data), patients)
         found += self.lacking_own(model, data)
         return found + (self._notes(model, data) if self._notes and self._reads(data) else [])
 
@@ -424,8 +431,12 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         return lacking_notes(self.own(model), data) if isinstance(data, Stays) else []
 
     def _load(self, data: Records, settings: SettingsT, limit: Limit) -> Drawn:
+        self._refuse(self.lacks(data))
         own = {one.label: one.stays_with for one in _own_asked(data, settings)}
-        return load(data, limit, settings.seed, {**own, **self._named(settings)})
+        drawn = load(data, limit, settings.seed, {**own, **self._named(settings)})
+        with drawn.in_refusals():
+            self._refuse(self.lacks(drawn.data))
+        return drawn
 
     def _reads(self, data: Records) -> bool:
         return self.reads_samples or isinstance(data, Stays)

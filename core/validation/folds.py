@@ -52,12 +52,13 @@ def recalibrate(
     before = validate(model, data, part_of(progress, 0, 0.25), origin)
     if not before.figures:
         raise MissingDataError(f"It cannot be recalibrated here. {before.verdict}")
+    drawn = analysis.to_test(model, unseen(model.training, data, origin)[0])
     card = replace(
         card,
+        limits=(*card.limits, *[f"Recalibration on {title}: {drawn.note}"] * bool(drawn.note)),
         rosters=(*card.rosters, roster_of(data)),
         recalibrated_on=(*card.recalibrated_on, title),
     )
-    drawn = analysis.to_test(model, unseen(model.training, data, origin)[0])
     new, bare = drawn.data, analysis.shareable(model, card)
     mended = analysis.recalibrate(bare, new)
     claims = _held_out(

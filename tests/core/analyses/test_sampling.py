@@ -67,6 +67,14 @@ def test_a_refusal_says_that_it_is_of_a_sample(cohort, monkeypatch):
         livemap.fit(cohort)
 
 
+def test_a_sample_that_lacks_what_the_whole_has_is_refused(cohort, monkeypatch):
+    monkeypatch.setattr(livemap.fitting, "LIMIT", Limit(100))
+    drawn = cohort.events.stay_id.isin(sample_patients(cohort, 100, 0).stays.stay_id)
+    thin = Cohort.of(cohort.stays, cohort.events[~drawn])
+    with pytest.raises(MissingDataError, match=r"something that SOFA scores.*random sample"):
+        livemap.fit(thin)
+
+
 def test_the_case_mix_is_the_same_in_batches(cohort, monkeypatch):
     whole = case_mix(cohort)
     monkeypatch.setattr(batches, "HOURS_AT_ONCE", 10_000)
@@ -106,3 +114,11 @@ def test_an_evaluation_and_its_report_are_of_one_sample(stored, monkeypatch, tmp
     assert f"random sample of 120 of {STAYS} patients" in found.method
     assert found.training.sampled and found.training.patients == 120
     assert f"{NOT_DRAWN}: 180<" in (tmp_path / "report.html").read_text()
+
+
+def test_a_report_by_name_has_the_filter_and_a_card_its_sample(stored, monkeypatch, tmp_path):
+    monkeypatch.setattr(interface, "MOST_TESTED", Limit(150, np.inf, np.inf))
+    api.filter_cohort(stored, "older", age=(40, None))
+    found = api.recalibrate(api.starter_model("livemap"), "older", report=tmp_path / "report.html")
+    assert "random sample of 150" in found.model.training.card.limits[-1]
+    assert "Did not meet: Age at least 40" in (tmp_path / "report.html").read_text()
