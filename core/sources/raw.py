@@ -29,6 +29,8 @@ INFECTION_LOOK_BACK = pd.Timedelta(days=14)
 CULTURE_TAKES = pd.Timedelta(hours=48)
 SUSCEPTIBILITY_TAKES = pd.Timedelta(hours=72)
 """Assumed where a source dates only the specimen, so that no model sees a result as it is drawn."""
+DEATH_CHARTED_WITHIN = pd.Timedelta(hours=6)
+"""A death this soon after leaving the unit is the unit's."""
 
 _INFECTION = (
     "antibiotic",

@@ -7,14 +7,13 @@ from ...report import ImportReport
 from ..cleaning import LONGEST_STAY_DAYS
 from ..diagnoses import coded_sepsis
 from ..files import Source
-from ..raw import first_match, matches, only, relabelled, understood
+from ..raw import DEATH_CHARTED_WITHIN, first_match, matches, only, relabelled, understood
 from .items import ITEMS, small_table
 
 LONGEST_ABSENCE = pd.Timedelta(hours=24)
 """A return to an ICU within this time, as from theatre, goes on with the same stay."""
 
 _DAY = pd.Timedelta(days=1)
-_DEATH_CHARTED_WITHIN = pd.Timedelta(hours=6)  # of leaving the unit
 _ADMISSION = "hospitalization_id"
 
 
@@ -38,7 +37,7 @@ def read_stays(source: Source, report: ImportReport) -> pd.DataFrame:
     # Sites differ in whether they trace deaths after discharge, and CLIF does not say for how long.
     charted = rows.death_dttm.where(rows.death_dttm >= rows.admitted)
     died = pd.Series(np.fmin(charted, rows.discharge_dttm)).where(expired)
-    outcome = pd.Series(np.where(died <= ended + _DEATH_CHARTED_WITHIN, "died", "discharged"))
+    outcome = pd.Series(np.where(died <= ended + DEATH_CHARTED_WITHIN, "died", "discharged"))
     return pd.DataFrame(
         {
             _ADMISSION: rows[_ADMISSION],

@@ -39,6 +39,9 @@ class Statement(NamedTuple):
     abnormal_flag: str | None = None
 
 
+COLUMNS = ["stay_id", "patient_id", "status", "event_id", *Statement._fields]
+
+
 def digest(content: Any) -> str:
     return blake2b(orjson.dumps(content, option=orjson.OPT_SORT_KEYS), digest_size=8).hexdigest()
 

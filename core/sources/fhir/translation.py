@@ -23,6 +23,7 @@ from .asides import OTHER_TYPE, OUTPATIENT
 from .bundles import Entry, kind_of
 from .elements import (
     CODES,
+    COLUMNS,
     MALFORMED,
     Resource,
     Statement,
@@ -50,7 +51,6 @@ _BACKGROUND = (
 )
 _STATUSES = {kind: by_spelling(statuses) for kind, statuses in CODES["statuses"].items()}
 KINDS = {*REFERRED_TO, *_STATUSES, ALLERGY}
-_HEADER = ["stay_id", "patient_id", "status", "event_id", *Statement._fields]
 _SUBJECT_MATTER = ("code", "medicationCodeableConcept")
 _TIMES = ("effectiveDateTime", "effectiveInstant", "performedDateTime", "authoredOn")
 _NO_SUCH_RESULT = (*EXCLUSIONS, NO_VALUE, UNKNOWN_NAME)
@@ -109,7 +109,7 @@ class Translator:
 
     def _checked(self, name: str, table: list[_Line]) -> Checked:
         cells, numbers = [line.cells for line in table], [line.number for line in table]
-        layout = Layout.of(grid_of(name, _HEADER, cells, numbers), Mapping())
+        layout = Layout.of(grid_of(name, COLUMNS, cells, numbers), Mapping())
         return check(layout, self.mapping, self.options, self.now, needs_stay=False)
 
     def _rows(self, entry: Entry) -> Iterator[tuple[Any, ...]]:

@@ -10,7 +10,7 @@ from ...concepts.facts import FACTS, PERSONAL
 from ...records import Cohort
 from ...report import ImportReport
 from ..cleaning import LONGEST_STAY_DAYS
-from ..fhir.elements import Statement
+from ..fhir.elements import COLUMNS
 from ..files import Member, Source
 from ..grid import grid_of
 from ..options import ReadOptions
@@ -38,7 +38,6 @@ from .register import Register
 from .translation import UnreadableError, translate
 
 TITLE = "HL7 v2"
-_COLUMNS = ["stay_id", "patient_id", "status", "event_id", *Statement._fields]
 _ROWS_AT_ONCE = 100_000
 _START_BYTES = 1024
 _MOST_FILES_LOOKED_AT = 20
@@ -59,8 +58,8 @@ def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator
             continue
         numbered = _rows(member, mapping, options, register, report)
         while chunk := list(islice(numbered, _ROWS_AT_ONCE)):
-            cells = [[row.get(name) for name in _COLUMNS] for _, row in chunk]
-            grid = grid_of(member.name, _COLUMNS, cells, [number for number, _ in chunk])
+            cells = [[row.get(name) for name in COLUMNS] for _, row in chunk]
+            grid = grid_of(member.name, COLUMNS, cells, [number for number, _ in chunk])
             checked = check(Layout.of(grid, Mapping()), mapping, options, needs_stay=False)
             review.count(checked)
             parts.append(checked.rows)

@@ -36,8 +36,6 @@ class Message:
     header: Segment
     rows: list[Said] = field(default_factory=list)
     """Their ids are as sent, until a `Register` has named them."""
-    places: list[Place] = field(default_factory=list)
-    """Where each of the rows is from."""
     faults: list[Fault] = field(default_factory=list)
     """Of the segments that could not be read."""
     unused: list[tuple[str, Place]] = field(default_factory=list)
@@ -67,7 +65,6 @@ class Message:
         try:
             for row in rows:
                 self.rows.append(_on_one_clock({k: v for k, v in (owner | row).items() if v}))
-                self.places.append(place)
         except UnusableError as error:
             self.unused.append((str(error), place))
         except SegmentError as error:

@@ -7,12 +7,11 @@ from ...records import TIME
 from ...report import ImportReport
 from ..diagnoses import coded_sepsis
 from ..files import Source
-from ..raw import only
+from ..raw import DEATH_CHARTED_WITHIN, only
 from ..scan import INTEGER, MOMENT, NUMBER, TEXT, load
 from .items import ITEMS
 
 _DAY = pd.Timedelta(days=1)
-_DEATH_CHARTED_WITHIN = pd.Timedelta(hours=6)  # of leaving the unit
 _DEATHS_TRACED_FOR = pd.Timedelta(days=365)  # after the last discharge
 IDS = {"subject_id": INTEGER, "hadm_id": INTEGER}
 _UNIT = {**IDS, "stay_id": INTEGER, "first_careunit": TEXT, "intime": MOMENT, "outtime": MOMENT}
@@ -59,7 +58,7 @@ def stays_of(
     died = rows.deathtime.fillna(pd.Series(by_date))
     discharges = admissions.groupby("subject_id").dischtime.max()
     last_seen = discharges.reindex(rows.subject_id).to_numpy(TIME)
-    in_unit = rows.deathtime <= rows.outtime + _DEATH_CHARTED_WITHIN
+    in_unit = rows.deathtime <= rows.outtime + DEATH_CHARTED_WITHIN
     outcome = pd.Series(np.where(in_unit, "died", "discharged"))
     return rows, rows[list(IDS)].assign(
         key=rows.stay_id,
