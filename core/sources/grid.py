@@ -22,7 +22,7 @@ from ..errors import AtlasError
 from .cells import Cells
 from .delimited import HEAD_ROWS, find_layout, read_body
 from .files import PARQUET, WORKBOOKS, Member
-from .numbers import Mark, decimal_mark, read_numbers, unsettled_number
+from .numbers import UNSETTLED, Mark, decimal_mark, read_numbers
 from .options import AmbiguityError, ReadOptions
 from .parquet import open_parquet
 from .workbooks import open_workbook, refuse_span
@@ -88,7 +88,7 @@ class Grid:
         found = read_numbers(cells.texts, self.decimal_mark([cells.texts], options))
         for cell in np.flatnonzero(found.unsettled[cells.codes])[:1]:
             where = f"{self.name}, row {self.rows[cell % len(self)]}"
-            raise AmbiguityError(f"{where}: {unsettled_number(cells[cell])}", "decimal")
+            raise AmbiguityError(f"{where}: {UNSETTLED.format(cells[cell])}", "decimal")
         found.value[list(found.units)] = np.nan
         return found.value[cells.codes].reshape(len(positions), len(self)).T
 
@@ -180,7 +180,9 @@ def _readable(member: Member) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, CalamineError, ParseError, zipfile.BadZipFile) as error:
-        raise AtlasError(f"{member.name} cannot be read: {error}") from error
+        # Arrow says so of a cell that is longer than a block.
+        cause = "a quote is never closed." if "straddling" in str(error) else error
+        raise AtlasError(f"{member.name} cannot be read: {cause}") from error
 
 
 def grid_of(

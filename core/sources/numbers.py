@@ -30,6 +30,10 @@ _ABSURD = 1e100  # would overflow when its unit is converted
 _UNCLEAR = {None: ",", "either": ",.", "point": "", "comma": ""}
 # "<=20" may be 20 itself, so only the strict signs move a value across a band's edge.
 COMPARATORS = {"<": -1, ">": 1}
+UNSETTLED = (
+    "{!r} could have a decimal mark or a thousands mark. "
+    "Settle it with --decimal comma or --decimal point."
+)
 
 
 @dataclass(frozen=True)
@@ -84,13 +88,6 @@ def read_numbers(texts: pa.Array, mark: Mark | None) -> Numbers:
                 numbers.units[place] = typed["unit"]
     value[np.abs(value) > _ABSURD] = np.nan
     return numbers
-
-
-def unsettled_number(text: str) -> str:
-    return (
-        f"{text!r} could have a decimal mark or a thousands mark. "
-        "Settle it with --decimal comma or --decimal point."
-    )
 
 
 def _with_point(digits: str, mark: Mark | None) -> str | None:

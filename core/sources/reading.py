@@ -1,5 +1,6 @@
 """Recognises a source from its layout and hands it to its reader."""
 
+import errno
 import lzma
 import tarfile
 import zipfile
@@ -67,6 +68,11 @@ def opened(path: Path, most_rows: int | None = None) -> Iterator[Source]:
         with Source(path, most_rows) as source:
             yield source
     except _DAMAGED as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise AtlasError(
+                f"A disk became full while {path} was read. What does not fit in memory waits in "
+                "temporary files, and TMPDIR chooses their disk."
+            ) from error
         raise AtlasError(f"{path} cannot be read: {error}") from error
 
 

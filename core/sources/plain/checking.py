@@ -23,13 +23,13 @@ from ...records import DOSE_UNKNOWN, TRACE_RATE
 from ..cells import Cells
 from ..event_checks import REASONS
 from ..meaning import NOT_DONE, UNKNOWN_SPECIMEN
-from ..numbers import unsettled_number
+from ..numbers import UNSETTLED
 from ..options import ReadOptions
 from .entries import Entries, described, list_entries
 from .faults import Faults
 from .layout import Layout
 from .mapping import Mapping
-from .moments import RowTimes, refuse_future
+from .moments import EITHER_MARK, RowTimes, refuse_future
 from .names import IGNORE
 from .personal import NEVER_IMPORTED, quotable
 from .rows import Rows
@@ -42,7 +42,6 @@ from .values import Values, read_values
 from .vocabulary import UNKNOWN_STATUS, read_status
 
 LONGEST_TEXT = 300
-EITHER_MARK = "decimal mark unclear"
 UNKNOWN_NAME = "unknown variable"
 UNIT_NEEDED = "unit needed"
 IGNORED = "word that the mapping ignores"
@@ -143,6 +142,8 @@ def check(
     empty = Cells.repeated("", size)
     stay, patient = layout.cells("stay_id"), layout.cells("patient_id")
     stay = stay if stay is not None else patient if patient is not None else empty
+    if needs_stay:  # or every patient's rows outside a stay would be one stay called NULL
+        stay = stay.reworded(_present)
     patient = (patient if patient is not None else empty).reworded(_present)
     times = RowTimes.of(layout, options)
     entries = list_entries(layout, mapping, stay, times.read["time"].seconds)
@@ -165,7 +166,7 @@ def check(
     faults.add(timeless & ~entries.means(*_TIMELESS) & ~own_facts & ~by_id, "no time")
     if now:
         refuse_future(moments, clock, now, faults)
-    faults.add(values.unsettled, EITHER_MARK, lambda entry: unsettled_number(entries.value[entry]))
+    faults.add(values.unsettled, EITHER_MARK, lambda entry: UNSETTLED.format(entries.value[entry]))
 
     values, undone = as_carried_out(
         values, status, described("status", entries, layout) & ~own_facts, moments["end"] != NEVER

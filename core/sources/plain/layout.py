@@ -40,6 +40,8 @@ class Layout:
     """Set when times count from admission."""
     why: str = ""
     """What an unread table lacks."""
+    joins_times: bool = False
+    """Set when a column of days goes with one of times of day."""
     at_admission: bool = False
     """Set for a study's table of one row a stay and no times."""
     shelved: Sequence[Callable[[], Grid]] = ()
@@ -61,6 +63,8 @@ class Layout:
                 if role.endswith("_id") or role in QUALIFYING
             }
         twins = _twins(grid, roles)
+        by_day = "time" in roles and not roles.keys().isdisjoint(("date", "days"))
+        by_day = by_day and are_times_of_day(grid.columns[roles["time"]])
         grid, units = _without_units_row(grid, roles)
         measured = {}
         for place, name in enumerate(grid.header):
@@ -71,7 +75,9 @@ class Layout:
             wanted &= not _labels_variables(name, grid.columns[place], mapping)
             if wanted and place not in (*roles.values(), *twins) and meaning.variable != IGNORE:
                 measured[place] = replace(meaning, unit=meaning.unit or units[place])
-        return cls(grid, shape, roles, measured, _time_unit(grid.header, roles, units, mapping))
+        time_unit = _time_unit(grid.header, roles, units, mapping)
+        joins = by_day and time_unit == ("" if "date" in roles else "days")
+        return cls(grid, shape, roles, measured, time_unit, joins_times=joins)
 
     def parts(self) -> Iterator[Layout]:
         if not self.shelved:
@@ -105,8 +111,7 @@ class Layout:
             dates = map(self.grid.columns.__getitem__, admitted)
             return next(dates, Cells.repeated("0", len(self.grid)))
         time, day = self.cells("time"), self.cells("date" if "date" in self.roles else "days")
-        joins = self.time_unit == ("" if "date" in self.roles else "days")
-        if time is not None and day is not None and joins and are_times_of_day(time):
+        if time is not None and day is not None and self.joins_times:
             return joined_times(day, time, counted="date" not in self.roles)
         order = _TIME_ROLES if not self.time_unit else ("time", "hours", "minutes", "days")
         return next((self.cells(role) for role in order if role in self.roles), None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -12,6 +13,7 @@ from ...concepts.answers import flag, is_missing
 from ...concepts.facts import MOMENTS
 from ...concepts.own import Own
 from ..cells import Cells
+from ..numbers import UNSETTLED, Mark
 from ..options import ReadOptions
 from . import times
 from .entries import Entries
@@ -22,9 +24,11 @@ from .times import NEVER, Times, on_the_wall, read_times
 
 CLOCK_SKEW = timedelta(minutes=5)
 EITHER_ORDER = "day and month could be either way"
+EITHER_MARK = "decimal mark unclear"
 BARE_NUMBER = "time is a bare number"
 TWO_CLOCKS = "times with and without an offset"
 
+_CENTURY = 36525 * 86400
 _TIME_FAULTS = {
     times.UNREADABLE: ("unreadable time", "Write {!r} as 2024-03-01 08:00."),
     times.EITHER_ORDER: (
@@ -36,6 +40,7 @@ _TIME_FAULTS = {
         "If {!r} counts from admission, name the column 'time (h)', 'time (min)' or 'time (s)'; "
         "if it is a spreadsheet's date, name it 'date'. Or say so with --mapping.",
     ),
+    times.EITHER_MARK: (EITHER_MARK, UNSETTLED),
 }
 
 
@@ -46,6 +51,7 @@ class RowTimes:
     typed: dict[str, Cells]
     read: dict[str, Times]
     unit: str
+    mark: Mark | None
     options: ReadOptions
 
     @classmethod
@@ -55,11 +61,12 @@ class RowTimes:
             name: cells for name, cells in zip(TIMES, columns, strict=True) if cells is not None
         }
         size, unit = len(layout.grid), layout.time_unit
+        mark = layout.grid.mark or options.decimal
         read = dict.fromkeys(TIMES, Times(np.full(size, NEVER), np.zeros(size, "int8")))
         for name, cells in typed.items():
             dates = name != "time" or layout.names_dates or layout.at_admission
-            read[name] = read_times(cells, options.date_order, unit, dates)
-        return cls(typed, read, unit, options)
+            read[name] = read_times(cells, options.date_order, unit, dates, mark)
+        return cls(typed, read, unit, mark, options)
 
     def of_entries(
         self, entries: Entries, faults: Faults, own: Own
@@ -68,7 +75,9 @@ class RowTimes:
         typed = {name: cells.take(entries.row) for name, cells in self.typed.items()}
         row = entries.row.astype(np.intp)  # once, where each `take` would do it again
         read = {name: each.take(row) for name, each in self.read.items()}
-        dated = partial(_moments_from_values, entries, typed, read, self.options.date_order)
+        dated = partial(
+            _moments_from_values, entries, typed, read, self.options.date_order, self.mark
+        )
         dated(entries.means(*MOMENTS), self.unit)
         own_times = {fact.name for fact in own.facts_of_kind("time")}
         for place, meaning in enumerate(entries.meanings):
@@ -83,6 +92,7 @@ def _moments_from_values(
     cells: dict[str, Cells],
     read: dict[str, Times],
     order: str | None,
+    mark: Mark | None,
     chosen: np.ndarray,
     unit: str,
 ) -> None:
@@ -92,7 +102,12 @@ def _moments_from_values(
     typed = entries.value.take(chosen).compact()
     dated = typed.each(lambda text: not is_missing(text) and (bool(unit) or flag(text) != 1), bool)
     chosen[chosen] = dated
-    found = read_times(typed.take(dated), order, unit)
+    typed = typed.take(dated)
+    found = read_times(typed, order, unit, mark=mark)
+    ahead = entries.means("born")[chosen] & (found.seconds > datetime.now().timestamp())
+    if ahead.any():  # 3/14/55 is no birth in 2055
+        short = typed.each(lambda text: not re.search(r"\d{4}", text), bool)
+        found.seconds[ahead & short & (found.kind == times.LOCAL)] -= _CENTURY
     read["time"].seconds[chosen], read["time"].kind[chosen] = found.seconds, found.kind
     for name in ("known_at", "end"):
         read[name].seconds[chosen], read[name].kind[chosen] = NEVER, times.EMPTY

@@ -26,7 +26,7 @@ _CONCENTRATION = (
 )
 _AMBIGUITIES = {
     moments.EITHER_ORDER: "date_order",
-    checking.EITHER_MARK: "decimal",
+    moments.EITHER_MARK: "decimal",
     moments.TWO_CLOCKS: "timezone",
 }
 
@@ -40,6 +40,10 @@ class Review:
         self._doseless: Counter[str] = Counter()
         self._dose_notes: dict[str, str] = {}
         self._units: dict[str, UnitEvidence] = {}
+        self._noted_units: set[tuple[str, str, str]] = set()
+        self._bare_lead: Counter[str] = Counter()
+        """By table, how far the entries whose time is a bare number outnumber the others."""
+        self._first_bare: dict[str, str] = {}
 
     def count(self, checked: Checked) -> None:
         grid, entries, variable = checked.layout.grid, checked.entries, checked.typed.variable
@@ -81,26 +85,29 @@ class Review:
 
     def question(self, checked: Checked) -> None:
         """Stop where reading on would mean a guess."""
-        layout = checked.layout
+        table, counts = checked.layout.grid.name, np.ones(len(checked.entries), bool)
+        self._bare_lead[table] -= int(checked.typed.variable.filled.sum())
         for reason, entries in checked.faults.by_reason():
-            mostly = (
-                reason == moments.BARE_NUMBER
-                and 2 * len(entries) > checked.typed.variable.filled.sum()
-            )
-            if reason in _AMBIGUITIES or mostly:
-                message = (
-                    f"{checked.place(entries[0])}: {reason}. {checked.faults.advice(entries[0])}"
-                )
-                raise AmbiguityError(message, _AMBIGUITIES.get(reason, "mapping"))
-        counts = np.ones(len(checked.entries), bool)
-        for reason, entries in checked.faults.by_reason():
+            if reason in _AMBIGUITIES:
+                raise AmbiguityError(_advised(checked, reason, entries[0]), _AMBIGUITIES[reason])
+            if reason == moments.BARE_NUMBER:
+                self._bare_lead[table] += 2 * len(entries)
+                self._first_bare.setdefault(table, _advised(checked, reason, entries[0]))
             counts[entries] = reason not in (*EXCLUSIONS, UNKNOWN_SPECIMEN)
-        evidence = self._units.setdefault(layout.grid.name, UnitEvidence())
-        evidence.add(checked.typed, counts, checked.place)
-        for note in (*_table_notes(layout), *_two_units(checked)):
-            self._report.note(f"{layout.grid.name}: {note}")
+        self._units.setdefault(table, UnitEvidence()).add(checked.typed, counts, checked.place)
+        for note in _table_notes(checked.layout):
+            self._report.note(f"{table}: {note}")
+        for line, name, unit in _two_units(checked):
+            if (table, name, unit) not in self._noted_units:
+                self._noted_units.add((table, name, unit))
+                self._report.note(
+                    f"{table}: row {line} gives {unit} under {name}, and is read as {unit}."
+                )
 
     def conclude(self) -> None:
+        for table, message in self._first_bare.items():
+            if self._bare_lead[table] > 0:
+                raise AmbiguityError(message, "mapping")
         if self._unknown:
             listed = ", ".join(list(self._unknown)[:_NAMES_LISTED])
             self._report.note(
@@ -119,6 +126,10 @@ class Review:
                 self._report.note(message)
 
 
+def _advised(checked: Checked, reason: str, entry: int) -> str:
+    return f"{checked.place(entry)}: {reason}. {checked.faults.advice(entry)}"
+
+
 def _table_notes(layout: Layout) -> Iterator[str]:
     grid, used = layout.grid, {*layout.roles.values(), *layout.measured}
     if layout.why:
@@ -132,8 +143,8 @@ def _table_notes(layout: Layout) -> Iterator[str]:
         yield f"these columns were not used: {', '.join(names[:_NAMES_LISTED])}."
 
 
-def _two_units(checked: Checked) -> Iterator[str]:
-    """Where a name gives one unit and a row or a cell gives another."""
+def _two_units(checked: Checked) -> Iterator[tuple[int, str, str]]:
+    """The first line, the name and the unit, where a row or a cell overrules its name's unit."""
     entries, stated = checked.entries, checked.entries.meant("unit")
     if stated.blank:
         return
@@ -146,7 +157,7 @@ def _two_units(checked: Checked) -> Iterator[str]:
             named and named == split_unit(name)[1] and variable in VARIABLES and checked.kept[entry]
         )
         if both and conversion(variable, unit) != conversion(variable, named):
-            yield f"row {checked.line(entry)} gives {unit} under {name}, and is read as {unit}."
+            yield checked.line(entry), name, unit
 
 
 def _examples(checked: Checked, entries: np.ndarray) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from operator import call
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -67,7 +68,7 @@ def read_layouts(
     members = table_members(source)
     for count, member in enumerate(members):
         options.progress(0.4 * count / len(members), f"Reading {member.name}")
-        if not (options.mapping and member.name.endswith(options.mapping.name)):
+        if not _is_the_file(member, options.mapping):
             tests = [partial(is_header, mapping=mapping), None]
             found = [
                 _layout(blocks, mapping, shelf)
@@ -85,9 +86,23 @@ def read_layouts(
             f"{source.path} is in no format that Sepsis Atlas reads: no table has a header with "
             f"a stay id. {NEEDED_COLUMNS}"
         )
+    by_patient = [layout.grid.name for layout in readable if "stay_id" not in layout.roles]
+    if 0 < len(by_patient) < len(readable):
+        report.note(
+            f"Unlike the other tables, {by_patient[0]} has no stay id, so its patient ids are "
+            "read as stay ids. Where those differ, its rows do not join their patient's stays."
+        )
     if all(layout.times() is None for layout in readable):
         return list(map(_as_study_table, layouts))
     return layouts
+
+
+def _is_the_file(member: Member, path: Path | None) -> bool:
+    if path is None or Path(member.name).name != path.name or not path.is_file():
+        return False
+    content = path.read_bytes()
+    with member.open_stored() as stored:
+        return stored.read(len(content) + 1) == content
 
 
 def _layout(blocks: Iterator[Grid], mapping: Mapping, shelf: Shelf | None) -> Layout:
@@ -160,8 +175,10 @@ def _orders(layout: Layout, mapping: Mapping) -> dict[DateOrder, str]:
 
 
 def _marked_texts(layout: Layout) -> Iterator[pa.Array]:
-    """Of each column of values, the distinct texts with a point or a comma."""
-    places = [*layout.measured, *(p for role, p in layout.roles.items() if role == "value")]
+    """Of each column of values or counted times, the distinct texts with a point or a comma."""
+    counts = layout.time_unit and not layout.joins_times
+    roles = ("value", *(("time", "hours", "minutes", "days") if counts else ()))
+    places = [*layout.measured, *(p for role, p in layout.roles.items() if role in roles)]
     found = [pa.array([], pa.string())] * len(places)
     for part in layout.parts():
         for at, place in enumerate(places):

@@ -17,11 +17,11 @@ import pyarrow.compute as pc
 from ...concepts.answers import is_missing
 from ...records import OFFSET_ORIGIN, TIME
 from ..cells import Cells
-from ..numbers import read_numbers
+from ..numbers import Mark, read_numbers
 from ..options import DateOrder
 
 CLOCKS = ("", "local", "utc", "none")
-EMPTY, LOCAL, UTC, ELAPSED, UNREADABLE, EITHER_ORDER, BARE_NUMBER = range(7)
+EMPTY, LOCAL, UTC, ELAPSED, UNREADABLE, EITHER_ORDER, BARE_NUMBER, EITHER_MARK = range(8)
 NEVER = np.iinfo("int64").min
 SECONDS = {
     **dict.fromkeys(("s", "sec", "seconds"), 1),
@@ -37,6 +37,7 @@ _MONTHS = "january february march april may june july august september october n
 _PARTS = r"^(?P<day>.*?)(?:(?:[ T,_:]+| at )(?P<clock>\d\d?[:h]\d\d.*|\d\d?\.\d\d(?:\.\d\d)?|\d\d? ?[AaPp][Mm]))?$"  # noqa: E501
 _COMPACT = r"^((?:19|2[01])\d{6})[T ]?(\d\d)(\d\d)(\d\d)?"  # as in HL7: 202403010800
 _NO_COLON = r"^(\d{1,4}[-/.]\d\d?[-/.]\d{2,4})[T ](\d\d)(\d\d)(?: ?h(?:rs?)?)?$"
+_HOUR_ALONE = r"^(\d{4}-\d\d-\d\d[T ]\d\d)(Z?)$"
 _MIDNIGHT = re.compile(r"[T ]00:00(:00(\.0+)?)?$")
 _DAY_WORD = r"(?i)^d(?:ay)? ?"
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.]?)(\d\d?)\2(\d\d?)")
@@ -58,7 +59,9 @@ class Times:
         return Times(self.seconds.take(rows), self.kind.take(rows))
 
 
-def read_times(cells: Cells, order: str | None, unit: str = "", dates: bool = True) -> Times:
+def read_times(
+    cells: Cells, order: str | None, unit: str = "", dates: bool = True, mark: Mark | None = None
+) -> Times:
     """`unit` is that of times counted from admission; `dates` says that the header names dates."""
     if not unit:
         with suppress(pa.ArrowInvalid):
@@ -73,7 +76,7 @@ def read_times(cells: Cells, order: str | None, unit: str = "", dates: bool = Tr
     if len(unread):
         dates = dates or bool((kind == LOCAL).any())
         seconds[unread], kind[unread] = _counted(
-            cells.texts.take(unread), unit, seconds[unread], kind[unread], dates
+            cells.texts.take(unread), unit, seconds[unread], kind[unread], dates, mark
         )
     timed = (kind > EMPTY) & (kind < UNREADABLE)
     kind[timed & ((seconds < _EARLIEST) | (seconds > _LATEST))] = UNREADABLE
@@ -144,6 +147,7 @@ def _days_and_clocks(texts: pa.Array) -> tuple[Cells, Cells]:
         texts = pc.replace_substring_regex(texts, _COMPACT, r"\1 \2:\3:\4")
         texts = pc.replace_substring_regex(texts, r":($|[^\d])", r"\1")
     texts = pc.replace_substring_regex(texts, _NO_COLON, r"\1 \2:\3")
+    texts = pc.replace_substring_regex(texts, _HOUR_ALONE, r"\1:00\2")
     parts = pc.extract_regex(texts, "(?s)" + _PARTS)
     codes = np.arange(len(texts), dtype="int32")
     return Cells.merged(codes, parts.field("day")), Cells.merged(codes, parts.field("clock"))
@@ -204,12 +208,17 @@ def _clock(text: str) -> tuple[int, int]:
 
 
 def _counted(
-    texts: pa.Array, unit: str, seconds: np.ndarray, kind: np.ndarray, dates: bool
+    texts: pa.Array,
+    unit: str,
+    seconds: np.ndarray,
+    kind: np.ndarray,
+    dates: bool,
+    mark: Mark | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Times that are numbers: since admission, a spreadsheet's days, or Unix time."""
-    commas = pc.any(pc.match_substring(texts, ",")).as_py()
     texts = pc.replace_substring_regex(texts, _DAY_WORD, "") if SECONDS.get(unit) == _DAY else texts
-    numbers = read_numbers(texts, "comma" if commas else "point")
+    numbers = read_numbers(texts, mark)
+    kind = np.where(numbers.unsettled, EITHER_MARK, kind)
     number = np.where(np.abs(numbers.value) < 1e14, numbers.value, np.nan)
     step = np.full(len(number), float(SECONDS.get(unit, 0)))
     for place, typed in numbers.units.items():

@@ -2,6 +2,8 @@
 
 import random
 from dataclasses import asdict
+from errno import ENOSPC
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -104,3 +106,29 @@ def test_twin_columns_that_differ_late_are_refused(read_text, in_parts):
     rows = "A,2024-03-01,2024-03-01,80\n" * 50 + "A,2024-03-01,2024-03-02,80\n"
     with pytest.raises(AtlasError, match="two columns named 'time'"):
         read_text("stay_id,time,time,HR\n" + rows)
+
+
+def test_a_part_with_no_time_of_day_keeps_its_dates(both_ways):
+    rows = (f"s{n % 7},2024-03-{1 + n // 7:02},{'08:00' * (n < 20)},80\n" for n in range(90))
+    cohort, _ = both_ways("stay_id,date,time,HR\n" + "".join(rows))
+    assert len(cohort.events) == 90
+
+
+def test_a_stray_time_in_the_last_part_stops_nothing_and_a_note_comes_once(both_ways):
+    rows = (f"s{n % 7},2024-03-01 08:{n:02},Creat (mg/dL),90,umol/L\n" for n in range(60))
+    _, report = both_ways("stay_id,time,variable,value,unit\n" + "".join(rows) + "s1,8,hr,70,\n")
+    assert report.rows_left_out == 1
+
+
+def test_a_full_temporary_disk_is_not_blamed_on_the_file(read_text, in_parts, monkeypatch):
+    in_parts()
+    monkeypatch.setattr(shelf.tempfile, "TemporaryFile", Mock(side_effect=OSError(ENOSPC, "")))
+    with pytest.raises(AtlasError, match="TMPDIR"):
+        read_text(LONG + EARLY)
+
+
+def test_an_open_quote_that_outlasts_a_block_is_named(read_text, in_parts, monkeypatch):
+    in_parts()
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 400)
+    with pytest.raises(AtlasError, match="a quote is never closed"):
+        read_text(LONG + EARLY + 's1;01/02/2024 08:00;ward;"North;;\n' + EARLY)

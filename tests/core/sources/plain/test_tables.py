@@ -3,7 +3,7 @@ import pytest
 
 from core.errors import AtlasError
 from core.records import NOT_PER_KG
-from core.sources.options import AmbiguityError
+from core.sources.options import AmbiguityError, ReadOptions
 from core.sources.plain import assembly, tables
 from core.sources.reading import read
 
@@ -194,3 +194,28 @@ def test_a_row_number_is_no_id_and_an_unknown_column_is_not_quoted(read_text, re
     assert cohort.stays.stay_id.tolist() == ["P"]
     assert "Surname" in report.describe()
     assert "Secret" not in report.describe()
+
+
+def test_rows_whose_stay_id_is_null_are_no_stay(read_text, report):
+    cohort = read_text(f"stay_id,patient_id,time,HR\nA,1,{T},80\nNULL,2,{T},90\nNULL,3,{T},150\n")
+    assert cohort.stays.stay_id.tolist() == ["A"]
+    assert report.left_out["no stay id (Heart rate)"].count == 2
+
+
+def test_a_year_of_birth_in_two_digits_gives_the_age(read_text):
+    rows = "".join(f"{year},3/14/24 08:00,80,3/14/{year}\n" for year in ("02", "68", "75"))
+    assert read_text("stay_id,time,HR,dob\n" + rows).stays.age.tolist() == [22, 56, 49]
+
+
+def test_only_the_mapping_itself_is_passed_over(tmp_path, report):
+    (tmp_path / "ward").mkdir()
+    (mapping := tmp_path / "map.csv").write_text("name,means\nPuls,heart_rate\n")
+    for stay, name in enumerate(("sbp_map.csv", "ward/map.csv")):
+        (tmp_path / name).write_text(f"stay_id,time,Puls\n{stay},{T},80\n")
+    assert len(read(tmp_path, ReadOptions(mapping=mapping), report)) == 2
+    assert not report.left_out
+
+
+def test_a_table_of_patients_beside_one_of_stays_is_noted(read_text, report):
+    read_text(f"patient_id,time,HR\np1,{T},80\n", stays=f"stay_id,patient_id,admitted\nA,p1,{T}\n")
+    assert "events.csv has no stay id" in report.describe()

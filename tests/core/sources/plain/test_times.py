@@ -126,3 +126,19 @@ def test_a_study_day_does_not_make_another_count_one_of_days(read_text):
     with pytest.raises(AmbiguityError, match="bare number"):
         read_text(table("1\t5", header="day\ttime"))
     assert times_in(read_text(table("2\t30", header="icu_day\thour"))) == ["2000-01-02 06:00"]
+
+
+def test_a_counted_time_has_its_table_s_decimal_mark(read_text):
+    def minutes(rows):
+        cohort = read_text("stay_id\ttime (min)\tlactate\nA\t1,200\t" + rows)
+        return list((cohort.events.time - cohort.stays.admitted[0]).dt.total_seconds() / 60)
+
+    assert minutes("2.5\n") == [1200]
+    assert minutes("2\nA\t0,5\t3\n") == [0.5, 1.2]
+    with pytest.raises(AmbiguityError, match="'1,200' could have a decimal mark"):
+        minutes("2\n")
+
+
+def test_an_hour_with_no_minutes_is_read_beside_a_faulty_time(read_text):
+    cohort = read_text("stay_id,time,HR\nA,2024-03-01T08,80\nA,soon,90\n")
+    assert cohort.events.time.dt.hour.tolist() == [8]
