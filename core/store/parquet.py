@@ -141,7 +141,7 @@ def _columns(tables: Iterable[pa.Table], rows: int) -> dict[str, pd.Categorical 
     numbers = {name: np.empty(rows, kind) for name, kind in _STORED.items() if kind != "category"}
     texts: dict[str, list[pd.Categorical]] = {name: [] for name in _STORED if name not in numbers}
     done = 0
-    for table in tables if rows else [_EVENTS.empty_table()]:
+    for table in _merged(tables) if rows else [_EVENTS.empty_table()]:
         for name, column in numbers.items():
             column[done : done + len(table)] = table[name].to_numpy()
         for name, parts in texts.items():
@@ -150,6 +150,18 @@ def _columns(tables: Iterable[pa.Table], rows: int) -> dict[str, pd.Categorical 
     return {
         name: stack_categories(texts[name]) if name in texts else numbers[name] for name in _STORED
     }
+
+
+def _merged(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """A scattered sample comes in thousands of small tables, and each costs pandas milliseconds."""
+    held: list[pa.Table] = []
+    for table in tables:
+        held.append(table)
+        if sum(map(len, held)) >= _ROWS_PER_GROUP * _GROUPS_AT_ONCE // 2:
+            yield pa.concat_tables(held)
+            held = []
+    if held:
+        yield pa.concat_tables(held)
 
 
 def _categories(column: pa.ChunkedArray) -> pd.Categorical:

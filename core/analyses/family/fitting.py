@@ -27,7 +27,7 @@ from .space import LatentSpace, fit_space
 from .subphenotypes import fit_subphenotypes
 
 FEWEST_PATIENTS = 20
-LIMIT = Limit(8000)
+LIMIT = Limit(6000)
 """At the usual share of a database this large, a family has reached its greatest size."""
 _MOST_ROWS_TO_LEARN_FROM = 40_000
 _ENOUGH_AT_AN_HOUR = 60
