@@ -4,6 +4,7 @@ import math
 
 from core.concepts.variables import VARIABLES
 from core.ward.beds import MONITOR_VITALS, Bed
+from core.ward.desk.traffic import ANTIBIOTICS, CULTURES, KINDS
 from core.ward.service import WardStay
 from core.ward.status import Status
 
@@ -11,6 +12,10 @@ from .numbers import duration
 
 GAP = "Results and treatment from before the transfer may be missing, so scores may be too low."
 DATED_AHEAD = "Some rows are dated later than the server's clock, and are not shown yet."
+_WHEN_OVERDUE = {
+    ANTIBIOTICS: "a treated patient may be marked as untreated",
+    CULTURES: "growth in blood may go unmarked",
+}
 
 
 def notice(status: Status) -> tuple[str, str]:
@@ -27,7 +32,17 @@ def notice(status: Status) -> tuple[str, str]:
 
 def stay_notice(live: WardStay) -> str:
     """Empty when all is well."""
-    return _joined(notice(live.status)[1], _bed_notice(live.bed) if live.bed else "")
+    of_bed = _bed_notice(live.bed) if live.bed else ""
+    return _joined(notice(live.status)[1], of_bed, *stopped_rows(live.overdue))
+
+
+def stopped_rows(overdue: tuple[str, ...]) -> list[str]:
+    """What the checks get wrong, now that the feed has stopped sending these kinds of row."""
+    return [
+        f"The feed has sent no {kind.lower()} for over {KINDS[kind][0]} h, so {harm}."
+        for kind, harm in _WHEN_OVERDUE.items()
+        if kind in overdue
+    ]
 
 
 def unread(bed: Bed) -> str:

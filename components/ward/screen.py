@@ -14,13 +14,13 @@ import pandas as pd
 
 from core.ward.beds import MAP_COLUMNS, MONITOR_VITALS, Bed
 from core.ward.board import MOST_SHOWN, Board
-from core.ward.desk.traffic import ANTIBIOTICS, CULTURES, KINDS
 from core.ward.models import ON_TILES
 from core.ward.persons import Person
 from core.wording import counted
 
 from ..graph import Figure
 from ..livemap.radial import radial_map
+from ..notices import stopped_rows
 from ..numbers import number
 from ..patient import who
 from ..patient_links import live_patient_href
@@ -39,10 +39,6 @@ ORGAN_INITIALS = {
 }
 _MAP_EXTRAS = ("stay_id", "label", "link", "stale")
 _MOST_NAMED = 8
-_WHEN_OVERDUE = {
-    ANTIBIOTICS: "a treated patient may be marked as untreated",
-    CULTURES: "growth in blood may go unmarked",
-}
 _drawn: WeakKeyDictionary[Bed, dict[tuple[bool, Person | None], str]] = WeakKeyDictionary()
 
 
@@ -78,11 +74,7 @@ def marked(board: Board, audience: Audience) -> str:
 def blind_spots(board: Board) -> str:
     """What cannot mark a bed here, so that a ward with no marks is not taken for a well one."""
     said = [f"No early warning. {board.no_warning}"] if board.no_warning else []
-    said += [
-        f"The feed has sent no {kind.lower()} for over {KINDS[kind][0]} h, so {harm}."
-        for kind, harm in _WHEN_OVERDUE.items()
-        if kind in board.overdue
-    ]
+    said += stopped_rows(board.overdue)
     return " ".join([*said, reasons.unchecked(board.beds)]).strip() if board.beds else ""
 
 

@@ -126,7 +126,8 @@ def anchored_batches(
             yield found
     reasons = listed([f"{counted(count, 'stay')} with {why}" for why, count in (+left_out).items()])
     if not kept:
-        raise MissingDataError(f"No stay can count its hours from {anchor}: found {reasons}.")
+        seen = reasons or "no stays"
+        raise MissingDataError(f"No stay can count its hours from {anchor}: found {seen}.")
     note(counts_from(anchor) + f" Left out: {reasons}." * bool(reasons))
 
 

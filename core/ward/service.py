@@ -76,6 +76,8 @@ class WardStay:
     recorded: frozenset[str] | None
     """The variables that the feed carries, for the checks. A replayed stay knows its own."""
     holder: Holder | None = None
+    overdue: tuple[str, ...] = ()
+    """As on its ward's board."""
 
 
 def start_wards(workspace: Workspace, replay: str | None = None) -> Wards:
@@ -232,9 +234,8 @@ class Wards:
             absent = self.held.absent(setup, ANALYSES.keys() - models.keys())
         models = {name: with_saved_work(self._workspace, one) for name, one in models.items()}
         cohort, status = serving.cohort if serving else None, self.status(ward)
-        return WardStay(
-            stay, origin, cohort, models, absent, setup.limits, status, bed, recorded, holder
-        )
+        found = WardStay(stay, origin, cohort, models, absent, setup.limits, status, bed, recorded)
+        return replace(found, holder=holder, overdue=self.board(ward).overdue if bed else ())
 
     def ledger(self) -> Ledger:
         """For the unit's report: every fed stay, ended or present."""

@@ -15,7 +15,7 @@ from ..claims import Claims
 from ..risk_claims import odds_shift
 from .matching import labels_of, matched, with_known_owners
 from .model import REFERENCE_HOUR, Model
-from .outcomes import Horizon, choose_horizon, supported_horizons
+from .outcomes import Horizon, choose_horizon, settled_deaths, supported_horizons
 from .prediction import family_rows
 from .profiles import ORGAN_COLUMNS, Profiles, landmark_profiles, sample_profiles
 
@@ -88,12 +88,11 @@ def _deaths(model: Model, data: Records, wanted: str) -> Claims:
 def _rows(model: Model, profiles: Profiles, horizon: Horizon, organs: pd.DataFrame) -> pd.DataFrame:
     parts = with_known_owners(model, profiles).in_parts()
     said = [family_rows(model, part, model.space.locate(part)).mortality for part in parts]
-    outcomes = horizon.outcomes(profiles.labels)
     return pd.DataFrame(
         {
             "stay_id": profiles.rows.id,
             "patient_id": profiles.rows.patient_id,
-            "observed": outcomes.died.astype(float).where(outcomes.watched == 1),
+            "observed": settled_deaths(horizon.outcomes(profiles.labels)),
             "predicted": np.concatenate(said),
             "baseline": organs.sum(axis=1),
         }

@@ -2,6 +2,7 @@
 
 import pytest
 
+from components.notices import stay_notice
 from components.ward import reasons, screen, words
 from core.errors import AtlasError
 from core.ward.beds import TileModels, read_beds
@@ -66,6 +67,7 @@ def test_the_ward_says_when_antibiotics_or_cultures_have_stopped_coming(server):
     assert "no antibiotics for over 30 h" in said and "cultures" not in said
     said = line_at(85, row("antibiotic", "cefazolin", 85, "N"))
     assert "no cultures for over 72 h" in said and "antibiotics" not in said
+    assert said in stay_notice(server.wards.stay("North", "N"))
 
 
 def test_having_seen_one_uncovered_organism_does_not_quiet_the_next(server):

@@ -114,7 +114,7 @@ def test_more_deaths_than_patients_are_refused(stay_file):
 def test_claims_count_no_one_who_was_lost_and_account_for_every_stay(stay_file, others):
     stays = others.stays
     lost = stays.survival_days.isna() & stays.stay_days.between(2, 10) & (stays.index < 40)
-    some = replace(others, stays=stays.assign(followed_days=stays.followed_days.mask(lost, 20)))
+    some = replace(others, stays=stays.assign(followed_days=stays.followed_days.mask(lost, 12)))
     (found,) = ANALYSIS.claims(stay_file, some)
     assert (found.key, found.kind, found.baseline_name) == ("death_24h", "risk", "SOFA")
     assert dict(found.left_out)["Death by day 30 is not known"] >= lost.sum() > 0
@@ -122,6 +122,13 @@ def test_claims_count_no_one_who_was_lost_and_account_for_every_stay(stay_file, 
     assert len(found.rows) + sum(dict(found.left_out).values()) == len(others)
     said = family.predict(stay_file, others.select(found.rows.stay_id[:5])).query("hour == 24")
     assert found.rows.predicted[:5].tolist() == pytest.approx(said.mortality.tolist())
+
+
+def test_a_trial_of_28_days_keeps_its_survivors(stay_file, others):
+    stays = others.stays
+    short = replace(others, stays=stays.assign(followed_days=stays.followed_days.clip(upper=28)))
+    (whole,), (found,) = (ANALYSIS.claims(stay_file, one) for one in (others, short))
+    assert found.rows.observed.tolist() == whole.rows.observed.tolist()
 
 
 def test_another_horizon_is_only_ranked_and_sets_no_level(stay_file, others):
