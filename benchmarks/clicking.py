@@ -11,6 +11,8 @@ from .harness import Measurement
 from .serving import DRAWN
 
 MOST_TIMES_STOCK = 2
+LIST_ROWS = "document.querySelector('#patients-grid .ag-row a')"
+CHART = "document.querySelector('#patient-tracks .trace, #patient-tracks.undrawn')"
 _CLICKS_A_STOCK_PAGE = 5
 # Seconds until `shows` holds at a frame, then until the window is drawn, and then the whole page.
 # Each must last some frames, since one callback's answer may start another.
@@ -46,6 +48,10 @@ def opened(page: Page, action: str, shows: str = "true") -> Times:
     """For an action that leads to another page."""
     leave = f"const old = document.querySelector('main h1'); {action}"
     return timed(page, leave, f"old !== document.querySelector('main h1') && {shows}")
+
+
+def visited(page: Page, address: str, shows: str = "true") -> Times:
+    return opened(page, f"atlas.go({address!r})", shows)
 
 
 @dataclass

@@ -18,7 +18,7 @@ from core.models import evaluation_task, fit_task
 from core.store.workspace import Workspace
 from core.summaries import summary_of
 
-from .clicking import Clicks, opened, timed
+from .clicking import CHART, LIST_ROWS, Clicks, timed, visited
 from .harness import Measurement, data_folder
 from .serving import chromium, serving, settle
 
@@ -35,9 +35,7 @@ _SCREEN = {"width": 1920, "height": 1080}
 _LINK = {"offline": False, "latency": 40, "downloadThroughput": 1.25e6, "uploadThroughput": 2.5e5}
 _LINK_WORDS = "10 Mbit/s down, 2 up, 40 ms a round trip"
 _PAGES = {**MENU, "/admin/feed": "Feed"}
-_ROWS = "document.querySelector('#patients-grid .ag-row a')"
-_CHART = "document.querySelector('#patient-tracks .trace, #patient-tracks.undrawn')"
-_SHOWS = {"/": "document.querySelector('.bed')", "/patients": _ROWS}
+_SHOWS = {"/": "document.querySelector('.bed')", "/patients": LIST_ROWS}
 """What a page asks for only once it is open."""
 # Drawing a UMAP is a job.
 _SWITCHES = """[...document.querySelectorAll('main [type=radio]')].filter(
@@ -110,18 +108,16 @@ def _round(page: Page, clicks: Clicks, stays: dict[str, list[str]], turn: int) -
     _other_pages(page, clicks, turn)
 
 
-def _go(page: Page, address: str, shows: str = "true") -> list[float]:
-    return opened(page, f"atlas.go({address!r})", shows)
-
-
 def _list_and_patient(page: Page, clicks: Clicks, cohort: str, stay: str) -> None:
     """Each round opens a patient for the first time."""
     named = COHORTS[cohort]
-    clicks.add("Open the patient list", named, _go(page, f"/patients?cohort={cohort}", _ROWS))
+    clicks.add(
+        "Open the patient list", named, visited(page, f"/patients?cohort={cohort}", LIST_ROWS)
+    )
     search = f"dash_clientside.set_props('patients-search', {{value: {stay!r}}})"
-    found = f"{_ROWS}?.textContent === {stay!r}"
+    found = f"{LIST_ROWS}?.textContent === {stay!r}"
     clicks.add("Search the patient list", named, timed(page, search, found))
-    times = _go(page, f"/patient?cohort={cohort}&stay={stay}", _CHART)
+    times = visited(page, f"/patient?cohort={cohort}&stay={stay}", CHART)
     clicks.add("Open a patient with its analyses", named, times)
     move = "document.getElementById('patient-to-admission').click()"
     read = "document.getElementById('patient-headline').textContent.includes('hour 0 ')"
@@ -133,7 +129,7 @@ def _other_pages(page: Page, clicks: Clicks, turn: int) -> None:
     for path, title in _PAGES.items():
         if path == "/patients":
             continue
-        times = _go(page, f"{path}?cohort={FITTED}", _SHOWS.get(path, "true"))
+        times = visited(page, f"{path}?cohort={FITTED}", _SHOWS.get(path, "true"))
         clicks.add(f"Open {title} again", COHORTS[FITTED], times)
         if count := page.evaluate(f"{_SWITCHES}.length"):
             times = timed(page, f"{_SWITCHES}[{turn % count}].click()")
@@ -142,7 +138,7 @@ def _other_pages(page: Page, clicks: Clicks, turn: int) -> None:
 
 def _memory(page: Page) -> dict[str, float]:
     """After the same clicks each time, once the garbage is collected."""
-    _go(page, f"/patients?cohort={FITTED}", _ROWS)
+    visited(page, f"/patients?cohort={FITTED}", LIST_ROWS)
     tools = page.context.new_cdp_session(page)
     for _ in range(2):
         tools.send("HeapProfiler.collectGarbage")

@@ -52,10 +52,13 @@ def serving(home: Path, *options: str, app: Path = APP, **environment: str) -> I
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    """The one on PATH, or else Playwright's own."""
-    found = next(filter(None, map(shutil.which, _BROWSERS)), None)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found)
+        yield playwright.chromium.launch(executable_path=chromium_path())
+
+
+def chromium_path() -> str | None:
+    """The one on PATH. Without one, Playwright takes its own."""
+    return next(filter(None, map(shutil.which, _BROWSERS)), None)
 
 
 def settle(page: Page, seconds: float = 60) -> None:

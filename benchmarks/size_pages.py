@@ -21,6 +21,7 @@ from components.navigation import MENU
 from core.store.workspace import Workspace
 from core.summaries import summary_of
 
+from .clicking import CHART, LIST_ROWS, WHOLE, visited
 from .commands import run_command
 from .harness import Measurement
 from .serving import APP, chromium, serving, settle
@@ -121,8 +122,8 @@ def _browsing(home: Path, *options: str) -> Iterator[tuple[Page, _Peaks]]:
 def _quick_pages(run: Run, page: Page, stays: list[str]) -> Iterator[Measurement]:
     lists, patients = [], []
     for stay in stays:
-        lists.append(run.open(page, "/patients", "#patients-grid .ag-row a"))
-        patients.append(run.open(page, "/patient", "#patient-tracks .trace", stay=stay))
+        lists.append(visited(page, f"/patients?cohort={run.cohort}", LIST_ROWS)[WHOLE])
+        patients.append(visited(page, f"/patient?cohort={run.cohort}&stay={stay}", CHART)[WHOLE])
     for feature, (first, *later) in {"the patient list": lists, "a patient": patients}.items():
         beside = f"the first since the server started: {first:.1f} s"
         yield run.seconds(f"Open {feature}, slowest of {_PATIENTS}", "page", max(later), 1, beside)

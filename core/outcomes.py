@@ -54,8 +54,10 @@ def deaths_in(stays: pd.DataFrame, place: Place) -> Deaths:
     column = "hospital_death" if place == "hospital" else "outcome"
     if column not in stays:
         return Deaths(place, np.full(len(stays), np.nan))
-    flags = stays[column].map({"died": 1.0, "discharged": 0.0}) if place == "icu" else stays[column]
-    return Deaths(place, flags.to_numpy(float))
+    if place == "hospital":
+        return Deaths(place, stays[column].to_numpy(float))
+    endings = [stays[column].isin([word]) for word in ("died", "discharged")]
+    return Deaths(place, np.select(endings, [1.0, 0.0], np.nan))
 
 
 def recorded_places(stays: pd.DataFrame) -> list[Place]:

@@ -13,6 +13,7 @@ pytest_plugins = ["tests.services"]
 
 one_thread_per_library()
 keep_compiled_modules()
+os.environ["NUMBA_DISABLE_JIT"] = "1"  # UMAP compiles for minutes, and a test gives it few points
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
 

@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.serving import chromium, serving, settle
+from benchmarks.serving import chromium_path, serving, settle
 from core.report import ImportReport
 from core.simulation import simulate
 from core.store.workspace import Workspace
@@ -105,15 +105,20 @@ def cohort_name(request):
 
 
 @pytest.fixture(scope="session")
-def browser():
-    with chromium() as opened:
-        yield opened
+def context(site, tmp_path_factory):
+    """Only a profile on disk keeps compiled scripts, which halves the time of each page load."""
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch_persistent_context(
+            tmp_path_factory.mktemp("profile"),
+            executable_path=chromium_path(),
+            base_url=site.url,
+            viewport={"width": 1600, "height": 1000},
+        )
 
 
 @pytest.fixture(scope="session")
-def context(browser, site):
-    """Shared, so that scripts are fetched and compiled once."""
-    return browser.new_context(base_url=site.url, viewport={"width": 1600, "height": 1000})
+def browser(context):
+    return context.browser
 
 
 @pytest.fixture

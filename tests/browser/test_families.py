@@ -15,12 +15,12 @@ OUTCOME = re.compile(r"risk of death by day 30: <?\d+% .+ \d+ of the \d+ patient
 
 @pytest.fixture(scope="module")
 def proteomes(site):
-    """Two cohorts, of which the first is the database."""
-    for name, seed in (("proteomes", 0), ("later proteomes", 1)):
-        table = simulate_proteomes(240, 100, seed).table
+    sizes = {"proteomes": 240, "few proteomes": 50}
+    for seed, (name, size) in enumerate(sizes.items()):
+        table = simulate_proteomes(size, 100, seed).table
         site.workspace.cohorts.save(name, [table], ImportReport())
     yield "proteomes"
-    for name in ("proteomes", "later proteomes"):
+    for name in sizes:
         delete_cohort(site.workspace, name)
 
 
@@ -74,8 +74,8 @@ def test_every_tab_opens_with_its_answer(site, proteomes, visit, violations):
 
 
 def test_the_switch_names_what_is_drawn_and_new_samples_are_placed(site, proteomes, visit):
-    fit_task(site.workspace, family.ANALYSIS, proteomes).run()
-    page = visit(f"/families?cohort={proteomes}&from=later proteomes")
+    fit_task(site.workspace, family.ANALYSIS, "few proteomes").run()
+    page = visit(f"/families?cohort=few proteomes&from={proteomes}")
     pca, umap = (page.get_by_role("radio", name=name) for name in ("PCA", "UMAP"))
     drawn, cancel = page.locator("#families-map .xtitle"), page.locator("#families-umap-cancel")
     expect(drawn).to_contain_text("Principal component 1")
@@ -89,7 +89,7 @@ def test_the_switch_names_what_is_drawn_and_new_samples_are_placed(site, proteom
     expect(page.locator("#families-map .legend")).to_contain_text("1: ")
     expect(drawn).to_contain_text("Principal component 1")
     umap.click()
-    expect(drawn).to_contain_text("UMAP 1", timeout=400_000)
+    expect(drawn).to_contain_text("UMAP 1", timeout=120_000)
     expect(umap).to_be_checked()
     expect(page.locator("#families-map-note")).to_contain_text("and 240 new ones")
     expect(cancel).to_be_hidden()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...errors import MissingDataError
 from ...features.case_mix import FEWEST_PATIENTS
+from ...parallel import in_order
 from ...progress import Progress, part_of, quiet
 from ...stats.verdict import Verdict
 from .contrasts import STAY_AXES, Contrast, chosen_axes, possible_contrasts
@@ -197,11 +198,17 @@ def _with_panels(
     wanted += [(possible[name], None) for name in ("sepsis", "shock") if name in possible]
     scores = inputs.scores[np.ix_(rows, space.candidates)]
     names = [space.scaler.names[column] for column in space.candidates]
-    panels = []
-    for done, (contrast, size) in enumerate(wanted):
-        progress(done / len(wanted), f"Choosing the panel for {contrast.title.lower()}")
-        sides, folds = contrast.sides(labels), inputs.folds[rows]
-        panels.append(fit_panel(contrast, scores, names, sides, folds, size, settings.seed))
+
+    def fitted(asked: tuple[Contrast, int | None]) -> Panel:
+        (contrast, size), folds = asked, inputs.folds[rows]
+        sides = contrast.sides(labels)
+        return fit_panel(contrast, scores, names, sides, folds, size, settings.seed)
+
+    panels: list[Panel] = []
+    progress(0, "Choosing the panels")
+    for panel in in_order(fitted, wanted):
+        panels.append(panel)
+        progress(len(panels) / len(wanted), "Choosing the panels")
     return replace(
         space,
         possible_axes={name: contrast.title for name, contrast in possible.items()},

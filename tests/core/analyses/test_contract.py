@@ -169,10 +169,11 @@ def test_a_large_cohort_gives_one_sample_on_disk_and_in_memory(
     monkeypatch.setattr(analysis, "limit", lambda _settings: batches.Limit(PATIENTS - 30))
     monkeypatch.setattr(StoredCohort, "whole", only_of_parts(StoredCohort.whole))
     Workspace().cohorts.save("unit", [cohort], ImportReport())
-    settings = analysis.Settings(**QUICKER.get(analysis.name, {}))
+    largest_seed = int(analysis.Settings.declared()["seed"].high)
+    settings = analysis.Settings(seed=largest_seed, **QUICKER.get(analysis.name, {}))
     stored = models.fit_task(Workspace(), analysis, "unit", settings).run()
     in_memory = analysis.fit(cohort, settings)
-    assert stored.training == in_memory.training
+    assert (stored.training, stored.settings) == (in_memory.training, settings)
     assert_frame_equal(analysis.predict(stored, others), analysis.predict(in_memory, others))
 
     everyone = cohort.stays.patient_id.nunique()
@@ -198,11 +199,6 @@ def test_claims_are_the_same_in_batches_from_disk(analysis, model, cohort, monke
     for one, other in zip(found, wanted, strict=True):
         assert one.left_out == other.left_out
         assert_frame_equal(one.rows, other.rows)
-
-
-def test_the_largest_seed_fits(analysis, cohort):
-    seed = int(analysis.Settings.declared()["seed"].high)
-    assert analysis.fit(cohort, analysis.Settings(seed=seed)).settings.seed == seed
 
 
 def test_an_evaluation_keeps_each_patient_on_one_side(analysis, twins, monkeypatch):
