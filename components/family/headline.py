@@ -55,7 +55,9 @@ def outcome_stats(family: Family, found_worse: str | None = None) -> list[Child]
                 f"{row.deaths} of {row.family_size}",
                 f"All patients: {everyone}",
             ),
-            stat("7-day to 30-day deaths", percent(row.early_death_ratio), f"{early} of {late}"),
+            stat(
+                "Of 30-day deaths, by day 7", percent(row.early_death_ratio), f"{early} of {late}"
+            ),
         ]
     if name := family.subphenotype:
         stats.append(stat("Nearest subphenotype", tag(name)))

@@ -21,7 +21,7 @@ _SHOCK = "params.value ? 'Yes' : params.data && params.value == null ? 'Cannot j
 
 
 def list_columns(cohort: str, summary: pd.DataFrame) -> list[Column]:
-    wide: Column = {"flex": 2, "minWidth": 150}
+    wide: Column = {"flex": 2, "minWidth": 96}
     onset = {"function": _ONSET}
     shock = {"function": _SHOCK}
     columns = [
