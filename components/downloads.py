@@ -6,8 +6,6 @@ with the file.
 
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
-from io import StringIO
 from typing import Any
 
 import pandas as pd
@@ -60,12 +58,6 @@ def unpacked(sent: str) -> str:
     if not (text and inflater.eof):
         raise AtlasError("This figure has no numbers yet.")
     return text
-
-
-def table_of(figure: Mapping[str, Any]) -> pd.DataFrame:
-    """What a figure's download holds."""
-    text = StringIO(unpacked(figure["table"]))
-    return pd.read_csv(text, dtype={STAY: str}, keep_default_na=False, na_values=[""])
 
 
 def table_numbers(columns: list[list[str]], rows: list[dict[str, Any]]) -> pd.DataFrame:

@@ -77,6 +77,14 @@ def keep_in_url(**controls: Input) -> None:
     )
 
 
+def redraw_after(*jobs_done: Input) -> None:
+    """Ask for the page at this address again, once one of these jobs has ended well."""
+    for done in jobs_done:
+        clientside_callback(
+            "done => { if (done) atlas.redraw(); }", done, prevent_initial_call=True
+        )
+
+
 def write_address(store_id: str) -> None:
     """Write what a store holds into the address as a page opens. None removes a name."""
     # Without an output, it would not run until the store changed.

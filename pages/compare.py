@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from dash import Input, Output, clientside_callback, dcc
+from dash import Input, Output, dcc
 from dash.exceptions import PreventUpdate
 
 from components.frame import Content
@@ -14,6 +14,7 @@ from components.livemap.comparison.view import METHOD, PATIENT_GRAPHS, compariso
 from components.patient_links import open_patient_on_click
 from components.settings_form import Typed
 from components.states import lacks_data, newer_model, notice
+from components.url import redraw_after
 from core.analyses import livemap
 from core.analyses.livemap import Comparison, Design, Drugs, Settings
 from core.errors import AtlasError
@@ -98,8 +99,7 @@ def _earlier(query: dict[str, str]) -> dict[str, str]:
 PAGE = Page(Compare, "/compare", "Compare", role="clinician", method=METHOD, earlier=_earlier)
 KEEP = PAGE.job("keep", Compare.with_target, role="researcher")
 READ = PAGE.job("read", Compare.drugs_task)
-for done in (KEEP.done, READ.done):
-    clientside_callback("done => { if (done) atlas.redraw(); }", done, prevent_initial_call=True)
+redraw_after(KEEP.done, READ.done)
 for graph_id in PATIENT_GRAPHS:
     open_patient_on_click(graph_id)
 

@@ -1,11 +1,11 @@
 """What stands in for a large cohort's pages while its stays are scored again."""
 
-from dash import clientside_callback, html
+from dash import html
 
 from components.frame import page_frame
 from components.job import JobWidget
 from components.states import empty
-from components.url import COHORT, View
+from components.url import COHORT, View, redraw_after
 from core.models import Work
 from core.summaries import Scoring
 from server import data
@@ -38,4 +38,4 @@ def score(cohort: str) -> Work:
     return Scoring(data.workspace(), cohort)
 
 
-clientside_callback("done => { if (done) atlas.redraw(); }", SCORE.done, prevent_initial_call=True)
+redraw_after(SCORE.done)

@@ -16,6 +16,7 @@ from .treatment import on_vasopressor
 from .urine import daily_urine
 
 WINDOW_HOURS = 24
+HIGHEST_SOFA = 24
 DERIVED = {"pf_ratio": ("PaO2/FiO2", "mmHg"), "urine_24h": ("Urine", "mL/day")}
 """The label and unit of the deciding variables that the dictionary lacks."""
 

@@ -9,7 +9,7 @@ from dash import Input, Output, State, clientside_callback, dcc, html, no_update
 from components.frame import button, tag
 from components.settings_form import Choices, SettingsForm, Typed, differences
 from components.states import empty, failed, lacks_data, newer_model, notice, reopen_button
-from components.url import COHORT, View
+from components.url import COHORT, View, redraw_after
 from core.analyses.interface import Analysis
 from core.errors import AtlasError
 from core.features.own import on_offer
@@ -54,9 +54,7 @@ class AnalysisPage(Page[LookT]):
         self.form = SettingsForm(self.name, analysis.Settings, settings)
         self._fit = self.job("fit", lambda look: _awaited(look) or look.prepared())
         self._adopt = self.job("adopt", self._adoption, role="researcher")
-        for done in (self._fit.done, self._adopt.done):
-            redraw = "done => { if (done) atlas.redraw(); }"
-            clientside_callback(redraw, done, prevent_initial_call=True)
+        redraw_after(self._fit.done, self._adopt.done)
         self._apply_form()
 
     def own_settings(self, look: LookT) -> dict[str, object]:

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from plotly.io.json import to_json_plotly
 
-from components.downloads import table_of
 from components.family import headline, likeness, outcomes
 from components.family.mortality_map import map_figure
 from components.family.panels import panel_view
@@ -28,6 +27,7 @@ from core.stats.embedding import fit_pca
 from tests.charts import chart
 from tests.components.patient.sights import look_at
 from tests.core.analyses.livemap.conftest import WELL
+from tests.downloads import table_of
 
 
 @pytest.fixture(scope="module")

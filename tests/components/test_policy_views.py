@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from components.downloads import table_of
 from components.policy.diagram import EVERY_STATE, LIKELIEST, state_diagram
 from components.policy.patient import forecast_view, similar_figure, stay_figure
 from components.policy.ranking import diagram_sides, map_rows, ranking_rows
@@ -15,6 +14,7 @@ from core.analyses.policy.scenario import Scenario
 from core.analyses.policy.states import DEATH, SEPSIS, STATES
 from core.simulation import simulate
 from tests.charts import chart
+from tests.downloads import table_of
 
 SEPTIC = np.eye(10)[SEPSIS]
 

@@ -3,13 +3,14 @@ import math
 import pandas as pd
 import pytest
 
-from components.downloads import table_of, unpacked
+from components.downloads import unpacked
 from components.graph import figure, plain
 from components.navigation import MENU, menu
 from components.numbers import duration, estimate_text, measurement, number, percent, titled
 from components.url import View, href
 from core.errors import AtlasError
 from core.stats.estimate import Estimate
+from tests.downloads import table_of
 
 
 @pytest.mark.parametrize(

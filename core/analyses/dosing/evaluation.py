@@ -10,6 +10,7 @@ import pandas as pd
 
 from ...progress import Progress, part_of
 from ...records import Cohort
+from ...scores.sofa import HIGHEST_SOFA
 from ...stats.splits import FOLDS, each_fold
 from ...stats.verdict import Verdict, verdict_on_gain
 from ...wording import percent
@@ -17,7 +18,7 @@ from ..interface import Evaluation, HeldOutFigure
 from .explorer_report import ExplorerReport, explorer_report, try_explorer
 from .fitting import EXPLORER_NEEDS, fit_steps, training_steps
 from .forecast_report import ForecastReport, forecast_figures, forecast_report
-from .forecaster import HIGHEST_SOFA, Forecaster
+from .forecaster import Forecaster
 from .rivals import rival_predictions
 from .settings import RISE, Settings
 from .steps import ORGANS_ONLY, Steps

@@ -9,11 +9,11 @@ import numpy as np
 
 from ...features.scaling import Scaler
 from ...progress import Progress, part_of, quiet
+from ...scores.sofa import HIGHEST_SOFA
 from ...stats.estimate import Estimate
 from ...stats.verdict import Verdict, verdict_on_gain
 from .bagging import bag
 from .ensemble import Ensemble
-from .forecaster import HIGHEST_SOFA
 from .grid import FLUID, VASOPRESSOR, fluid_scale, vasopressor_scale
 from .intervals import Intervals
 from .metrics import error_cut

@@ -8,14 +8,13 @@ import numpy as np
 
 from ...features.scaling import Scaler
 from ...progress import Progress, quiet
+from ...scores.sofa import HIGHEST_SOFA
 from ...stats.verdict import Verdict, verdict_on_gain
 from .bagging import bag
 from .ensemble import Ensemble
 from .intervals import Intervals
 from .metrics import error_cut
 from .steps import Starts, Steps
-
-HIGHEST_SOFA = 24
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,11 @@ from ...errors import MissingDataError
 from ...features.case_mix import FEWEST_PATIENTS
 from ...features.catalogue import ventilated
 from ...scores.hourly import Hourly
-from ...scores.sofa import sofa
+from ...scores.sofa import HIGHEST_SOFA, sofa
 from ...scores.treatment import comfort_care, on_vasopressor
 from .settings import Settings
 
 WANTED_PATIENTS = 30
-HIGHEST_SOFA = 24
 
 
 def choose_reference(

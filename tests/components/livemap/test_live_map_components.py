@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from plotly.io.json import to_json_plotly
 
-from components.downloads import table_of
 from components.livemap.cohort_map import CohortMap
 from components.livemap.comparison.report import report_html
 from components.livemap.comparison.sections import sections
@@ -27,6 +26,7 @@ from core.scores.sofa import sofa
 from core.simulation import Trial, simulate
 from tests.charts import chart
 from tests.components.patient.sights import look_at
+from tests.downloads import table_of
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from components.downloads import table_of
 from components.timelines.cluster_figures import flow_figure, profile_figure, stacked_figure
 from components.timelines.colours import PICKED_OUT, cluster_colour
 from components.timelines.fitting_figures import elbow_figure, sets_figure
@@ -11,6 +10,7 @@ from components.timelines.stay_figure import stay_figure
 from core.analyses import timelines
 from core.scores.hourly import as_known
 from core.simulation import simulate
+from tests.downloads import table_of
 
 
 @pytest.fixture(scope="module")

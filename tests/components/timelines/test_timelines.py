@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from components.downloads import table_of
 from components.timelines.cluster_figures import stacked_figure
 from components.timelines.clusters_view import cluster_card, cohort_answer, flows_card, profile_card
 from components.timelines.fitting_figures import sets_figure
@@ -15,6 +14,7 @@ from core.analyses import timelines
 from core.analyses.timelines import Kind, handover, timeline
 from core.records import DOSE_UNKNOWN, Cohort
 from core.scores.hourly import as_known
+from tests.downloads import table_of
 
 START = pd.Timestamp("2024-03-01")
 
