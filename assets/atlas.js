@@ -168,9 +168,11 @@ window.fetch = ((send) => {
   };
 })(window.fetch);
 
-// A double click on a page's main button is one action.
+// A double click on a page's main button, or in the menu, is one action.
 addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("button.btn-primary")) event.stopPropagation();
+  if (event.detail < 2 || !event.target.closest("button.btn-primary, .menu a")) return;
+  event.stopPropagation();
+  event.preventDefault();
 }, true);
 
 addEventListener("click", (event) => {
@@ -220,8 +222,9 @@ addEventListener("keydown", ({ key, target }) => {
 });
 
 (window.dashAgGridComponentFunctions ??= {}).PatientLink = ({ value, cohort, hour }) => {
-  const href = atlas.patientAddress(cohort, value, hour);
-  return value ? React.createElement("a", { href, className: "inside", tabIndex: -1 }, value) : null;
+  // Its table may be kept from a visit in other units.
+  const link = { href: atlas.patientAddress(cohort, value, hour), className: "inside", tabIndex: -1, "data-keeps": "units" };
+  return value ? React.createElement("a", link, value) : null;
 };
 
 // For rows that each give their own `address`.

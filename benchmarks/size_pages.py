@@ -172,4 +172,5 @@ def _after_the_passes(run: Run, page: Page) -> Iterator[Measurement]:
     period = run.open(page, "/quality", first="2025-03", last="2025-08")
     yield run.seconds("Open Quality for half a year", "page", period, 10)
     for table in ("stays", "doses"):  # which the server itself writes
-        assert page.request.get("/data/export", params={"cohort": run.cohort, "table": table}).ok
+        asked = {"cohort": run.cohort, "table": table}
+        assert page.request.get("/data/export", params=asked, timeout=1000 * _LONGEST_SECONDS).ok

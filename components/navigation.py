@@ -37,7 +37,7 @@ def menu(
     """`cohorts` gives each choice its label; `person` is None when nobody had to sign in."""
     current = _BELONGS_TO.get(path, f"/{path.split('/')[1]}")
     # Whoever is at the bedside sees one link in place of the eight that a study needs.
-    way_in = "/map" if path in _OF_ONE_STAY else "/data"
+    way_in = "/map" if path in _OF_ONE_STAY and cohorts else "/data"
     research = _RESEARCH if current in _RESEARCH else {way_in: "Research"}
     links = {
         users: [

@@ -95,7 +95,7 @@ def _urine(bedside: Bedside) -> Vital:
     whole, row = in_whole_stay(hourly, hour)
     rates = hourly_urine(whole)[max(row - DAY, 0) : row + 1]
     spark = _spark(np.arange(1 - len(rates), 1.0), rates, _USUAL_URINE, 1)
-    daily = [f"24 h: {number(urine.daily)} mL"] * (not math.isnan(urine.daily))
+    daily = [f"{number(urine.daily)} mL/day"] * (not math.isnan(urine.daily))
     if last is None:
         return Vital(label, MISSING, note="not charted", tone="old")
     if math.isnan(urine.rate):

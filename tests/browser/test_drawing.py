@@ -1,5 +1,7 @@
 """What is drawn late, or kept from an earlier visit, is still whole and current."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -49,6 +51,10 @@ def test_a_kept_drawing_shows_only_what_the_server_sends_now(visit, addresses):
     page.locator(PLOT).evaluate("plot => void Plotly.relayout(plot, {'xaxis.range': [0, 0.1]})")
     page.locator("#families-members").get_by_text("Distance").dblclick()
     assert go(visit, first).evaluate(SHOWN) == own
+
+    go(visit, f"{first}&units=si").locator("#families-members a").first.click()
+    expect(page).to_have_url(re.compile(r"/patient\?.*units=si"))
+    visit()
 
 
 def test_printing_draws_what_lies_below_the_window(visit, page, addresses):

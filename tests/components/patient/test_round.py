@@ -135,7 +135,7 @@ def test_supports_have_a_direction():
 
 def test_urine_is_a_rate_for_the_weight():
     stay = chart("0 weight 80", *(f"{hour} urine 20" for hour in range(1, 31)))
-    assert read(stay, 30)["Urine, 6 h"] == "20 ↓ mL/h now 0.25 mL/kg/h; 24 h: 480 mL"
+    assert read(stay, 30)["Urine, 6 h"] == "20 ↓ mL/h now 0.25 mL/kg/h; 480 mL/day"
 
 
 def test_old_data_give_no_direction_and_no_all_clear():
