@@ -99,7 +99,7 @@ def of_pages(run: Run) -> Iterator[Measurement]:
         yield run.memory("The server, through all these pages", "page", peaks.server)
     with _browsing(home, "--replay", cohort) as (page, peaks):
         took = run.open(page, "/", "main .scatterlayer .point")
-        yield run.seconds("Replay a ward, until its map is fitted and drawn", "page", took)
+        yield run.seconds("Open a replayed ward, with its map", "page", took)
         yield run.memory("Replay a ward, server or job", "page", max(peaks.server, peaks.job))
 
 

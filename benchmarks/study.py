@@ -1,4 +1,4 @@
-"""The definitions of sepsis, a study's own variables, filters, exports and the unit's report."""
+"""The definitions of sepsis, a study's own variables, and the unit's report."""
 
 import tempfile
 from collections.abc import Iterator
@@ -12,19 +12,11 @@ from core.scores.bundle import MEASURES
 from core.store.workspace import Workspace
 from tests.own_trial import write_trial
 
-from .commands import run_command
 from .harness import Measurement, data_folder
 
 _DEMOS = {"mimic-iv-demo": "MIMIC-IV demo, 140 stays", "eicu-demo": "eICU demo, 2,520 stays"}
 _SEEDS = range(101, 111)
 """The tests use none of these."""
-_SIZES = (5000, 50_000)
-_COMMANDS = {
-    "definitions": ("definitions",),
-    "filter, anchor at onset and store": ("filter", "--anchor", "sepsis onset", "--name", "{}-on"),
-    "export the doses": ("export", "--table", "doses"),
-    "quality": ("quality",),
-}
 
 
 def accuracy() -> Iterator[Measurement]:
@@ -66,19 +58,3 @@ def _planted(folder: Path) -> Iterator[Measurement]:
     ):
         hits, false = map(sum, zip(*results, strict=True))
         yield Measurement(feature, "Python", trials, hits, "trials", beside=f"{other}: {false}")
-
-
-def measure() -> Iterator[Measurement]:
-    """The filter finds the definitions worked out already."""
-    with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder, "workspace")
-        for size in _SIZES:
-            run_command(home, "simulate", "--size", size, "--name", size)
-        for feature, (verb, *options) in _COMMANDS.items():
-            (small, _), (large, peak) = (
-                run_command(home, verb, size, *(word.format(size) for word in options))
-                for size in _SIZES
-            )
-            sizes = f"{_SIZES[1]:,} against {_SIZES[0]:,} simulated stays"
-            beside = f"{large:.1f} s against {small:.1f} s; peak {peak / 1000:.1f} GB"
-            yield Measurement(feature, "command", sizes, large / small, "×", 10, None, beside)

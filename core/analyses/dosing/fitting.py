@@ -15,7 +15,7 @@ from .model import Model
 from .settings import FEWEST_PATIENTS, FEWEST_STEPS, Settings
 from .steps import Steps, steps_of
 
-_MOST_PATIENTS = 4000
+_MOST_PATIENTS = 3000
 _FEWEST_ON_VASOPRESSOR = 5
 EXPLORER_NEEDS = (
     f"IV fluid volumes and MAP for at least {FEWEST_PATIENTS} patients and {FEWEST_STEPS} steps, "

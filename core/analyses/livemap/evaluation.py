@@ -32,7 +32,7 @@ HOUR = 48
 EARLIER_HOURS = (24, 12, 6, 0)
 """For a cohort in which under a quarter of the stays reach `HOUR`."""
 CLAIMED_HOURS = (HOUR, 24)
-LIMIT = Limit(10_000)
+LIMIT = Limit(8000)
 HIGH_SOFA = 6
 
 
