@@ -84,7 +84,7 @@ def test_figures_take_no_markup_from_the_data_and_no_webgl():
             "/admin /policy /dosing",
             "Ward, Patients, Quality, Data, Live map, Timelines, Families, Compare, Validation",
         ),
-        ("/", " ".join(set(MENU) - {"/"}), "Ward"),
+        ("/", " ".join(list(MENU)[1:]), "Ward"),
     ],
 )
 def test_the_menu_lists_the_research_pages_only_from_one_of_them(path, barred, titles):

@@ -54,7 +54,7 @@ def training_steps(cohort: Cohort) -> tuple[Steps, Training]:
 
 def limit(settings: Settings) -> Limit:
     """The hourly table of more stays would only be thrown away by `most_steps`."""
-    return Limit(max(_MOST_PATIENTS, settings.most_steps // 10))
+    return Limit(max(_MOST_PATIENTS, settings.most_steps // 15))
 
 
 def fit_steps(
