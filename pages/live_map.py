@@ -27,14 +27,15 @@ from server import data
 
 QUICK_STAYS = 4000
 """Up to this many stays are placed sooner than a background job would start."""
-MOST_PATIENTS = 4000
-"""Of a larger cohort, the map places a random sample, and any stay that is chosen."""
+MOST_PATIENTS = 2000
+"""Of a larger cohort, the map places so many random patients, and any stay that is chosen."""
 PICKERS = picker_id(Id.FIRST.value), picker_id(Id.SECOND.value)
 
 
 def _place(source: Source, progress: Progress, fit: Task[Model]) -> Positions:
-    model = fit.run(part_of(progress, 0, 0.2))
-    return livemap.place_cohort(model, source.stays(), part_of(progress, 0.2, 1), MOST_PATIENTS)
+    model, stays = fit.run(part_of(progress, 0, 0.2)), source.stays()
+    most = MOST_PATIENTS if len(stays) > QUICK_STAYS else None
+    return livemap.place_cohort(model, stays, part_of(progress, 0.2, 1), most)
 
 
 def _umap(_source: Source, progress: Progress, placed: Task[Positions]) -> Embedding:
