@@ -172,9 +172,19 @@
     return make("div", { ...place, style: { minHeight } });
   }
 
+  // A request for rows holds the grid's own functions. Dash never lets go of it, and so of the grid.
+  let requests = 0;
+  function AnsweringGrid(props) {
+    const setProps = React.useCallback((changes) => {
+      const asked = changes.getRowsRequest;
+      props.setProps(asked ? { ...changes, getRowsRequest: { ...JSON.parse(JSON.stringify(asked)), number: ++requests } } : changes);
+    }, [props.setProps]);
+    return make(dash_ag_grid.AgGrid, { ...props, setProps });
+  }
+
   atlas.AgGrid = (props) => {
     const answers = props.rowModelType || props.dashGridOptions.rowSelection || props.columnDefs.some((one) => one.editable);
-    return make(answers ? dash_ag_grid.AgGrid : ReadGrid, props);
+    return make(answers ? AnsweringGrid : ReadGrid, props);
   };
   atlas.AgGrid.dashRenderType = true;
 })();

@@ -77,6 +77,8 @@ def test_the_list_searches_filters_and_downloads(visit, site):
     page.get_by_role("radio", name="Sepsis-3").check()
     expected = summary[summary.sepsis3 & summary.stay_id.str.startswith("S001")]
     expect(page.locator("#patients-count")).to_have_text(f"{len(expected)} stays")
+    kept_by_dash = "grid => Object.values(atlas.propsOf(grid).getRowsRequest).map(v => typeof v)"
+    assert "function" not in page.locator("#patients-grid").evaluate(kept_by_dash)  # or it leaks
     page.reload()
     rows = downloaded(visit(), page.get_by_role("button", name="Download CSV"))
     assert rows.stay_id.tolist() == expected.stay_id.tolist()
