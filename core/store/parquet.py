@@ -99,7 +99,7 @@ class CohortFiles:
             for groups in np.split(wanted, np.flatnonzero(breaks) + 1) if len(wanted) else ():
                 edges = [groups[0], groups[-1] + 1]
                 check(self._path, self._sums, *(self._group_bytes[edge] for edge in edges))
-                table = file.read_row_groups(groups.tolist(), use_threads=len(wanted) > 2)
+                table = file.read_row_groups(groups.tolist(), use_threads=len(groups) > 2)
                 start, end = self._group_offsets[edges]
                 runs = slice(np.searchsorted(stops, start, "right"), np.searchsorted(firsts, end))
                 begin, stop = (edge[runs].clip(start, end) - start for edge in (firsts, stops))
