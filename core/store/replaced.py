@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import zipfile
 from collections.abc import Callable, Collection, Iterator
@@ -14,7 +15,7 @@ import sqlalchemy as sa
 from ..errors import AtlasError
 from ..scratch import scratch
 from .backup_file import DAMAGE, INDEX, one_at_a_time
-from .database import SQLITE_FILE, sqlite_file, up_to_date
+from .database import SQLITE_FILE, URL_VARIABLE, sqlite_file, up_to_date
 from .faults import storage_fault
 from .manifest import flush
 from .switch import REPLACED
@@ -33,12 +34,20 @@ def erase_cohorts(home: Path, fingerprints: Collection[str]) -> None:
 
 
 def change_databases(home: Path, change: Callable[[sa.Engine], None]) -> None:
+    """Those in the copies, and the SQLite file that a move to PostgreSQL has left behind."""
+
+    def change_file(path: Path) -> None:
+        with sqlite_file(path) as copy:
+            up_to_date(copy)
+            change(copy)
+
     for file in _copies(home):
         with _opened(home, file) as archive, scratch(home) as folder:
-            with sqlite_file(Path(archive.extract(SQLITE_FILE, folder))) as copy:
-                up_to_date(copy)
-                change(copy)
+            change_file(Path(archive.extract(SQLITE_FILE, folder)))
             _rewrite(archive, folder / SQLITE_FILE)
+    if os.environ.get(URL_VARIABLE) and (left := home / SQLITE_FILE).exists():
+        with _changing(home, left):
+            change_file(left)
 
 
 def require_changeable(home: Path) -> None:
@@ -56,10 +65,16 @@ def _copies(home: Path) -> list[Path]:
 
 @contextmanager
 def _opened(home: Path, file: Path) -> Iterator[zipfile.ZipFile]:
+    with _changing(home, file), zipfile.ZipFile(file) as archive:
+        yield archive
+
+
+@contextmanager
+def _changing(home: Path, file: Path) -> Iterator[None]:
     try:
         # Or the later of two deletions would put back what the earlier took out.
-        with one_at_a_time(home), zipfile.ZipFile(file) as archive:
-            yield archive
+        with one_at_a_time(home):
+            yield
     except (OSError, sa.exc.DBAPIError, *DAMAGE) as error:
         cause = storage_fault(error) or "It is damaged."
         raise AtlasError(

@@ -86,6 +86,22 @@ def test_a_removed_stay_leaves_no_trace_in_the_database_or_replaced_copies(tmp_p
     assert {stay: bed.sofa for stay, bed in server.beds().items()} == {"B": 1}
 
 
+def test_a_removed_stay_leaves_the_database_from_before_a_move_to_postgresql(
+    tmp_path, monkeypatch, postgres_url
+):
+    old = FedServer()
+    old.send(*admission(PATIENT), row("outcome", "died", 11, PATIENT))
+    file = backup(old.workspace, tmp_path)
+    old.send(*admission("after the backup", "2"))
+    monkeypatch.setenv("ATLAS_DATABASE_URL", postgres_url)
+    restore(workspace := Workspace(), file, replace=True)
+    assert any(name.startswith("atlas.db") for name in traces(workspace))
+    keep_ended_stays(workspace, "kept", remove=True, now=START + 12 * 3600)
+    workspace.cohorts.delete("kept")
+    assert traces(workspace) == []
+    assert list(Journal(old.workspace.database).stays()) == ["after the backup"]
+
+
 @pytest.mark.parametrize("replacing", [False, True])
 def test_another_cohort_of_the_same_name_stays_in_the_replaced_copy(tmp_path, replacing):
     save(workspace := Workspace())
