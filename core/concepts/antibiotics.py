@@ -8,6 +8,7 @@ from .variables import read_data_file
 
 _FILE = read_data_file(Path(__file__).with_name("antibiotics.toml"))
 ANTIBIOTICS: dict[str, list[str]] = _FILE["drugs"]
+NO_TREATMENT: dict[str, list[str]] = _FILE["no_treatment"]
 
 
 def _words(text: str) -> list[str]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..concepts.antibiotics import NO_TREATMENT
 from ..concepts.routes import is_systemic
 from .conventions import MIMIC_CODE
 from .hourly import Hourly, cached_on_cohort
@@ -47,6 +48,15 @@ def reaches_blood(hourly: Hourly, rows: Readings) -> np.ndarray:
     kinds, kind = np.unique(kinds + rows.detail.astype("int64") % len(routes), return_inverse=True)
     named = zip(*np.divmod(kinds, len(routes)), strict=True)
     return np.array([is_systemic(drugs[d], routes[r]) for d, r in named], bool)[kind]
+
+
+def may_treat_sepsis(hourly: Hourly, rows: Readings) -> np.ndarray:
+    """All but a prokinetic, a prophylactic and the like, as far as drug and route can tell."""
+    swallowed = hourly.says(rows.detail, ["oral"], "detail")
+    never, by_mouth = (
+        hourly.says(rows.text, NO_TREATMENT[k]) for k in ("by_any_route", "by_mouth")
+    )
+    return ~never & ~(by_mouth & swallowed)
 
 
 @cached_on_cohort

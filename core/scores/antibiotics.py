@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from .antibiotic_courses import cover_by_drug
-from .antibiotic_readings import antibiotic_readings, systemic_doses
+from .antibiotic_readings import antibiotic_readings, may_treat_sepsis, systemic_doses
 from .covering import cover_argmax, pick
 from .hourly import Hourly, cached_on_cohort
-from .readings import HOUR, NEVER, clock_hour
+from .readings import HOUR, NEVER, Readings, clock_hour
 
 ISOLATE_MATTERS_FOR = 14 * 24
 DOSE_MAY_BE_LATE = 4
@@ -23,8 +23,21 @@ def antibiotic_days(hourly: Hourly, late_hours: int = 0) -> pd.DataFrame:
     With `late_hours`, a dose runs for that much longer, and so does one whose row ends when it
     has run in. An order still stops at its end.
     """
+    return _days(hourly, antibiotic_readings(hourly), late_hours)
+
+
+@cached_on_cohort
+def treatment_days(hourly: Hourly) -> pd.DataFrame:
+    """`antibiotic_days` as the checks count them, of the rows that may treat sepsis."""
+    given = antibiotic_readings(hourly)
+    if (treating := may_treat_sepsis(hourly, given)).all():
+        return antibiotic_days(hourly, DOSE_MAY_BE_LATE)
+    return _days(hourly, given[treating], DOSE_MAY_BE_LATE)
+
+
+def _days(hourly: Hourly, given: Readings, late_hours: int) -> pd.DataFrame:
     days = {}
-    for drug, cover in cover_by_drug(hourly, antibiotic_readings(hourly)).items():
+    for drug, cover in cover_by_drug(hourly, given).items():
         last = cover.last_hour + late_hours * (cover.rows.end == NEVER)
         if late_hours and (brief := cover.rows.end - cover.rows.time <= LONGEST_DOSE).any():
             brief &= np.isin(cover.rows.key, systemic_doses(hourly).key)

@@ -18,7 +18,7 @@ from ..concepts.organisms import (
     same_kind,
 )
 from ..concepts.variables import VARIABLES
-from .antibiotics import DOSE_MAY_BE_LATE, ISOLATE_MATTERS_FOR, antibiotic_days
+from .antibiotics import DOSE_MAY_BE_LATE, ISOLATE_MATTERS_FOR, antibiotic_days, treatment_days
 from .hourly import Hourly, cached_on_cohort
 from .readings import HOUR, Readings
 
@@ -65,6 +65,7 @@ def blood_isolates(hourly: Hourly) -> dict[int, list[Isolate]]:
     days = antibiotic_days(hourly, DOSE_MAY_BE_LATE)
     drugs, running = days.columns.to_numpy(), days.to_numpy() > 0
     late = running & ~(antibiotic_days(hourly).reindex(columns=drugs).to_numpy() > 0)
+    aside = running & ~(treatment_days(hourly).reindex(columns=drugs).to_numpy() > 0)
     first, last = hourly.reach(grown, grown.hour + ISOLATE_MATTERS_FOR)
     for stay in np.unique(grown.stay):
         tests, own = _tests(hourly, stay), np.flatnonzero(grown.stay == stay)
@@ -72,9 +73,8 @@ def blood_isolates(hourly: Hourly) -> dict[int, list[Isolate]]:
         holds = (first[own] <= rows[:, None]) & (rows[:, None] <= last[own])
         known = np.searchsorted(sorted(test.seen for test in tests), hourly.clock[rows], "right")
         # Little changes from hour to hour, so each state of affairs is judged once.
-        changes = np.diff(np.column_stack([holds, known, running[rows], late[rows]]), axis=0).any(
-            axis=1
-        )
+        states = np.column_stack([holds, known, running[rows], late[rows], aside[rows]])
+        changes = np.diff(states, axis=0).any(axis=1)
         for same in np.split(rows, np.flatnonzero(changes) + 1) if len(rows) else ():
             seen = [test for test in tests if test.seen <= hourly.clock[same[0]]]
             held = own[holds[same[0] - rows[0]]]
@@ -82,6 +82,8 @@ def blood_isolates(hourly: Hourly) -> dict[int, list[Isolate]]:
             overdue = frozenset(drugs[late[same[0]]])
             for organism, drawn, tested in _isolated(samples, seen):
                 stands = {d: activity(organism, d, tested) for d in drugs[running[same[0]]]}
+                # A prokinetic's or a prophylactic's dose is too small to count on.
+                stands |= {d: Activity.UNKNOWN for d in drugs[aside[same[0]]] if stands[d].covers}
                 ages = (hourly.now[same] - drawn) / HOUR
                 for row, age in zip(same.tolist(), ages.tolist(), strict=True):
                     found.setdefault(row, []).append(Isolate(organism, age, stands, overdue))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..records import BLOOD_OR_FEED, GIVEN_OVER, stay_time_key
-from .antibiotic_readings import antibiotic_readings, systemic_doses
+from .antibiotic_readings import antibiotic_readings, may_treat_sepsis, systemic_doses
 from .blood_cover import blood_isolates
 from .checks import ANTIFUNGALS, LACTATE_REPEATED_WITHIN, blood_drawn, course_starts
 from .covering import pick
@@ -14,6 +14,7 @@ from .hourly import Hourly, as_known, final
 from .infusions import weight
 from .organ_failure import SHOCK_LACTATE, past_limit
 from .readings import HOUR, NEVER, Readings
+from .sepsis3 import ANTIBIOTIC_WITHIN
 from .time_zero import SIGNS_WITHIN, organ_readings, seen_by
 
 FLUID_PER_KG = 30
@@ -81,6 +82,7 @@ def _first(
 
 def _treating(hourly: Hourly, doses: Readings, stay: np.ndarray) -> Readings:
     """As in the checks, an antifungal counts only against what has grown in blood."""
+    doses = doses[may_treat_sepsis(hourly, doses)]
     counts = ~hourly.says(doses.text, ANTIFUNGALS)
     doubtful = np.flatnonzero(~counts & np.isin(doses.stay, stay))
     if len(doubtful):
@@ -118,9 +120,14 @@ def _antibiotic(
     eligible: np.ndarray,
 ) -> Care:
     opens, deadline = zero - DAY, zero + within
-    # An order or an infusion that began earlier counts if it ran on into the window.
-    ends = stay_time_key(doses.stay, np.where(doses.end == NEVER, doses.time, doses.end))
-    at = np.searchsorted(np.maximum.accumulate(ends), stay_time_key(stay, opens))
+    # An order or an infusion that began earlier counts only if it still runs at time zero.
+    # One with only dates may have run for a day longer than it says.
+    ends = np.where(doses.end == NEVER, doses.time, doses.end)
+    ends = stay_time_key(doses.stay, ends + DAY * _among(doses, _orders_by_date(hourly)))
+    at = np.minimum(
+        np.searchsorted(doses.key, stay_time_key(stay, opens)),
+        np.searchsorted(np.maximum.accumulate(ends), stay_time_key(stay, zero)),
+    )
     at = np.where(np.append(doses.stay, -1)[at] == stay, at, -1)
     done, facts = pick(doses.time, at, NEVER), _of_dose(hourly, doses, at)
     unclear = facts["date_only"] & (done // DAY == deadline // DAY)
@@ -133,7 +140,11 @@ def _cultures_first(hourly: Hourly, doses: Readings, episodes: pd.DataFrame) -> 
         episodes[name].to_numpy() for name in ("stay", "time_zero", "suspected", "antibiotic")
     )
     starts, drawn = course_starts(hourly)[0], blood_drawn(hourly)
+    starts = starts[may_treat_sepsis(hourly, starts)]
     starts = starts[~hourly.says(starts.text, ANTIFUNGALS) | _among(starts, doses)]
+    # The dose that raised the suspicion may be no treatment, and the next one then takes its place.
+    treated = _first(doses, stay, paired, suspected + ANTIBIOTIC_WITHIN)
+    paired = np.maximum(paired, pick(doses.time, treated, 0))
     at = _first(starts, stay, np.minimum(zero - DAY, suspected), np.maximum(zero + _SOON, paired))
     given, facts = pick(starts.time, at, NEVER), _of_dose(hourly, starts, at)
     drawn = drawn[drawn.until == NEVER]

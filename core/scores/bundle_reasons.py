@@ -84,7 +84,8 @@ def _shown(row: Any) -> str:
             if row.untimed > 0:
                 given += f", and {number(row.untimed)} mL from outside the unit, with no time"
             return f"{given}; 30 mL/kg is {number(row.target)} mL"
-    return f"{dose} {done}{no_doses}" if done else "no antibiotic since 24 h before time zero"
+    none = "no antibiotic for sepsis since 24 h before time zero"
+    return f"{dose} {done}{no_doses}" if done else none
 
 
 def _from(origin: pd.Timestamp, time: pd.Timestamp) -> str:

@@ -14,7 +14,7 @@ from ..concepts.organisms import drugs_of
 from ..records import stay_time_key
 from .antibiotic_courses import cover_by_drug
 from .antibiotic_readings import ANTIBIOTIC_VARIABLES, antibiotic_readings
-from .antibiotics import DOSE_MAY_BE_LATE, antibiotic_days
+from .antibiotics import DOSE_MAY_BE_LATE, antibiotic_days, treatment_days
 from .blood_cover import Isolate, blood_isolates
 from .covering import cover_argmax, pick
 from .hourly import Hourly, cached_on_cohort
@@ -119,7 +119,9 @@ def finding(hourly: Hourly, row: int, check: str) -> Finding:
     """The facts behind a check that holds in that row."""
     if check == "untreated_sepsis":
         shows = (*_signs_of_infection(hourly, row), *_failing(hourly, row))
-        return Finding(check, shows, "antibiotic running")
+        days = antibiotic_days(hourly, DOSE_MAY_BE_LATE)
+        others = " and ".join(days.columns[days.to_numpy()[row] > 0])
+        return Finding(check, shows, "antibiotic running" + (others and f" other than {others}"))
     if check == "no_culture":
         starts, drugs = course_starts(hourly)
         at = _uncultured_start(hourly)[row]
@@ -154,7 +156,7 @@ def _holding(hourly: Hourly) -> dict[str, np.ndarray]:
 
 def _treated(hourly: Hourly) -> np.ndarray:
     """An antifungal is often prophylaxis, so it counts only against what has grown in blood."""
-    days = antibiotic_days(hourly, DOSE_MAY_BE_LATE)
+    days = treatment_days(hourly)
     treated = np.asarray(days.to_numpy()[:, ~days.columns.isin(ANTIFUNGALS)].any(axis=1))
     for row, isolates in blood_isolates(hourly).items():
         treated[row] |= any(one.covered for one in isolates)

@@ -16,7 +16,7 @@ from .readings import HOUR, NEVER, Readings, clock_hour
 from .sofa import sofa
 from .treatment import NOREPINEPHRINE_PER_UNIT, on_vasopressor
 
-_ANTIBIOTIC_WITHIN = 72 * HOUR  # after a culture
+ANTIBIOTIC_WITHIN = 72 * HOUR  # after a culture
 _CULTURE_WITHIN = 24 * HOUR  # after an antibiotic
 HOURS_BEFORE, HOURS_AFTER = 48, 24
 _SOFA_CRITERION = 2
@@ -50,7 +50,7 @@ def suspected_infections(hourly: Hourly) -> pd.DataFrame:
     cultures = Readings.merged(*(not_cancelled(hourly, rows) for rows in sent))
     doses = antibiotic_readings(hourly)
     dose, culture = cultures.between(
-        doses.stay, doses.time - _ANTIBIOTIC_WITHIN, doses.time + _CULTURE_WITHIN
+        doses.stay, doses.time - ANTIBIOTIC_WITHIN, doses.time + _CULTURE_WITHIN
     )
     seen = np.maximum(doses.seen[dose], cultures.seen[culture])
     counted = seen <= np.minimum(doses.until[dose], cultures.until[culture])

@@ -8,7 +8,7 @@ from core.scores.bundle import bundle_measures
 MET, MISSED, NO, UNKNOWN = "met", "missed", "not_eligible", "cannot_be_judged"
 WORKED_OUT = {
     # Lactate 2.8 at 22:00, breathing 28, pulse 110 at 22:05; MAP 59 only at 22:11. The next
-    # lactate is 17 h on. The first dose is two days on, at 06:43, and blood is drawn at 14:28.
+    # lactate is 17 h on. Two days on: erythromycin at 06:43, cefepime at 14:18 and blood at 14:28.
     "37093652": ("2177-03-24 22:05", [NO, MISSED, MISSED, MET, MISSED, MISSED], 10, 59.5),
     # White cells 18.9 and lactate 2.8 at 17:30, pulse 93 at 20:44; norepinephrine only at 20:54.
     # Lactate again at 00:15. The next day, blood at 19:58 and vancomycin at 20:11.
@@ -33,6 +33,13 @@ WORKED_OUT = {
     # Platelets 24 at 12:15, but the second criterion only at 18:52.
     "30932571": (None, ["no_time_zero"] * 6, None, None),
 }
+
+
+def test_a_bowel_preparation_is_no_treatment(real_cohort):
+    """Erythromycin and neomycin by mouth the night before; piperacillin only at 03:48."""
+    first = bundle_measures(real_cohort("mimic-iv-demo").select(["32128372"])).iloc[:2]
+    assert first.status.tolist() == [MISSED, MISSED]
+    assert first.done.tolist() == [pd.Timestamp("2137-02-26 03:48")] * 2
 
 
 @pytest.fixture(scope="module")

@@ -33,6 +33,9 @@ def at_the_end(table):
         ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic vancomycin detail=oral", True),
         ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic meropenem known=3", True),
         ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic fluconazole", True),
+        ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic erythromycin; {AUREUS}", True),
+        ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic bactrim detail=oral; {AUREUS}", True),
+        ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic bactrim detail=intravenous", False),
         ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic micafungin; 0 blood_culture Candida", False),
         ("untreated_sepsis", f"{SEPTIC}; 0 comfort_care yes", False),
         ("untreated_sepsis", "0 heart_rate 120; 0 temperature 39; 0 map 80", False),
@@ -102,6 +105,7 @@ def at_the_end(table):
         ("cover_unknown", "0 blood_culture Roseomonas; 1 antibiotic meropenem", True),
         ("cover_unknown", f"{AUREUS}; 0 intermediate_to cefazolin; 1 antibiotic cefazolin", True),
         ("cover_unknown", f"{AUREUS}; 1 antibiotic cefazolin", False),
+        ("cover_unknown", f"{AUREUS}; 1 antibiotic erythromycin", True),
     ],
 )
 def test_when_a_check_holds(check, notes, holds):
@@ -123,6 +127,8 @@ def test_a_finding_gives_what_the_record_shows_and_lacks():
     ]
     assert sepsis.shows[-1] == Sign("lactate", pytest.approx(5.8), 1)
     assert [(one.drawn_hours_ago, one.drugs) for one in culture.isolates] == [(2, {})]
+    (sepsis,) = findings(view(f"{SEPTIC}; 0 antibiotic erythromycin"), 1, {"antibiotic"})
+    assert sepsis.lacks == "antibiotic running other than erythromycin"
 
 
 def test_a_check_cannot_run_where_the_source_lacks_its_record():
