@@ -14,6 +14,7 @@ from ..options import ReadOptions
 from ..shelf import Shelf
 from .assembly import Revisions, batches, on_one_clock, revised
 from .declarations import described
+from .joining import joined_by_patient
 from .mapping import Mapping
 from .own_survey import surveyed
 from .pseudonyms import Identities
@@ -39,9 +40,9 @@ def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator
     having, revisions, built = Counter[str](), Revisions(), ImportReport()
     with Shelf() as by_stay:
         with Shelf() as by_file:
-            parts, own = _checked_rows(source, options, report, by_file)
+            parts, own, by_patient = _checked_rows(source, options, report, by_file)
             options.progress(0.6, "Sorting the rows by stay")
-            groups = regrouped(parts, by_stay)
+            groups = regrouped(parts, by_stay, by_patient)
         build = partial(_batch, options.zone, own)
         made = options.spread(build, map(gathered, groups), BATCHES_AT_ONCE)
         for number, (batch, its_revisions, its_report) in enumerate(made):
@@ -61,6 +62,8 @@ def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator
 
 def _batch(zone: tzinfo | None, own: Own, piece: Piece) -> tuple[Cohort, Revisions, ImportReport]:
     (rows, revisions), report = revised(*piece), ImportReport()
+    if not rows["stay_id"].filled.all():
+        rows = joined_by_patient(rows, zone, report, own)
     return Cohort.joined(list(batches(on_one_clock(rows, zone), report, own))), revisions, report
 
 
@@ -72,7 +75,7 @@ def _stays_having(batch: Cohort) -> dict[str, int]:
 
 def _checked_rows(
     source: Source, options: ReadOptions, report: ImportReport, shelf: Shelf
-) -> tuple[list[Callable[[], Rows]], Own]:
+) -> tuple[list[Callable[[], Rows]], Own, bool]:
     mapping = Mapping.with_own(options)
     parts: list[Callable[[], Rows]] = []
     with Shelf() as as_typed:
@@ -90,4 +93,4 @@ def _checked_rows(
     review.conclude()
     if hide := identities.hiding((fetch() for fetch in parts), options.pseudonym, report):
         parts = [shelf.put(hide(fetch())) for fetch in parts]
-    return parts, mapping.own
+    return parts, mapping.own, any(one.by_patient and not one.why for one in layouts)

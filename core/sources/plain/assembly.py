@@ -83,7 +83,7 @@ def unrevised(rows: Rows, stands: np.ndarray, report: ImportReport) -> Rows:
 
 def batches(rows: Rows, report: ImportReport, own: Own = NOTHING_OWN) -> Iterator[Cohort]:
     """Final rows as cohorts of whole stays, in order of their ids."""
-    stay, ids = _numbered(rows["stay_id"])
+    stay, ids = numbered(rows["stay_id"])
     size = STAYS_A_BATCH
     if len(ids) <= size:
         yield _cohort(rows, stay, ids, report, own)
@@ -147,7 +147,7 @@ def natural_key(stay_id: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), stay_id), stay_id
 
 
-def _numbered(stay_ids: Cells) -> tuple[np.ndarray, list[str]]:
+def numbered(stay_ids: Cells) -> tuple[np.ndarray, list[str]]:
     """Each row's place among the sorted ids."""
     stay_ids = stay_ids.compact()
     ids = stay_ids.distinct
@@ -160,7 +160,7 @@ def with_loose_rows(placed: Rows, loose: Rows, zone: tzinfo | None, report: Impo
     """Rows that name only their patient join the others, which are on one clock already."""
     if not len(loose):
         return placed
-    stay, ids = _numbered(placed["stay_id"])
+    stay, ids = numbered(placed["stay_id"])
     order = in_order(placed, stay)
     chosen, owner = attach(loose, describe_stays(placed.take(order), stay[order], ids))
     leave_out(report, "belongs to no stay", loose, ~np.isin(np.arange(len(loose)), chosen))

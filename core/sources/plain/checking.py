@@ -153,7 +153,9 @@ def check(
     retracted = status.each("retracted".__eq__, bool)
     by_id = retracted & event_id.filled
     if needs_stay:
-        faults.add(~stay.filled, "no stay id")
+        faults.add(~stay.filled, "no patient id" if layout.by_patient else "no stay id")
+    if layout.by_patient:
+        stay = Cells.repeated("", len(entries))
 
     values = read_values(entries, layout, mapping, layout.grid.mark or options.decimal)
     own = mapping.own

@@ -88,7 +88,8 @@ def list_entries(layout: Layout, mapping: Mapping, stay: Cells, seconds: np.ndar
     for place, meaning in layout.measured.items():
         column = grid.columns[place]
         filled = np.flatnonzero(~column.each(is_missing, bool)).astype("int32")
-        if layout.shape == "long" or meaning.variable in FACTS or meaning.new == NEW_FACT:
+        restated = layout.shape == "long" or meaning.variable in FACTS or meaning.new == NEW_FACT
+        if restated and not layout.by_patient:  # whose first and last rows may be in no stay
             filled = filled[
                 _first_and_last(stay.take(filled), column.take(filled), seconds[filled], meaning)
             ]

@@ -44,6 +44,8 @@ class Layout:
     """Set when a column of days goes with one of times of day."""
     at_admission: bool = False
     """Set for a study's table of one row a stay and no times."""
+    by_patient: bool = False
+    """Set for a table with no stay ids, if another says which stays each patient has."""
     shelved: Sequence[Callable[[], Grid]] = ()
     """What fetches each part of a table that waits on a shelf. Its `grid` then has no rows."""
 

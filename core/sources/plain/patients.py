@@ -15,6 +15,13 @@ _CARRIED = [name for name, v in VARIABLES.items() if v.group in ("lab", "gas", "
 
 def attach(loose: Rows, stays: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of a loose row's place and a stay's place. A patient's facts go to every stay."""
+    pairs = candidates(loose, stays)
+    chosen = pd.concat([pairs[pairs.fact], by_time(pairs[~pairs.fact])])
+    return chosen.row.to_numpy(), chosen.stay.to_numpy()
+
+
+def candidates(loose: Rows, stays: pd.DataFrame) -> pd.DataFrame:
+    """Each `row` with each `stay` of its patient. Times are in seconds."""
     rows = pd.DataFrame(
         {
             "row": np.arange(len(loose)),
@@ -38,13 +45,15 @@ def attach(loose: Rows, stays: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
             "ended": np.where(ended == NEVER, np.iinfo("int64").max, ended),
         }
     )
-    pairs = rows.astype({"patient_id": "str"}).merge(windows.astype({"patient_id": "str"}))
-    facts, events = pairs[pairs.fact], pairs[~pairs.fact]
+    return rows.astype({"patient_id": "str"}).merge(windows.astype({"patient_id": "str"}))
+
+
+def by_time(events: pd.DataFrame) -> pd.DataFrame:
+    """Those of the candidates in which the row joins the stay."""
     near = (events.time >= events.admitted - events.reach) & (events.time <= events.ended)
     events = events[near]
     # The stay under way comes first, and among several the one that began nearest.
     since = events.time - events.admitted
     events = events.assign(early=since < 0, gap=since.abs()).sort_values(["early", "gap", "stay"])
     # Results and antibiotics from shortly before a readmission still count, as in a database.
-    chosen = pd.concat([facts, events[~events.duplicated("row") | (events.early & events.carried)]])
-    return chosen.row.to_numpy(), chosen.stay.to_numpy()
+    return events[~events.duplicated("row") | (events.early & events.carried)]

@@ -60,6 +60,11 @@ class Identities:
         if not (pseudonym and (self._numbers or self._names)):
             return None
         owners = {ids for rows in parts for ids in rows["stay_id"].paired(rows["patient_id"])[1]}
+        # One table may name only the stay, and another only its patient.
+        for ids in sorted(filter(all, owners)):
+            for said in (self._numbers, self._names):
+                for key in zip(_OWNERS, ids, strict=True):
+                    said[key] |= _of(said, ids)
         new: dict[str, dict[str, str]] = {}
         for place, role in enumerate(_OWNERS):
             telling = {o[place] for o in owners if holds_any(o[place], _of(self._numbers, o))}

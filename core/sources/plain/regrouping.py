@@ -8,8 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...parallel import in_order
+from ..cells import Cells
 from ..shelf import Shelf
 from .assembly import STAYS_A_BATCH, natural_key
+from .joining import patients_of, whose
 from .rows import Rows
 
 ROWS_A_BATCH = 1_000_000
@@ -17,11 +19,18 @@ Piece = tuple[Rows, np.ndarray]
 """Some rows, with the place of each among all the rows of the source."""
 
 
-def regrouped(parts: Sequence[Callable[[], Rows]], shelf: Shelf) -> list[list[Callable[[], Piece]]]:
-    """The pieces of each batch, in order of the stays' ids."""
+def regrouped(
+    parts: Sequence[Callable[[], Rows]], shelf: Shelf, by_patient: bool
+) -> list[list[Callable[[], Piece]]]:
+    """The pieces of each batch, in order of the stays' ids, or else of the patients'."""
+    patients = patients_of(fetch() for fetch in parts) if by_patient else {}
+
+    def owners(rows: Rows) -> Cells:
+        return whose(rows, patients) if by_patient else rows["stay_id"]
+
     total, filled, first = Counter[str](), [], 0
     for fetch in parts:
-        if counts := fetch()["stay_id"].counted():
+        if counts := owners(fetch()).counted():
             total.update(counts)
             filled.append((fetch, first))
             first += counts.total()
@@ -30,7 +39,7 @@ def regrouped(parts: Sequence[Callable[[], Rows]], shelf: Shelf) -> list[list[Ca
 
     def split(part: tuple[Callable[[], Rows], int]) -> list[tuple[int, Callable[[], Piece]]]:
         rows, first = part[0](), part[1]
-        stays = rows["stay_id"].compact()
+        stays = owners(rows).compact()
         batch = batch_of[pc.index_in(stays.texts, listed).to_numpy()].astype("uint16")[stays.codes]
         order, sizes = np.argsort(batch, kind="stable"), np.bincount(batch)
         return [

@@ -87,10 +87,14 @@ def read_layouts(
             f"a stay id. {NEEDED_COLUMNS}"
         )
     by_patient = [layout.grid.name for layout in readable if "stay_id" not in layout.roles]
-    if 0 < len(by_patient) < len(readable):
+    if any(layout.roles.keys() >= {"stay_id", "patient_id"} for layout in readable):
+        layouts = [replace(one, by_patient="stay_id" not in one.roles) for one in layouts]
+        for name in by_patient:
+            report.note(f"{name} has no stay id, so its rows join their patient's stays by time.")
+    elif 0 < len(by_patient) < len(readable):
         report.note(
             f"Unlike the other tables, {by_patient[0]} has no stay id, so its patient ids are "
-            "read as stay ids. Where those differ, its rows do not join their patient's stays."
+            "read as stay ids. If those differ, give a table of stays a column patient_id."
         )
     if all(layout.times() is None for layout in readable):
         return list(map(_as_study_table, layouts))

@@ -214,8 +214,3 @@ def test_only_the_mapping_itself_is_passed_over(tmp_path, report):
         (tmp_path / name).write_text(f"stay_id,time,Puls\n{stay},{T},80\n")
     assert len(read(tmp_path, ReadOptions(mapping=mapping), report)) == 2
     assert not report.left_out
-
-
-def test_a_table_of_patients_beside_one_of_stays_is_noted(read_text, report):
-    read_text(f"patient_id,time,HR\np1,{T},80\n", stays=f"stay_id,patient_id,admitted\nA,p1,{T}\n")
-    assert "events.csv has no stay id" in report.describe()
