@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +11,9 @@ import pytest
 
 import cli
 from core.analyses.registry import ANALYSES
+from core.importing import import_path
 from core.sources import mimic_iv
+from core.store.workspace import Workspace
 
 PROMISED = {
     "livemap": ["distance"],
@@ -49,6 +53,20 @@ def table(tmp_path):
     return tmp_path / "unit.csv"
 
 
+@pytest.fixture(scope="module")
+def home_with_mimic(data_folder, tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("mimic") / "workspace")
+    import_path(workspace, data_folder / "mimic-iv-demo", "mimic")
+    return workspace.path
+
+
+@pytest.fixture
+def mimic(home_with_mimic):
+    """The name of the demo, in this test's own workspace."""
+    shutil.copytree(home_with_mimic, os.environ["ATLAS_HOME"])
+    return "mimic"
+
+
 def test_score_prints_the_promised_columns_and_reports_the_rest(atlas, table):
     header, *rows = atlas("score", table).splitlines()
     assert header.startswith(
@@ -72,9 +90,8 @@ def test_import_and_delete_never_overwrite_unasked(atlas, table):
 
 
 @pytest.mark.parametrize("analysis", ANALYSES)
-def test_each_analysis_predicts_for_another_source(atlas, table, data_folder, analysis):
-    atlas("import", data_folder / "mimic-iv-demo", "--name", "mimic")
-    printed = atlas("predict", analysis, table, "--using", "mimic", "--hour", "1")
+def test_each_analysis_predicts_for_another_source(atlas, table, mimic, analysis):
+    printed = atlas("predict", analysis, table, "--using", mimic, "--hour", "1")
     predicted = pd.read_csv(io.StringIO(printed), dtype={"stay_id": str})
     assert predicted[["stay_id", "hour"]].to_numpy().tolist() == [["007", 1]]
     assert set(PROMISED[analysis]) <= set(predicted)

@@ -17,7 +17,6 @@ from benchmarks.processes import free_port, kill_with_children
 
 ROOT = Path(__file__).parent.parent
 pytestmark = pytest.mark.xdist_group("installed")
-wheel_only = pytest.mark.parametrize("installed", ["wheel"], indirect=True)
 ONE_PACKAGE = """
 import {}.errors, {}.progress
 import core.errors, core.progress, sepsis_atlas.core.errors, sepsis_atlas.core.progress
@@ -69,15 +68,19 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", params=["wheel", "git URL"])
-def installed(request, repository, tmp_path_factory):
-    """The folder that holds the package. Its dependencies come from this environment."""
-    folder, source = tmp_path_factory.mktemp("installed"), f"git+{repository.as_uri()}"
-    if request.param == "wheel":
-        run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, repository)
-        (source,) = folder.glob("*.whl")
-    run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", folder / "site", source)
-    return folder / "site"
+def install(source, site):
+    """Its dependencies come from this environment."""
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "-t", site, source)
+    return site
+
+
+@pytest.fixture(scope="module")
+def installed(repository, tmp_path_factory):
+    """The folder that holds the package, from its wheel."""
+    folder = tmp_path_factory.mktemp("installed")
+    run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, repository)
+    (wheel,) = folder.glob("*.whl")
+    return install(wheel, folder / "site")
 
 
 @pytest.fixture
@@ -94,6 +97,15 @@ def test_holds_every_source_file(installed):
     listed = run("git", "ls-files", *folders, ":(glob)*.py", cwd=ROOT).splitlines()
     assert len(listed) > 100
     assert [name for name in listed if not (installed / "sepsis_atlas" / name).exists()] == []
+
+
+def test_a_git_url_installs_the_same_as_the_wheel(installed, repository, tmp_path):
+    def contents(site):
+        paths = [*site.glob("bin/*"), *site.glob("sepsis_atlas/**/*")]
+        files = (path for path in paths if path.is_file() and path.suffix != ".pyc")
+        return {path.relative_to(site): path.read_bytes() for path in files}
+
+    assert contents(install(f"git+{repository.as_uri()}", tmp_path)) == contents(installed)
 
 
 def test_scores_and_serves(installed, elsewhere, tmp_path):
@@ -114,9 +126,9 @@ def test_scores_and_serves(installed, elsewhere, tmp_path):
             assert answer.read() == b"only the installed copy has this"
     finally:
         kill_with_children(server)
+        marker.unlink()
 
 
-@wheel_only
 def test_the_examples_in_the_guide(installed, elsewhere, data_folder, tmp_path):
     guide = (ROOT / "docs" / "researchers.md").read_text(encoding="utf-8")
     examples = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
@@ -127,7 +139,6 @@ def test_the_examples_in_the_guide(installed, elsewhere, data_folder, tmp_path):
     assert "Estimate(value=0." in printed
 
 
-@wheel_only
 @pytest.mark.parametrize("names", [("core", "sepsis_atlas.core"), ("sepsis_atlas.core", "core")])
 def test_both_names_give_one_package(installed, repository, elsewhere, names):
     code, package = ONE_PACKAGE.format(*names), installed / "sepsis_atlas"
@@ -139,7 +150,6 @@ def test_both_names_give_one_package(installed, repository, elsewhere, names):
         assert printed.strip() == f"sepsis_atlas.core.progress {folder / 'core' / '__init__.py'}"
 
 
-@wheel_only
 def test_the_app_imports_by_its_long_name(installed, elsewhere, tmp_path):
     (tmp_path / "server.py").write_text(
         "from sepsis_atlas.core.store.workspace import Workspace\n"
@@ -152,7 +162,6 @@ def test_the_app_imports_by_its_long_name(installed, elsewhere, tmp_path):
     assert printed.strip() == str(installed / "sepsis_atlas" / "assets")
 
 
-@wheel_only
 @pytest.mark.parametrize("first", ["import core.errors", "import sepsis_atlas.core.errors"])
 def test_a_program_keeps_its_own_core(elsewhere, tmp_path, first):
     (tmp_path / "core").mkdir()
@@ -162,7 +171,6 @@ def test_a_program_keeps_its_own_core(elsewhere, tmp_path, first):
     assert printed.split() == ["mine", "sepsis_atlas.core.errors"]
 
 
-@wheel_only
 def test_the_command_and_python_share_their_models(installed, elsewhere):
     command, home = installed / "bin" / "sepsis-atlas", Path(os.environ["ATLAS_HOME"])
     run(command, "simulate", "--name", "unit", "--size", "60", **elsewhere)

@@ -70,30 +70,34 @@ def everything_known(cohort):
     return table.assign(**{f.__name__: f(hourly) for f in series})
 
 
-@given(st.integers(0, 10_000), st.integers(0, 70))
-def test_what_came_later_changes_nothing_before(seed, hour):
+@given(st.integers(0, 10_000), st.integers(0, 70), st.sampled_from(["bedside", "mimic-code"]))
+def test_any_untidy_record(seed, hour, convention):
+    """One test, since making a record takes longer than scoring it."""
     cohort = random_cohort(seed)
+    cut = cohort.known_after(hour)
+    what_came_later_changes_nothing_before(cohort, cut, hour)
+    late_context_is_used_once_it_has_arrived(cut)
+    a_stay_scores_the_same_alone_as_among_others(cohort, convention)
+
+
+def what_came_later_changes_nothing_before(cohort, cut, hour):
     whole = everything_known(cohort)
     pd.testing.assert_frame_equal(
-        everything_known(cohort.known_after(hour)),
+        everything_known(cut),
         whole[whole.hour <= hour].reset_index(drop=True),
         check_exact=True,
         check_dtype=False,
     )
 
 
-@given(st.integers(0, 10_000), st.integers(0, 70))
-def test_late_context_is_used_once_it_has_arrived(seed, hour):
-    cut = random_cohort(seed).known_after(hour)
+def late_context_is_used_once_it_has_arrived(cut):
     organs = ["sofa_coagulation", "sofa_liver", "sofa_cns", "sofa_renal"]
     last = final(cut).last_rows
     known, hindsight = (sofa(view(cut))[organs].iloc[last] for view in (as_known, final))
     pd.testing.assert_frame_equal(known, hindsight)
 
 
-@given(st.integers(0, 10_000), st.sampled_from(["bedside", "mimic-code"]))
-def test_a_stay_scores_the_same_alone_as_among_others(seed, convention):
-    cohort = random_cohort(seed)
+def a_stay_scores_the_same_alone_as_among_others(cohort, convention):
     together = score_table(cohort, convention)
     pd.testing.assert_frame_equal(
         score_table(cohort.select(["S1"]), convention),

@@ -33,14 +33,14 @@ def test_sepsis_matches_mimic_code(ours, data_folder):
     assert set(ours.stay_id[ours.sepsis3 == 1]) == set(reference(data_folder, "sepsis3").stay_id)
 
 
-@pytest.mark.parametrize("convention", ["bedside", "mimic-code"])
-def test_reading_only_what_is_scored_changes_no_score(real_cohort, data_folder, convention):
+def test_reading_only_what_is_scored_changes_no_score(real_cohort, data_folder):
     whole = real_cohort("mimic-iv-demo")
     report = ImportReport()
     narrow = read(data_folder / "mimic-iv-demo", ReadOptions(needed=SCORED), report)
     assert "stay not listed" not in report.left_out
     assert len(narrow.events) < 0.8 * len(whole.events)
-    pd.testing.assert_frame_equal(score_table(narrow, convention), score_table(whole, convention))
+    for convention in ("bedside", "mimic-code"):
+        pd.testing.assert_frame_equal(*(score_table(one, convention) for one in (narrow, whole)))
 
 
 def test_the_model_labelled_cases(data_folder):
