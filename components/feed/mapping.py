@@ -31,7 +31,8 @@ _COUNTS = [
 _ALREADY_READ = (
     "Rows that were already stored stay as they were read, even if their mapping was wrong: "
     "only their sender can correct or retract them. Waiting rows come through, those that are "
-    "still rejected wait on, and ignored ones are deleted, with no sign on the ward."
+    "still rejected wait on, and ignored ones are deleted. An ignored result shows on its tile "
+    "only if its sender flags it as critical."
 )
 
 

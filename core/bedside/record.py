@@ -94,7 +94,7 @@ def moment(hourly: Hourly, hour: int) -> float:
 
 
 def stay_day(hourly: Hourly, hour: int) -> int:
-    return int((hourly.now[hour] - hourly.began[0]) // (24 * HOUR)) + 1
+    return int((hourly.now[hour] - hourly.began[hourly.stay[hour]]) // (24 * HOUR)) + 1
 
 
 def latest(hourly: Hourly, name: str, hour: int, older: float = -np.inf) -> Reading | None:

@@ -132,6 +132,8 @@ class Backlog:
         for line, one in batch.unknown:
             if one.about != rows[line].about:  # its code is known now, but not its unit
                 still[line] = waiting_row(one, source, rows[line].received, rows[line].position)
+        # The flag of a row that is now ignored stays on its tile.
+        read = [rows[line] for line in sorted({*batch.lines} - still.keys())]
         batch = replace(batch, unknown=[])
         batch = batch.only(lambda line, row: not self._is_outdated(row, rows[line], through))
         batch, placed, steps = desk.sift(batch, placed, source, desk.clock())
@@ -140,10 +142,10 @@ class Backlog:
             partial(desk.waiting.add, [r._replace(tried=kept.version) for r in still.values()]),
         ]
         notes, now = list(self._gate.notes(batch, source.ward)), desk.clock()
-        for row in (row for line, row in enumerate(rows) if line not in still):
+        for row in read:
             notes += flag_notes(row.stay_id, row.patient_id, unpacked(row)[1], now, read=True)
         self._store([*batch.rows, *(placed if batch.rows else ()), *notes], steps)
-        desk.count_stored(batch, rows[-1].received)
+        self._gate.count_stored(batch, source.ward, rows[-1].received)
 
     def _is_outdated(self, row: Row, waited: WaitingRow, through: int) -> bool:
         """Of two versions that only their order tells apart, the one that waited is the earlier."""
@@ -187,7 +189,7 @@ class Backlog:
         """What is still of a patient elsewhere is held again."""
         batch, placed, steps = self._desk.sift(held, [], source, received)
         self._store([*batch.rows, *placed, *notes_of(batch, self._desk.clock())], [*also, *steps])
-        self._desk.count_stored(batch, received)
+        self._gate.count_stored(batch, source.ward, received)
         if batch.unknown:  # they may have been mapped meanwhile
             self._versions = 0, 0
 

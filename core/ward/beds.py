@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..analyses import livemap, warning
+from ..bedside.record import stay_day
 from ..concepts.variables import of_kind
 from ..features.catalogue import FEATURES
 from ..records import Cohort
@@ -70,6 +71,7 @@ class Bed:
     stay_id: str
     now: int
     hour: int = 0
+    day: int = 1
     measured_at: int | None = None
     sofa: float = math.nan
     sofa_at_least: bool = False
@@ -102,7 +104,7 @@ class Bed:
     unread: tuple[str, ...] = ()
     """The variables whose latest result the feed rejected."""
     flagged: tuple[str, ...] = ()
-    """The sender's names for the results that it calls critical, and that wait for a mapping."""
+    """The sender's names for the results that it calls critical, and that were not read."""
     gap: bool = False
     """It came within the last day from a location whose rows are not stored."""
     present: float = 0
@@ -170,6 +172,7 @@ def read_beds(
             stay_id,
             now=int(hourly.now[row]),
             hour=int(hourly.hour[row]),
+            day=stay_day(hourly, row),
             measured_at=measured_at.get(at),
             sofa=scores[at]["sofa"],
             sofa_at_least=scores[at]["sofa_at_least"],

@@ -36,7 +36,7 @@ class Board:
     elsewhere: Mapping[str, str] = field(default_factory=dict)
     """By analysis, what each model of the tiles was fitted on, unless that is the ward's cohort."""
     overdue: tuple[str, ...] = ()
-    """The kinds of row that the feed has stopped sending, for any ward."""
+    """The kinds of row that the feed has stopped sending for this ward."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def in_order(self, order: str) -> list[Bed]:

@@ -18,6 +18,7 @@ from .board import Board, bed_key, with_shared_beds
 from .carried import Carried
 from .follower import Follower
 from .held import HeldModels
+from .lulls import Lulls
 from .models import ON_TILES, for_tiles
 from .persons import holder_of
 from .present import dated_ahead, on_own_clock, up_to_now, ward_of
@@ -50,10 +51,10 @@ class FedWards:
     """One thread calls `refresh`; any may read `boards`, which go by the keys of the wards."""
 
     def __init__(
-        self, journal: Journal, models: HeldModels, carried: Carried, secret: bytes
+        self, journal: Journal, models: HeldModels, carried: Carried, lulls: Lulls, secret: bytes
     ) -> None:
         self._journal, self._models, self._secret = journal, models, secret
-        self._follower, self.carried = Follower(journal), carried
+        self._follower, self.carried, self._lulls = Follower(journal), carried, lulls
         self.turn = threading.Lock()
         """Held while scoring. Sharing the interpreter with a busy feed slows it many times."""
         self._scored: dict[str, _Scored] = {}
@@ -62,7 +63,6 @@ class FedWards:
         self.setups = Setups()
         self._basis: dict[str, tuple[Setup, tuple[str | None, ...]]] = {}
         self._given: Mapping[str, Acknowledgement] = {}
-        self._overdue: tuple[str, ...] = ()
         self.boards: dict[str, Board] = {}
 
     def last_rows(self) -> dict[str, float]:
@@ -96,13 +96,7 @@ class FedWards:
         moves = [move for one in ids for move in LiveRecord(self._journal, one).moves()]
         return max(reversed(moves), key=lambda row: row.time or 0).text if moves else None
 
-    def refresh(
-        self,
-        now: float,
-        setups: Setups,
-        given: Mapping[str, Acknowledgement],
-        overdue: tuple[str, ...],
-    ) -> None:
+    def refresh(self, now: float, setups: Setups, given: Mapping[str, Acknowledgement]) -> None:
         self._due |= self._follower.step(now)
         self.setups = setups
         self._follow_models()
@@ -116,7 +110,7 @@ class FedWards:
             with self.turn:
                 _isolating(due, now, self._score, self._give_up)
         self._due.clear()
-        self._publish(given, overdue)
+        self._publish(given)
 
     def _setup(self, ward: str) -> Setup:
         return self.setups.of(ward)
@@ -210,22 +204,23 @@ class FedWards:
         scored.bed = replace(scored.bed, key=bed_key(self._secret, "fed", stay_id))
         self._scored[stay_id] = scored
 
-    def _publish(self, given: Mapping[str, Acknowledgement], overdue: tuple[str, ...]) -> None:
+    def _publish(self, given: Mapping[str, Acknowledgement]) -> None:
         wards = {scored.ward for scored in self._scored.values()} | {*map(ward_key, self.setups)}
-        stale = wards if (given, overdue) != (self._given, self._overdue) else self._stale_wards
+        stale = wards if given != self._given else self._stale_wards
         self.boards = {
-            ward: self._board(ward, overdue).acknowledged(given)
+            ward: self._board(ward).acknowledged(given)
             if ward in stale or ward not in self.boards
             else self.boards[ward]
             for ward in sorted(wards)
         }
-        self._given, self._overdue, self._stale_wards = given, overdue, set()
+        self._given, self._stale_wards = given, set()
 
-    def _board(self, ward: str, overdue: tuple[str, ...]) -> Board:
+    def _board(self, ward: str) -> Board:
         serving = self._setup(ward).serving
         there = [scored for scored in self._scored.values() if scored.ward == ward]
         name = min((scored.spelled for scored in there), default=self.setups.name_of(ward))
         beds = with_shared_beds([scored.bed for scored in there])
+        overdue = self._lulls.of(ward, beds)  # a board with beds is made anew at least each minute
         board = Board(name, "fed", beds, serving.cohort if serving else None, overdue=overdue)
         return board.served_by(self._tile_models(ward), {})
 

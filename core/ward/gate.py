@@ -29,6 +29,7 @@ from .allowance import (
 )
 from .desk.desk import Desk
 from .desk.held import Source
+from .desk.traffic import BY_WARD, WATCHED
 from .scope import within_ward
 from .setup import Setups
 from .unread import notes_of
@@ -138,7 +139,7 @@ class Gate:
         self.desk.count_seen(batch, placed)
         whole, (batch, placed, waiting) = batch, self.desk.sift(batch, placed, source)
         also = [*also, *waiting]
-        self.desk.count_stored(batch, self._clock())
+        self.count_stored(batch, ward, self._clock())
         # Word of other patients says nothing of whether the wards' own feed is well.
         elsewhere = any(whole.everything()) and not any(batch.everything())
         # The bed that a rejected row names beside its value is no sign of life.
@@ -161,6 +162,14 @@ class Gate:
             self.note_refusal(sender, ward)
         kept = frozenset(line for line, _ in (*useful, *batch.unknown))
         return Receipt(batch.accepted, batch.rejected, batch.faults, kept)
+
+    def count_stored(self, batch: Batch, ward: str | None, received: float) -> None:
+        self.desk.count_stored(batch, received)
+        if any(row.variable in WATCHED for row in batch.rows):
+            rows = [row for row in batch.rows if row.variable in WATCHED or row.variable == "ward"]
+            for row, there in zip(rows, wards_of(rows, self._places.ward_in_journal), strict=True):
+                if kind := WATCHED.get(row.variable or ""):
+                    self.desk.tallies.add(BY_WARD, ward_key(ward or there), kind, received)
 
     def _fail(self, batch: Batch, source: Source) -> Receipt:
         """Nothing of it is kept, so a tile must say which of its results are lost."""

@@ -18,6 +18,7 @@ from .desk.desk import Desk
 from .desk.held import Source
 from .earlier import EarlierResources
 from .gate import FOLDER, MOST_ROWS, Faults, Gate, Places, Receipt, storing, too_many_rows
+from .ignored import Check, heeding_flags
 from .pooling import Pool, part_of
 from .setup import checked_units
 from .whereabouts import Units
@@ -43,7 +44,7 @@ class Intake:
         """
 
         def read(body: bytes) -> Batch:
-            return self.gate.checked(partial(_check, body, form, earlier), ward, stated)
+            return self.gate.checked(self._check_of(body, form, earlier, ward), ward, stated)
 
         def store_if_faultless(joined: bytes, rows: int) -> bool:
             with suppress(AtlasError), storing():
@@ -68,11 +69,12 @@ class Intake:
 
     def read_file(self, path: Path) -> Batch:
         """Checked, and not yet stored."""
-        check, earlier = partial(check_file, path), EarlierResources(self.desk.saved, None)
+        earlier = EarlierResources(self.desk.saved, None)
+        check = heeding_flags(partial(check_file, path))
         if path.suffix.lower() == ".json":
             body = path.read_bytes()
             form = "json" if decode(body).lstrip().startswith("[") else "fhir"
-            check = partial(_check, body, form, earlier)
+            check = self._check_of(body, form, earlier, None)
         with storing():
             batch = self.gate.checked(check, None, {})
             if steps := earlier.steps():
@@ -86,6 +88,12 @@ class Intake:
     def store_file(self, batch: Batch) -> Receipt:
         with storing():
             return self._counted(self.gate.store(batch, Source(FOLDER, None, ())), FOLDER, "file")
+
+    def _check_of(
+        self, body: bytes, form: str, earlier: EarlierResources, ward: str | None
+    ) -> Check:
+        check, unkept = partial(_check, body, form), EarlierResources(self.desk.saved, ward)
+        return heeding_flags(partial(check, earlier), partial(check, unkept), body)
 
     def _counted(self, receipt: Receipt, sender: str, kind: str) -> Receipt:
         self.desk.count(sender, kind, (reason for _, reason in receipt.faults))

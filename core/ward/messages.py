@@ -23,6 +23,7 @@ from .desk.choices import chosen_keys
 from .desk.held import Source
 from .gate import FOLDER, MLLP, Gate, NotStoredError, Receipt, storing
 from .identifiers import Identifiers, merge_held, with_merged_rows
+from .ignored import Check, heeding_flags
 from .reception import Reception, as_repeat
 from .setup import checked_units
 from .whereabouts import Units
@@ -109,7 +110,9 @@ class Messages(Reception):
             taken=lambda stay_id: bool(self._journal.latest_times([stay_id])),
             is_chosen=lambda ward: ward_key(ward) in chosen,
         )
-        check = partial(check_messages, [with_stored_ids(one, register) for one in readings])
+        check: Check = partial(check_messages, [with_stored_ids(one, register) for one in readings])
+        if any("abnormal_flag" in row for one in readings for row in one.rows):
+            check = heeding_flags(check)
         batch = self._gate.checked(check, source.ward, dict(source.units))
         batch = with_merged_rows(batch, self._journal)
         if chosen:

@@ -32,12 +32,12 @@ from .beds import Bed
 from .board import Board
 from .carried import Carried
 from .desk.desk import Desk
-from .desk.traffic import kinds
 from .fed import FedWards
 from .held import HeldModels
 from .inbox import Inbox
 from .intake import Intake
 from .leftovers import clear_leftovers
+from .lulls import Lulls
 from .messages import Messages
 from .models import Models
 from .persons import Holder, holder_of
@@ -107,9 +107,10 @@ class Wards:
         self._secret = signing_key(workspace.database).encode()
         self.journal, self.models = Journal(workspace.database), Models(workspace)
         self.held = HeldModels(workspace, self.models)
-        self._fed = FedWards(self.journal, self.held, Carried(workspace.saved), self._secret)
+        desk, carried = Desk(workspace, self.journal, clock), Carried(workspace.saved)
+        self._fed = FedWards(self.journal, self.held, carried, Lulls(desk), self._secret)
         self._fed.setups = setups(workspace.saved)  # rows may come before the first refresh
-        self.intake = Intake(Desk(workspace, self.journal, clock), self._fed)
+        self.intake = Intake(desk, self._fed)
         self.backlog = Backlog(self.intake.gate, self._fed.wards_ever)
         self.messages = Messages(self.intake.gate, MessageQueue(workspace.database))
         self.inbox = Inbox(workspace.path, self.intake, self.messages)
@@ -162,8 +163,7 @@ class Wards:
             if playing := self._playing:
                 servings.append(playing.replay.serving)
             self.models.keep_only(servings)
-            overdue = tuple(one.kind for one in kinds(self.intake.desk) if one.overdue)
-            self._fed.refresh(now, chosen, given, overdue)
+            self._fed.refresh(now, chosen, given)
             self._listen()
             if caught_up:  # or the boards lack what was acknowledged, and will show as stalled
                 self._refreshed = began
@@ -234,8 +234,10 @@ class Wards:
             absent = self.held.absent(setup, ANALYSES.keys() - models.keys())
         models = {name: with_saved_work(self._workspace, one) for name, one in models.items()}
         cohort, status = serving.cohort if serving else None, self.status(ward)
-        found = WardStay(stay, origin, cohort, models, absent, setup.limits, status, bed, recorded)
-        return replace(found, holder=holder, overdue=self.board(ward).overdue if bed else ())
+        limits, overdue = setup.limits, self.board(ward).overdue if bed else ()
+        return WardStay(
+            stay, origin, cohort, models, absent, limits, status, bed, recorded, holder, overdue
+        )
 
     def ledger(self) -> Ledger:
         """For the unit's report: every fed stay, ended or present."""

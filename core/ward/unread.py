@@ -1,7 +1,7 @@
 """A result that the feed rejected may have been a critical one, so its tile says so.
 
-So does the tile of a patient whose results elsewhere may not have been kept, or whose result waits
-for a mapping though its sender flags it as critical.
+So does the tile of a patient whose results elsewhere may not have been kept, or whose result is
+ignored or waits for a mapping, though its sender flags it as critical.
 Each leaves a note among the stay's rows. It is retracted from the start, so no score reads it.
 """
 
@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from ..concepts.variables import of_kind
 from ..fed_row import Row
 from ..sources.plain.batch import Batch
+from ..sources.plain.checking import IGNORED
 from ..sources.plain.rows import Rows
 from ..sources.plain.vocabulary import critical_flag
 from ..store.people import instant
@@ -25,7 +26,8 @@ _RESULTS = set(of_kind("measurement")) - {*MONITORED}
 def notes_of(batch: Batch, now: float) -> Iterator[Row]:
     """For each rejected result that no later line of the batch makes good, and each flagged one."""
     for _, one in batch.unknown:
-        if one.about != "unit" and one.row.status != "retracted":  # that is a rejected result
+        rejected = one.about == "unit" and one.reason != IGNORED  # which has its note below
+        if not rejected and one.row.status != "retracted":
             yield from flag_notes(one.row.stay_id, one.row.patient_id, one.cells, now)
     unread = {row: line for line, row in batch.unread if row.variable in _RESULTS}
     pairs = zip(batch.rows, batch.lines, strict=True) if unread else ()
@@ -47,9 +49,9 @@ def flag_notes(
     now: float,
     read: bool = False,
 ) -> Iterator[Row]:
-    """One if the waiting row is flagged as critical. Once it is `read`, a second ends the first."""
+    """One if the row is flagged as critical. Once it is `read`, a second ends the first."""
     if critical_flag([cells.get("abnormal_flag", "")]):
-        name = "".join(filter(str.isprintable, cells["variable"]))[:_LONGEST_NAME]
+        name = "".join(filter(str.isprintable, cells.get("variable", "no name")))[:_LONGEST_NAME]
         note = Row.fact(stay_id or None, _FLAGGED, name)._replace(value=now, status="retracted")
         yield note._replace(
             patient_id=None if stay_id else patient_id, detail="read" if read else None

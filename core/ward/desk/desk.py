@@ -14,7 +14,7 @@ import orjson
 
 from ...fed_row import Row
 from ...sources.plain.batch import Batch
-from ...sources.plain.checking import LONGEST_TEXT
+from ...sources.plain.checking import IGNORED, LONGEST_TEXT
 from ...sources.plain.unknown_rows import UnknownRow
 from ...store.journal import Journal, Step
 from ...store.tallies import Tallies
@@ -47,7 +47,7 @@ class Desk:
     def count_stored(self, batch: Batch, received: float) -> None:
         for variable, count in Counter(row.variable for row in batch.rows).items():
             self.tallies.add(VARIABLES, "", variable or "", received, count)
-        for subject, count in Counter(_subject(one) for _, one in batch.unknown).items():
+        for subject, count in Counter(map(_subject, _unmapped(batch))).items():
             self.tallies.add(UNKNOWN, "", label_of_subject(subject), received, count)
 
     def count_seen(self, batch: Batch, placed: list[Row]) -> None:
@@ -72,9 +72,9 @@ class Desk:
             ours, steps = self.locations.sift(both, source, chosen, now, late=bool(received))
             placed = [row for line, row in zip(ours.lines, ours.rows, strict=True) if line < 0]
             batch = ours.only(lambda line, _: line >= 0)
-        if batch.unknown:
+        if unmapped := _unmapped(batch):
             position = self.journal.head().position
-            rows = [waiting_row(one, source, now, position) for _, one in batch.unknown]
+            rows = [waiting_row(one, source, now, position) for one in unmapped]
             steps.append(partial(self.waiting.add, rows))
         return batch, placed, steps
 
@@ -106,6 +106,10 @@ def unpacked(row: WaitingRow) -> tuple[Source, dict[str, str], dict[str, Any]]:
     source, cells, revision, digest = orjson.loads(row.body)
     cells |= {"stay_id": row.stay_id, "patient_id": row.patient_id}
     return Source.of(source), cells, {"revision": revision, "digest": digest}
+
+
+def _unmapped(batch: Batch) -> list[UnknownRow]:
+    return [one for _, one in batch.unknown if one.reason != IGNORED]
 
 
 def _subject(unknown: UnknownRow) -> Subject:

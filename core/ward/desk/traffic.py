@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...access.roles import ward_key
 from ...concepts.variables import VARIABLES as KNOWN
+from ...concepts.variables import of_kind
 from ...scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
 from ...store.tallies import Tally
 from .choices import chosen_wards
@@ -28,6 +29,11 @@ KINDS = {
     "Urine and fluids": (24, ("volume",)),
 }
 """The hours without a row after which each is overdue, and its names, kinds or groups."""
+WATCHED = dict.fromkeys(ANTIBIOTIC_VARIABLES, ANTIBIOTICS)
+WATCHED |= dict.fromkeys(of_kind("culture"), CULTURES)
+"""The kind of each variable on which the checks rest."""
+BY_WARD = "kinds by ward"
+"""The topic that counts those kinds, with a ward's key in place of the sender."""
 
 
 class Sender(NamedTuple):

@@ -1,5 +1,7 @@
 """What marks a bed on a ward with no models, and how its tile reads."""
 
+from functools import partial
+
 import pytest
 
 from components.notices import stay_notice
@@ -54,14 +56,33 @@ def test_growth_in_blood_marks_once_the_feed_is_known_to_carry_drugs(server):
     assert "no antibiotics" not in screen.blind_spots(later.wards.board("North"))
 
 
-def test_the_ward_says_when_antibiotics_or_cultures_have_stopped_coming(server):
-    def line_at(hours, *rows):
-        server.hours = hours
-        server.send(*rows)
-        server.wards.intake.desk.tallies.write()
-        server.wards.refresh()
-        return screen.blind_spots(server.wards.board("North"))
+def line_after(server, hours, *rows):
+    server.hours = hours
+    server.send(*rows)
+    server.wards.intake.desk.tallies.write()
+    server.hours += 0.02  # the counts are read once a minute
+    server.wards.refresh()
+    return screen.blind_spots(server.wards.board("North"))
 
+
+def test_one_wards_antibiotics_do_not_speak_for_another_and_a_small_ward_gets_longer(server):
+    def overdue(hours, *treated):
+        doses = (row("antibiotic", "cefazolin", hours, stay) for stay in treated)
+        line_after(server, hours, *doses, *(row("map", 80, hours, stay[0]) for stay in stays))
+        return [ward for ward in sizes if server.wards.board(ward).overdue == ("Antibiotics",)]
+
+    sizes = {"North": 8, "Small": 4, "Never": 8, "South": 8}
+    stays = [(f"{ward}{n}", str(n), ward) for ward, size in sizes.items() for n in range(size)]
+    server.send(*(one for stay in stays for one in admission(*stay)))
+    assert overdue(12, "North0", "Small0", "South0") == overdue(41, "South0") == []
+    assert overdue(43, "South0") == ["North", "Never"]
+    assert "no antibiotics for over 30 h" in stay_notice(server.wards.stay("North", "North1"))
+    server = server.restarted()
+    assert overdue(73, "North0", "South0") == ["Small", "Never"]
+
+
+def test_the_ward_says_when_antibiotics_or_cultures_have_stopped_coming(server):
+    line_at = partial(line_after, server)
     assert line_at(12, *treated_neighbour(), row("lactate", 1, 11, "N")) == line_at(41) == ""
     said = line_at(43, row("resistant_to", "cefazolin", 8, "N"))
     assert "no antibiotics for over 30 h" in said and "cultures" not in said

@@ -1,10 +1,14 @@
 import math
+import re
 import time
 
 import pytest
 
+from components.ward import screen
 from core.analyses.registry import ANALYSES
+from core.bedside.record import stay_day
 from core.errors import AtlasError
+from core.scores.hourly import as_known
 from core.ward import fed
 from core.ward.setup import set_patience
 from tests.feeding import FedServer, admission, at, encounter, observation, row
@@ -26,6 +30,17 @@ def test_a_tile_holds_scores_care_and_the_age_of_its_data(server):
     assert (bed.care.ventilation, bed.care.vasopressors.dose) == ("invasive", 0.2)
     assert (bed.care.antibiotics, bed.values["heart_rate"]) == ({"meropenem": 1}, 120)
     assert (bed.age_seconds, bed.old) == (1800, False)
+
+
+def test_a_tile_and_the_patient_page_count_the_same_day(server):
+    server.send(*admission("B", "2", hours=-40), *admission(hours=0.5))
+    for hours, days in ((24.4, [1, 3]), (24.6, [2, 3])):
+        server.hours = hours
+        server.send(*(row("map", 80, server.hours, stay) for stay in "AB"))
+        pages = (as_known(server.wards.stay("North", stay).stay) for stay in "AB")
+        assert [stay_day(hourly, len(hourly) - 1) for hourly in pages] == days
+        tiles = screen.tiles(server.wards.board("North"), screen.Audience(True, "bed", False), {})
+        assert [int(re.findall(r">day (\d+)<", tile)[0]) for _, tile in tiles] == days
 
 
 def test_transfers_discharges_and_deaths_move_the_beds(server):

@@ -4,7 +4,7 @@ from components.notices import stay_notice
 from components.ward import reasons, screen
 from core.ward.setup import set_units
 from core.ward.unknowns import apply
-from tests.feeding import admission, encounter, observation, row
+from tests.feeding import admission, at, encounter, observation, row
 from tests.messaging import result
 
 
@@ -43,23 +43,50 @@ def test_an_older_result_does_not_make_good_a_rejected_one(server):
     assert server.beds()["A"].unread == ()
 
 
+def after_unknown(server, form, flag):
+    """The bed, once a potassium has come under a code that is not known."""
+    if form == "hl7":
+        sent = result(7.5, code="K9^Kal.^L", unit=f"mmol/L||{flag}", id=flag)
+        server.wards.messages.queue(sent.replace(b"|||||F", b"|||F"))
+    elif form == "rows":
+        server.offer(row("Kal.", 7.5, 11, abnormal_flag=flag))
+    elif form == "file":
+        text = f"stay_id,time,variable,value,abnormal_flag\nA,{at(11)},Kal.,7.5,{flag}\n"
+        (path := server.workspace.path / "rows.csv").write_text(text)
+        server.wards.intake.store_file(server.wards.intake.read_file(path))
+    else:
+        one = observation("o", 7.5, 11, "99999-9", "mmol/L")
+        one["code"]["text"] = "Kal." if form == "fhir" else "Potassium"
+        server.offer(one | {"interpretation": [{"coding": [{"code": flag}]}]}, form="fhir")
+    return server.beds()["A"]
+
+
+@pytest.mark.parametrize("form", ["rows", "file", "fhir", "hl7"])
+def test_ignoring_a_code_hides_no_critical_flag(server, form):
+    desk = server.wards.intake.desk
+    server.send(*admission())
+    (name,) = after_unknown(server, form, "HH").flagged
+    apply(desk, [{"name": name, "means": "ignore"}])
+    server.wards.backlog.step()
+    assert server.beds()["A"].flagged == (name,)
+    server.hours += 25
+    assert [after_unknown(server, form, flag).flagged for flag in ("H", "LL")] == [(), (name,)]
+    assert desk.waiting.size() == 0 and server.wards.final_record("A").events.empty
+
+
+def test_ignoring_a_unit_hides_no_critical_flag_and_rejects_nothing(server):
+    apply(server.wards.intake.desk, [{"name": "zorb", "means": "unit=ignore"}])
+    flags = {"potassium": "HH", "sodium": "H"}
+    server.send(*admission(), *(row(n, 7, 11, unit="zorb", abnormal_flag=flags[n]) for n in flags))
+    bed = server.beds()["A"]
+    assert (bed.flagged, bed.unread) == (("potassium",), ())
+
+
 @pytest.mark.parametrize("form", ["rows", "fhir", "fhir, with no specimen", "hl7"])
 def test_an_unknown_result_that_is_flagged_critical_shows_until_it_is_mapped(server, form):
-    def send(flag):
-        if form == "hl7":
-            sent = result(7.5, code="K9^Kal.^L", unit=f"mmol/L||{flag}", id=flag)
-            server.wards.messages.queue(sent.replace(b"|||||F", b"|||F"))
-        elif form == "rows":
-            server.offer(row("Kal.", 7.5, 11, abnormal_flag=flag))
-        else:
-            one = observation("o", 7.5, 11, "99999-9", "mmol/L")
-            one["code"]["text"] = "Kal." if form == "fhir" else "Potassium"
-            server.offer(one | {"interpretation": [{"coding": [{"code": flag}]}]}, form="fhir")
-        return server.beds()["A"]
-
     server.send(*admission())
-    assert send("H").flagged == ()
-    (name,) = (bed := send("HH")).flagged
+    assert after_unknown(server, form, "H").flagged == ()
+    (name,) = (bed := after_unknown(server, form, "HH")).flagged
     assert "Critical result not read" in [one.text for one in reasons.notes(bed)]
     assert f"not shown: {name}." in stay_notice(server.wards.stay("North", "A"))
     apply(server.wards.intake.desk, [{"name": name, "means": "potassium"}])
