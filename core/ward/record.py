@@ -105,8 +105,10 @@ class LiveRecord:
 
     def _refill(self) -> None:
         """An overruled reading may have hidden the true lowest, so its hour is read again."""
-        time = self.rows["time"]
-        overruled = ~standing(self.rows) & self.rows.having("variable", *MONITORED)
+        time, monitored = self.rows["time"], self.rows.having("variable", *MONITORED)
+        if not monitored.any():
+            return
+        overruled = ~standing(self.rows) & monitored
         fresh = overruled & (time != NEVER) & ~np.isin(self._positions, list(self._refilled))
         positions = self._positions[fresh].tolist()
         entries: Entries = {}
@@ -119,11 +121,14 @@ class LiveRecord:
 
 def needed_rows(rows: Rows) -> np.ndarray:
     """All but the monitor readings that are neither an hour's extreme nor a quarter's last."""
+    monitored = rows.having("variable", *MONITORED)
+    if not monitored.any():
+        return ~monitored
     stands, ids = standing(rows), rows["event_id"]
     # Whatever overrules a row must stay as long as that row does.
     contested = rows["status"].filled | (ids.filled & np.isin(ids.codes, ids.codes[~stands]))
     exact = (rows["comparator"] == 0) & (rows["time"] != NEVER) & np.isfinite(rows["value"])
-    ordinary = rows.having("variable", *MONITORED) & stands & exact & ~contested
+    ordinary = monitored & stands & exact & ~contested
     some = rows.take(ordinary)
     time, value = some["time"], some["value"]
     keys = [some[name].codes for name in ("stay_id", "variable", "clock")]
