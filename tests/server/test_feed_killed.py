@@ -22,14 +22,19 @@ from tests.web import bearer
 
 KILLS, SENDERS, ROWS_A_BATCH = 50, 3, 5
 LIVES = """
-import os, socket, sys, waitress
+import gc, os, socket, sys, waitress
 from app import create_app
 from core.store.workspace import Workspace
 from core.ward.service import Wards
+from tests.feeding import FedServer, row
 
 workspace = Workspace()
 wards = Wards(workspace)
 server = create_app(workspace, wards).server
+# The first request and the first scoring are slow, and every life would repeat them.
+server.test_client().get("/healthz")
+FedServer(Workspace(workspace.path.with_name("rehearsal"))).send(row("urine", 1, 11))
+gc.freeze()
 workspace.database.dispose()
 listener = socket.socket(fileno=int(sys.argv[1]))
 for _ in sys.stdin:

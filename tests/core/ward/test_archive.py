@@ -5,6 +5,8 @@ from core.errors import AtlasError
 from core.ward.archive import keep_ended_stays
 from tests.feeding import admission, at, encounter, observation, row
 
+pytestmark = pytest.mark.usefixtures("no_models")
+
 
 def keep(server, name="kept", ward=None, remove=True):
     keep_ended_stays(server.workspace, name, ward, remove, now=server.now)

@@ -1,11 +1,15 @@
 """The feed's mapping, and the rows that wait for it."""
 
+import pytest
+
 from core.ward import backlog
 from core.ward.archive import keep_ended_stays
 from core.ward.desk import traffic
 from core.ward.desk.choices import feed_mapping
 from core.ward.unknowns import apply, outcomes, unknowns
 from tests.feeding import FedServer, admission, at, encounter, observation, row
+
+pytestmark = pytest.mark.usefixtures("no_models")
 
 KREA = {"name": "Krea", "means": "creatinine", "unit": "umol/L"}
 

@@ -11,6 +11,8 @@ from core.ward.desk.held import HELD_HOURS
 from tests.feeding import admission, at, encounter, observation, row
 from tests.messaging import admit, message, result, stamp
 
+pytestmark = pytest.mark.usefixtures("no_models")
+
 
 @pytest.fixture
 def unit(server):

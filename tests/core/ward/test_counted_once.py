@@ -6,6 +6,8 @@ from core.sources.reading import read
 from tests.core.sources.hl7.sending import adt, as_stays, obr, obx, oru, rxa
 from tests.feeding import admission, at, encounter, observation, row
 
+pytestmark = pytest.mark.usefixtures("no_models")
+
 HEART, CULTURE = "8867-4^Heart rate^LN", "600-7^Blood culture^LN"
 
 

@@ -7,14 +7,15 @@ from tests.core.sources.hl7.sending import adt, as_stays, merge, obr, obx, oru, 
 from tests.core.sources.hl7.test_visits import STORIES, outline
 from tests.core.ward.test_chosen_wards import screens, stored
 from tests.core.ward.test_persons import shown
-from tests.feeding import FedServer, admission
+from tests.feeding import admission
+
+pytestmark = pytest.mark.usefixtures("no_models")
 
 
 @pytest.fixture
-def server():
-    opened = FedServer(hours=8)
-    yield opened
-    opened.wards.stop()
+def server(server):
+    server.hours = 8
+    return server
 
 
 def send(server, *messages):

@@ -10,6 +10,8 @@ from core.ward.leftovers import note_deletion
 from tests.feeding import START, at, bundle, encounter, row
 from tests.messaging import admit, result, urine
 
+pytestmark = pytest.mark.usefixtures("no_models")
+
 HEADER = "stay_id,time,variable,value,unit\n"
 START_OF_A_FILE = f"stay_id,time,variable,value\nA,{at(11)},platelets,15"
 

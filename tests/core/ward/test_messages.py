@@ -10,6 +10,8 @@ from core.ward.fed import FedWards
 from tests.feeding import FedServer
 from tests.messaging import admit, codes, message, result, urine
 
+pytestmark = pytest.mark.usefixtures("no_models")
+
 
 def queue(server, *messages):
     return [code for one in messages for code in codes(server.wards.messages.queue(one))]

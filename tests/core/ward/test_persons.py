@@ -14,6 +14,8 @@ from core.ward.persons import Person, persons
 from tests.feeding import admission, at, encounter, row
 from tests.messaging import admit, message
 
+pytestmark = pytest.mark.usefixtures("no_models")
+
 NOBODY = Person()
 
 

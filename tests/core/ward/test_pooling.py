@@ -1,11 +1,11 @@
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from core.ward.pooling import part_of
 from tests.feeding import row
+from tests.services import wait_for
 
 
 def body(form, *rows):
@@ -27,8 +27,7 @@ def test_waiting_requests_share_a_commit_yet_each_gets_its_own_answer(
     sent = [[row("map", 60)], [row("gcs", 7), row("map", pressure, 1)], [row("map", 60, 0, "B")]]
     with ThreadPoolExecutor(3) as threads, intake._pool._turn:
         asked = [threads.submit(intake.accept, body(form, *rows), form, "e") for rows in sent]
-        while sum(map(len, list(intake._pool._waiting.values()))) < 3:
-            time.sleep(0.01)
+        wait_for(lambda: sum(map(len, list(intake._pool._waiting.values()))) == 3)
     receipts = [one.result() for one in asked]
     assert [one.accepted for one in receipts] == [1, accepted, 1]
     faults = [fault["row"] for one in receipts for fault in one.rejected]

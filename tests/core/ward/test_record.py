@@ -12,6 +12,8 @@ from core.ward import record
 from core.ward.record import LiveRecord
 from tests.feeding import admission, at, encounter, observation, row
 
+pytestmark = pytest.mark.usefixtures("no_models")
+
 
 def random_rows(random):
     def hours():

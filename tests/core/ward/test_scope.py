@@ -5,6 +5,8 @@ import pytest
 from core.access.roles import RefusedError
 from tests.feeding import at, encounter, observation
 
+pytestmark = pytest.mark.usefixtures("no_models")
+
 OWN = {"subject": {"reference": "Patient/q"}}
 IN_B = {"encounter": {"reference": "Encounter/B"}, **OWN}
 STRANGER = {"subject": {"reference": "Patient/r"}, "encounter": None}
