@@ -128,46 +128,6 @@ for (const kind of ["_dashprivate_pushstate", "popstate"]) {
   });
 }
 
-// Dash says nothing when a callback is refused or unanswered, and leaves a normal-looking page.
-window.fetch = ((send) => {
-  const unreachable = "The server cannot be reached, so this page may be out of date.";
-  const back = "The server is back, but may have missed your last step. Repeat it, or reload the page.";
-  const { say } = atlas;
-  const showing = () => document.getElementById("message")?.textContent;
-  let watch = null;
-  let missedPage = false;
-
-  function found(news) {
-    clearInterval(watch);
-    watch = null;
-    if (missedPage) return location.reload();
-    if ([unreachable, back].includes(showing())) say(news);
-  }
-
-  function lost(options) {
-    say(unreachable);
-    missedPage ||= String(options?.body).includes("_pages_content");
-    watch ??= setInterval(async () => {
-      const health = await send("/healthz").then((answer) => answer.json()).catch(() => null);
-      if (health?.up && watch) found(back);
-    }, 2000);
-  }
-
-  return async (address, options) => {
-    if (!String(address).includes("/_dash-update-component")) return send(address, options);
-    const answer = await send(address, options).catch((error) => {
-      lost(options);
-      throw error;
-    });
-    // A reload leads to the sign-in page, and Dash is left waiting for it.
-    if (answer.status === 401) return new Promise(() => location.reload());
-    if (answer.ok) found("");
-    // Our own refusals are JSON, and a proxy's are not.
-    else await answer.clone().json().then(({ error }) => say(error), () => lost(options));
-    return answer;
-  };
-})(window.fetch);
-
 // A double click on a page's main button, or in the menu, is one action.
 addEventListener("click", (event) => {
   if (event.detail < 2 || !event.target.closest("button.btn-primary, .menu a")) return;

@@ -182,7 +182,7 @@ class WardScreen {
     } else if (seen) {
       const key = target.closest(".bed").dataset.key;
       const response = await atlas.post("/api/wards/acknowledge", { ward: this.ward, key, seen: JSON.parse(seen) });
-      if (!response?.ok) dash_clientside.set_props("message", { children: "That was not acknowledged. Try again." });
+      if (!response?.ok) atlas.say("That was not acknowledged. Try again.");
     } else if (!target.closest("a")) {
       target.closest(".bed")?.querySelector("a")?.click();
     }

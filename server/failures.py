@@ -1,6 +1,6 @@
 """What the user and the log are told when something goes wrong."""
 
-from dash import set_props
+from dash import ctx, set_props
 from dash.exceptions import DependencyException
 from flask import Flask, jsonify, render_template, request
 from werkzeug import Response
@@ -27,9 +27,10 @@ def explain(error: BaseException) -> str:
 
 
 def show_in_page(error: Exception) -> None:
-    """For a callback: its outputs stay as they were, under a message."""
+    """For a callback, whose outputs stay as they were. The header has the browser grey them."""
     if isinstance(error, RefusedError):
         raise error
+    ctx.response.set_header("Atlas-Failed", "1")
     set_props("message", {"children": explain(error)})
 
 

@@ -209,6 +209,29 @@ def test_a_link_keeps_the_units_the_hour_and_the_window(visit, site, charted):
     expect(page).to_have_url(re.compile(r"/map\?.*hour=5"))
 
 
+def test_a_page_that_missed_an_update_says_so_until_it_has_caught_up(visit, site, problems):
+    site.workspace.cohorts.save("passing", [chart("0 map 80", "9 map 40")], ImportReport())
+    page = visit("/patient?cohort=passing&stay=A&hour=0")
+    slider, behind = page.get_by_role("slider", name="Hour"), page.locator("main[data-behind]")
+    page.route("**/_dash-update-component*", lambda request: request.abort())
+    page.get_by_role("button", name="Latest").click()
+    expect(page.locator("#message")).to_contain_text("cannot be reached")
+    expect(behind).to_have_count(0)  # the cursor has not moved
+    slider.press("End")
+    expect(behind.locator("#patient-brief")).to_have_css("filter", "grayscale(1)")
+    page.unroute("**/_dash-update-component*")
+    page.locator("h1").click()
+    expect(behind).to_have_count(1)
+    slider.press("ArrowLeft")
+    expect(behind).to_have_count(0)
+    visit()
+    site.workspace.cohorts.delete("passing")
+    slider.press("ArrowLeft")
+    expect(page.locator("#message")).to_contain_text("passing")
+    expect(behind).to_have_count(1)
+    problems.clear()
+
+
 def test_a_wrong_address_says_what_is_wrong(visit):
     page = visit("/patient?cohort=simulated&stay=nobody&hour=x")
     expect(page.get_by_role("alert").first).to_contain_text("has no stay 'nobody'")
