@@ -16,7 +16,9 @@ def scratch(parent: Path | None = None) -> Iterator[Path]:
     """By default in the system's temporary folder. It is locked for as long as it is in use."""
     sweep_scratch(parent)
     with (
-        tempfile.TemporaryDirectory(prefix=_PREFIX, dir=parent) as holder,
+        tempfile.TemporaryDirectory(
+            prefix=_PREFIX, dir=parent, ignore_cleanup_errors=True
+        ) as holder,
         FileLock(Path(holder, "lock")),
     ):
         (folder := Path(holder, "work")).mkdir()
@@ -34,7 +36,8 @@ def sweep_scratch(parent: Path | None = None) -> bool:
             # `work` is made once the lock is held, so a folder without it may be just starting.
             if not holder.is_symlink() and (holder / "work").exists():
                 with FileLock(holder / "lock", timeout=0):
-                    shutil.rmtree(holder / "work")
+                    # Its owner may just have removed all, and taking the lock made `holder` anew.
+                    shutil.rmtree(holder / "work", ignore_errors=True)
                 shutil.rmtree(holder)
         cleared &= not holder.exists()
     return cleared
