@@ -6,40 +6,36 @@ scenarios and other saved work last only as long as the test or module that save
 models stay, since each is kept under its settings.
 """
 
+import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.serving import chromium_path, serving, settle
 from core.report import ImportReport
 from core.simulation import simulate
 from core.store.workspace import Workspace
+from tests.browser.accessibility import violations_of
 
 SIMULATED_STAYS = 300
 OF_MODELS = (
     "dosing",
     "drawing",
+    "every_page",
     "families",
     "frame",
     "live_map",
-    "policy",
     "timelines",
     "validation",
 )
 """These share their fits, and take about half of the time, so they go to one process."""
-WCAG_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
-COLOUR_RULES = ["color-contrast", "link-in-text-block"]  # all that a theme can change
-RUN_AXE = """async ([theme, runOnly]) => {
-    document.documentElement.dataset.bsTheme = theme;
-    document.getAnimations().forEach(running => running.transitionProperty && running.finish());
-    const found = await axe.run({runOnly, resultTypes: ["violations"], selectors: false});
-    return found.violations.flatMap(rule => rule.nodes.map(node => [rule.id, node.html]));
-}"""
+WINDOW = {"width": 1600, "height": 1000}
+NO_PAGE = "/no-page"
 
 expect.set_options(timeout=30_000)
 
@@ -110,9 +106,9 @@ def context(site, tmp_path_factory):
     with sync_playwright() as playwright:
         yield playwright.chromium.launch_persistent_context(
             tmp_path_factory.mktemp("profile"),
-            executable_path=chromium_path(),
+            executable_path=shutil.which("chromium-headless-shell") or chromium_path(),
             base_url=site.url,
-            viewport={"width": 1600, "height": 1000},
+            viewport=WINDOW,
         )
 
 
@@ -127,32 +123,64 @@ def problems():
     return []
 
 
+@pytest.fixture(scope="session")
+def resting():
+    """The tab that the last test left, on no page. Loading the scripts anew takes seconds."""
+    return []
+
+
 @pytest.fixture
-def page(context, site, problems):
+def page(context, site, problems, resting, request):
     def note_request(request):
         if not request.url.startswith(("http://127.0.0.1:", "data:", "blob:")):
             problems.append(f"outside request: {request.url}")
 
-    logged = site.log.stat().st_size
+    listeners = {
+        "console": lambda said: said.type == "error" and problems.append(said.text),
+        "pageerror": lambda error: problems.append(str(error)),
+        "request": note_request,
+    }
+    logged, failed = site.log.stat().st_size, request.session.testsfailed
     context.clear_cookies()
-    opened = context.new_page()
-    opened.on("console", lambda said: said.type == "error" and problems.append(said.text))
-    opened.on("pageerror", lambda error: problems.append(str(error)))
-    opened.on("request", note_request)
+    opened = resting.pop() if resting else context.new_page()
+    for event, listener in listeners.items():
+        opened.on(event, listener)
     yield opened
-    if opened.url.startswith("http"):
-        opened.evaluate("localStorage.clear()")
-    opened.close()
+    if request.session.testsfailed == failed and lay_to_rest(opened, site):
+        for event, listener in listeners.items():
+            opened.remove_listener(event, listener)
+        resting.append(opened)
+    else:
+        opened.close()
     assert problems == []
     assert b"Unexpected error" not in site.log.read_bytes()[logged:]
 
 
+def lay_to_rest(page, site):
+    """Whether the next test can use this tab."""
+    if not page.url.startswith("http"):
+        return False
+    plain = page.evaluate("Boolean(window.atlas) && !localStorage.theme")
+    page.evaluate("localStorage.clear(); sessionStorage.clear()")
+    if not (plain and page.url.startswith(f"{site.url}/")):
+        return False
+    page.evaluate("address => atlas.go(address)", NO_PAGE)
+    page.wait_for_function("() => !document.querySelector('main, ._dash-loading-callback')")
+    page.set_viewport_size(WINDOW)
+    return True
+
+
 @pytest.fixture
 def visit(page):
-    """`visit("/map?cohort=mimic")` opens a page and waits for it; `visit()` only waits."""
+    """`visit("/map?cohort=mimic")` opens a page and waits for it; `visit()` only waits.
+
+    A test's first page may be opened as a link opens it. Any later one is loaded afresh.
+    """
 
     def open_and_settle(address=None):
-        if address:
+        if address and address.startswith("/") and page.url.endswith(NO_PAGE):
+            page.evaluate("address => { scrollTo(0, 0); atlas.go(address); }", address)
+        elif address:
             page.goto(address)
         settle(page)
         return page
@@ -162,15 +190,4 @@ def visit(page):
 
 @pytest.fixture
 def violations(page):
-    """`violations()` lists what axe-core finds against WCAG AA, in light and in dark."""
-
-    def check():
-        if not page.evaluate("'axe' in window"):
-            page.evaluate(f"() => {{ {Axe().axe_script} }}")
-        return [
-            f"{theme}: {rule}: {markup[:160]}"
-            for theme, rules in (("dark", COLOUR_RULES), ("light", WCAG_AA))
-            for rule, markup in page.evaluate(RUN_AXE, [theme, rules])
-        ]
-
-    return check
+    return partial(violations_of, page)
