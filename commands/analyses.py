@@ -84,7 +84,8 @@ def predict(
     if not anchor and model.training.anchor != ADMISSION:
         anchor = model.training.anchor
         print(f"The model counts its hours from {anchor}.", file=sys.stderr)
-    said = print_table_of(path, context, partial(_predictions, model, hour), anchor=anchor)
+    tabulate = partial(_predictions, model, hour)
+    said = print_table_of(path, context, tabulate, anchor=anchor, of_whole=chosen.reads_recorded)
     if listed := [stays for _, stays in said if stays is not None]:
         stays = pd.concat(listed, ignore_index=True)
         for note in model.training.overlap(roster(stays), stays.patient_id):

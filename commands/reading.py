@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
@@ -55,8 +56,12 @@ def print_table_of(
     tabulate: Callable[[Dataset], tuple[pd.DataFrame, Said]],
     needed: frozenset[str] | None = None,
     anchor: str | None = None,
+    of_whole: bool = False,
 ) -> list[Said]:
-    """Gives what else `tabulate` said of each batch. It may run on a worker."""
+    """Gives what else `tabulate` said of each batch. It may run on a worker.
+
+    With `of_whole`, each batch knows what the hospitals of the whole source record.
+    """
     from core.report import ImportReport
     from core.scores.anchoring import anchored_batches
     from core.sources.reading import read_batches
@@ -66,6 +71,8 @@ def print_table_of(
     with progress_bar() as progress, spreading(open_workspace) as spread:
         options = replace(read_options(context, progress, needed), spread=spread)
         batches = read_batches(path, options, report)
+        if of_whole:
+            batches = _of_whole(batches)
         if anchor:
             batches = anchored_batches(batches, anchor, report.note)
         for at, (table, said) in enumerate(spread(tabulate, batches, 1)):
@@ -73,6 +80,27 @@ def print_table_of(
             notes.append(said)
     print(report.describe(), file=sys.stderr)
     return notes
+
+
+def _of_whole(batches: Iterator[Dataset]) -> Iterator[Dataset]:
+    """Several batches wait on a shelf until the last has been read."""
+    from core.records import Cohort
+    from core.sources.shelf import Shelf
+    from core.store.stored_cohort import Outline
+
+    ahead = list(islice(batches, 2))
+    if len(ahead) < 2:
+        yield from ahead
+        return
+    with Shelf() as shelf:
+        shelved, outlines = [], []
+        while (batch := ahead.pop(0) if ahead else next(batches, None)) is not None:
+            assert isinstance(batch, Cohort)  # a table of samples comes whole
+            shelved.append(shelf.put(batch))
+            outlines.append(Outline.of([batch]))
+        recorded = Outline.joined(outlines).recorded
+        for fetch in shelved:
+            yield replace(fetch(), source_recorded=recorded)
 
 
 def scores(convention: str, batch: Dataset) -> tuple[pd.DataFrame, None]:

@@ -239,6 +239,8 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         Gives what the settings ask for by name, which a sample must not lose.
     claims_each_hour
         `claims` and `recalibrate` are then given what `fit` would be, and not `MOST_TESTED`.
+    reads_recorded
+        Its predictions or notes depend on `Stays.recorded`, which a batch must take from the whole.
     notes
         What a reader of its predictions should know about the model and the records.
     shareable
@@ -272,8 +274,10 @@ class Analysis(Generic[SettingsT, ModelT, DetailsT]):
         named: Callable[[SettingsT], Named] = lambda _settings: {},
         claims_each_hour: bool = False,
         reads_samples: bool = False,
+        reads_recorded: bool = False,
     ) -> None:
-        self.name, self.subject, self.reads_samples = name, subject, reads_samples
+        self.name, self.subject = name, subject
+        self.reads_samples, self.reads_recorded = reads_samples, reads_recorded
         self.Settings: type[SettingsT] = settings
         self.Model: type[ModelT] = model
         self.with_saved_work: Callable[[Documents, ModelT], ModelT] = with_saved_work

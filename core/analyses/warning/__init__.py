@@ -28,6 +28,7 @@ ANALYSIS = Analysis(
     recalibrate=fitting.recalibrate,
     notes=prediction.notes,
     claims_each_hour=True,
+    reads_recorded=True,
 )
 lacks, fit, predict, evaluate = ANALYSIS.lacks, ANALYSIS.fit, ANALYSIS.predict, ANALYSIS.evaluate
 

@@ -1,6 +1,8 @@
+import io
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score
 
@@ -22,9 +24,11 @@ from core.records import Cohort
 from core.scores.critical import Limit
 from core.scores.hourly import as_known
 from core.simulation import simulate
+from core.sources import reading, shelf
 from core.stats.ranking import average_precision_estimate
 from tests.charts import at, chart
 from tests.components.patient.sights import look_at
+from tests.test_cli import atlas  # noqa: F401
 
 WELL = "0 heart_rate 70; 0 map 90; 0 resp_rate 14; 0 spo2 98"
 SPARSE = "0 heart_rate 70; 0 map 90"
@@ -210,6 +214,16 @@ def test_predictions_name_the_critical_values_and_the_checks(model):
     assert (row.marked, row.critical, row.checks) == (1, "map;lactate", "untreated_sepsis")
     assert warning.predict(model, stay(SEPTIC)).checks.tolist() == [""]
     assert any("no antibiotics" in note for note in warning.ANALYSIS.cautions(model, stay(SEPTIC)))
+
+
+@pytest.mark.parametrize("held_bytes", [0, 1 << 20])
+def test_the_command_judges_the_checks_by_all_its_batches(atlas, monkeypatch, held_bytes):  # noqa: F811
+    batches = [stay(SEPTIC), chart("0 antibiotic meropenem", "0 blood_culture negative", stay="B")]
+    monkeypatch.setattr(reading, "read_batches", lambda *_: iter(batches))
+    monkeypatch.setattr(shelf, "_HELD_BYTES", held_bytes)
+    printed = pd.read_csv(io.StringIO(atlas("predict", "warning", "a.csv", "--using", "starter")))
+    assert printed.checks.fillna("").tolist() == ["untreated_sepsis", ""]
+    assert "no antibiotics" not in atlas.notes
 
 
 def test_the_threshold_follows_the_burden_with_no_refit(model):
