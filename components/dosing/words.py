@@ -4,6 +4,7 @@ import pandas as pd
 
 from core.analyses.dosing import EXPLORER_NEEDS, RISE, DoseEvidence, Doses, Model, Outlook, Reason
 from core.records import Cohort
+from core.scores.critical import DEFAULT_LIMITS, Limits
 from core.scores.hourly import as_known
 
 from ..numbers import estimate_text, measurement, number, percent
@@ -38,9 +39,9 @@ def doses_text(doses: Doses) -> str:
     return f"{number(fluid)} mL of fluid and {drug}"
 
 
-def forecast_sentence(stay: Cohort, now: Outlook, si: bool) -> str:
-    """What is critical comes first."""
-    sentences = [critical_sentence(as_known(stay), now.hour, si)]
+def forecast_sentence(stay: Cohort, now: Outlook, si: bool, limits: Limits = DEFAULT_LIMITS) -> str:
+    """What is critical comes first, by the limits that `outlook` was given."""
+    sentences = [critical_sentence(as_known(stay), now.hour, si, limits)]
     if now.map_dip is not None:
         sentences.append(f"The MAP fell to {measurement('map', now.map_dip, si)} within the hour.")
     sentences.append(now.withheld or _forecast_words(now))

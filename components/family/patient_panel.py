@@ -4,8 +4,7 @@ from dash import html
 
 from core.analyses.family import Model, find_family
 from core.records import Cohort
-from core.scores.critical import DEFAULT_LIMITS, Limits, critical_count
-from core.scores.hourly import as_known
+from core.scores.critical import DEFAULT_LIMITS, Limits
 
 from ..patient.panel import Line, PatientPanel, Track
 from ..theme import ACCENT
@@ -21,14 +20,8 @@ _CELLS = (
 def panel(
     model: Model, stay: Cohort, hour: int, si: bool = False, limits: Limits = DEFAULT_LIMITS
 ) -> PatientPanel:
-    family = find_family(model, stay, hour)
-    now, rows, peers = family.summary.copy(), family.placement.rows, family.peers
-    # The model has judged by the default limits, and a ward's own may be stricter.
-    critical = critical_count(as_known(stay), limits) > 0
-    usual = peers.usual_mortality
-    rows = rows.assign(doubted=rows.doubted | (critical[rows.hour] & (rows.mortality < usual)))
-    if critical[hour] and now.mortality < usual and not now.doubted:
-        now["doubted"], now["note"] = True, f"A value is critical on this ward. {now.note}"
+    family = find_family(model, stay, hour, limits)
+    now, rows, peers = family.summary, family.placement.rows, family.peers
     shown = rows[["mortality", "mortality_low", "mortality_high"]].mask(rows.doubted, axis=0)
     middle, low, high = 100 * shown.to_numpy().T
     line = Line(

@@ -23,18 +23,13 @@ CHAPTERS = {
     "family": ("Patients most alike", "/families"),
     "dosing": ("The next hours", "/dosing"),
 }
-_JUDGED_BY = {
-    "warning": ("limits", "recorded"),
-    **dict.fromkeys(("livemap", "family", "dosing"), ("limits",)),
-}
-"""What a panel needs of the ward, or the source, to agree with the rest of the page."""
 _FORESEEN = {"warning": "The risk", "family": "The risk", "dosing": "The forecast"}
 
 
 def panel_of(analysis: str, model: FittedModel, stay: Cohort, bedside: Bedside) -> PatientPanel:
     panel = import_module(f"components.{analysis}.patient_panel").panel
-    judged = {name: getattr(bedside, name) for name in _JUDGED_BY.get(analysis, ())}
-    found: PatientPanel = panel(model, stay, bedside.hour, si=bedside.si, **judged)
+    more = {"recorded": bedside.recorded} if analysis == "warning" else {}
+    found: PatientPanel = panel(model, stay, bedside.hour, bedside.si, bedside.limits, **more)
     if (lag := bedside.present.lag) and not found.alert:
         if analysis in _FORESEEN:
             unknown = f"{_FORESEEN[analysis]} is not known without recent data."

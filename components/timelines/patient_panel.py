@@ -5,19 +5,22 @@ from dash import dcc, html
 
 from core.analyses.timelines import NO_CLUSTER, Model, Ribbon, handover, timeline
 from core.records import Cohort
+from core.scores.critical import DEFAULT_LIMITS, Limits
 
 from ..patient.panel import PatientPanel, Strip, Track
 from .colours import cluster_colour
 from .words import cluster_sentence, handover_sentence, hourly_labels
 
 
-def panel(model: Model, stay: Cohort, hour: int, si: bool = False) -> PatientPanel:
-    found = timeline(model, stay)
+def panel(
+    model: Model, stay: Cohort, hour: int, si: bool = False, limits: Limits = DEFAULT_LIMITS
+) -> PatientPanel:
+    found = timeline(model, stay, limits)
     hour = min(hour, len(found.hourly) - 1)
     strips = [_strip(found.monitoring)]
     if found.therapy and found.therapy.clusters.any():
         strips.append(_strip(found.therapy))
-    sentence = handover_sentence(handover(found.hourly, hour), si)
+    sentence = handover_sentence(handover(found.hourly, hour, limits), si)
     card = [html.P(cluster_sentence(found, hour, si)), copy_button(sentence)]
     return PatientPanel(sentence, (Track("Clusters", strips=tuple(strips)),), card=html.Div(card))
 

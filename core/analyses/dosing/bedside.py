@@ -8,11 +8,12 @@ from enum import StrEnum
 import numpy as np
 
 from ...records import Cohort
+from ...scores.critical import DEFAULT_LIMITS, Limits
 from ...scores.hourly import as_known
 from ...scores.sofa import sofa
 from ...stats.verdict import Verdict
 from .model import Model
-from .state import map_dipped
+from .state import critical_hours, map_dipped
 from .steps import Starts, starts
 
 
@@ -41,7 +42,7 @@ class Outlook:
     withheld: Withheld | None
 
 
-def outlook(model: Model, stay: Cohort, hour: int) -> Outlook:
+def outlook(model: Model, stay: Cohort, hour: int, limits: Limits = DEFAULT_LIMITS) -> Outlook:
     """Forecast one stay's SOFA four hours on, from what was known at `hour`.
 
     Parameters
@@ -52,6 +53,8 @@ def outlook(model: Model, stay: Cohort, hour: int) -> Outlook:
         A cohort of one stay.
     hour
         Since admission or the anchor, within the stay.
+    limits
+        What counts as a critical value, where a ward has its own.
 
     Returns
     -------
@@ -68,18 +71,18 @@ def outlook(model: Model, stay: Cohort, hour: int) -> Outlook:
         low,
         high,
         model.forecaster.rises_foreseen,
-        float(now.map[0]) if map_dipped(hourly)[hour] else None,
-        _withheld(model, now, value),
+        float(now.map[0]) if map_dipped(hourly, limits)[hour] else None,
+        _withheld(model, now, value, critical_hours(hourly, limits)[hour]),
     )
 
 
-def _withheld(model: Model, now: Starts, next_sofa: float) -> Withheld | None:
+def _withheld(model: Model, now: Starts, next_sofa: float, critical: bool) -> Withheld | None:
     if np.isnan(next_sofa):
         return Withheld.NO_SOFA
     if now.comfort[0]:
         return Withheld.COMFORT
     if model.forecaster.verdict is Verdict.WORSE:
         return Withheld.WORSE
-    if now.critical[0] and round(next_sofa) <= now.sofa[0]:
+    if critical and round(next_sofa) <= now.sofa[0]:
         return Withheld.CRITICAL
     return None

@@ -6,7 +6,7 @@ from ...concepts.bands import points, sum_assessed, worsens_upwards
 from ...concepts.variables import VARIABLES
 from ...features.catalogue import FEATURES
 from ...scores.covering import pick
-from ...scores.critical import DEFAULT_LIMITS, critical_count, critical_sides
+from ...scores.critical import DEFAULT_LIMITS, Limits, critical_count, critical_sides
 from ...scores.hourly import Hourly, cached_on_cohort, over_whole_stay
 from ...scores.parts import banded_part, still_holding
 from ...scores.sofa import ORGANS, WINDOW_HOURS, sofa
@@ -72,14 +72,17 @@ def present_map(hourly: Hourly) -> np.ndarray:
     return np.fmin(hourly.last("map"), hourly.lowest("map", 1))
 
 
-def map_dipped(hourly: Hourly) -> np.ndarray:
+def map_dipped(hourly: Hourly, limits: Limits) -> np.ndarray:
     """The MAP was critical within the hour, though its latest value is not."""
-    limit = next(limit.below for limit in DEFAULT_LIMITS if limit.variable == "map")
-    return (present_map(hourly) < limit) & (critical_sides(hourly)["map"].to_numpy() == 0)
+    limit = next((limit for limit in limits if limit.variable == "map"), None)
+    if limit is None:
+        return np.zeros(len(hourly), bool)
+    recovered = critical_sides(hourly, limits)["map"].to_numpy() == 0
+    return (present_map(hourly) < limit.below) & recovered
 
 
-def critical_hours(hourly: Hourly) -> np.ndarray:
-    return (critical_count(hourly) > 0) | map_dipped(hourly)
+def critical_hours(hourly: Hourly, limits: Limits = DEFAULT_LIMITS) -> np.ndarray:
+    return (critical_count(hourly, limits) > 0) | map_dipped(hourly, limits)
 
 
 @over_whole_stay

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ...errors import AtlasError
 from ...records import Cohort, Dataset, SampleTable
+from ...scores.critical import DEFAULT_LIMITS, Limits, critical_count
 from ...scores.hourly import Hourly, as_known, cached_on_cohort
 from ...stats.survival import SurvivalCurve
 from .database import Peers
@@ -36,15 +37,18 @@ class Placement:
     """What `predict` gives."""
 
     @classmethod
-    def of(cls, model: Model, record: Dataset) -> Placement:
+    def of(cls, model: Model, record: Dataset, limits: Limits = DEFAULT_LIMITS) -> Placement:
         profiles = Profiles.joined(list(profiles_of(model, record, last_only=False)))
+        if isinstance(record, Cohort):
+            critical = critical_count(as_known(record), limits) > 0
+            profiles = replace(profiles, rows=profiles.rows.assign(critical=critical))
         latent = model.space.locate(profiles)
         return cls(profiles, latent, family_rows(model, profiles, latent))
 
 
 @cached_on_cohort
-def _placed_stay(hourly: Hourly, model: Model) -> Placement:
-    return Placement.of(model, hourly.cohort)
+def _placed_stay(hourly: Hourly, model: Model, limits: Limits) -> Placement:
+    return Placement.of(model, hourly.cohort, limits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +169,9 @@ class Family:
         return pd.DataFrame(columns, members.id)
 
 
-def find_family(model: Model, record: Dataset, hour: int = 0) -> Family:
+def find_family(
+    model: Model, record: Dataset, hour: int = 0, limits: Limits = DEFAULT_LIMITS
+) -> Family:
     """Find the patients most like one patient, from what was known at an hour.
 
     Parameters
@@ -176,6 +182,8 @@ def find_family(model: Model, record: Dataset, hour: int = 0) -> Family:
         One stay, or one sample. The patient is never in their own family.
     hour
         Since admission or the anchor. An hour past the stay's last means the last.
+    limits
+        What counts as a critical value, where a ward has its own.
 
     Returns
     -------
@@ -186,7 +194,7 @@ def find_family(model: Model, record: Dataset, hour: int = 0) -> Family:
     >>> find_family(model, cohort.select(["A"]), hour=24).members()
     """
     placed = (
-        _placed_stay(as_known(record), model)
+        _placed_stay(as_known(record), model, limits)
         if isinstance(record, Cohort)
         else Placement.of(model, record)
     )

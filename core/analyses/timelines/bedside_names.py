@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from ...scores.critical import critical_sides, on_life_support
+from ...scores.critical import Limits, critical_sides, on_life_support
 from ...scores.hourly import Hourly
 from ...scores.treatment import on_vasopressor
 from .clustering import Clustering
@@ -53,14 +53,19 @@ def usual_sides(values: Values, hours: np.ndarray) -> Sides:
 
 
 def bedside_names(
-    clustering: Clustering, clusters: np.ndarray, values: Values, hourly: Hourly, rows: np.ndarray
+    clustering: Clustering,
+    clusters: np.ndarray,
+    values: Values,
+    hourly: Hourly,
+    rows: np.ndarray,
+    limits: Limits,
 ) -> pd.api.extensions.ExtensionArray:
     """For those rows: the name, the part of it that holds, or ATYPICAL."""
     values, own = with_supports(values, hourly), clusters[rows]
     labels, codes = [clustering.names[NO_CLUSTER]], np.zeros(len(rows), "int64")
     for number in range(1, clustering.k + 1):
         places = np.flatnonzero(own == number)
-        states = _states(clustering, number, values, hourly, rows[places])
+        states = _states(clustering, number, values, hourly, rows[places], limits)
         distinct, which = np.unique(states, return_inverse=True)
         codes[places] = len(labels) + which
         labels += [_label(clustering, number, state) for state in distinct.tolist()]
@@ -68,7 +73,12 @@ def bedside_names(
 
 
 def _states(
-    clustering: Clustering, number: int, values: Values, hourly: Hourly, rows: np.ndarray
+    clustering: Clustering,
+    number: int,
+    values: Values,
+    hourly: Hourly,
+    rows: np.ndarray,
+    limits: Limits,
 ) -> np.ndarray:
     """A bit for each mark that holds, and one more where the given name may be used."""
     marks, given = clustering.marks[number], clustering.given.get(number, "")
@@ -78,7 +88,7 @@ def _states(
     if given:
         fits = np.all([*holding, *(mark.holds(values, rows) for mark in _marks_in(given))], axis=0)
     if clustering.usual:
-        usual, sides = clustering.usual[number], critical_sides(hourly).iloc[rows]
+        usual, sides = clustering.usual[number], critical_sides(hourly, limits).iloc[rows]
         unusual = [Bound.absent(name) for name in _SUPPORTS if (name, 1) not in usual]
         fits &= Mark("", tuple(unusual)).holds(values, rows) & ~sides.to_numpy().any(axis=1)
         expected = ~_critical_unlike(usual, sides)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...concepts.variables import VARIABLES
 from ...scores.antibiotic_readings import antibiotic_readings
-from ...scores.critical import critical_at
+from ...scores.critical import DEFAULT_LIMITS, Limits, critical_at
 from ...scores.hourly import Hourly
 from ...scores.readings import HOUR, NEVER
 from ...scores.sofa import sofa_inputs
@@ -65,7 +65,7 @@ class Handover:
     """Whether a sample taken by then was reported only later."""
 
 
-def handover(hourly: Hourly, row: int) -> Handover:
+def handover(hourly: Hourly, row: int, limits: Limits = DEFAULT_LIMITS) -> Handover:
     """Gather what to say of a patient at one hour. It needs no model.
 
     Parameters
@@ -74,6 +74,8 @@ def handover(hourly: Hourly, row: int) -> Handover:
         The `as_known` view of a cohort.
     row
         One of its rows. For a cohort of one stay, that is the hour.
+    limits
+        What counts as a critical value, where a ward has its own.
 
     Returns
     -------
@@ -96,7 +98,7 @@ def handover(hourly: Hourly, row: int) -> Handover:
         dose if running else None,
         hourly.state("ventilation")[row] == "invasive",
         hourly.state("sedated")[row] == "yes",
-        _findings(hourly, values, row),
+        _findings(hourly, values, row, limits),
         len(values),
         _awaited(hourly, row),
     )
@@ -126,11 +128,11 @@ def _awaited(hourly: Hourly, row: int) -> bool:
     )
 
 
-def _findings(hourly: Hourly, values: Values, row: int) -> tuple[Finding, ...]:
+def _findings(hourly: Hourly, values: Values, row: int, limits: Limits) -> tuple[Finding, ...]:
     sides = {name: outside_range(name, column[row]) for name, column in values.items()}
     critical = [
         replace(_finding(hourly, worst.variable, not worst.low, worst.value, row), critical=True)
-        for worst in critical_at(hourly, row)
+        for worst in critical_at(hourly, row, limits)
     ]
     told = {finding.name for finding in critical}
     found = [

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...records import Cohort
+from ...scores.critical import DEFAULT_LIMITS, Limits
 from ...scores.hourly import Hourly, as_known
 from .bedside_names import ATYPICAL, bedside_names
 from .clustering import Clustering, levels_of
@@ -28,6 +29,8 @@ class Ribbon:
     membership: np.ndarray
     clustering: Clustering
     hourly: Hourly
+    limits: Limits = DEFAULT_LIMITS
+    """What counts as a critical value, which no name may hide."""
 
     @classmethod
     def of(cls, clustering: Clustering, values: Values, hourly: Hourly) -> Ribbon:
@@ -37,7 +40,9 @@ class Ribbon:
         return cls(values, levels, clusters, membership.round(3), clustering, hourly)
 
     def names_at(self, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:
-        return bedside_names(self.clustering, self.clusters, self.values, self.hourly, rows)
+        return bedside_names(
+            self.clustering, self.clusters, self.values, self.hourly, rows, self.limits
+        )
 
     @cached_property
     def names(self) -> np.ndarray:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...records import Cohort
+from ...scores.critical import DEFAULT_LIMITS, Limits
 from ...scores.hourly import Hourly, as_known, cached_on_cohort
 from .kinds import NO_CLUSTER
 from .model import Model
@@ -64,7 +65,7 @@ class Timeline:
         return int(measured[-1]) if len(measured) else len(self.hourly) - 1
 
 
-def timeline(model: Model, stay: Cohort) -> Timeline:
+def timeline(model: Model, stay: Cohort, limits: Limits = DEFAULT_LIMITS) -> Timeline:
     """Follow one stay through a model's clusters, hour by hour.
 
     Parameters
@@ -73,17 +74,20 @@ def timeline(model: Model, stay: Cohort) -> Timeline:
         From `fit`.
     stay
         A cohort of one stay. The result is cached with it.
+    limits
+        What counts as a critical value, where a ward has its own.
 
     Returns
     -------
     Both ribbons and the lasting shifts. Each hour rests on what was known by then.
     """
-    return _timeline(as_known(stay), model)
+    return _timeline(as_known(stay), model, limits)
 
 
 @cached_on_cohort
-def _timeline(hourly: Hourly, model: Model) -> Timeline:
+def _timeline(hourly: Hourly, model: Model, limits: Limits) -> Timeline:
     monitoring, therapy = ribbons(model, hourly)
+    monitoring = replace(monitoring, limits=limits)
     found = find_shifts(hourly.stay, monitoring.clusters, model.settings.lasting_hours)
     hours = np.column_stack([found.before, found.began, found.confirmed]).tolist()
     shifts = tuple(_shift(model, monitoring, *at) for at in hours)

@@ -215,6 +215,16 @@ def test_no_fall_is_forecast_from_old_data_or_beyond_a_wards_own_limit(model, wa
     assert said in shown.summary and not shown.sofa_overlay
 
 
+def test_the_forecasts_words_go_by_a_wards_own_limits(model):
+    def said(lowest, *notes):
+        stay = chart("0 platelets 190", *notes, "4 temperature 37")
+        return panel(model, stay, 4, limits=(Limit("map", lowest),)).summary
+
+    assert said(50, "4 map 55").startswith("SOFA, now 1")
+    assert said(70, "4 map 65").startswith("Critical: MAP 65 mmHg.")
+    assert said(70, "3.5 map 65", "3.9 map 85").startswith("The MAP fell to 65 mmHg")
+
+
 def test_the_patient_panel_draws_the_forecast_and_names_no_dose(model, new):
     stay = new.cohort.select(["S00002"])
     shown, row = panel(model, stay, 12), dosing.predict(model, stay).iloc[12]

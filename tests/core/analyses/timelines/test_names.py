@@ -12,6 +12,7 @@ from core.analyses.timelines.bedside_names import ATYPICAL
 from core.analyses.timelines.clustering import cluster
 from core.analyses.timelines.marks import level_mark
 from core.errors import AtlasError
+from core.scores.critical import Limit
 from core.scores.hourly import as_known
 from core.store.workspace import Workspace
 from tests.charts import chart
@@ -44,6 +45,13 @@ def test_no_view_names_a_calm_cluster_at_a_critical_value(planted, change):
     found = timeline(model, stay)
     views = repr([panel(model, stay, 0), stay_figure(found, 0, False), stay_aside(found, 0, False)])
     assert not any(mark.words in views for marks in model.monitoring.marks for mark in marks)
+
+
+def test_the_name_and_the_handover_go_by_a_wards_own_limits(planted):
+    (_, model), stay = planted, calm(sodium=131)
+    usual, strict = panel(model, stay, 0), panel(model, stay, 0, limits=(Limit("sodium", 135),))
+    assert "sodium low (131" in usual.summary and "Most like" in str(usual.card)
+    assert "sodium critically low (131" in strict.summary and "unlike" in str(strict.card)
 
 
 def test_a_higher_pressure_needs_every_pressure_to_agree():
