@@ -14,7 +14,7 @@ from core.wording import percent as percent
 
 def shown_unit(name: str, si: bool = False) -> tuple[str, float]:
     """The printed unit of a variable or feature, and the factor from its standard unit."""
-    variable = name if name in VARIABLES else FEATURES[name].variable
+    variable = _printed_as(name)
     unit, factor = display_unit(variable, si) if variable else (FEATURES[name].unit, 1.0)
     return unit_text(unit), factor
 
@@ -25,10 +25,11 @@ def titled(name: str, si: bool = False, label: str = "") -> str:
     return f"{label} ({unit})" if unit else label
 
 
-def measurement(variable: str, value: float, si: bool, comparator: int = 0) -> str:
-    """A stored value in the chosen units, such as `106 µmol/L`."""
-    unit, factor = shown_unit(variable, si)
-    digits = number(value * factor, shown_decimals(variable, si))
+def measurement(name: str, value: float, si: bool, comparator: int = 0) -> str:
+    """A variable's or feature's stored value in the chosen units, such as `106 µmol/L`."""
+    (unit, factor), variable = shown_unit(name, si), _printed_as(name)
+    decimals = shown_decimals(variable, si) if variable else FEATURES[name].decimals
+    digits = number(value * factor, decimals)
     if digits == MISSING:
         return "not measured"
     return f"{('', '>', '<')[comparator]}{digits} {unit}".strip()
@@ -51,3 +52,7 @@ def estimate(found: Estimate, percent: bool = False) -> html.Span:
         [html.Strong(value), " ", html.Span(f"({basis}n = {found.n:,})", className="interval")],
         className="estimate",
     )
+
+
+def _printed_as(name: str) -> str | None:
+    return name if name in VARIABLES else FEATURES[name].variable

@@ -7,6 +7,7 @@ import pandas as pd
 
 from core.analyses.family import HORIZON_WORDS, Family, Model
 from core.concepts.variables import VARIABLES
+from core.features.catalogue import FEATURES
 from core.features.summaries import feature_label, feature_unit
 
 from ..downloads import STAY
@@ -96,9 +97,9 @@ def shown_as(model: Model, feature: str, si: bool) -> tuple[str, float]:
     if not model.of_stays:
         return feature, 1.0
     subject = feature.partition(":")[0]
-    subject = "pao2" if subject == "pf_ratio" else subject
+    described = VARIABLES.get(subject) or FEATURES.get(subject)
     unit, factor = unit_text(feature_unit(feature, model.own)), 1.0
-    if subject in VARIABLES and feature_unit(feature, model.own) == VARIABLES[subject].unit:
+    if described and feature_unit(feature, model.own) == described.unit:
         unit, factor = shown_unit(subject, si)
     return feature_label(feature, model.own) + (f" ({unit})" if unit else ""), factor
 

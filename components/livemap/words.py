@@ -10,7 +10,6 @@ from core.analyses.livemap import Model, feature
 from core.features.own import OwnFeatures
 
 from ..numbers import measurement, number, unit_text
-from ..patient.words import pf_ratio_words
 
 
 def feature_value(model: Model, name: str, value: float, si: bool) -> str:
@@ -19,8 +18,6 @@ def feature_value(model: Model, name: str, value: float, si: bool) -> str:
         return "not measured"
     if one.levels:
         return one.levels[int(value)].replace("_", " ")
-    if name == "pf_ratio":
-        return pf_ratio_words(value, si)
     if one.variable:
         return measurement(one.variable, value, si)
     return f"{number(value, one.decimals)} {unit_text(one.unit)}".strip()

@@ -10,7 +10,6 @@ from core.bedside.listing import age_and_sex
 from core.bedside.rates import Rate
 from core.bedside.record import clock_time, is_bare_date, stay_day
 from core.bedside.scores import Gas, Organ
-from core.concepts.units import display_unit
 from core.concepts.variables import VARIABLES
 from core.records import ADMISSION
 from core.scores.hourly import Hourly
@@ -92,12 +91,6 @@ def digits(name: str, value: float, si: bool, comparator: int = 0) -> str:
     return "tube" if math.isnan(value) else measurement(name, value, si, comparator).split(" ")[0]
 
 
-def pf_ratio_words(value: float, si: bool) -> str:
-    """In the unit of PaO2."""
-    unit, factor = display_unit("pao2", si)
-    return f"{number(value * factor, int(si))} {unit}"
-
-
 def range_mark(name: str, value: float) -> str:
     low, high = VARIABLES[name].normal or (-math.inf, math.inf)
     return " ↓" if value < low else " ↑" if value > high else ""
@@ -144,7 +137,7 @@ def deciding_value(organ: Organ, si: bool) -> str:
     if variable is not None and variable.kind == "measurement":
         value = measurement(organ.variable, organ.value, si, organ.comparator)
     elif organ.variable == "pf_ratio":
-        value = pf_ratio_words(organ.value, si)
+        value = measurement(organ.variable, organ.value, si)
     else:
         rounded = round(organ.value, 3 if variable else 0)
         hides_band = rounded == _HIGH_DOSE and round(organ.value, 6) > _HIGH_DOSE

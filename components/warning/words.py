@@ -7,13 +7,13 @@ from core.concepts.variables import label_of
 from core.wording import listed
 
 from ..numbers import measurement, number, percent
-from ..patient.words import pf_ratio_words
 
 _OWN_LABELS = {
     "heart_rate": "pulse",
     "resp_rate": "breathing",
     "sbp": "systolic",
     "dbp": "diastolic",
+    "pf_ratio": "PaO2/FiO2",
 }
 _NOT_VARIABLES = {
     "shock_index": "shock index {:.1f}",
@@ -35,8 +35,6 @@ def reason_value(reason: Reason, si: bool = False) -> str:
     name, value = reason.subject, reason.value
     if name == "breathing_support":
         return _BREATHING_SUPPORTS[int(value) - 1]
-    if name == "pf_ratio":
-        return f"PaO2/FiO2 {pf_ratio_words(value, si)}"
     if name == "vasopressor" and value < 0.005:  # a trace stands for a rate that is not known
         name = "on_vasopressor"
     if name in _NOT_VARIABLES:

@@ -154,7 +154,7 @@ MEASUREMENTS = {
 
 _DERIVED = (
     _sofa_input("gcs", "cns", 15),
-    _sofa_input("pf_ratio", "respiration", 400),
+    replace(_sofa_input("pf_ratio", "respiration", 400), variable="pao2"),
     _sofa_input("urine_24h", "renal", 800, shift=200),
     Feature(
         "vasopressor",

@@ -26,7 +26,7 @@ from core.validation import validate
 def test_a_starter_is_small_reads_the_supports_and_credits_its_data(name):
     model = starter_model(name)
     assert (FOLDER / f"{name}.zip").stat().st_size < 1_000_000
-    assert {"norepinephrine", "spo2"} <= set(analysis_named(name).inputs(model))
+    assert {"norepinephrine", "spo2", "pao2", "fio2"} <= set(analysis_named(name).inputs(model))
     card = model.training.card
     assert card.notice == (FOLDER / "NOTICE").read_text() and "ODbL" in card.notice
     assert card.figures[0].model.value > card.figures[0].baseline.value

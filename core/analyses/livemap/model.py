@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...features.catalogue import Feature
+from ...features.catalogue import FEATURES, Feature
 from ...features.inputs import variables_behind
 from ...features.own import OwnFeatures
 from ..interface import Training
@@ -56,7 +56,9 @@ class Model:
 
 
 def inputs(model: Model) -> list[str]:
-    return variables_behind((one.variable or one.name for one in model.described), model.own)
+    """`variables_behind` knows the catalogue's features. A 24 h extreme goes by its variable."""
+    names = (f.name if f.name in FEATURES else f.variable or f.name for f in model.described)
+    return variables_behind(names, model.own)
 
 
 def as_states(
