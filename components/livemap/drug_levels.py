@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from core.analyses.livemap import Settings, monitored_drugs
+from core.analyses.livemap import Settings, monitored_drugs, target_places
 from core.bedside.record import moment
 from core.records import Cohort
 from core.scores.hourly import as_known, final
@@ -50,22 +50,15 @@ def _latest(drug: str, levels: pd.DataFrame) -> str:
     if np.isnan(level.low):
         return f"{text}, with no target."
     target = f"{round(level.low, 1):g} to {round(level.high, 1):g} {_LEVEL}"
-    text += f", {_place(level)} the target of {target}"
+    if (place := target_places(levels)[-1]) == "unclear":
+        place = "possibly above" if level.comparator > 0 or level.low == 0 else "possibly below"
+    text += f", {place} the target of {target}"
     if np.isnan(level.mic):
         return f"{text}."
     text += f" (MIC {level.mic:g} {_LEVEL}, {'assumed' if level.mic_assumed else 'reported'})."
     if level.mic_high:
         text += " At so high an MIC the window may lie beyond safe levels."
     return text
-
-
-def _place(level: pd.Series) -> str:
-    """A level such as >100 may be anything beyond that number."""
-    if level.comparator > 0:
-        return "above" if level.level >= level.high else "possibly above"
-    if level.comparator < 0:
-        return "below" if level.level <= level.low else "possibly below"
-    return "below" if level.level < level.low else "above" if level.level > level.high else "inside"
 
 
 def _target(levels: pd.DataFrame) -> list[Line]:

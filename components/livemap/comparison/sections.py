@@ -250,6 +250,7 @@ def _target(found: Comparison, at: int, target: DrugTarget) -> list[Exhibit]:
         "below": "Below",
         "inside": "Inside",
         "above": "Above",
+        **({"unclear": "Unclear, given as < or >"} if target.levels.unclear.any() else {}),
         "no_target": "With no target",
     }
     table = {

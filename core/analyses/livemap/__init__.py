@@ -15,7 +15,7 @@ from .comparison.targets import DrugTarget
 from .evaluation import Details
 from .features import SECTOR, SYSTEMS, feature
 from .model import Model, inputs
-from .monitoring import monitored_drugs, target_rule
+from .monitoring import monitored_drugs, target_places, target_rule
 from .positions import Positions, place_cohort
 from .prediction import explain, notes, place
 from .search.candidates import Candidates, patient_days
@@ -75,5 +75,6 @@ __all__ = [
     "place_cohort",
     "predict",
     "search_features",
+    "target_places",
     "target_rule",
 ]

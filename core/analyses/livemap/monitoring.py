@@ -113,19 +113,38 @@ def target_rule(drug: str, settings: Settings) -> str:
     )
 
 
+def target_places(levels: pd.DataFrame) -> np.ndarray:
+    """Each level as `below`, `inside` or `above` its target, or `unclear`, or `no_target`.
+
+    A level such as >100 may be anything beyond that number, so it can lie on either side of an end.
+    """
+    level, low, high = (levels[name].to_numpy() for name in ("level", "low", "high"))
+    under, over = levels.comparator.to_numpy() < 0, levels.comparator.to_numpy() > 0
+    places = {
+        "no_target": np.isnan(low),
+        "below": np.where(under, (level <= low) & (low > 0), (level < low) & ~over),
+        "above": np.where(over, level >= high, (level > high) & ~under),
+        "inside": np.where(under, (low == 0) & (level <= high), ~over),
+    }
+    return np.select(list(places.values()), list(places), "unclear")
+
+
 def time_in_target(levels: pd.DataFrame) -> pd.DataFrame:
     """By stay_id: the hours watched and the hours inside the target.
 
-    The level is taken to move in a straight line between two samples up to 48 h apart.
+    The level is taken to move in a straight line between two samples up to 48 h apart. One such
+    as <5 stands at its limit, and the time beside one whose place is unclear is not watched.
     """
     place = ((levels.level - levels.low) / (levels.high - levels.low)).to_numpy()
+    found = target_places(levels)
+    place = np.where(found == "unclear", np.nan, place)
     ids, hours = levels.stay_id.to_numpy(), np.diff(levels.hour)
     lower, upper = np.minimum(place[:-1], place[1:]), np.maximum(place[:-1], place[1:])
     usable = (
         (ids[1:] == ids[:-1]) & np.isfinite(lower) & (hours > 0) & (hours <= _LONGEST_GAP_HOURS)
     )
     crossing = (upper.clip(0, 1) - lower.clip(0, 1)) / np.maximum(upper - lower, 1e-12)
-    share = np.where(upper > lower, crossing, (lower >= 0) & (lower <= 1))
+    share = np.where(upper > lower, crossing, (found[:-1] == "inside") & (found[1:] == "inside"))
     spells = pd.DataFrame({"stay_id": ids[1:], "watched": hours, "inside": hours * share})
     return spells[usable].groupby("stay_id").sum()
 

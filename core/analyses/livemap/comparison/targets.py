@@ -14,7 +14,7 @@ from ....records import ADMISSION, Stays
 from ....scores.hourly import final
 from ....scores.readings import HOUR
 from ....stats.estimate import Estimate
-from ..monitoring import MonitoredDrug, target_rule, time_in_target
+from ..monitoring import MonitoredDrug, target_places, target_rule, time_in_target
 from ..settings import Settings
 from .exits import quartiles_by_day
 from .follow_up import percentile_interval
@@ -27,7 +27,7 @@ class DrugTarget:
     time_inside: tuple[Estimate, Estimate]
     """The mean over patients of their share of time in the target."""
     levels: pd.DataFrame
-    """A row a group: levels, and how many were below, inside, above and with no_target."""
+    """A row a group: levels, and how many were below, inside, above, unclear and with no_target."""
     by_day: pd.DataFrame
     """group, day, n, median, low, high: quartiles of the level over the middle of its target."""
     margin: float
@@ -82,12 +82,9 @@ def _target(
         means = weights[:, watched] @ share[watched] / np.where(drawn > 0, drawn, np.nan)
         return percentile_interval(means, int(watched.sum()))
 
-    places = {
-        "levels": levels.level.notna(),
-        "below": levels.level < levels.low,
-        "inside": levels.level.between(levels.low, levels.high),
-        "above": levels.level > levels.high,
-        "no_target": levels.low.isna(),
+    found = target_places(levels)
+    places = {"levels": levels.level.notna().to_numpy()} | {
+        place: found == place for place in ("below", "inside", "above", "unclear", "no_target")
     }
     owner = group[pd.Index(cohort.stays.stay_id).get_indexer(levels.stay_id)]
     counts = pd.DataFrame(places).groupby(owner).sum().reindex([0, 1], fill_value=0)

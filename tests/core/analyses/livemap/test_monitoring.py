@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from core.analyses.livemap import Settings
-from core.analyses.livemap.monitoring import MonitoredDrug, time_in_target
+from core.analyses.livemap.monitoring import MonitoredDrug, target_places, time_in_target
 
 PIPERACILLIN = {"text": "piperacillin"}
 INFUSION = (0, "drug_rate", 500, {"text": "piperacillin-tazobactam"})
@@ -57,8 +57,32 @@ def test_time_in_target_follows_straight_lines_within_one_stay():
             "stay_id": list("aaaabb"),
             "hour": [0, 30, 40, 140, 150, 160],
             "level": [0, 30, 30, 15, 15, 15],
+            "comparator": 0,
             "low": 10.0,
             "high": 20.0,
         }
     )
     np.testing.assert_allclose(time_in_target(levels), [[40, 10], [10, 10]])
+
+
+@pytest.mark.parametrize(
+    ("low", "comparator", "value", "place", "hours"),
+    [
+        (10, 0, 20, "inside", [[8, 8]]),
+        (10, 1, 20, "above", [[8, 0]]),
+        (10, -1, 10, "below", [[8, 0]]),
+        (0, -1, 5, "inside", [[8, 8]]),
+        (10, 1, 15, "unclear", []),
+        (10, 1, 5, "unclear", []),
+        (10, -1, 15, "unclear", []),
+        (0, -1, 25, "unclear", []),
+    ],
+)
+def test_a_bound_counts_only_where_its_place_is_sure(
+    one_stay, low, comparator, value, place, hours
+):
+    told = {"text": "vancomycin", "comparator": comparator}
+    stay = one_stay(*((hour, "drug_level", value, told) for hour in (0, 8)))
+    levels = drug_levels(stay, "vancomycin", Settings(drug_targets=(("vancomycin", low, 20),)))
+    assert target_places(levels).tolist() == [place] * 2
+    assert time_in_target(levels).to_numpy().tolist() == hours
