@@ -16,6 +16,8 @@ from .settings import FEWEST_PATIENTS, FEWEST_STEPS, Settings
 from .steps import Steps, steps_of
 
 _MOST_PATIENTS = 3000
+_STEPS_A_PATIENT = 15
+"""About what a stay of two or three days gives the explorer."""
 _FEWEST_ON_VASOPRESSOR = 5
 EXPLORER_NEEDS = (
     f"IV fluid volumes and MAP for at least {FEWEST_PATIENTS} patients and {FEWEST_STEPS} steps, "
@@ -54,7 +56,7 @@ def training_steps(cohort: Cohort) -> tuple[Steps, Training]:
 
 def limit(settings: Settings) -> Limit:
     """The hourly table of more stays would only be thrown away by `most_steps`."""
-    return Limit(max(_MOST_PATIENTS, settings.most_steps // 15))
+    return Limit(max(_MOST_PATIENTS, settings.most_steps // _STEPS_A_PATIENT))
 
 
 def fit_steps(

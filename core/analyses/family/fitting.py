@@ -28,7 +28,7 @@ from .subphenotypes import fit_subphenotypes
 
 FEWEST_PATIENTS = 20
 LIMIT = Limit(6000)
-"""At the usual share of a database this large, a family has reached its greatest size."""
+"""A fit on this many takes about a minute and nearly 2 GB."""
 _MOST_ROWS_TO_LEARN_FROM = 40_000
 _ENOUGH_AT_AN_HOUR = 60
 
