@@ -15,6 +15,7 @@ _MOST_ROUNDS = 100
 _STARTING_SAMPLE = 1500
 _CANDIDATES = 100
 _JUDGING_SAMPLE = 5000
+_CELLS_AT_ONCE = 32_768  # few enough to stay in the cache
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,14 @@ def packed(levels: np.ndarray) -> np.ndarray:
 def distances(patterns: np.ndarray, modes: np.ndarray) -> np.ndarray:
     """(mode, pattern), for `packed` patterns."""
     found = np.zeros((len(modes), patterns.shape[2]), "int16")
+    step = max(1, _CELLS_AT_ONCE // max(1, patterns.shape[2]))
     for planes, mode_planes in zip(patterns, packed(modes), strict=True):
-        for row, (first, second, third) in zip(found, mode_planes.T, strict=True):
+        for at in range(0, len(modes), step):
+            first, second, third = mode_planes[:, at : at + step, None]
             unlike = planes[0] ^ first
             unlike |= planes[1] ^ second
             unlike |= planes[2] ^ third
-            row += np.bitwise_count(unlike)
+            found[at : at + step] += np.bitwise_count(unlike)
     return found
 
 
@@ -74,11 +77,11 @@ def distinct(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def level_counts(levels: np.ndarray, labels: np.ndarray, clusters: int) -> np.ndarray:
     """Rows by cluster, column and level."""
     counts = np.zeros((clusters, levels.shape[1], LEVELS), "int64")
-    first_cell = labels.astype("int64") * LEVELS
-    for at, column in enumerate(np.ascontiguousarray(levels.T)):
-        counts[:, at] = np.bincount(first_cell + column, minlength=clusters * LEVELS).reshape(
-            -1, LEVELS
-        )
+    first_cells = np.arange(0, counts.size, LEVELS).reshape(counts.shape[:2])
+    step = _CELLS_AT_ONCE // max(1, levels.shape[1])
+    for at in range(0, len(levels), step):
+        cells = first_cells[labels[at : at + step]] + levels[at : at + step]
+        counts += np.bincount(cells.ravel(), minlength=counts.size).reshape(counts.shape)
     return counts
 
 
