@@ -29,6 +29,8 @@ from tests.components.patient.sights import look_at
 from tests.core.analyses.livemap.conftest import WELL
 from tests.downloads import table_of
 
+pytestmark = pytest.mark.xdist_group("model-views")
+
 
 @pytest.fixture(scope="module")
 def fitted():

@@ -16,6 +16,8 @@ from core.simulation import simulate
 from tests.charts import chart
 from tests.downloads import table_of
 
+pytestmark = pytest.mark.xdist_group("model-views")
+
 SEPTIC = np.eye(10)[SEPSIS]
 
 

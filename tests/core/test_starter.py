@@ -15,11 +15,12 @@ from core.report import ImportReport
 from core.scores.treatment import NOREPINEPHRINE_PER_UNIT
 from core.simulated import store
 from core.simulation import simulate
-from core.sources.reading import read
 from core.starter import FOLDER, STARTERS, fit_or_starter, starter_model
 from core.stats.ranking import auroc
 from core.store.workspace import Workspace
 from core.validation import validate
+
+pytestmark = pytest.mark.xdist_group("livemap")
 
 
 @pytest.mark.parametrize("name", STARTERS)
@@ -32,8 +33,8 @@ def test_a_starter_is_small_reads_the_supports_and_credits_its_data(name):
     assert card.figures[0].model.value > card.figures[0].baseline.value
 
 
-def test_the_starter_map_ranks_death_in_a_source_that_it_never_saw(data_folder):
-    cohort, model = read(data_folder / "challenge-2012" / "set-b.zip"), starter_model("livemap")
+def test_the_starter_map_ranks_death_in_a_source_that_it_never_saw(real_cohort):
+    cohort, model = real_cohort("challenge-2012/set-b.zip"), starter_model("livemap")
     stays = at_hour(model, cohort).dropna(subset="distance")
     assert roster_of(cohort) not in model.training.card.rosters and len(stays) > 3900
     assert auroc(stays.hospital_death.to_numpy(), stays.distance.to_numpy()) >= 0.79

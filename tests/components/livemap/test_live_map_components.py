@@ -28,6 +28,8 @@ from tests.charts import chart
 from tests.components.patient.sights import look_at
 from tests.downloads import table_of
 
+pytestmark = pytest.mark.xdist_group("model-views")
+
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
 

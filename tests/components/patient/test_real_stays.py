@@ -9,6 +9,7 @@ from core.bedside.antibiotics import running
 from core.scores.antibiotics import antibiotic_days
 from core.scores.hourly import final
 from tests.components.patient.sights import INFECTION, look_at, read
+from tests.repeats import fewer_repeats
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +75,7 @@ def test_oral_vancomycin_an_old_lactate_and_a_bare_date(stay):
 
 
 @pytest.mark.parametrize("analysis", [livemap, timelines])
+@fewer_repeats()
 def test_white_cells_within_their_range_are_not_low(real_cohort, stay, analysis):
     name, patient = analysis.__name__.rpartition(".")[2], stay(35479615)
     cohort = real_cohort("mimic-iv-demo")

@@ -11,6 +11,9 @@ from core.analyses import timelines
 from core.scores.hourly import as_known
 from core.simulation import simulate
 from tests.downloads import table_of
+from tests.repeats import fewer_repeats
+
+pytestmark = pytest.mark.xdist_group("model-views")
 
 
 @pytest.fixture(scope="module")
@@ -19,6 +22,7 @@ def cohort():
 
 
 @pytest.fixture(scope="module")
+@fewer_repeats()
 def model(cohort):
     return timelines.fit(cohort, timelines.Settings(monitoring_clusters=25))
 

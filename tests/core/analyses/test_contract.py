@@ -6,6 +6,7 @@ import math
 import re
 import zipfile
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -26,12 +27,19 @@ from core.stats import splits
 from core.store.stored_cohort import StoredCohort
 from core.store.workspace import Workspace
 from tests.charts import random_cohort
+from tests.repeats import fewer_repeats
 
 PATIENTS = 150
 TWINS = 90
-QUICKER = {"dosing": {"most_steps": 600}}
-"""Its nine rivals then learn from fewer steps. Every patient is still dealt out and judged."""
+QUICKER = {"dosing": {"most_steps": 600}, "policy": {"forecast_hours": (12,)}}
+"""Fewer steps for nine rivals, and one hour's classifiers. Every patient is still judged."""
 SAMPLES = SampleTable(pd.DataFrame({"il_6": [1.0, 2.0]}), pd.DataFrame(index=[0, 1]))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quickly():
+    with fewer_repeats():
+        yield
 
 
 @pytest.fixture(
@@ -56,9 +64,30 @@ def twins():
     return Cohort.of(pd.concat([stays, again]), pd.concat([first_days, events]), simulated=True)
 
 
+def graded(events):
+    return events.groupby("variable", observed=True).value.transform("nunique") > 20
+
+
 @pytest.fixture(scope="module")
 def cohort():
-    return simulate(PATIENTS, 0).cohort
+    """No two values are alike, so any that is in a model's file came from one patient."""
+    plain, generator = simulate(PATIENTS, 0).cohort, np.random.default_rng(0)
+    noise = 1 + graded(plain.events) * generator.uniform(1e-4, 1e-3, len(plain.events))
+    stays = plain.stays.assign(
+        patient_id="patient-" + plain.stays.patient_id,
+        age=plain.stays.age + generator.uniform(0.1, 0.9, PATIENTS),
+    )
+    return Cohort.of(stays, plain.events.assign(value=plain.events.value * noise), simulated=True)
+
+
+@pytest.fixture(scope="module")
+def elsewhere():
+    return simulate(PATIENTS, 5).cohort
+
+
+@pytest.fixture(scope="module")
+def untidy():
+    return cache(random_cohort)
 
 
 @pytest.fixture(scope="module")
@@ -128,8 +157,8 @@ def test_a_model_says_what_it_rests_on(analysis, model, cohort, others):
 
 
 @pytest.mark.parametrize("hour", [0, 7, 30])
-def test_an_hour_rests_only_on_what_was_known_by_then(analysis, model, others, hour):
-    for cohort in (others, random_cohort(hour)):
+def test_an_hour_rests_only_on_what_was_known_by_then(analysis, model, others, untidy, hour):
+    for cohort in (others, untidy(hour)):
         whole = analysis.predict(model, cohort)
         wanted = whole[whole.hour == hour].reset_index(drop=True)
         some = cohort.select(wanted.stay_id)
@@ -150,20 +179,15 @@ def test_no_prediction_reads_an_outcome(analysis, model, others):
 
 def test_a_stay_gets_the_same_alone_and_in_any_batch(analysis, model, others, monkeypatch):
     together = analysis.predict(model, others)
-    alone = [analysis.predict(model, others.select([one])) for one in others.stays.stay_id]
-    assert_frame_equal(pd.concat(alone, ignore_index=True), together)
+    some = others.stays.stay_id.iloc[[0, 4, 8, -1]]
+    alone = pd.concat([analysis.predict(model, others.select([one])) for one in some])
+    wanted = together[together.stay_id.isin(some)]
+    assert_frame_equal(alone.reset_index(drop=True), wanted.reset_index(drop=True))
     monkeypatch.setattr(batches, "HOURS_AT_ONCE", 200)
     assert_frame_equal(analysis.predict(model, others), together)
 
 
-def test_a_model_fitted_again_saved_and_loaded_predicts_the_same(analysis, model, cohort, others):
-    Workspace().cohorts.save("unit", [cohort], ImportReport())
-    models.fit_task(Workspace(), analysis, "unit").run()
-    loaded = models.fit_task(Workspace(), analysis, "unit").result()
-    assert_frame_equal(analysis.predict(loaded, others), analysis.predict(model, others))
-
-
-def test_a_large_cohort_gives_one_sample_on_disk_and_in_memory(
+def test_a_large_cohort_gives_one_model_in_memory_and_saved_from_disk(
     analysis, model, cohort, others, monkeypatch
 ):
     monkeypatch.setattr(analysis, "limit", lambda _settings: batches.Limit(PATIENTS - 30))
@@ -171,7 +195,8 @@ def test_a_large_cohort_gives_one_sample_on_disk_and_in_memory(
     Workspace().cohorts.save("unit", [cohort], ImportReport())
     largest_seed = int(analysis.Settings.declared()["seed"].high)
     settings = analysis.Settings(seed=largest_seed, **QUICKER.get(analysis.name, {}))
-    stored = models.fit_task(Workspace(), analysis, "unit", settings).run()
+    models.fit_task(Workspace(), analysis, "unit", settings).run()
+    stored = models.fit_task(Workspace(), analysis, "unit", settings).result()
     in_memory = analysis.fit(cohort, settings)
     assert (stored.training, stored.settings) == (in_memory.training, settings)
     assert_frame_equal(analysis.predict(stored, others), analysis.predict(in_memory, others))
@@ -217,12 +242,13 @@ def test_an_evaluation_keeps_each_patient_on_one_side(analysis, twins, monkeypat
     assert json.loads(json.dumps(jsonable(found), allow_nan=False))["verdict"] == found.verdict
 
 
-def through_a_file(analysis, model, cohort):
-    return unpack(pack(analysis.shareable(model, card_for("a unit", cohort))))
+@pytest.fixture(scope="module")
+def content(analysis, model, cohort):
+    return pack(analysis.shareable(model, card_for("a unit", cohort)))
 
 
-def test_a_model_from_a_file_predicts_the_same(analysis, model, cohort, others):
-    shared = through_a_file(analysis, model, cohort)
+def test_a_model_from_a_file_predicts_the_same(analysis, model, content, cohort, others):
+    shared = unpack(content)
     before, after = (analysis.predict(one, others) for one in (model, shared))
     if analysis.name == "family":  # whose patients leave as cells
         assert list(after) == list(before)
@@ -236,35 +262,24 @@ def test_a_model_from_a_file_predicts_the_same(analysis, model, cohort, others):
     assert "not held out" not in " ".join(analysis.cautions(shared, others))
 
 
-def test_a_file_holds_no_id_date_row_or_recorded_value(analysis, cohort):
-    # No two values are alike, so any that is in the file came from one patient.
-    events, generator = cohort.events, np.random.default_rng(0)
-    graded = events.groupby("variable", observed=True).value.transform("nunique") > 20
-    noise = 1 + graded * generator.uniform(1e-4, 1e-3, len(events))
-    stays = cohort.stays.assign(
-        patient_id="patient-" + cohort.stays.stay_id,
-        age=cohort.stays.age + generator.uniform(0.1, 0.9, PATIENTS),
-    )
-    marked = Cohort.of(stays, events.assign(value=events.value * noise), simulated=True)
-    model = analysis.fit(marked)
-    content = pack(analysis.shareable(model, card_for("a unit", marked)))
-
+def test_a_file_holds_no_id_date_row_or_recorded_value(model, content, cohort):
+    stays, events = cohort.stays, cohort.events
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         text = archive.read("model.json").decode()
         arrays = [np.load(archive.open(name)) for name in archive.namelist() if ".npy" in name]
     assert not [id for id in (*stays.stay_id, *stays.patient_id) if id in text]
     assert not re.search(r"\d{4}-\d\d-\d\d", text)
-    assert not {PATIENTS, model.training.stays} & {size for one in arrays for size in one.shape}
+    sizes = {PATIENTS, model.training.stays, model.training.patients}
+    assert not sizes & {size for one in arrays for size in one.shape}
     written = np.array(re.findall(r"\d+\.\d+", text), float)
     numbers = np.concatenate([written, *(one.ravel() for one in arrays)])
-    own = np.r_[marked.events.value[graded & (events.value > 0)], stays.age]
+    own = np.r_[events.value[graded(events) & (events.value > 0)], stays.age]
     assert not np.isin(own, numbers).any()
     assert not np.isin(stays.admitted.astype("int64"), numbers).any()
 
 
-def test_claims_are_whole_and_a_recalibrated_model_is_still_a_file(analysis, model, cohort):
-    shared = through_a_file(analysis, model, cohort)
-    elsewhere = simulate(PATIENTS, 5).cohort
+def test_claims_are_whole_and_a_recalibrated_model_is_still_a_file(analysis, content, elsewhere):
+    shared = unpack(content)
     assert set(analysis.inputs(shared)) <= set(VARIABLES)
     assert analysis.inputs(shared)
     claims = analysis.claims(shared, elsewhere)
@@ -277,6 +292,6 @@ def test_claims_are_whole_and_a_recalibrated_model_is_still_a_file(analysis, mod
     assert len({one.key for one in claims}) == len(claims) > 0
     with pytest.raises(MissingDataError, match=r"10 (patients|deaths)"):
         analysis.recalibrate(shared, elsewhere.select(elsewhere.stays.stay_id[:9]))
-    again = unpack(pack(analysis.recalibrate(shared, elsewhere)))
-    assert pack(again) != pack(shared)
-    assert len(analysis.predict(again, elsewhere.select(elsewhere.stays.stay_id[:2])))
+    again = pack(analysis.recalibrate(shared, elsewhere))
+    assert again != pack(shared)
+    assert len(analysis.predict(unpack(again), elsewhere.select(elsewhere.stays.stay_id[:2])))

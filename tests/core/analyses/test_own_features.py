@@ -23,6 +23,8 @@ from core.model_files.cards import card_for
 from core.scores.anchoring import anchored
 from tests.own_trial import write_trial
 
+pytestmark = pytest.mark.xdist_group("own-features")
+
 CHOSEN = {
     "livemap": {"own_features": ["IL-6", "charlson", "phenotype"]},
     "family": {"own_features": ["il_6", "charlson", "phenotype"], "axes": ["renal"]},

@@ -30,6 +30,8 @@ from tests.charts import at, chart
 from tests.components.patient.sights import look_at
 from tests.test_cli import atlas  # noqa: F401
 
+pytestmark = pytest.mark.xdist_group("warning")
+
 WELL = "0 heart_rate 70; 0 map 90; 0 resp_rate 14; 0 spo2 98"
 SPARSE = "0 heart_rate 70; 0 map 90"
 SEPTIC = "0 heart_rate 138; 0 map 58; 0 temperature 39.6; 0 lactate 5.8"

@@ -6,6 +6,7 @@ import pickle
 import zipfile
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,8 @@ from core.model_files.values import built, flattened
 from core.simulation import simulate
 from core.simulation.proteomes import simulate_proteomes
 from tests.services import fill
+
+pytestmark = pytest.mark.xdist_group("warning")
 
 
 @pytest.fixture(scope="module")
@@ -194,7 +197,8 @@ def test_a_changed_byte_is_refused_or_changes_nothing(content):
     assert refused > 150
 
 
-def test_python_saves_a_model_with_its_figures_and_loads_it(fitted, cohort, tmp_path):
+def test_python_saves_a_model_with_its_figures_and_loads_it(fitted, cohort, tmp_path, monkeypatch):
+    monkeypatch.setattr(warning.ANALYSIS, "evaluate", cache(warning.ANALYSIS.evaluate))
     file = tmp_path / "warning.zip"
     for wrong in (None, cohort.select(cohort.stays.stay_id[:20])):
         with pytest.raises(AtlasError, match="data that the model was fitted on"):

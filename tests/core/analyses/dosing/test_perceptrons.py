@@ -6,6 +6,8 @@ from core.analyses.dosing import bagging, metrics
 from core.analyses.dosing.bagging import bag
 from core.analyses.dosing.intervals import Intervals
 
+pytestmark = pytest.mark.xdist_group("dosing")
+
 
 @pytest.fixture(scope="module")
 def curved():

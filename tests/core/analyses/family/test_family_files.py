@@ -20,6 +20,8 @@ from core.store.workspace import Workspace
 from core.validation import recalibrate
 from core.ward.setup import choose_files
 
+pytestmark = pytest.mark.xdist_group("family")
+
 CARD = Card("a unit", (), (), "")
 
 

@@ -12,6 +12,8 @@ from core.errors import AtlasError
 from core.records import SampleTable
 from core.stats.ranking import auroc
 
+pytestmark = pytest.mark.xdist_group("family")
+
 
 def with_values(table, values):
     return replace(table, values=values)

@@ -13,6 +13,8 @@ from core.records import Cohort
 from core.simulation import simulate
 from core.stats.ranking import auroc
 
+pytestmark = pytest.mark.xdist_group("family")
+
 
 @pytest.fixture(scope="module")
 def others():

@@ -28,6 +28,8 @@ from core.store.workspace import Workspace
 from tests.charts import chart
 from tests.core.scores.test_anchoring import randomised
 
+pytestmark = pytest.mark.xdist_group("livemap")
+
 NEVER = np.inf
 ARMS = Design(a_criteria=("arm: old",), b_criteria=("arm: new",))
 

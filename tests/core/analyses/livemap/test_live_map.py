@@ -21,6 +21,8 @@ from core.simulation import simulate
 from core.stats.ranking import auroc
 from tests.core.analyses.livemap.conftest import WELL, state
 
+pytestmark = pytest.mark.xdist_group("livemap")
+
 
 def first_stays(cohort, count):
     return cohort.select(cohort.stays.stay_id[:count])
@@ -178,8 +180,12 @@ def test_concordance_at_equal_sofa_ignores_pairs_across_totals():
     assert auroc_at_equal_sofa(stays, np.array([0, 1, 1, 0, 0.0])).value == pytest.approx(2 / 3)
 
 
-def test_evaluation_sets_sofa_beside_the_distance_for_each_subgroup(cohort):
-    evaluation = livemap.evaluate(cohort)
+@pytest.fixture(scope="module")
+def evaluation(cohort):
+    return livemap.evaluate(cohort)
+
+
+def test_evaluation_sets_sofa_beside_the_distance_for_each_subgroup(evaluation):
     overall = evaluation.figure("death_auroc")
     assert (overall.baseline_name, overall.baseline.n) == ("Hourly SOFA", overall.model.n)
     assert overall.model.value > 0.7
@@ -187,11 +193,11 @@ def test_evaluation_sets_sofa_beside_the_distance_for_each_subgroup(cohort):
     assert f"{overall.model.value:.2f}" in evaluation.verdict
 
 
-def test_the_figure_at_hour_48_counts_only_those_still_in_the_unit(cohort):
+def test_the_figure_at_hour_48_counts_only_those_still_in_the_unit(cohort, evaluation):
     stays = cohort.stays
     staying = stays.stay_id[stays.ended > stays.admitted + pd.Timedelta(hours=48)]
     assert 0 < len(staying) < len(stays)
-    details = livemap.evaluate(cohort).details
+    details = evaluation.details
     assert details.stays_placed.n == len(staying)
     assert details.feature_shares.share.sum() == pytest.approx(1, abs=0.01)
 

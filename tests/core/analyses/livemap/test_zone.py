@@ -17,6 +17,8 @@ from core.records import DOSE_UNKNOWN, Cohort
 from core.scores.critical import DEFAULT_LIMITS, Limit
 from tests.core.analyses.livemap.conftest import ADMITTED, WELL, state
 
+pytestmark = pytest.mark.xdist_group("livemap")
+
 PANEL = {"sodium": 140, "bun": 14, "bicarbonate": 25, "ast": 25, "albumin": 4, "wbc": 7, "inr": 1}
 TUBE = (0, "ventilation", None, {"text": "invasive"})
 WORST = {

@@ -12,6 +12,8 @@ from core.features.scaling import Scaler
 from core.model_files import card_for, pack, unpack
 from core.simulation import simulate
 
+pytestmark = pytest.mark.xdist_group("policy")
+
 ANALYSIS = policy.ANALYSIS
 
 

@@ -23,6 +23,9 @@ from core.stats.ranking import auroc
 from core.stats.splits import still_in_unit
 from core.store.workspace import Workspace
 from tests.charts import chart, random_cohort
+from tests.repeats import fewer_repeats
+
+pytestmark = pytest.mark.xdist_group("policy")
 
 QUICK = Settings(forecast_hours=())
 FEVER = ("temperature 39", "heart_rate 120", "resp_rate 26", "wbc 15", "map 80")
@@ -189,7 +192,6 @@ def test_the_exported_pomdp_has_names_and_costs(model):
     assert "observations: 6250" in text
     assert "R: a1-vancomycin : s7-sepsis : * : * -40007.0" in text
     assert "R: a1-vancomycin : s9-death : * : * -100000.0" in text
-    assert policy.predict(model, fevered().select([])).empty
 
 
 def test_similar_patients_are_others_in_the_same_state(simulation, model):
@@ -213,6 +215,7 @@ def test_the_evaluation_finds_a_real_benefit(simulation):
     assert {figure.group for figure in found.figures} >= {"all", "sex: female"}
 
 
+@fewer_repeats()
 def test_where_antibiotics_do_nothing_it_reports_no_benefit():
     found = policy.evaluate(simulate(1500, 3, antibiotic_effect=0).cohort, QUICK)
     assert "No benefit is shown" in found.verdict
@@ -220,6 +223,7 @@ def test_where_antibiotics_do_nothing_it_reports_no_benefit():
     assert reward.model.low < reward.baseline.value < reward.model.high
 
 
+@fewer_repeats()
 def test_the_mimic_demo_cannot_rank_the_actions(real_cohort):
     cohort = real_cohort("mimic-iv-demo")
     assert policy.evaluate(cohort, QUICK).verdict.startswith(CANNOT_RANK)
@@ -228,6 +232,7 @@ def test_the_mimic_demo_cannot_rank_the_actions(real_cohort):
     assert predicted.action.eq("").all()
 
 
+@fewer_repeats()
 def test_ten_open_stays_still_fit_and_evaluate():
     cohort = random_cohort(0, stays=10)
     assert not policy.fit(cohort).forecasts

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from core.analyses import timelines
 from core.records import Cohort
 from core.simulation import simulate
+from tests.repeats import fewer_repeats
 
 START = pd.Timestamp("2024-03-01")
 STATES = {
@@ -59,6 +62,19 @@ def planted():
 
 
 @pytest.fixture(scope="session")
+@fewer_repeats()
 def simulated():
     cohort = simulate(80, 0).cohort
     return cohort, timelines.fit(cohort)
+
+
+@pytest.fixture(scope="session")
+def predicted_for(real_cohort):
+    """A data set's predictions by its own model."""
+
+    @cache
+    @fewer_repeats()
+    def predicted(name):
+        return timelines.predict(timelines.fit(real_cohort(name)), real_cohort(name))
+
+    return predicted

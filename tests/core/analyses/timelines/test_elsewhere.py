@@ -12,6 +12,8 @@ from core.model_files import card_for, pack, unpack
 from core.models import with_saved_work
 from core.store.workspace import Workspace
 
+pytestmark = pytest.mark.xdist_group("timelines")
+
 
 def shared(model, cohort):
     return unpack(pack(ANALYSIS.shareable(model, card_for("a unit", cohort))))

@@ -9,6 +9,9 @@ from core.analyses import timelines
 from core.analyses.timelines.parameters import ANY_DRUG
 from core.errors import AtlasError
 from core.records import Cohort
+from tests.repeats import fewer_repeats
+
+pytestmark = pytest.mark.xdist_group("timelines")
 
 
 def test_planted_states_are_recovered_and_named(planted):
@@ -111,6 +114,7 @@ def test_deaths_are_counted_by_each_stays_main_cluster(planted):
     }
 
 
+@fewer_repeats()
 def test_other_labs_have_sets_but_join_the_clusters_only_on_request(simulated):
     cohort, model = simulated
     assert "sodium" in model.monitoring.other_sets
@@ -137,9 +141,8 @@ def test_held_out_patients_fit_planted_clusters_but_not_noise(planted):
 
 
 @pytest.mark.parametrize("name", ["mimic-iv-demo", "eicu-demo"])
-def test_the_demos_get_both_ribbons(real_cohort, name):
-    cohort = real_cohort(name)
-    found = timelines.predict(timelines.fit(cohort), cohort)
+def test_the_demos_get_both_ribbons(real_cohort, predicted_for, name):
+    cohort, found = real_cohort(name), predicted_for(name)
     assert set(found.stay_id) == set(cohort.stays.stay_id)
     assert found.monitoring_cluster.nunique() > 3
     assert found.therapy_cluster.nunique() > 3

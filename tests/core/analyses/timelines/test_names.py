@@ -17,6 +17,8 @@ from core.scores.hourly import as_known
 from core.store.workspace import Workspace
 from tests.charts import chart
 
+pytestmark = pytest.mark.xdist_group("timelines")
+
 with_saved_work = timelines.ANALYSIS.with_saved_work
 CALM = {"heart_rate": 70, "map": 90, "resp_rate": 14, "temperature": 36.6, "lactate": 1.0}
 
@@ -72,10 +74,10 @@ def test_a_therapy_name_claims_only_this_patients_drugs_and_day(simulated):
     assert "with" not in seen(model, calm("0 antibiotic amikacin")).therapy_name
 
 
-def test_real_hours_of_low_pressure_are_never_named_for_a_higher_one(real_cohort):
+def test_real_hours_of_low_pressure_are_never_named_for_a_higher_one(real_cohort, predicted_for):
     cohort = real_cohort("mimic-iv-demo")
     low = as_known(cohort).last("map") < 60
-    names = timelines.predict(timelines.fit(cohort), cohort).monitoring_name
+    names = predicted_for("mimic-iv-demo").monitoring_name
     claims = names.str.contains(r"high\w* (?:MAP|\w+ pressure)")
     assert low.sum() > 300
     assert claims.any()

@@ -8,6 +8,8 @@ from core.analyses.timelines.parameters import ANY_DRUG, therapy_values
 from core.features import batches
 from core.scores.hourly import as_known
 
+pytestmark = pytest.mark.xdist_group("timelines")
+
 FLICKER_THEN_SHIFT = ["calm"] * 10 + ["shock"] * 2 + ["calm"] * 8 + ["shock"] * 10
 
 
