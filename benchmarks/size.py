@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from core.analyses.interface import AnyAnalysis, HeldOutFigure
+from core.analyses.evidence import HeldOutFigure
+from core.analyses.interface import AnyAnalysis
 from core.analyses.registry import ANALYSES, analysis_named
 from core.features.batches import Limit
 from core.records import Cohort

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from core.analyses import warning
-from core.analyses.interface import Evaluation
+from core.analyses.evidence import Evaluation
 from core.outcomes import counted_deaths
 from core.records import Cohort
 from core.scores.antibiotics import antibiotic_days

@@ -15,7 +15,8 @@ from .analyses import USING, Changes, Horizon, Name, changed_settings
 from .shared import group, model_for, open_workspace, progress_bar
 
 if TYPE_CHECKING:
-    from core.analyses.interface import AnyAnalysis, Evaluation
+    from core.analyses.evidence import Evaluation
+    from core.analyses.interface import AnyAnalysis
     from core.validation import Details, Recalibration
 
 evaluation = group("Test the analyses.")

@@ -4,7 +4,7 @@ import pandas as pd
 from dash import dcc, html
 
 from core.analyses import warning
-from core.analyses.interface import Evaluation
+from core.analyses.evidence import Evaluation
 from core.exhibits import Chart, Exhibit
 from core.validation import Details, Recalibration, exhibits
 

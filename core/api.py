@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from .analyses.interface import Evaluation, FittedModel
+from .analyses.evidence import Evaluation
+from .analyses.interface import FittedModel
 from .analyses.registry import analysis_named, analysis_of
 from .errors import AtlasError
 from .features.batches import stay_batches

@@ -22,7 +22,7 @@ from components.frame import Content
 from components.graph import Figure
 from core.analyses import dosing
 from core.analyses.dosing import FLUID, RULE_SETTINGS, STEP_HOURS, VASOPRESSOR, Model, Settings
-from core.analyses.interface import Evaluation
+from core.analyses.evidence import Evaluation
 from core.models import Task, fit_task
 from pages.frame import AnalysisPage, ModelLook, Parts, control
 from server import data

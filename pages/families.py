@@ -9,8 +9,8 @@ from components.family.panels import named_panels, panel_view
 from components.family.subphenotypes import group_choices, subphenotype_view
 from components.frame import Content
 from components.graph import Figure
+from core.analyses.evidence import Evaluation
 from core.analyses.family import Details
-from core.analyses.interface import Evaluation
 from pages.families_look import PAGE, Families, note_look
 from pages.families_map import map_pane
 from pages.frame import Parts

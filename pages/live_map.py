@@ -15,7 +15,7 @@ from components.livemap.pair import side_by_side
 from components.patient_links import picker_id
 from components.url import COHORT
 from core.analyses import livemap
-from core.analyses.interface import Evaluation
+from core.analyses.evidence import Evaluation
 from core.analyses.livemap import Details, Model, Positions, Settings
 from core.errors import AtlasError
 from core.models import Source, Task, task

@@ -23,7 +23,7 @@ from components.policy.words import belief_sentence
 from components.states import empty
 from components.url import href
 from core.analyses import policy
-from core.analyses.interface import Evaluation
+from core.analyses.evidence import Evaluation
 from core.analyses.policy import Model, PolicyEvidence, SavedScenarios, Scenario, Settings
 from core.errors import AtlasError
 from core.models import Task, evaluation_task

@@ -8,7 +8,8 @@ from typing import Any, Protocol
 from dash import Input, Output, State
 from flask import Response, jsonify
 
-from core.analyses.interface import Analysis, DetailsT, ModelT, SettingsT
+from core.analyses.evidence import DetailsT
+from core.analyses.interface import Analysis, ModelT, SettingsT
 from core.errors import AtlasError
 from core.models import Adoption, Source, Task, Work, adopted_settings, fit_task
 from core.models.job_list import DIED, Job

@@ -12,8 +12,8 @@ from components.patient.anchor import anchor_notice
 from components.patient.brief import brief
 from components.patient.lanes import CHARTED
 from components.patient.subject import Subject, sight_of
+from core.analyses.evidence import Card
 from core.analyses.family.profiles import landmark_profiles
-from core.analyses.interface import Card
 from core.analyses.livemap.comparison.follow_up import FollowUp
 from core.analyses.registry import analysis_of
 from core.features.summaries import feature_names, stay_features

@@ -13,7 +13,8 @@ from components.table import column, table
 from components.upload import choose, upload, upload_status
 from components.url import href
 from components.validation import evidence_card
-from core.analyses.interface import Evaluation, FittedModel
+from core.analyses.evidence import Evaluation
+from core.analyses.interface import FittedModel
 from core.analyses.registry import ANALYSES, analysis_of
 from core.features.case_mix import FEWEST_PATIENTS
 from core.model_files import MOST_BYTES

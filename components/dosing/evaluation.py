@@ -8,7 +8,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from core.analyses.dosing import FLUID, RISE, VASOPRESSOR, Details, ExplorerReport, ForecastReport
-from core.analyses.interface import Evaluation
+from core.analyses.evidence import Evaluation
 from core.stats.verdict import verdict_on_gain
 from core.wording import capital
 

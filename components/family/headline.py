@@ -3,8 +3,8 @@
 import pandas as pd
 from dash import html
 
+from core.analyses.evidence import Training
 from core.analyses.family import Family, Mapped
-from core.analyses.interface import Training
 
 from ..frame import Child, stat, tag
 from ..numbers import MISSING, percent

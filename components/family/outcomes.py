@@ -3,8 +3,8 @@
 import pandas as pd
 from dash import html
 
+from core.analyses.evidence import Evaluation
 from core.analyses.family import HORIZON_WORDS, Details, Model, timing_groups
-from core.analyses.interface import Evaluation
 
 from ..frame import Child, card
 from ..graph import Figure, axis, error_bars, figure, graph, percent_columns, segment

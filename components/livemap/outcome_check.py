@@ -4,7 +4,7 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from core.analyses.interface import Evaluation
+from core.analyses.evidence import Evaluation
 from core.analyses.livemap import Details
 from core.stats.estimate import wilson_bounds
 

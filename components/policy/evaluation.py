@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 from dash import html
 
-from core.analyses.interface import Evaluation, HeldOutFigure
+from core.analyses.evidence import Evaluation, HeldOutFigure
 from core.analyses.policy import Candidate, Estimator, Outcome, PolicyEvidence, PolicyValue
 from core.stats.verdict import verdict_against
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from core.analyses.interface import Evaluation
+from core.analyses.evidence import Evaluation
 from core.analyses.policy import DEATH, IN_ICU, LEFT_ALIVE, StayTrack
 from core.concepts.variables import VARIABLES
 from core.scores.antibiotics import antibiotic_days

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..analyses.interface import Card, Evaluation
+from ..analyses.evidence import Card, Evaluation
 from ..errors import MissingDataError
 from ..features.case_mix import FEWEST_PATIENTS, Trait, case_mix, roster_of
 from ..records import Records

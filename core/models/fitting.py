@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic
 
 from ..access.roles import Identity
-from ..analyses.interface import Analysis, AnyAnalysis, DetailsT, Evaluation, ModelT, SettingsT
+from ..analyses.evidence import DetailsT, Evaluation
+from ..analyses.interface import Analysis, AnyAnalysis, ModelT, SettingsT
 from ..analyses.registry import analysis_named, analysis_of, what_each_lacks
 from ..analyses.settings import BaseSettings
 from ..features.case_mix import roster

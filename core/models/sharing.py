@@ -7,15 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, Generic
 
-from ..analyses.interface import (
-    Analysis,
-    Card,
-    DetailsT,
-    Evaluation,
-    FittedModel,
-    ModelT,
-    SettingsT,
-)
+from ..analyses.evidence import Card, DetailsT, Evaluation
+from ..analyses.interface import Analysis, FittedModel, ModelT, SettingsT
 from ..analyses.registry import ANALYSES, analysis_of
 from ..errors import AtlasError
 from ..features.case_mix import Trait, case_mix

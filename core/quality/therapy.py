@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from ..arrays import spans
 from ..concepts.antibiotics import ANTIBIOTICS
-from ..records import Cohort, spans
+from ..records import Cohort
 from ..scores.antibiotic_readings import antibiotic_readings, systemic_doses
 from ..scores.antibiotics import LONGEST_DOSE
 from ..scores.hourly import final

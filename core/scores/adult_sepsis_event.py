@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..records import stay_time_key
+from ..arrays import stay_time_key
 from .antibiotic_readings import antibiotic_readings
 from .hourly import Hourly, cached_on_cohort
 from .infusions import infusions

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..records import stay_time_key
+from ..arrays import stay_time_key
 from .antibiotic_readings import GIVEN_WITHIN
 from .hourly import Hourly
 from .readings import HOUR, NEVER, Readings, clock_hour

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from ..records import BLOOD_OR_FEED, GIVEN_OVER, stay_time_key
+from ..arrays import stay_time_key
+from ..records import BLOOD_OR_FEED, GIVEN_OVER
 from .antibiotic_readings import antibiotic_readings, may_treat_sepsis, systemic_doses
 from .blood_cover import blood_isolates
 from .checks import ANTIFUNGALS, LACTATE_REPEATED_WITHIN, blood_drawn, course_starts

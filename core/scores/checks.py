@@ -9,9 +9,9 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from ..arrays import stay_time_key
 from ..concepts.bands import meets
 from ..concepts.organisms import drugs_of
-from ..records import stay_time_key
 from .antibiotic_courses import cover_by_drug
 from .antibiotic_readings import ANTIBIOTIC_VARIABLES, antibiotic_readings
 from .antibiotics import DOSE_MAY_BE_LATE, antibiotic_days, treatment_days

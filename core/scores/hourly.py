@@ -10,9 +10,10 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 import pandas as pd
 
+from ..arrays import spans
 from ..concepts.bands import nudged
 from ..concepts.variables import VARIABLES
-from ..records import ADMISSION, TIME, Cohort, spans
+from ..records import ADMISSION, TIME, Cohort
 from .conventions import BEDSIDE, Convention
 from .covering import cover_argmax, cover_sum, pick
 from .pressure import with_missing_means

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import stay_time_key
 from ..concepts.bands import nudged, points
-from ..records import DOSE_UNKNOWN, NOT_PER_KG, TRACE_RATE, stay_time_key
+from ..records import DOSE_UNKNOWN, NOT_PER_KG, TRACE_RATE
 from .covering import cover_argmax, pick
 from .hourly import Hourly, cached_on_cohort
 from .parts import Part

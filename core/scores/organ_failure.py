@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..arrays import stay_time_key
 from ..concepts.bands import meets
-from ..records import stay_time_key
 from .hourly import Hourly, cached_on_cohort, over_whole_stay
 from .infusions import infusions, periods_of
 from .readings import HOUR, Readings

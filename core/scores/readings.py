@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..arrays import spans, stay_time_key
 from ..concepts.bands import nudged
-from ..records import spans, stay_time_key
 from .covering import cover_argmax, pick
 
 HOUR = 3600

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ..arrays import stay_time_key
 from ..concepts.variables import VARIABLES
-from ..records import stay_time_key
 from .consciousness import unrousable
 from .covering import cover_max, pick
 from .critical import (

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..arrays import stay_time_key
 from ..concepts.bands import points, sum_assessed
-from ..records import CONTINUOUS, TRACE_RATE, VENOARTERIAL, stay_time_key
+from ..records import CONTINUOUS, TRACE_RATE, VENOARTERIAL
 from .consciousness import gcs_part
 from .covering import NOTHING, cover_max, pick
 from .hourly import Hourly, cached_on_cohort, over_whole_stay

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..arrays import stay_time_key
 from ..concepts.bands import points
-from ..records import stay_time_key
 from .covering import pick
 from .hourly import Hourly, cached_on_cohort
 from .organ_failure import FAILING, failure_readings

@@ -11,11 +11,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ..arrays import text_column
 from ..concepts.own import NOTHING_OWN, Own
 from ..concepts.units import HOURLY_PER_KG
 from ..concepts.variables import VARIABLES, label_of
 from ..errors import AtlasError
-from ..records import Cohort, text_column
+from ..records import Cohort
 from ..report import EXAMPLES_KEPT, ImportReport
 from .body_size import doubtful_sizes
 from .event_checks import LONGEST_STAY_DAYS as LONGEST_STAY_DAYS

@@ -6,18 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ..arrays import text_column
 from ..concepts.answers import flag
 from ..concepts.strengths import pump_conversion
 from ..concepts.units import conversion, is_flow, is_per_time, is_si, unit_key
 from ..concepts.variables import VARIABLES, Variable
-from ..records import (
-    DOSE_UNKNOWN,
-    IN_SI_UNITS,
-    NOT_PER_KG,
-    TIME,
-    TRACE_RATE,
-    text_column,
-)
+from ..records import DOSE_UNKNOWN, IN_SI_UNITS, NOT_PER_KG, TIME, TRACE_RATE
 from . import meaning
 
 LONGEST_STAY_DAYS = 730

@@ -9,16 +9,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..arrays import concat_events, repeated_text, spans, stay_time_key, text_categories, text_dtype
 from ..concepts.variables import label_of
-from ..records import (
-    TIME,
-    concat_events,
-    repeated_text,
-    spans,
-    stay_time_key,
-    text_categories,
-    text_dtype,
-)
+from ..records import TIME
 from ..report import EXAMPLES_KEPT, ImportReport
 from .numbers import read_numbers
 

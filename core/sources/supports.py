@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
+from ..arrays import text_column
 from ..concepts.units import conversion
-from ..records import text_column
 from ..report import ImportReport
 from .raw import events_of, matches, only, relabelled
 

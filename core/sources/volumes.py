@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..arrays import spans, stay_time_key, text_column
 from ..concepts.units import DAILY, HOURLY, HOURLY_PER_KG
 from ..concepts.variables import INTAKES, of_kind
-from ..records import BLOOD_OR_FEED, GIVEN_OVER, TIME, spans, stay_time_key, text_column
+from ..records import BLOOD_OR_FEED, GIVEN_OVER, TIME
 
 _VOLUMES = of_kind("volume")
 _HOURS = {HOURLY: 1, HOURLY_PER_KG: 1, DAILY: 24}

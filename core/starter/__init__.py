@@ -5,7 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
-from ..analyses.interface import Analysis, DetailsT, FittedModel, ModelT, SettingsT
+from ..analyses.evidence import DetailsT
+from ..analyses.interface import Analysis, FittedModel, ModelT, SettingsT
 from ..analyses.settings import BaseSettings
 from ..errors import AtlasError, MissingDataError
 from ..model_files import unpack

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..records import spans
+from ..arrays import spans
 from ..wording import MISSING, number, percent
 
 Z_95 = 1.959963984540054

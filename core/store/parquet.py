@@ -10,18 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..arrays import spans, stack_categories
 from ..concepts.own import Own
 from ..errors import AtlasError
-from ..records import (
-    ADMISSION,
-    EVENT_COLUMNS,
-    TIME,
-    Cohort,
-    SampleTable,
-    spans,
-    stack_categories,
-    stay_columns,
-)
+from ..records import ADMISSION, EVENT_COLUMNS, TIME, Cohort, SampleTable, stay_columns
 from .checksums import Sums, check
 
 _ROWS_PER_GROUP = 32_768  # a patient's page reads only the groups that hold the stay

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..analyses.interface import Card
+from ..analyses.evidence import Card
 from ..concepts.variables import VARIABLES
 from ..features.batches import in_batches
 from ..features.case_mix import MEASURED, case_mix, variables_by_stay

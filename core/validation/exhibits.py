@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ..analyses.interface import HeldOutFigure
+from ..analyses.evidence import HeldOutFigure
 from ..exhibits import Chart, Exhibit, Series
 from ..stats.estimate import Estimate, estimate_text
 from ..wording import counted, number, percent, since

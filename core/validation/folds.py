@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ..analyses.claims import Claims
-from ..analyses.interface import AnyAnalysis, Evaluation, FittedModel
+from ..analyses.evidence import Evaluation
+from ..analyses.interface import AnyAnalysis, FittedModel
 from ..analyses.registry import analysis_of
 from ..analyses.settings import BaseSettings
 from ..errors import AtlasError, MissingDataError

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..analyses.claims import Claims
-from ..analyses.interface import HeldOutFigure
+from ..analyses.evidence import HeldOutFigure
 from ..features.case_mix import FEWEST_PATIENTS
 from ..records import ADMISSION
 from ..stats.calibration import (

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from ..analyses.interface import Card, Training
+from ..analyses.evidence import Card, Training
 from ..errors import AtlasError, MissingDataError
 from ..features.batches import part_with
 from ..features.case_mix import roster_of

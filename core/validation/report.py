@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..analyses.interface import Evaluation
+from ..analyses.evidence import Evaluation
 from ..analyses.registry import ANALYSES
 from ..analyses.sampling import NOT_DRAWN
 from ..cohorts.baseline import baseline_table, first_day, printed

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..analyses.interface import AnyAnalysis, Evaluation, FittedModel
+from ..analyses.evidence import Evaluation
+from ..analyses.interface import AnyAnalysis, FittedModel
 from ..analyses.registry import analysis_named, analysis_of
 from ..analyses.settings import BaseSettings
 from ..features.case_mix import roster_of

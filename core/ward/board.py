@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..analyses.interface import Training
+from ..analyses.evidence import Training
 from .acknowledgements import Acknowledgement
 from .beds import Bed, TileModels
 

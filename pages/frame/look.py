@@ -9,7 +9,8 @@ from dash import stringify_id
 
 from components.downloads import ComponentId
 from components.url import View
-from core.analyses.interface import Analysis, Evaluation, ModelT, SettingsT
+from core.analyses.evidence import Evaluation
+from core.analyses.interface import Analysis, ModelT, SettingsT
 from core.errors import AtlasError
 from core.models import Task, evaluation_task, fit_task, found_worse
 from core.records import Cohort

@@ -16,8 +16,8 @@ from components.family.words import change_sentence, outcome_sentence, shown_as
 from components.patient.story import panel_of
 from components.patient.subject import Subject
 from core.analyses import family
+from core.analyses.evidence import Training
 from core.analyses.family import find_family, one_sample
-from core.analyses.interface import Training
 from core.bedside.record import Present
 from core.records import SampleTable
 from core.scores.critical import Limit

@@ -14,7 +14,7 @@ from ...scores.sofa import HIGHEST_SOFA
 from ...stats.splits import FOLDS, each_fold
 from ...stats.verdict import Verdict, verdict_on_gain
 from ...wording import percent
-from ..interface import Evaluation, HeldOutFigure
+from ..evidence import Evaluation, HeldOutFigure
 from .explorer_report import ExplorerReport, explorer_report, try_explorer
 from .fitting import EXPLORER_NEEDS, fit_steps, training_steps
 from .forecast_report import ForecastReport, forecast_figures, forecast_report

@@ -8,7 +8,7 @@ from ...errors import MissingDataError
 from ...features.batches import Limit
 from ...progress import Progress, part_of
 from ...records import Cohort, Stays
-from ..interface import Training
+from ..evidence import Training
 from .explorer import Explorer
 from .forecaster import Forecaster
 from .model import Model

@@ -10,7 +10,7 @@ import pandas as pd
 from ...stats.estimate import Estimate, mean_estimate
 from ...stats.splits import subgroups
 from ...stats.verdict import Verdict, verdict_on_gain
-from ..interface import HeldOutFigure
+from ..evidence import HeldOutFigure
 from . import metrics
 from .settings import COVERAGE, RISE
 from .steps import Steps

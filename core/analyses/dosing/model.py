@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..interface import Training
+from ..evidence import Training
 from .explorer import Explorer
 from .forecaster import Forecaster
 from .settings import Settings

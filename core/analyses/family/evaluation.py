@@ -13,7 +13,7 @@ from ...stats.calibration import calibration_bins
 from ...stats.ranking import auroc_gain, enough_of_each
 from ...stats.splits import FOLDS, each_fold
 from ...stats.verdict import Verdict, verdict_on_gain
-from ..interface import Evaluation, HeldOutFigure
+from ..evidence import Evaluation, HeldOutFigure
 from .database import Peers
 from .figures import axis_figures, outcome_figures
 from .fitting import fit_profiles, learning_profiles, training_on

@@ -12,7 +12,7 @@ from ...stats.calibration import calibration_slope
 from ...stats.estimate import Estimate, mean_estimate, patient_bootstrap
 from ...stats.ranking import auroc_estimate, enough_of_each
 from ...stats.splits import subgroups
-from ..interface import HeldOutFigure, auroc_figures
+from ..evidence import HeldOutFigure, auroc_figures
 from .model import Model
 from .outcomes import Horizon
 

@@ -15,7 +15,7 @@ from ...features.summaries import feature_names, own_behind
 from ...progress import Progress, part_of, quiet
 from ...records import Cohort, Dataset, Records, SampleTable
 from ...scores.hourly import as_known
-from ..interface import Training
+from ..evidence import Training
 from .contrasts import possible_contrasts
 from .database import Peers
 from .matching import kind_of, labels_of, matched, with_known_owners

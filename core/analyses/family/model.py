@@ -10,7 +10,7 @@ from ...errors import AtlasError
 from ...features.own import OwnFeatures
 from ...features.summaries import feature_label
 from ...records import ADMISSION
-from ..interface import Training
+from ..evidence import Training
 from .database import Peers
 from .outcomes import Horizon
 from .profiles import nearest_landmark

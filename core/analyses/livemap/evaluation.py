@@ -21,7 +21,7 @@ from ...stats.splits import FOLDS, each_fold, still_in_unit, subgroups
 from ...stats.verdict import Verdict, verdict_against, verdict_on_gain
 from ...wording import capital
 from ..claims import Claims
-from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
+from ..evidence import Evaluation, HeldOutFigure, Training, auroc_figures
 from ..risk_claims import risk_claims, sofa_at
 from .fitting import ZONE_SHARE, fit_on_sample, reference_lengths
 from .model import Model

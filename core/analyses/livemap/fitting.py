@@ -19,7 +19,7 @@ from ...records import Cohort, Stays
 from ...scores.hourly import as_known
 from ...scores.sofa import sofa
 from ...stats.splits import each_fold
-from ..interface import Training
+from ..evidence import Training
 from .encoding import TargetEncoding
 from .features import feature, feature_values, is_built_in, kind, log_skewed, usual_ranges
 from .geometry import Geometry, patient_weights

@@ -10,7 +10,7 @@ import numpy as np
 from ...features.catalogue import FEATURES, Feature
 from ...features.inputs import variables_behind
 from ...features.own import OwnFeatures
-from ..interface import Training
+from ..evidence import Training
 from .encoding import TargetEncoding
 from .features import feature, log_skewed
 from .geometry import Geometry

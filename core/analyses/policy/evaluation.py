@@ -12,7 +12,7 @@ from ...progress import Progress, part_of
 from ...records import Cohort
 from ...stats.splits import FOLDS, subgroups
 from ...stats.verdict import Verdict, verdict_on_gain
-from ..interface import Evaluation, HeldOutFigure, auroc_figures
+from ..evidence import Evaluation, HeldOutFigure, auroc_figures
 from .beliefs import BELIEF_CAUTION
 from .classifiers import FEWEST_OF_A_CLASS
 from .comparison import MOSTLY, moves

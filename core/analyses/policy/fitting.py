@@ -12,7 +12,7 @@ from ...outcomes import recorded_places
 from ...progress import Progress
 from ...records import Cohort, Stays
 from ...scores.antibiotic_readings import ANTIBIOTIC_VARIABLES
-from ..interface import Training
+from ..evidence import Training
 from ..sampling import Named
 from .beliefs import beliefs_along
 from .dynamics import Dynamics, learn_dynamics, patients_by

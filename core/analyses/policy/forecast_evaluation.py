@@ -11,7 +11,7 @@ from ...records import Cohort
 from ...stats.logistic import sigmoid
 from ...stats.splits import each_fold, subgroups
 from ...stats.verdict import Verdict, verdict_against
-from ..interface import Evaluation, HeldOutFigure, auroc_figures
+from ..evidence import Evaluation, HeldOutFigure, auroc_figures
 from .classifiers import FEWEST_OF_A_CLASS, CalibratedSvm
 from .forecasts import CLASS_DAYS, COLUMNS, TARGETS, Cases, Forecast, target_title
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...errors import MissingDataError
 from ...pomdp import Solution
-from ..interface import Training
+from ..evidence import Training
 from .dynamics import Dynamics
 from .forecasts import Forecast
 from .neighbours import Neighbours

@@ -7,10 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from ...arrays import spans
 from ...concepts.antibiotics import ANTIBIOTICS
 from ...errors import AtlasError
 from ...features.case_mix import FEWEST_PATIENTS
-from ...records import Cohort, spans
+from ...records import Cohort
 from ...scores.antibiotic_readings import antibiotic_readings
 from ...scores.covering import cover_argmax
 from ...scores.hourly import Hourly, final

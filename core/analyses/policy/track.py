@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...records import Cohort
 from ...scores.hourly import Hourly, as_known, cached_on_cohort
-from ..interface import Evaluation
+from ..evidence import Evaluation
 from .beliefs import beliefs_at
 from .forecast_evaluation import worse_than_sofa
 from .forecasts import TARGETS, Forecast, forecasts_at, forecasts_by_hour, target_title

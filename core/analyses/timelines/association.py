@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...records import spans
+from ...arrays import spans
 
 PERMUTATIONS = 199
 _ALIKE_IN_LENGTH = 10

@@ -17,7 +17,7 @@ from ...stats.estimate import of_means
 from ...stats.splits import each_fold, still_in_unit, subgroups
 from ...stats.verdict import Verdict, verdict_against
 from ...wording import percent
-from ..interface import Evaluation, HeldOutFigure, Training, auroc_figures
+from ..evidence import Evaluation, HeldOutFigure, Training, auroc_figures
 from ..risk_claims import rows_at, sofa_at
 from .death_rates import OUTCOME_HOUR, death_rates
 from .fitting import RULE

@@ -8,7 +8,7 @@ from ...features.batches import Limit
 from ...progress import Progress, part_of
 from ...records import Cohort, Stays
 from ...scores.hourly import as_known
-from ..interface import Training
+from ..evidence import Training
 from .death_rates import death_rates
 from .learning import learn_monitoring, learn_therapy
 from .model import Model

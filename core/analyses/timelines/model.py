@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...errors import MissingDataError
-from ..interface import Training
+from ..evidence import Training
 from .clustering import Clustering
 from .kinds import Kind
 from .overview import Overview, SetOverview

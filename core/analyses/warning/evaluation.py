@@ -22,7 +22,7 @@ from ...stats.splits import FOLDS, each_fold, subgroups
 from ...stats.verdict import Verdict, verdict_on_gain
 from ...wording import percent
 from ..claims import Claims
-from ..interface import Evaluation, HeldOutFigure
+from ..evidence import Evaluation, HeldOutFigure
 from .burden import warned
 from .events import EVENTS
 from .fitting import fit_hours, learnable_hours, training_on

@@ -10,7 +10,7 @@ from ...features.batches import Limit
 from ...progress import Progress, part_of
 from ...records import Cohort, Stays
 from ...stats.splits import each_fold
-from ..interface import Training
+from ..evidence import Training
 from .burden import Thresholds
 from .curves import Curves, risk_of_any
 from .hours import Hours

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from ...features.inputs import variables_behind
-from ..interface import Training
+from ..evidence import Training
 from .burden import Thresholds
 from .curves import Curves
 from .events import EVENTS

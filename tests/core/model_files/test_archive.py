@@ -15,7 +15,7 @@ from pandas.testing import assert_frame_equal, assert_series_equal
 
 import core
 from core.analyses import family, warning
-from core.analyses.interface import Card
+from core.analyses.evidence import Card
 from core.errors import AtlasError
 from core.features.case_mix import case_mix, roster_of
 from core.model_files import ModelFileError, archive, card_for, checked, pack, unpack

@@ -8,7 +8,8 @@ import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from core.analyses.claims import Claims
-from core.analyses.interface import Analysis, Training
+from core.analyses.evidence import Training
+from core.analyses.interface import Analysis
 from core.analyses.settings import BaseSettings
 from core.errors import MissingDataError
 from core.export import jsonable

@@ -14,7 +14,7 @@ from ....progress import Progress, part_of, quiet
 from ....records import Cohort, Stays
 from ....scores.hourly import final
 from ....scores.sofa import sofa
-from ...interface import Training
+from ...evidence import Training
 from ..features import DEFAULT_FEATURES, feature
 from ..fitting import fit_on_sample
 from ..model import Model

@@ -6,9 +6,9 @@ import pytest
 
 from components.family.patient_panel import panel
 from core.analyses import family
+from core.analyses.evidence import Card
 from core.analyses.family import ANALYSIS
 from core.analyses.family.trees import rows_to_learn_from
-from core.analyses.interface import Card
 from core.errors import AtlasError
 from core.features.normal_scores import NormalScores
 from core.model_files import checked, pack

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from core.analyses import policy
-from core.analyses.interface import Evaluation, HeldOutFigure
+from core.analyses.evidence import Evaluation, HeldOutFigure
 from core.analyses.policy import CANNOT_RANK, SavedScenarios, Settings, track_stay
 from core.analyses.policy.forecasts import Cases
 from core.analyses.policy.prediction import BELIEF_COLUMNS
