@@ -167,7 +167,8 @@ class WardScreen {
     const size = (columns) => Math.min(beds.clientWidth / columns, beds.clientHeight / Math.ceil(count / columns));
     let best = 1;
     for (let columns = 2; columns <= count; columns++) if (size(columns) > size(best)) best = columns;
-    best = Math.max(1, Math.min(best, Math.floor(beds.clientWidth / 140)));
+    const narrowest = parseFloat(getComputedStyle(beds).getPropertyValue("--narrowest"));
+    best = Math.max(1, Math.min(best, Math.floor(beds.clientWidth / narrowest)));
     beds.style.setProperty("--columns", best);
     beds.style.setProperty("--rows", Math.ceil(count / best));
     this.fit();

@@ -39,7 +39,7 @@ def stay_notice(live: WardStay) -> str:
 def stopped_rows(overdue: tuple[str, ...]) -> list[str]:
     """What the checks get wrong, now that the feed has stopped sending these kinds of row."""
     return [
-        f"The feed has sent no {kind.lower()} for over {KINDS[kind][0]} h, so {harm}."
+        f"The feed has sent this ward no {kind.lower()} for over {KINDS[kind][0]} h, so {harm}."
         for kind, harm in _WHEN_OVERDUE.items()
         if kind in overdue
     ]

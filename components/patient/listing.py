@@ -24,11 +24,12 @@ def list_columns(cohort: str, summary: pd.DataFrame) -> list[Column]:
     wide: Column = {"flex": 2, "minWidth": 96}
     onset = {"function": _ONSET}
     shock = {"function": _SHOCK}
+    ward = {"function": "wardInShort(params.value)"}
     columns = [
         patient_column(cohort) | {"pinned": "left", "width": 120, "flex": None},
         column("age", "Age (years)", 0, valueFormatter={"function": _AGE}, minWidth=110),
         column("sex", "Sex", minWidth=76),
-        column("ward", "Ward", tooltipField="ward", **wide),
+        column("ward", "Ward", tooltipField="ward", valueFormatter=ward, **wide),
         column("diagnosis", "Diagnosis", tooltipField="diagnosis", **wide),
         column("infection_source", "Source of infection", minWidth=110),
         column("arm", "Arm"),
