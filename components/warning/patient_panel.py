@@ -14,7 +14,7 @@ from core.scores.treatment import comfort_care
 from ..numbers import percent
 from ..patient.panel import Line, PatientPanel, Strip, Track
 from ..theme import ACCENT, WORSE
-from .words import LEAST_ALARMING_RISK, reasons_text, risk_sentence
+from .words import HIGHEST_EXACT_RISK, LEAST_ALARMING_RISK, reasons_text, risk_sentence
 
 _WITHHELD = "The risk is withheld, since the model can miss what {} means."
 
@@ -53,7 +53,8 @@ def panel(
         f"fallen well below that. It gives about {model.expected_burden:.2g} warnings for each bed "
         "and day. Most are followed by no event, and some events come with none. A risk under "
         f"{percent(LEAST_ALARMING_RISK)} is not shown beside a critical value, life support or "
-        "a check that marks the bed, where it would reassure."
+        f"a check that marks the bed, where it would reassure. Above {percent(HIGHEST_EXACT_RISK)} "
+        "the chart shows the direction, but its level has proved too high."
     )
     stood = Strip("Early warning", hourly.hour, np.where(warned, "stands", ""), {"stands": WORSE})
     tracks = (

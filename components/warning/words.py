@@ -28,6 +28,8 @@ LEAST_ALARMING_RISK = 0.2
 
 The model leaves out the supports that already run, and can miss what one deadly value means.
 """
+HIGHEST_EXACT_RISK = 0.4
+"""The signs add up without limit, so that higher risks have proved too high."""
 
 
 def reason_value(reason: Reason, si: bool = False) -> str:
@@ -67,7 +69,10 @@ def risk_sentence(
     of, reasons = f"risk of {events} within {HORIZON_HOURS} h", reasons_text(explanation, si)
     if warned and risk < LEAST_ALARMING_RISK:
         return f"Raised {of}" + f", from {reasons}" * bool(reasons) + "."
-    sentences = [f"{percent(risk)} {of}" + f", raised by {reasons}" * bool(reasons)]
+    share = (
+        f"{percent(HIGHEST_EXACT_RISK)} or higher" if risk > HIGHEST_EXACT_RISK else percent(risk)
+    )
+    sentences = [f"{share} {of}" + f", raised by {reasons}" * bool(reasons)]
     if len(explanation.events) < len(EVENTS):
         sentences += ["A support that runs, or has only just stopped, is not counted as a risk"]
     if explanation.scarce:

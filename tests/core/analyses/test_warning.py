@@ -188,6 +188,8 @@ def test_no_risk_is_given_from_old_data(model):
 def test_a_warning_gives_its_risk_only_when_that_is_high():
     why = warning.Explanation((), ("death",), ())
     assert risk_sentence(0.02, why) == "Raised risk of death within 12 h."
+    assert risk_sentence(0.39, why).startswith("39% risk of death")
+    assert risk_sentence(0.64, why).startswith("40% or higher risk of death")
     assert risk_sentence(0.4, why).startswith("40% risk of death")
 
 
