@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 from pathlib import Path
 
@@ -36,6 +37,12 @@ def real_cohort(data_folder):
 def private_home(tmp_path_factory, monkeypatch):
     """No test may touch the user's own workspace."""
     monkeypatch.setenv("ATLAS_HOME", str(tmp_path_factory.mktemp("home") / "workspace"))
+
+
+def pytest_collection_finish():
+    """Or each full collection of garbage would walk every module and test."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_sessionfinish(session):

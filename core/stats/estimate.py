@@ -73,11 +73,12 @@ def patient_bootstrap(
         return Estimate.bare()
     rows, counts = np.argsort(codes, kind="stable"), np.bincount(codes)
     first = np.cumsum(counts) - counts
+    once_each = len(distinct) == len(codes)  # a patient's code is then the number of their row
     generator = np.random.default_rng(0)  # the same resamples for a model and its baseline
     draws = np.empty(repeats)
     for repeat in range(repeats):
         drawn = generator.integers(len(distinct), size=len(distinct))
-        draws[repeat] = statistic(rows[spans(first[drawn], counts[drawn])])
+        draws[repeat] = statistic(drawn if once_each else rows[spans(first[drawn], counts[drawn])])
     draws = draws[np.isfinite(draws)]
     low, high = np.percentile(draws, [2.5, 97.5]) if len(draws) else (np.nan, np.nan)
     value = statistic(np.arange(len(codes)))

@@ -1,4 +1,4 @@
-"""One server and one Chromium for each process of the run.
+"""One server and one Chromium for each process of the run, until it has done its tests here.
 
 The workspace holds `simulated`, and `mimic` once a test asks for it. A test that uses `page` fails
 on a console error, a request to another host, or an unexpected error in the server's log. Settings,
@@ -55,7 +55,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group(f"browser-{half}"))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def site(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("site") / "workspace")
     workspace.cohorts.save("simulated", [simulate(SIMULATED_STAYS, 0).cohort], ImportReport())
@@ -87,7 +87,7 @@ def saved_for_one_test(site):
         yield
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def mimic(site, real_cohort):
     """The name of the MIMIC-IV demo in the site's workspace."""
     site.workspace.cohorts.save("mimic", [real_cohort("mimic-iv-demo")], ImportReport())
@@ -100,7 +100,7 @@ def cohort_name(request):
     return request.getfixturevalue("mimic") if request.param == "mimic" else request.param
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def context(site, tmp_path_factory):
     """Only a profile on disk keeps compiled scripts, which halves the time of each page load."""
     with sync_playwright() as playwright:
@@ -112,7 +112,7 @@ def context(site, tmp_path_factory):
         )
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser(context):
     return context.browser
 
@@ -123,7 +123,7 @@ def problems():
     return []
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def resting():
     """The tab that the last test left, on no page. Loading the scripts anew takes seconds."""
     return []
