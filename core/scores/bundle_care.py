@@ -170,8 +170,12 @@ def _lactate(lactates: Readings, stay: np.ndarray, zero: np.ndarray) -> Care:
 def _lactate_repeated(
     lactates: Readings, raised: Readings, stay: np.ndarray, zero: np.ndarray
 ) -> Care:
-    """Of several lactates in the window, the first that is raised asks for another."""
-    at = _first(raised, stay, zero - SIGNS_WITHIN, zero + _SOON)
+    """The highest up to time zero asks for another, or else the first raised one after it."""
+    at = _first(raised, stay, zero, zero + _SOON)
+    episode, earlier = raised.between(stay, zero - SIGNS_WITHIN, zero)
+    by_height = np.argsort(-raised.value[earlier], kind="stable")
+    having, highest = np.unique(episode[by_height], return_index=True)
+    at[having] = earlier[by_height[highest]]
     opens = pick(raised.time + 1, at, NEVER)
     done = pick(lactates.time, _first(lactates, stay, opens), NEVER)
     deadline = zero + LACTATE_REPEATED_WITHIN * HOUR

@@ -48,7 +48,7 @@ def reason(row: Any) -> str:
         return f"{CAUSES[row.cause]}."
     said = f"{capital(_shown(row))}."
     if row.partly_unseen:
-        kind = _KINDS.get(row.key, "antibiotic")
+        kind = _KINDS.get(row.key, "antibiotic for sepsis")
         said += f" The window opens before admission, and the record has no {kind} from then."
     return said
 
