@@ -50,7 +50,7 @@
   addEventListener("afterprint", () => byId("patient-paper")?.replaceChildren());
 
   // Long names begin alike, so "Medical Intensive Care Unit (MICU)" goes by its initials.
-  (window.dashAgGridFunctions ??= {}).wardInShort = (name) => name?.match(/.{20}\(([A-Z][A-Z/]+)\)$/)?.[1] ?? name;
+  (window.dashAgGridFunctions ??= {}).wardInShort = (name) => name?.match(/^([A-Z]).{10,}\((\1[A-Z/]+)\)$/)?.[2] ?? name;
 
   (window.dashAgGridComponentFunctions ??= {}).SofaBar = ({ value, valueFormatted }) =>
     React.createElement("div", { className: "sofa-bar", style: { "--score": value ?? 0 } }, valueFormatted);
