@@ -132,8 +132,8 @@ def target_places(levels: pd.DataFrame) -> np.ndarray:
 def time_in_target(levels: pd.DataFrame) -> pd.DataFrame:
     """By stay_id: the hours watched and the hours inside the target.
 
-    The level is taken to move in a straight line between two samples up to 48 h apart. One such
-    as <5 stands at its limit, and the time beside one whose place is unclear is not watched.
+    The level is taken to move in a straight line between two samples up to 48 h apart. No line
+    can be drawn to one such as <5, so that time is watched only if both are surely in one place.
     """
     place = ((levels.level - levels.low) / (levels.high - levels.low)).to_numpy()
     found = target_places(levels)
@@ -143,6 +143,8 @@ def time_in_target(levels: pd.DataFrame) -> pd.DataFrame:
     usable = (
         (ids[1:] == ids[:-1]) & np.isfinite(lower) & (hours > 0) & (hours <= _LONGEST_GAP_HOURS)
     )
+    exact = levels.comparator.to_numpy() == 0
+    usable &= (exact[1:] & exact[:-1]) | (found[1:] == found[:-1])
     crossing = (upper.clip(0, 1) - lower.clip(0, 1)) / np.maximum(upper - lower, 1e-12)
     share = np.where(upper > lower, crossing, (found[:-1] == "inside") & (found[1:] == "inside"))
     spells = pd.DataFrame({"stay_id": ids[1:], "watched": hours, "inside": hours * share})

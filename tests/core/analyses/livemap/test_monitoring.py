@@ -86,3 +86,10 @@ def test_a_bound_counts_only_where_its_place_is_sure(
     levels = drug_levels(stay, "vancomycin", Settings(drug_targets=(("vancomycin", low, 20),)))
     assert target_places(levels).tolist() == [place] * 2
     assert time_in_target(levels).to_numpy().tolist() == hours
+
+
+def test_no_line_is_drawn_to_a_bound():
+    levels = pd.DataFrame({"level": [80, 120, 100, 110], "comparator": [-1, 1, 0, 0]}).assign(
+        stay_id="a", hour=[0, 10, 20, 30], low=80.0, high=120.0
+    )
+    assert time_in_target(levels).to_numpy().tolist() == [[10, 10]]
