@@ -2,7 +2,8 @@
 // Its name sorts before the scripts that use it.
 window.atlas = {
   go(address) {
-    history.pushState(null, "", address);
+    const again = new URL(address, location).href === location.href; // as by a double click
+    history[again ? "replaceState" : "pushState"](null, "", address);
     dispatchEvent(new CustomEvent("_dashprivate_pushstate"));
   },
 

@@ -1,7 +1,8 @@
 // Dash says nothing when a callback fails or goes unanswered, and leaves a normal-looking page.
+atlas.patience = 8000;
 window.fetch = ((send) => {
   const unreachable = "The server cannot be reached, so this page may be out of date.";
-  const back = "The server is back, but may have missed your last step. Repeat it, or reload the page.";
+  const back = "The server is back, but may have missed your last step. Reload the page if it is grey.";
   // A failed action changes nothing. Any other step has moved a control away from the numbers on show.
   const ACTION = /(n_clicks|cellValueChanged|^download-request\.data)$/;
   const { say } = atlas;
@@ -25,17 +26,31 @@ window.fetch = ((send) => {
     }, 2000);
   }
 
-  // A page is greyed for as long as the latest step of any of its callbacks has failed.
+  // A page is greyed for as long as the latest step of any of its callbacks has failed or is late.
   function follow({ output, changedPropIds }) {
     const page = document.querySelector("main");
     if (!page) return () => {};
     const steps = (page.steps ??= new Map());
     const acts = changedPropIds.length > 0 && changedPropIds.every((cause) => ACTION.test(cause));
-    const step = { failed: steps.get(output)?.failed ?? false };
+    const step = { trouble: steps.get(output)?.trouble };
     steps.set(output, step);
+    const show = () => {
+      const troubles = [...steps.values()].map((one) => one.trouble);
+      const worst = ["failed", "late"].find((one) => troubles.includes(one));
+      if (worst) page.dataset.behind = worst;
+      else delete page.dataset.behind;
+    };
+    const moved = changedPropIds.length > 0 && !acts;
+    const timer = moved && setTimeout(() => {
+      const latest = steps.get(output);
+      if (!latest.ended) latest.trouble ??= "late";
+      show();
+    }, atlas.patience);
     return (answered) => {
-      step.failed = !answered && (step.failed || !acts);
-      page.toggleAttribute("data-behind", [...steps.values()].some((one) => one.failed));
+      clearTimeout(timer);
+      step.ended = true;
+      step.trouble = answered || (acts && !step.trouble) ? null : "failed";
+      show();
     };
   }
 
