@@ -57,6 +57,11 @@ def flagged(bed: Bed) -> str:
     )
 
 
+def alarming(bed: Bed) -> str:
+    names = ", ".join(VARIABLES[name].label for name in bed.alarming)
+    return names and f"Flagged as critical by its sender: the latest result for {names}."
+
+
 def _silence(status: Status) -> str:
     age = status.feed_age
     if not status.silent:
@@ -80,7 +85,7 @@ def _bed_notice(bed: Bed) -> str:
     elif age := bed.overdue(*MONITOR_VITALS):
         old = f"Old vital signs: the last were measured {_span(age)} ago."
     ahead = DATED_AHEAD if bed.dated_ahead else ""
-    return _joined(old, flagged(bed), unread(bed), GAP if bed.gap else "", ahead)
+    return _joined(old, flagged(bed), alarming(bed), unread(bed), GAP if bed.gap else "", ahead)
 
 
 def _span(seconds: float) -> str:

@@ -100,8 +100,13 @@ def _doubts(bed: Bed) -> list[Phrase]:
     found = [Phrase(said, age.meaning, "bed-stale")] if bed.old else []
     if bed.flagged:
         found.append(Phrase("Critical result not read", notices.flagged(bed), "bed-stale"))
+    if bed.alarming:
+        said = f"Lab critical: {words.short_labels(bed.alarming)}"
+        found.append(Phrase(said, notices.alarming(bed), "bed-stale"))
     if bed.unread:
-        found.append(Phrase(f"Rejected: {words.unread(bed)}", notices.unread(bed), "bed-stale"))
+        found.append(
+            Phrase(f"Rejected: {words.short_labels(bed.unread)}", notices.unread(bed), "bed-stale")
+        )
     if bed.dated_ahead:
         found.append(Phrase("Rows dated ahead of the clock", notices.DATED_AHEAD, "bed-stale"))
     return found

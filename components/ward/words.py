@@ -107,8 +107,8 @@ def critical(bed: Bed, among: Collection[str] | None = None) -> list[Phrase]:
     return found
 
 
-def unread(bed: Bed) -> str:
-    return ", ".join(SHORT_LABELS.get(name, VARIABLES[name].label) for name in bed.unread)
+def short_labels(variables: tuple[str, ...]) -> str:
+    return ", ".join(SHORT_LABELS.get(name, VARIABLES[name].label) for name in variables)
 
 
 def overdue(bed: Bed, *shown: str) -> str:

@@ -105,6 +105,8 @@ class Bed:
     """The variables whose latest result the feed rejected."""
     flagged: tuple[str, ...] = ()
     """The sender's names for the results that it calls critical, and that were not read."""
+    alarming: tuple[str, ...] = ()
+    """The variables with no critical limit here whose latest result the sender calls critical."""
     gap: bool = False
     """It came within the last day from a location whose rows are not stored."""
     present: float = 0

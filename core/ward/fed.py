@@ -24,7 +24,7 @@ from .persons import holder_of
 from .present import dated_ahead, on_own_clock, up_to_now, ward_of
 from .record import LiveRecord
 from .setup import Setup, Setups
-from .unread import has_gap, still_flagged, still_unread
+from .unread import has_gap, still_alarming, still_flagged, still_unread
 
 _STAYS_A_BATCH = 128
 _RESCORE_SECONDS = 60
@@ -120,7 +120,7 @@ class FedWards:
 
     def _let_time_pass(self, scored: _Scored, now: float) -> None:
         bed = scored.bed
-        noted = bed.dated_ahead or bed.unread or bed.flagged or bed.gap
+        noted = bed.dated_ahead or bed.unread or bed.flagged or bed.alarming or bed.gap
         if not bed.old or noted or now < scored.at:
             self._due.add(bed.stay_id)
             return
@@ -180,6 +180,7 @@ class FedWards:
             bed = replace(bed, holder=holder_of(rows, stay_id), label=labels[stay_id])
             bed = replace(bed, unread=still_unread(rows, now), gap=has_gap(rows, now))
             bed = replace(bed, flagged=still_flagged(rows, now), dated_ahead=stay_id in ahead)
+            bed = replace(bed, alarming=still_alarming(rows, now))
             if former and former.setup == setup and not bed.care.comfort:
                 attention = bed.attention.after(former.bed.attention, former.at, now)
                 bed = replace(bed, attention=attention)

@@ -176,18 +176,22 @@ class Gate:
         good = zip(batch.lines, batch.rows, strict=True)
         lost = [(line, row) for line, row in good if row.status != "retracted"]
         unread = Batch([], 0, [], [], [*batch.unread, *lost], batch.unknown)
-        if notes := list(self.notes(unread, source.ward)):
+        # These rows were not sifted, so they may be of a patient in no chosen ward.
+        on_screen = unread.only(
+            lambda _, r: bool(self._places.ward_on_screen(r.stay_id, r.patient_id))
+        )
+        if notes := list(self.notes(on_screen, source.ward)):
             self._journal.append(notes, self._clock(), source.sender)
         self.desk.count_seen(Batch([], 0, [], [], batch.unread), [])
         self.note_refusal(source.sender, source.ward)
         return Receipt(0, batch.rejected, batch.faults)
 
     def notes(self, batch: Batch, ward: str | None) -> Iterator[Row]:
-        """Only for stays that are there, and that the sender may feed."""
+        """Only for stays that the sender may feed. A result may come ahead of its admission."""
         fed = {row.stay_id for row in batch.rows if row.stay_id}
         for note in notes_of(batch, self._clock()):
-            there = self._places.ward_on_screen(note.stay_id, note.patient_id)
-            if note.stay_id in fed or (there and ward_key(there) == ward_key(ward or there)):
+            there = ward and self._places.ward_in_journal(note.stay_id, note.patient_id)
+            if note.stay_id in fed or not there or ward_key(there) == ward_key(ward or there):
                 yield note
 
 

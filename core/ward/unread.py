@@ -1,7 +1,7 @@
 """A result that the feed rejected may have been a critical one, so its tile says so.
 
 So does the tile of a patient whose results elsewhere may not have been kept, or whose result is
-ignored or waits for a mapping, though its sender flags it as critical.
+flagged as critical by its sender, but is ignored, waits for a mapping or has no limit here.
 Each leaves a note among the stay's rows. It is retracted from the start, so no score reads it.
 """
 
@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 
 from ..concepts.variables import of_kind
 from ..fed_row import Row
+from ..scores.critical import DEFAULT_LIMITS
 from ..sources.plain.batch import Batch
 from ..sources.plain.checking import IGNORED
 from ..sources.plain.rows import Rows
@@ -17,10 +18,11 @@ from ..store.people import instant
 from .record import MONITORED
 
 SHOWN_HOURS = 24
-_NOTE, _GAP, _FLAGGED = "unread", "gap", "flagged"
+_NOTE, _GAP, _FLAGGED, _ALARM = "unread", "gap", "flagged", "alarm"
 _LONGEST_NAME = 120
 # A monitor's artefact is soon followed by a true reading, and else its vital sign turns grey.
 _RESULTS = set(of_kind("measurement")) - {*MONITORED}
+_WITH_NO_LIMIT = _RESULTS - {limit.variable for limit in DEFAULT_LIMITS}
 
 
 def notes_of(batch: Batch, now: float) -> Iterator[Row]:
@@ -35,11 +37,16 @@ def notes_of(batch: Batch, now: float) -> Iterator[Row]:
     for row, line in unread.items():
         later, good = last.get((row.stay_id or row.patient_id, row.variable), (-1, row))
         if later < line or _taken(good) < _taken(row):
-            note = Row.fact(row.stay_id, _NOTE, row.variable)._replace(status="retracted")
-            patient_id = None if row.stay_id else row.patient_id
-            yield note._replace(
-                patient_id=patient_id, value=now, known_at=min(_taken(row), int(now))
-            )
+            yield _note_on(row, _NOTE, now)
+    for _, row in batch.alarming:
+        if row.variable in _WITH_NO_LIMIT:
+            yield _note_on(row, _ALARM, now)
+
+
+def _note_on(result: Row, kind: str, now: float) -> Row:
+    note = Row.fact(result.stay_id, kind, result.variable)._replace(status="retracted")
+    patient_id = None if result.stay_id else result.patient_id
+    return note._replace(patient_id=patient_id, value=now, known_at=min(_taken(result), int(now)))
 
 
 def flag_notes(
@@ -79,19 +86,28 @@ def has_gap(rows: Rows, now: float) -> bool:
 
 def still_unread(rows: Rows, now: float) -> tuple[str, ...]:
     """The variables whose latest result was rejected. The rows are in the order of arrival."""
-    notes = rows.having("variable", _NOTE)
+    return _latest_noted(rows, _NOTE, now)
+
+
+def still_alarming(rows: Rows, now: float) -> tuple[str, ...]:
+    """The variables with no critical limit whose latest result is critical by its sender."""
+    return _latest_noted(rows, _ALARM, now)
+
+
+def _latest_noted(rows: Rows, kind: str, now: float) -> tuple[str, ...]:
+    notes = rows.having("variable", kind)
     if not notes.any():
         return ()
     values = rows.having("variable", *rows.take(notes)["text"].strings())
     latest: dict[str, tuple[int, float | None]] = {}
     for row in rows.take(notes | (values & ~rows.having("status", "retracted"))).tuples():
-        if row.variable == _NOTE:  # `known_at` is when its result was taken, if that could be read
-            name, taken, rejected_at = str(row.text), row.known_at, row.value
+        if row.variable == kind:  # `known_at` is when its result was taken, if that could be read
+            name, taken, noted_at = str(row.text), row.known_at, row.value
         else:
-            name, taken, rejected_at = str(row.variable), _taken(row), None
+            name, taken, noted_at = str(row.variable), _taken(row), None
         before, _ = latest.get(name, (0, None))
         if (taken or before) >= before:
-            latest[name] = taken or before, rejected_at
+            latest[name] = taken or before, noted_at
     return tuple(n for n, (_, when) in latest.items() if when and now - when < SHOWN_HOURS * 3600)
 
 

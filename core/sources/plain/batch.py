@@ -7,13 +7,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ...fed_row import Row
 from .checking import UNIT_NEEDED, Checked
 from .standard import IMPLAUSIBLE, UNKNOWN_UNIT
 from .unknown_rows import UnknownRow, unknown_rows
+from .vocabulary import critical_flag
 
 _UNREAD = (UNIT_NEEDED, UNKNOWN_UNIT, IMPLAUSIBLE)
-_ASIDES = ("unread", "unknown")
+_ASIDES = ("unread", "unknown", "alarming")
 """The fields that pair a line with something that is no row of the journal."""
 
 
@@ -29,13 +32,16 @@ class Batch:
     """The line, and the patient, variable and time, of each value rejected for its size or unit."""
     unknown: list[tuple[int, UnknownRow]] = field(default_factory=list)
     """What a mapping could explain. Each is among the faults too."""
+    alarming: list[tuple[int, Row]] = field(default_factory=list)
+    """As `unread`, for each value that was read and that its sender flags as critical."""
 
     @classmethod
     def of(cls, checked: Checked, sent: int, faults: Sequence[tuple[int, str]] = ()) -> Batch:
         """`faults` are those of the lines that never reached the check."""
         lines = checked.layout.grid.rows[checked.entries.row[checked.kept]].tolist()
         faults, unread = [*faults, *checked.rejections()], list(_unread(checked))
-        return cls(checked.rows.tuples(), sent, faults, lines, unread, list(unknown_rows(checked)))
+        unknown, alarming = list(unknown_rows(checked)), list(_alarming(checked))
+        return cls(checked.rows.tuples(), sent, faults, lines, unread, unknown, alarming)
 
     @classmethod
     def joined(cls, parts: Sequence[Batch]) -> Batch:
@@ -89,8 +95,18 @@ def _row_of(aside: Row | UnknownRow) -> Row:
 def _unread(checked: Checked) -> Iterator[tuple[int, Row]]:
     for reason, entries in checked.faults.by_reason():
         if reason in _UNREAD:
-            rows = checked.listed.take(entries).tuples()
-            for entry, row in zip(entries.tolist(), rows, strict=True):
-                bare = Row.fact(row.stay_id, checked.typed.variable[entry], None)
-                whose = bare._replace(patient_id=row.patient_id, time=row.time, clock=row.clock)
-                yield checked.line(entry), whose
+            yield from _bare(checked, entries)
+
+
+def _alarming(checked: Checked) -> Iterator[tuple[int, Row]]:
+    if (flags := checked.layout.cells("abnormal_flag")) is not None:
+        flagged = flags.each(lambda flag: bool(critical_flag([flag])), bool)[checked.entries.row]
+        stands = checked.kept & ~checked.listed.having("status", "retracted")
+        yield from _bare(checked, np.flatnonzero(flagged & checked.entries.own & stands))
+
+
+def _bare(checked: Checked, entries: np.ndarray) -> Iterator[tuple[int, Row]]:
+    for entry, row in zip(entries.tolist(), checked.listed.take(entries).tuples(), strict=True):
+        bare = Row.fact(row.stay_id, checked.typed.variable[entry], None)
+        whose = bare._replace(patient_id=row.patient_id, time=row.time, clock=row.clock)
+        yield checked.line(entry), whose

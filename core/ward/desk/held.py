@@ -48,13 +48,15 @@ def owner(row: Row) -> str | None:
 
 
 def parcels_of(batch: Batch, source: Source, now: float, position: int) -> list[Parcel]:
-    parts = defaultdict[str | None, tuple[list, list, list]](lambda: ([], [], []))
+    parts = defaultdict[str | None, tuple[list, ...]](lambda: ([], [], [], []))
     for line, row in zip(batch.lines, batch.rows, strict=True):
         parts[owner(row)][0].append((line, row))
     for line, row in batch.unread:
         parts[owner(row)][1].append((line, row))
     for line, one in batch.unknown:
         parts[owner(one.row)][2].append((line, one))
+    for line, row in batch.alarming:
+        parts[owner(row)][3].append((line, row))
     parcels = []
     for whose, lists in parts.items():
         body, size = orjson.dumps([source, *lists], default=list).decode(), sum(map(len, lists))
@@ -73,7 +75,7 @@ def opened(parcels: Iterable[Parcel]) -> Iterator[tuple[Source, Batch, list[Parc
         yield source, Batch.joined([batch for batch, _ in pairs]), [one for _, one in pairs]
 
 
-def _batch_of(rows: list, unread: list, unknown: list) -> Batch:
+def _batch_of(rows: list, unread: list, unknown: list, alarming: Iterable = ()) -> Batch:
     return Batch(
         rows=[Row(*row) for _, row in rows],
         sent=0,
@@ -81,6 +83,7 @@ def _batch_of(rows: list, unread: list, unknown: list) -> Batch:
         lines=[line for line, _ in rows],
         unread=[(line, Row(*row)) for line, row in unread],
         unknown=[(line, UnknownRow(Row(*row), *rest)) for line, (row, *rest) in unknown],
+        alarming=[(line, Row(*row)) for line, row in alarming],
     )
 
 

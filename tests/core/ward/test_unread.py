@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from components.notices import stay_notice
@@ -102,3 +104,31 @@ def test_a_flag_shows_for_a_day_and_a_bed_that_is_off_the_map_is_named(server):
     assert screen.unplaced(server.wards.board("North"), kiosk=True).endswith(": 1 bed (1).")
     server.hours += 25
     assert server.beds()["A"].flagged == ()
+
+
+@pytest.mark.parametrize("ward", [None, "North"])
+@pytest.mark.parametrize("admitted_first", [False, True])
+def test_a_note_outlasts_coming_before_its_stay_is_on_screen(server, ward, admitted_first):
+    results = [row("potassium", 75, 12), row("Troponin", 900, 12, abnormal_flag="HH")]
+    for rows in (results, admission())[:: -1 if admitted_first else 1]:
+        server.wards.intake.accept(json.dumps(rows).encode(), "json", "engine", ward)
+    bed = server.beds()["A"]
+    assert (bed.unread, bed.flagged) == (("potassium",), ("Troponin",))
+
+
+def test_a_result_with_no_limit_here_is_critical_by_its_senders_word(server):
+    values = {"inr": 9.5, "potassium": 6, "creatinine": 3}
+    flags = {"inr": "HH", "potassium": "HH", "creatinine": "H"}
+    server.send(*admission(), *(row(n, values[n], 10, abnormal_flag=flags[n]) for n in values))
+    server.send(row("inr", 1, 5))
+    assert "Lab critical: INR" in [one.text for one in reasons.notes(server.beds()["A"])]
+    assert "the latest result for INR." in stay_notice(server.wards.stay("North", "A"))
+    server.send(row("inr", 2, 11))
+    assert server.beds()["A"].alarming == ()
+    server.wards.messages.queue(
+        result(9, code="6301-6^INR^LN", unit="||HH").replace(b"|||||F", b"|||F")
+    )
+    assert server.beds()["A"].alarming == ("inr",)
+    count = observation("o", 90, 11, "6690-2", "10*3/uL")
+    server.offer(count | {"interpretation": [{"coding": [{"code": "HH"}]}]}, form="fhir")
+    assert {*server.beds()["A"].alarming} == {"inr", "wbc"}
