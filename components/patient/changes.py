@@ -52,7 +52,7 @@ def _spells(bedside: Bedside) -> list[Item]:
 def _growth(bedside: Bedside) -> list[Item]:
     since = moment(bedside.hourly, bedside.hour) - DAY
     grown = dict.fromkeys(
-        f"{one.result} ({one.specimen})"
+        f"{one.printed} ({one.specimen})"
         for one in bedside.look.cultures
         if one.grew and (one.hour if one.reported is None else one.reported) > since
     )

@@ -119,7 +119,7 @@ def _growth(bedside: Bedside) -> list[Item]:
     isolates = {one.organism: one for one in blood_isolates(hourly).get(bedside.hour, [])}
     grown: dict[tuple[str, str], list[Culture]] = {}
     for culture in filter(lambda one: one.grew, every):
-        grown.setdefault((culture.result, culture.specimen), []).append(culture)
+        grown.setdefault((culture.printed, culture.specimen), []).append(culture)
     found = []
     for (organism, specimen), samples in grown.items():
         last = max(samples, key=lambda one: one.hour)
@@ -171,5 +171,5 @@ def _culture_line(hourly: Hourly, culture: Culture, hour: int) -> html.Li:
         notes.append(f"resists {', '.join(culture.resists)}")
     if culture.reported is not None and culture.reported > hour and culture.result != "pending":
         notes.append("not yet reported at this hour")
-    result = html.Strong(culture.result) if culture.grew else capital(culture.result)
+    result = html.Strong(culture.printed) if culture.grew else capital(culture.result)
     return html.Li([result, html.Span("; ".join(notes), className="note")])

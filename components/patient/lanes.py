@@ -226,7 +226,7 @@ def _culture_lanes(hourly: Hourly) -> list[Lane]:
         Span(
             culture.hour,
             culture.hour,
-            f"{culture.specimen}: {culture.result}",
+            f"{culture.specimen}: {culture.printed}",
             *((WORSE, "diamond") if culture.grew else (FAINT, "circle-open")),
         )
         for culture in reversed(cultures(hourly))

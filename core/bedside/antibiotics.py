@@ -100,9 +100,10 @@ def basis_at(hourly: Hourly, seconds: int, drug: str | None = None) -> Basis:
 def _rows_by_route(hourly: Hourly) -> dict[str, Readings]:
     local = Readings.stacked(hourly.readings("antibiotic"), hourly.readings("antibiotic_order"))
     local = local[~reaches_blood(hourly, local)]
+    # Only a drug that is never absorbed can be local with no route.
+    routes = np.array([*hourly.words("detail"), "oral"])[local.detail]
     return {"": antibiotic_readings(hourly)} | {
-        hourly.words("detail")[code]: local[local.detail == code]
-        for code in np.unique(local.detail)
+        route: local[routes == route] for route in np.unique(routes).tolist()
     }
 
 

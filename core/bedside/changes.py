@@ -9,7 +9,7 @@ from ..scores.critical import Limits, critical_at, critical_sides, sides_of
 from ..scores.hourly import Hourly, cached_on_cohort
 from ..scores.sofa import ORGANS, sofa
 from ..scores.treatment import on_vasopressor
-from .antibiotics import courses, late_or_stopped, running
+from .antibiotics import courses, late_or_stopped, ordered_only, running
 from .rates import VASOACTIVE, rate_at
 from .record import DAY, Reading, hours_at, in_whole_stay, latest, moment, of_last_day
 
@@ -99,9 +99,9 @@ def _support_switches(hourly: Hourly, hour: int) -> list[Switch]:
 def antibiotic_switches(hourly: Hourly, hour: int) -> list[Switch]:
     """A course ends when its last dose or order no longer counts, which is after it was stopped."""
     now, given = moment(hourly, hour), {one.drug for one in running(hourly, hour)}
-    found, late = {}, late_or_stopped(hourly, hour)
+    found, awaited = {}, {*late_or_stopped(hourly, hour), *ordered_only(hourly, hour)}
     for course in courses(hourly):
-        if course.local_route or course.start > now or course.drug in late:
+        if course.local_route or course.start > now or course.drug in awaited:
             continue
         if course.drug not in given and course.end > now - DAY:
             found[course.drug] = Switch(course.drug, False, course.end)

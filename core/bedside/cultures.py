@@ -7,7 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ..concepts.organisms import exactness, is_skin_flora, organisms_in, replaces
+from ..concepts.organisms import as_written, exactness, is_skin_flora, organisms_in, replaces
 from ..concepts.variables import VARIABLES
 from ..scores.hourly import Hourly, cached_on_cohort
 from ..scores.sepsis3 import ROUTINE_SPECIMEN
@@ -36,6 +36,10 @@ class Culture:
     @property
     def grew(self) -> bool:
         return self.result not in _NO_GROWTH
+
+    @property
+    def printed(self) -> str:
+        return as_written(self.result) if self.grew else self.result
 
     @property
     def organisms(self) -> list[str]:

@@ -36,6 +36,7 @@ class Activity(StrEnum):
     UNKNOWN = "activity not known"
     RESISTANT = "resistant"
     INTRINSIC = "resistant by nature"
+    NO_TREATMENT = "not counted, as it is mostly no treatment of sepsis"
 
     @property
     def covers(self) -> bool:
@@ -43,7 +44,7 @@ class Activity(StrEnum):
 
     @property
     def fails(self) -> bool:
-        return self in (Activity.RESISTANT, Activity.INTRINSIC)
+        return self in (Activity.RESISTANT, Activity.INTRINSIC, Activity.NO_TREATMENT)
 
 
 def drugs_of(names: Iterable[str]) -> frozenset[str]:
@@ -139,10 +140,10 @@ def organisms_in(result: str) -> list[str]:
             found.append(part)
         else:  # such as the ESBL of `E. coli, ESBL, Enterococcus`
             found[-1] += between + part
-    return [_as_written(one) for one in found]
+    return [as_written(one) for one in found]
 
 
-def _as_written(organism: str) -> str:
+def as_written(organism: str) -> str:
     """Importing leaves `Mrsa` and `Esbl e. coli`."""
     return re.sub(rf"(?i)\b({_ACRONYMS})\b|\b[a-z]\.|^.", lambda found: found[0].upper(), organism)
 

@@ -11,6 +11,7 @@ _FILE = read_data_file(Path(__file__).with_name("routes.toml"))
 ROUTES = {route: [route, *words] for route, words in _FILE["routes"].items()}
 _CODES = by_spelling(_FILE["codes"])
 _NOT_ABSORBED = frozenset(_FILE["not_absorbed"])
+_NEVER_ABSORBED = re.compile(_FILE["never_absorbed"])
 _MISLEADING = re.compile(_FILE["misleading"])
 _SPLIT_WORD = re.compile(r"(?i)\b(i(?=\.[vm]\b)|p(?=\.o\b)|s(?=\.c\b)|sub(?=.cut))\W")
 _THROUGH_THE_GUT = ("oral", "rectal")
@@ -31,4 +32,5 @@ def acts_locally(text: str) -> bool:
 
 def is_systemic(drug: str, route: str | None) -> bool:
     """For a generic name and a standard route. With no route recorded, a drug counts."""
-    return route != LOCAL and not (route in _THROUGH_THE_GUT and drug in _NOT_ABSORBED)
+    in_the_gut = route in _THROUGH_THE_GUT and drug in _NOT_ABSORBED
+    return route != LOCAL and not in_the_gut and not _NEVER_ABSORBED.search(drug)

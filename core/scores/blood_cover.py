@@ -83,7 +83,8 @@ def blood_isolates(hourly: Hourly) -> dict[int, list[Isolate]]:
             for organism, drawn, tested in _isolated(samples, seen):
                 stands = {d: activity(organism, d, tested) for d in drugs[running[same[0]]]}
                 # A prokinetic's or a prophylactic's dose is too small to count on.
-                stands |= {d: Activity.UNKNOWN for d in drugs[aside[same[0]]] if stands[d].covers}
+                slight = (drug for drug in drugs[aside[same[0]]] if not stands[drug].fails)
+                stands |= dict.fromkeys(slight, Activity.NO_TREATMENT)
                 ages = (hourly.now[same] - drawn) / HOUR
                 for row, age in zip(same.tolist(), ages.tolist(), strict=True):
                     found.setdefault(row, []).append(Isolate(organism, age, stands, overdue))

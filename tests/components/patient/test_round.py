@@ -73,6 +73,15 @@ def test_a_late_dose_is_told_alike_in_every_list():
     assert "no longer running" not in late[CHANGED] and "no longer running" in gone[CHANGED]
 
 
+def test_an_order_that_awaits_its_first_dose_has_not_ended_and_the_gut_is_no_cover():
+    given = ("0 antibiotic_order metronidazole end=60", "3 antibiotic cefepime")
+    stay = chart(*given, "3 antibiotic rifaximin", "1 blood_culture Mrsa", END)
+    page = read(with_every_record(stay), 5)
+    assert "no longer running" not in page[CHANGED]
+    assert "oral rifaximin" in page[INFECTION]
+    assert "MRSA" in page[INFECTION] and "Mrsa" not in "".join(page.values())
+
+
 def test_a_check_that_holds_is_never_spare():
     lists = sections(look_at(with_every_record(chart(*UNTREATED)), 30).bedside)
     assert lists["Outstanding"][0] == Item(

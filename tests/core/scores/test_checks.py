@@ -33,6 +33,7 @@ def at_the_end(table):
         ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic vancomycin detail=oral", True),
         ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic meropenem known=3", True),
         ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic fluconazole", True),
+        ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic Rifaximin-550", True),
         ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic erythromycin; {AUREUS}", True),
         ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic bactrim detail=oral; {AUREUS}", True),
         ("untreated_sepsis", f"{SEPTIC}; 0 antibiotic bactrim detail=intravenous", False),
@@ -105,7 +106,7 @@ def at_the_end(table):
         ("cover_unknown", "0 blood_culture Roseomonas; 1 antibiotic meropenem", True),
         ("cover_unknown", f"{AUREUS}; 0 intermediate_to cefazolin; 1 antibiotic cefazolin", True),
         ("cover_unknown", f"{AUREUS}; 1 antibiotic cefazolin", False),
-        ("cover_unknown", f"{AUREUS}; 1 antibiotic erythromycin", True),
+        ("culture_not_covered", f"{AUREUS}; 1 antibiotic erythromycin", True),
     ],
 )
 def test_when_a_check_holds(check, notes, holds):
