@@ -19,15 +19,17 @@ from .cells import Cells
 from .delimited import HEAD_ROWS
 from .grid import Grid, peek
 from .options import ReadOptions
+from .plain.assembly import on_one_clock
 from .plain.checking import Checked
 from .plain.declarations import NEW_FACT, NEW_VARIABLE
 from .plain.entries import WITHHELD
-from .plain.layout import Layout
+from .plain.joining import on_patients_clocks
+from .plain.layout import Layout, names_a_number
 from .plain.mapping import Mapping
 from .plain.names import IGNORE, PRESSURES, UREA
 from .plain.own_survey import surveyed
-from .plain.pseudonyms import names_a_number
 from .plain.review import Review
+from .plain.rows import Rows
 from .plain.tables import (
     check_tables,
     read_layouts,
@@ -127,6 +129,9 @@ def preview(
         for checked in checks:
             review.question(checked)
         review.conclude()
+        aligned = on_patients_clocks if any(one.by_patient for one in layouts) else on_one_clock
+        # Unnamed, since its id may be a record number.
+        aligned(Rows.stacked([checked.rows for checked in checks]), options.zone, "A stay")
     except AtlasError as error:
         found = replace(found, problem=str(error))
     return replace(
@@ -172,7 +177,7 @@ def _bare_columns(grid: Grid, mapping: Mapping) -> Iterator[Understood]:
     for name, column in list(zip(grid.header, grid.columns, strict=True))[:MOST_NAMES]:
         meaning = mapping.meaning(name)
         means = meaning.new or meaning.variable or ROLES.get(spelling_key(name), "")
-        example = WITHHELD if means in IDENTIFYING else _first(column)
+        example = WITHHELD if means in (*IDENTIFYING, "patient_id") else _first(column)
         yield Understood(grid.name, name, means, example, unit=meaning.unit)
 
 
@@ -194,7 +199,8 @@ def _columns(checked: Checked, mapping: Mapping) -> Iterator[Understood]:
                 zone = " UTC" if checked.rows.having("clock", "utc").any() else ""
                 becomes = f"{first:%d %b %Y %H:%M} to {last:%d %b %Y %H:%M}{zone}"
             unit = layout.time_unit if role == "time" else ""
-            example = WITHHELD if names_a_number(name) else _first(grid.columns[place])
+            numbers = names_a_number(name) or (role == "patient_id" and layout.numbered)
+            example = WITHHELD if numbers else _first(grid.columns[place])
             yield Understood(grid.name, name, role, example, becomes, unit)
 
 

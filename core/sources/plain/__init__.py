@@ -61,9 +61,11 @@ def read(source: Source, options: ReadOptions, report: ImportReport) -> Iterator
 
 
 def _batch(zone: tzinfo | None, own: Own, piece: Piece) -> tuple[Cohort, Revisions, ImportReport]:
-    (rows, revisions), report = revised(*piece), ImportReport()
-    if not rows["stay_id"].filled.all():
-        rows = joined_by_patient(rows, zone, report, own)
+    report = ImportReport()
+    if piece[0]["stay_id"].filled.all():
+        rows, revisions = revised(*piece)
+    else:
+        rows, revisions = joined_by_patient(*piece, zone, report, own)
     return Cohort.joined(list(batches(on_one_clock(rows, zone), report, own))), revisions, report
 
 

@@ -60,10 +60,12 @@ def final_rows(rows: Rows, zone: tzinfo | None, report: ImportReport) -> Rows:
     return with_loose_rows(on_one_clock(rows.take(placed), zone), rows.take(~placed), zone, report)
 
 
-def revised(rows: Rows, places: np.ndarray) -> tuple[Rows, Revisions]:
+def revised(
+    rows: Rows, places: np.ndarray, among: np.ndarray | bool = True
+) -> tuple[Rows, Revisions]:
     """Those of a file's rows that stand. `places` says where in the file each one is."""
     doubts: list[int] = []
-    stands = standing(rows, doubts)
+    stands = standing(rows, doubts) & among
     stands &= ~cancelled_stays(rows, stands)
     gone = np.flatnonzero(~stands)
 
@@ -168,7 +170,7 @@ def with_loose_rows(placed: Rows, loose: Rows, zone: tzinfo | None, report: Impo
     return on_one_clock(Rows.stacked([placed, joined]), zone)
 
 
-def on_one_clock(rows: Rows, zone: tzinfo | None) -> Rows:
+def on_one_clock(rows: Rows, zone: tzinfo | None, called: str = "Stay {!r}") -> Rows:
     # A date of birth or death is often a bare date, and decides nothing by the hour.
     clock = rows["clock"].where(
         ~rows.having("variable", *BEYOND_THE_STAY), Cells.repeated("", len(rows))
@@ -183,16 +185,16 @@ def on_one_clock(rows: Rows, zone: tzinfo | None) -> Rows:
     }
     for row in np.flatnonzero((uses["none"] & (uses["local"] | uses["utc"]))[stay])[:1]:
         raise AmbiguityError(
-            f"Stay {rows['stay_id'][row]!r} has both dates and times counted from admission. "
-            "Use one kind, or map the other column to ignore with --mapping."
+            f"{called.format(rows['stay_id'][row])} has both dates and times counted from "
+            "admission. Use one kind, or map the other column to ignore with --mapping."
         )
     instants = uses["local"][stay] & rows.having("clock", "utc")
     if not instants.any():
         return rows
     if zone is None:
         raise AmbiguityError(
-            f"Stay {rows['stay_id'][instants.argmax()]!r} has times both with and without an "
-            "offset. Name the zone of those without, as in --timezone Europe/Oslo.",
+            f"{called.format(rows['stay_id'][instants.argmax()])} has times both with and without "
+            "an offset. Name the zone of those without, as in --timezone Europe/Oslo.",
             "timezone",
         )
     moments = {name: rows[name].copy() for name in TIMES}

@@ -140,7 +140,7 @@ def check(
     """With `now`, as in a feed, a time in the future is a fault, and so is a doubtful unit."""
     size = len(layout.grid)
     empty = Cells.repeated("", size)
-    stay, patient = layout.cells("stay_id"), layout.cells("patient_id")
+    stay, (patient, shared) = layout.cells("stay_id"), _patients(layout)
     stay = stay if stay is not None else patient if patient is not None else empty
     if needs_stay:  # or every patient's rows outside a stay would be one stay called NULL
         stay = stay.reworded(_present)
@@ -152,6 +152,7 @@ def check(
     status, event_id = _revision(layout, mapping, entries, faults)
     retracted = status.each("retracted".__eq__, bool)
     by_id = retracted & event_id.filled
+    faults.add(shared[row], "record number of several patients")
     if needs_stay:
         faults.add(~stay.filled, "no patient id" if layout.by_patient else "no stay id")
     if layout.by_patient:
@@ -234,6 +235,15 @@ def check(
     if IGNORE in mapping.words.values():
         _excuse_ignored(checked, mapping)
     return checked
+
+
+def _patients(layout: Layout) -> tuple[Cells | None, np.ndarray]:
+    """Each row's patient, and the rows whose only id is a record number of several."""
+    typed, ids = layout.cells("patient_id"), layout.patients
+    if typed is None or not ids:
+        return typed, np.zeros(len(layout.grid), bool)
+    shared = typed.each(lambda number: ids.get(number) == "", bool)
+    return typed.reworded(lambda one: ids.get(one, one)), shared & ("stay_id" not in layout.roles)
 
 
 def _cut(cells: Cells, chosen: np.ndarray) -> Cells:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ...concepts.answers import flag
-from ...concepts.facts import FACTS, MOMENTS
+from ...concepts.facts import FACTS, MOMENTS, PERSONAL_NAMES
 from ...concepts.variables import VARIABLES, spelling_key
 from ...errors import AtlasError
 from ..cells import Cells
@@ -46,6 +46,10 @@ class Layout:
     """Set for a study's table of one row a stay and no times."""
     by_patient: bool = False
     """Set for a table with no stay ids, if another says which stays each patient has."""
+    numbered: bool = False
+    """Set when the patient's id is a record number."""
+    patients: dict[str, str] = field(default_factory=dict)
+    """The id that such a number stands for, if another. Empty if it is that of several."""
     shelved: Sequence[Callable[[], Grid]] = ()
     """What fetches each part of a table that waits on a shelf. Its `grid` then has no rows."""
 
@@ -79,7 +83,9 @@ class Layout:
                 measured[place] = replace(meaning, unit=meaning.unit or units[place])
         time_unit = _time_unit(grid.header, roles, units, mapping)
         joins = by_day and time_unit == ("" if "date" in roles else "days")
-        return cls(grid, shape, roles, measured, time_unit, joins_times=joins)
+        patient = grid.header[roles["patient_id"]] if "patient_id" in roles else ""
+        numbered = names_a_number(patient) or _means_a_number(patient, mapping)
+        return cls(grid, shape, roles, measured, time_unit, joins_times=joins, numbered=numbered)
 
     def parts(self) -> Iterator[Layout]:
         if not self.shelved:
@@ -131,6 +137,14 @@ def is_header(row: list[str], mapping: Mapping) -> bool:
     """Whether the row names a stay or a patient, and something about it."""
     roles = _roles(row, mapping)
     return _names_a_stay(roles) and _says_more(row, roles, mapping)
+
+
+def names_a_number(header: str) -> bool:
+    return PERSONAL_NAMES.get(spelling_key(header)) == "record_number"
+
+
+def _means_a_number(header: str, mapping: Mapping) -> bool:
+    return mapping.meaning(header).variable == "record_number"
 
 
 def _names_a_stay(roles: dict[str, int]) -> bool:
@@ -213,6 +227,8 @@ def _roles(header: list[str], mapping: Mapping) -> dict[str, int]:
             claims.append((-1, place, stated.variable))
         elif not stated and key in ROLES:
             claims.append((_RANK[key], place, ROLES[key]))
+        elif mapping.numbers_identify and _means_a_number(name, mapping):
+            claims.append((len(_RANK) + (not stated), place, "patient_id"))
     roles = {role: place for _, place, role in sorted(claims, reverse=True)}
     # Beside a patient and a time, a bare `id` is more likely the row's own number.
     bare = (_RANK["id"], roles.get("stay_id"), "stay_id") in claims

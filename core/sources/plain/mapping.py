@@ -46,6 +46,8 @@ class Mapping:
     units: dict[str, str] = field(default_factory=dict)
     """By variable, for values that come with none."""
     declared: dict[str, Declared] = field(default_factory=dict)
+    numbers_identify: bool = False
+    """Whether any record number may serve as the patient's id. A feed's is only shown."""
 
     @classmethod
     def of(cls, options: ReadOptions) -> Mapping:

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
 
-from ...concepts.facts import NAMING, PERSONAL_NAMES
+from ...concepts.answers import is_missing
+from ...concepts.facts import NAMING
 from ...concepts.remarks import nameless
-from ...concepts.variables import of_kind, spelling_key
+from ...concepts.variables import of_kind
 from ...report import ImportReport
 from ..cells import Cells
 from .checking import Checked
+from .layout import names_a_number
 from .rows import Rows
 
 _SHORTEST_PART = 4  # a shorter number is found in other ids by chance
@@ -20,16 +22,14 @@ def holds_any(text: str, numbers: Iterable[str]) -> bool:
     return any(one == text or (len(one) >= _SHORTEST_PART and one in text) for one in numbers)
 
 
-def names_a_number(header: str) -> bool:
-    return PERSONAL_NAMES.get(spelling_key(header)) == "record_number"
-
-
 class Identities:
     """What a file says of its patients, by the column and the id of each."""
 
     def __init__(self) -> None:
         self._numbers: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._names: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._loose: set[str] = set()
+        """The patients of tables with no stay id."""
 
     def add_number(self, role: str, owner: str, number: str) -> None:
         if owner and number:
@@ -42,10 +42,18 @@ class Identities:
             for key in zip(_OWNERS, (row.stay_id, row.patient_id), strict=True):
                 if key[1] and row.text:
                     found[key[0], key[1]].add(row.text)
-        for role in layout.roles.keys() & _OWNERS:
-            if names_a_number(layout.grid.header[layout.roles[role]]):
-                for number in rows[role].distinct:
-                    self.add_number(role, number, number)
+        place = layout.roles.get("stay_id")
+        if place is not None and names_a_number(layout.grid.header[place]):
+            for number in rows["stay_id"].distinct:
+                self.add_number("stay_id", number, number)
+        if layout.numbered:
+            numbers = layout.grid.columns[layout.roles["patient_id"]].take(checked.entries.row)
+            for stay, number in rows["stay_id"].paired(numbers)[1]:
+                if not is_missing(number):
+                    self.add_number("stay_id", stay, number)
+                    self.add_number("patient_id", layout.patients.get(number, number), number)
+        if layout.by_patient:
+            self._loose.update(rows["patient_id"].distinct)
 
     def hidden(
         self, rows: Rows, pseudonym: Callable[[str], str] | None, report: ImportReport
@@ -60,6 +68,10 @@ class Identities:
         if not (pseudonym and (self._numbers or self._names)):
             return None
         owners = {ids for rows in parts for ids in rows["stay_id"].paired(rows["patient_id"])[1]}
+        # The report quotes ids that fit no stay, and nothing shows that they are no record numbers.
+        if self._numbers:
+            for stranger in self._loose - {patient for stay, patient in owners if stay}:
+                self.add_number("patient_id", stranger, stranger)
         # One table may name only the stay, and another only its patient.
         for ids in sorted(filter(all, owners)):
             for said in (self._numbers, self._names):

@@ -8,6 +8,7 @@ import numpy as np
 from ...concepts.own import NOTHING_OWN, Own
 from ...concepts.units import conversion, is_flow
 from ...concepts.variables import VARIABLES
+from ...errors import AtlasError
 from ...report import EXAMPLES_KEPT, ImportReport
 from ..cleaning import reason_for
 from ..meaning import EXCLUSIONS, UNKNOWN_SPECIMEN
@@ -44,6 +45,8 @@ class Review:
         self._bare_lead: Counter[str] = Counter()
         """By table, how far the entries whose time is a bare number outnumber the others."""
         self._first_bare: dict[str, str] = {}
+        self._admitted: dict[tuple[str, str], int] = {}
+        """By table and patient, where each patient is one stay."""
 
     def count(self, checked: Checked) -> None:
         grid, entries, variable = checked.layout.grid, checked.entries, checked.typed.variable
@@ -94,6 +97,8 @@ class Review:
                 self._bare_lead[table] += 2 * len(entries)
                 self._first_bare.setdefault(table, _advised(checked, reason, entries[0]))
             counts[entries] = reason not in (*EXCLUSIONS, UNKNOWN_SPECIMEN)
+        if "stay_id" not in checked.layout.roles and not checked.layout.by_patient:
+            self._refuse_readmissions(checked)
         self._units.setdefault(table, UnitEvidence()).add(checked.typed, counts, checked.place)
         for note in _table_notes(checked.layout):
             self._report.note(f"{table}: {note}")
@@ -102,6 +107,18 @@ class Review:
                 self._noted_units.add((table, name, unit))
                 self._report.note(
                     f"{table}: row {line} gives {unit} under {name}, and is read as {unit}."
+                )
+
+    def _refuse_readmissions(self, checked: Checked) -> None:
+        rows, table = checked.listed, checked.layout.grid.name
+        stated = checked.kept & rows.having("variable", "admitted") & ~rows["status"].filled
+        for entry, row in zip(np.flatnonzero(stated), rows.take(stated).tuples(), strict=True):
+            time = row.time or 0
+            if self._admitted.setdefault((table, row.stay_id or ""), time) != time:
+                raise AtlasError(
+                    f"{checked.place(int(entry))}: a second admission of one patient, and no stay "
+                    "id to tell the two apart. Give this table a column stay_id; the others can "
+                    "then join it by patient and time."
                 )
 
     def conclude(self) -> None:

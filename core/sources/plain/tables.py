@@ -22,6 +22,7 @@ from ..shelf import Shelf
 from .checking import Checked, check
 from .declarations import NEW_VARIABLE
 from .layout import Layout, is_header
+from .linking import linked
 from .mapping import Mapping
 from .times import orders_shown
 from .vague_columns import with_ticks
@@ -65,7 +66,7 @@ def read_layouts(
 ) -> list[Layout]:
     """With a shelf, a large table waits there in parts. Without, each grid is a whole table."""
     layouts: list[Layout] = []
-    members = table_members(source)
+    members, mapping = table_members(source), replace(mapping, numbers_identify=True)
     for count, member in enumerate(members):
         options.progress(0.4 * count / len(members), f"Reading {member.name}")
         if not _is_the_file(member, options.mapping):
@@ -96,6 +97,7 @@ def read_layouts(
             f"Unlike the other tables, {by_patient[0]} has no stay id, so its patient ids are "
             "read as stay ids. If those differ, give a table of stays a column patient_id."
         )
+    layouts = linked(layouts, mapping, report)
     if all(layout.times() is None for layout in readable):
         return list(map(_as_study_table, layouts))
     return layouts
@@ -196,6 +198,9 @@ def _marked_texts(layout: Layout) -> Iterator[pa.Array]:
 def refuse_timeless(layouts: list[Layout]) -> None:
     readable = [layout for layout in layouts if layout.shape != "unread"]
     if all(layout.times() is None for layout in readable):
+        for layout in layouts:  # the times may well be in a table that was not understood
+            if layout.why and layout.times() is not None:
+                raise _unreadable(layout)
         raise AtlasError(f"{readable[0].grid.name} has no time column. {NEEDED_COLUMNS}")
 
 
