@@ -20,6 +20,7 @@ from .own_facts import fact_column
 from .patients import attach
 from .revisions import cancelled_stays, in_order, standing
 from .rows import TIMES, Rows
+from .statuses import with_orders_stopped
 from .stays import describe_stays
 from .times import NEVER, on_the_wall
 
@@ -107,7 +108,8 @@ def _cohort(rows: Rows, stay: np.ndarray, ids: list[str], report: ImportReport, 
     dates = (*MOMENTS, *(fact.name for fact in own.facts_of_kind("time")))
     restated = repeats & rows.having("variable", *dates)
     leave_out(report, "exact repeat", rows, repeats & ~restated)
-    rows, stay = rows.take(order), stay[order]
+    stay = stay[order]
+    rows, spent = with_orders_stopped(rows.take(order), stay)
     stays = describe_stays(rows, stay, ids, own.facts)
     admitted = stays.admitted.to_numpy().view("int64")[stay]
     leave_out(report, "stay with no time at all", rows, admitted == NEVER)
@@ -120,7 +122,9 @@ def _cohort(rows: Rows, stay: np.ndarray, ids: list[str], report: ImportReport, 
     stays = pd.concat([stays, pd.DataFrame(columns)], axis=1) if columns else stays
     if facts := int((is_fact & kept).sum() + restated.sum()):
         report.keep("facts about the stay", facts)
-    chosen = ~is_fact & kept
+    if stops := int((spent & kept).sum()):
+        report.keep("antibiotic_order", stops)
+    chosen = ~is_fact & kept & ~spent
     rows, admitted = rows.take(chosen), admitted[chosen]
     time = np.where(rows["time"] == NEVER, admitted, rows["time"])
     events = {

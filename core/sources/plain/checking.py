@@ -34,7 +34,7 @@ from .names import IGNORE
 from .personal import NEVER_IMPORTED, quotable
 from .rows import Rows
 from .standard import IMPLAUSIBLE, NO_VALUE, UNKNOWN_UNIT, standardise
-from .statuses import REVISIONS, as_carried_out
+from .statuses import REVISIONS, as_carried_out, stops_an_order
 from .times import CLOCKS, NEVER
 from .unit_doubts import likelier_in_another_unit, unit_advice
 from .unknown_words import UnknownWord, count_words
@@ -171,9 +171,8 @@ def check(
         refuse_future(moments, clock, now, faults)
     faults.add(values.unsettled, EITHER_MARK, lambda entry: UNSETTLED.format(entries.value[entry]))
 
-    values, undone = as_carried_out(
-        values, status, described("status", entries, layout) & ~own_facts, moments["end"] != NEVER
-    )
+    with_status = described("status", entries, layout) & ~own_facts
+    values, undone = as_carried_out(values, status, with_status, moments["end"] != NEVER)
     faults.add(undone, NOT_DONE)
     typed_values = values
     values, reasons = standardise(
@@ -218,7 +217,7 @@ def check(
         patient_id=patient,
         variable=values.variable,
         clock=Cells.of(CLOCKS).take(np.where(timeless, 0, clock)),
-        value=values.number,
+        value=np.where(stops_an_order(values, status, with_status), 0, values.number),
         comparator=values.comparator * ~np.isnan(values.number),
         text=values.text,
         detail=values.detail,

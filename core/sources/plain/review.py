@@ -47,6 +47,8 @@ class Review:
         self._first_bare: dict[str, str] = {}
         self._admitted: dict[tuple[str, str], int] = {}
         """By table and patient, where each patient is one stay."""
+        self._patients: dict[tuple[str, str], str] = {}
+        """By table and stay."""
 
     def count(self, checked: Checked) -> None:
         grid, entries, variable = checked.layout.grid, checked.entries, checked.typed.variable
@@ -99,6 +101,8 @@ class Review:
             counts[entries] = reason not in (*EXCLUSIONS, UNKNOWN_SPECIMEN)
         if "stay_id" not in checked.layout.roles and not checked.layout.by_patient:
             self._refuse_readmissions(checked)
+        if checked.layout.roles.keys() >= {"stay_id", "patient_id"}:
+            self._refuse_shared_stays(checked)
         self._units.setdefault(table, UnitEvidence()).add(checked.typed, counts, checked.place)
         for note in _table_notes(checked.layout):
             self._report.note(f"{table}: {note}")
@@ -119,6 +123,17 @@ class Review:
                     f"{checked.place(int(entry))}: a second admission of one patient, and no stay "
                     "id to tell the two apart. Give this table a column stay_id; the others can "
                     "then join it by patient and time."
+                )
+
+    def _refuse_shared_stays(self, checked: Checked) -> None:
+        rows, table = checked.listed, checked.layout.grid.name
+        stated = np.flatnonzero(checked.kept & rows["patient_id"].filled)
+        codes, pairs = rows["stay_id"].take(stated).paired(rows["patient_id"].take(stated))
+        for code, (stay, patient) in enumerate(pairs):
+            if self._patients.setdefault((table, stay), patient) != patient:
+                raise AtlasError(
+                    f"{checked.place(int(stated[codes == code][0]))}: its stay id is also another "
+                    "patient's, so their values would be mixed. Give each stay an id of its own."
                 )
 
     def conclude(self) -> None:

@@ -7,10 +7,14 @@ import numpy as np
 from ...concepts.facts import FACTS
 from ...concepts.variables import VARIABLES
 from ..cells import Cells
+from .rows import Rows
+from .times import NEVER
 from .values import Values
 from .vocabulary import NOT_GIVEN, PLANNED, STOPPED
 
 REVISIONS = ("preliminary", "corrected", "retracted")
+_ORDER = "antibiotic_order"
+_ORDER_LAPSES = 24 * 3600
 
 
 def as_carried_out(
@@ -26,9 +30,36 @@ def as_carried_out(
     if not halted.any():
         return values, halted
     halted &= among & ~values.variable.each(FACTS.__contains__, bool)
+    halted &= ~stops_an_order(values, status, among)
     stops = halted & ~ends & ~planned & values.variable.each(_runs, bool)
     text = Cells.repeated("no", len(halted)).where(stops, values.text)
     return replace(values, number=np.where(stops, 0, values.number), text=text), halted & ~stops
+
+
+def stops_an_order(values: Values, status: Cells, among: np.ndarray) -> np.ndarray:
+    """Such a row is kept with the value 0, as an infusion's is, until `with_orders_stopped`."""
+    return among & status.each(STOPPED.__eq__, bool) & values.variable.each(_ORDER.__eq__, bool)
+
+
+def with_orders_stopped(rows: Rows, stay: np.ndarray) -> tuple[Rows, np.ndarray]:
+    """Ends the earlier orders of each drug that was stopped. Tells the rows that only said so.
+
+    The rows are in the order of `stay`.
+    """
+    orders = rows.having("variable", _ORDER)
+    if not (stops := orders & (rows["value"] == 0)).any():
+        return rows, stops
+    time, end = rows["time"], rows["end"].copy()
+    drug, route = rows["text"].compact().codes, rows["detail"].compact().codes
+    routed, spent = rows["detail"].filled, stops & (end == NEVER)
+    for at in np.flatnonzero(stops):
+        own = np.arange(*np.searchsorted(stay, [stay[at], stay[at] + 1]))
+        own = own[orders[own] & ~spent[own] & (drug[own] == drug[at]) & (time[own] <= time[at])]
+        own = own[(route[own] == route[at]) | ~routed[own] | ~routed[at]]
+        stopped = time[at] if spent[at] else rows["end"][at]
+        lapses = np.where(end[own] == NEVER, time[own] + _ORDER_LAPSES, end[own])
+        end[own[(time[own] < stopped) & (stopped < lapses)]] = stopped
+    return rows.assign(end=end, value=np.where(stops, np.nan, rows["value"])), spent
 
 
 def _runs(name: str) -> bool:

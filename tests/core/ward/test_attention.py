@@ -56,6 +56,15 @@ def test_growth_in_blood_marks_once_the_feed_is_known_to_carry_drugs(server):
     assert "no antibiotics" not in screen.blind_spots(later.wards.board("North"))
 
 
+def test_a_stopped_order_no_longer_counts_as_treatment(server):
+    server.send(
+        *admission(), row("map", 80, 12), row("antibiotic_order", "meropenem", 1, end=at(60))
+    )
+    assert server.beds()["A"].care.antibiotics == {"meropenem": 1}
+    server.send(row("antibiotic_order", "meropenem", 6, status="stopped"))
+    assert not server.beds()["A"].care.antibiotics
+
+
 def line_after(server, hours, *rows):
     server.hours = hours
     server.send(*rows)

@@ -261,3 +261,8 @@ def test_a_missing_zone_names_a_stay_and_shows_in_the_preview(read_text, tmp_pat
 def test_a_table_with_an_unknown_id_is_blamed_and_not_the_list_of_stays(read_text):
     with pytest.raises(AtlasError, match=r"events\.csv has no column with a stay id"):
         read_text(by("Fall", "A"), stays=STAYS)
+
+
+def test_one_stay_id_for_two_patients_is_refused(read_text):
+    with pytest.raises(AtlasError, match=r"row 4.*also another patient's"):
+        read_text(CHARTED + "A,p2,2024-03-02 09:00,70\n")

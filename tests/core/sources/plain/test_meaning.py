@@ -321,3 +321,22 @@ def test_a_long_run_of_flags_is_judged_at_once(enter):
 def test_a_specimen_beside_a_culture_can_still_show_a_venous_gas(read_text, specimen, counts):
     cohort = read_text(f"stay_id,time,specimen,culture,pO2\nA,{T},{specimen},negative,40\n")
     assert ("pao2" in cohort.variables) == counts
+
+
+@pytest.mark.parametrize(
+    ("stop", "ends"),
+    [
+        ("5,meropenem,,,stopped", [5, 48]),
+        ("5,Meronem 1 g,,IV,discontinued", [5, 48]),
+        ("0,meropenem,9,IV,stopped", [9, 9, 48]),
+        ("5,meropenem,,,not given", [48, 48]),
+        ("50,meropenem,,,stopped", [48, 48]),
+        ("5,vancomycin,,oral,stopped", [48, 48]),
+    ],
+)
+def test_a_stopped_order_ends_the_earlier_ones_of_its_drug(read_text, stop, ends):
+    lines = ("0,meropenem,48,IV,", "1,vancomycin,48,IV,", stop)
+    header = "stay_id,variable,hour,value,end,route,status\n"
+    cohort = read_text(header + "".join(f"A,antibiotic_order,{line}\n" for line in lines))
+    hours = (cohort.events.end - cohort.stays.admitted[0]).dt.total_seconds() / 3600
+    assert hours.tolist() == ends
