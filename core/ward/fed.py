@@ -180,7 +180,7 @@ class FedWards:
             bed = replace(bed, holder=holder_of(rows, stay_id), label=labels[stay_id])
             bed = replace(bed, unread=still_unread(rows, now), gap=has_gap(rows, now))
             bed = replace(bed, flagged=still_flagged(rows, now), dated_ahead=stay_id in ahead)
-            bed = replace(bed, alarming=still_alarming(rows, now))
+            bed = replace(bed, alarming=still_alarming(rows, cohort, stay_id, now))
             if former and former.setup == setup and not bed.care.comfort:
                 attention = bed.attention.after(former.bed.attention, former.at, now)
                 bed = replace(bed, attention=attention)

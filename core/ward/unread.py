@@ -5,10 +5,12 @@ flagged as critical by its sender, but is ignored, waits for a mapping or has no
 Each leaves a note among the stay's rows. It is retracted from the start, so no score reads it.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 
-from ..concepts.variables import of_kind
+from ..concepts.variables import VARIABLES, of_kind
 from ..fed_row import Row
+from ..records import Cohort
 from ..scores.critical import DEFAULT_LIMITS
 from ..sources.plain.batch import Batch
 from ..sources.plain.checking import IGNORED
@@ -22,7 +24,7 @@ _NOTE, _GAP, _FLAGGED, _ALARM = "unread", "gap", "flagged", "alarm"
 _LONGEST_NAME = 120
 # A monitor's artefact is soon followed by a true reading, and else its vital sign turns grey.
 _RESULTS = set(of_kind("measurement")) - {*MONITORED}
-_WITH_NO_LIMIT = _RESULTS - {limit.variable for limit in DEFAULT_LIMITS}
+_LIMITS = {limit.variable: limit for limit in DEFAULT_LIMITS}
 
 
 def notes_of(batch: Batch, now: float) -> Iterator[Row]:
@@ -39,8 +41,18 @@ def notes_of(batch: Batch, now: float) -> Iterator[Row]:
         if later < line or _taken(good) < _taken(row):
             yield _note_on(row, _NOTE, now)
     for _, row in batch.alarming:
-        if row.variable in _WITH_NO_LIMIT:
-            yield _note_on(row, _ALARM, now)
+        if row.variable in (*_RESULTS, "drug_level") and _has_no_limit(row):
+            yield _note_on(row, _ALARM, now)._replace(detail=str(row.value))
+
+
+def _has_no_limit(result: Row) -> bool:
+    """On the side where its value lies. Where there is one, the ward's limit decides."""
+    if result.value is None or (limit := _LIMITS.get(str(result.variable))) is None:
+        return result.value is not None
+    low, high = VARIABLES[limit.variable].normal or (-math.inf, math.inf)
+    if result.value > high:
+        return math.isinf(limit.at_or_above)
+    return result.value < low and math.isinf(limit.below)
 
 
 def _note_on(result: Row, kind: str, now: float) -> Row:
@@ -86,29 +98,36 @@ def has_gap(rows: Rows, now: float) -> bool:
 
 def still_unread(rows: Rows, now: float) -> tuple[str, ...]:
     """The variables whose latest result was rejected. The rows are in the order of arrival."""
-    return _latest_noted(rows, _NOTE, now)
-
-
-def still_alarming(rows: Rows, now: float) -> tuple[str, ...]:
-    """The variables with no critical limit whose latest result is critical by its sender."""
-    return _latest_noted(rows, _ALARM, now)
-
-
-def _latest_noted(rows: Rows, kind: str, now: float) -> tuple[str, ...]:
-    notes = rows.having("variable", kind)
+    notes = rows.having("variable", _NOTE)
     if not notes.any():
         return ()
     values = rows.having("variable", *rows.take(notes)["text"].strings())
     latest: dict[str, tuple[int, float | None]] = {}
     for row in rows.take(notes | (values & ~rows.having("status", "retracted"))).tuples():
-        if row.variable == kind:  # `known_at` is when its result was taken, if that could be read
-            name, taken, noted_at = str(row.text), row.known_at, row.value
+        if row.variable == _NOTE:  # `known_at` is when its result was taken, if that could be read
+            name, taken, rejected_at = str(row.text), row.known_at, row.value
         else:
-            name, taken, noted_at = str(row.variable), _taken(row), None
+            name, taken, rejected_at = str(row.variable), _taken(row), None
         before, _ = latest.get(name, (0, None))
         if (taken or before) >= before:
-            latest[name] = taken or before, noted_at
+            latest[name] = taken or before, rejected_at
     return tuple(n for n, (_, when) in latest.items() if when and now - when < SHOWN_HOURS * 3600)
+
+
+def still_alarming(rows: Rows, cohort: Cohort, stay_id: str, now: float) -> tuple[str, ...]:
+    """The variables whose latest result that stands has a value that its sender called critical."""
+    notes = rows.having("variable", _ALARM)
+    if not notes.any():
+        return ()
+    events, found = cohort.select([stay_id]).events, []
+    for note in rows.take(notes & (now - rows["value"] < SHOWN_HOURS * 3600)).tuples():
+        results = events[events.variable == note.text]
+        of_drug = results.time.groupby(results.text.cat.codes)
+        latest = results.value[results.time == of_drug.transform("max")]
+        found += [str(note.text)] * any(
+            math.isclose(one, float(str(note.detail))) for one in latest
+        )
+    return tuple(dict.fromkeys(found))
 
 
 def _taken(row: Row) -> int:

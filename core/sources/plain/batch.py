@@ -33,7 +33,7 @@ class Batch:
     unknown: list[tuple[int, UnknownRow]] = field(default_factory=list)
     """What a mapping could explain. Each is among the faults too."""
     alarming: list[tuple[int, Row]] = field(default_factory=list)
-    """As `unread`, for each value that was read and that its sender flags as critical."""
+    """As `unread`, but with its value, for each that was read and that is flagged as critical."""
 
     @classmethod
     def of(cls, checked: Checked, sent: int, faults: Sequence[tuple[int, str]] = ()) -> Batch:
@@ -102,7 +102,10 @@ def _alarming(checked: Checked) -> Iterator[tuple[int, Row]]:
     if (flags := checked.layout.cells("abnormal_flag")) is not None:
         flagged = flags.each(lambda flag: bool(critical_flag([flag])), bool)[checked.entries.row]
         stands = checked.kept & ~checked.listed.having("status", "retracted")
-        yield from _bare(checked, np.flatnonzero(flagged & checked.entries.own & stands))
+        entries = np.flatnonzero(flagged & checked.entries.own & stands)
+        values = checked.listed["value"][entries].tolist()
+        for (line, row), value in zip(_bare(checked, entries), values, strict=True):
+            yield line, row._replace(value=value)
 
 
 def _bare(checked: Checked, entries: np.ndarray) -> Iterator[tuple[int, Row]]:

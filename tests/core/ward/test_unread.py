@@ -132,3 +132,19 @@ def test_a_result_with_no_limit_here_is_critical_by_its_senders_word(server):
     count = observation("o", 90, 11, "6690-2", "10*3/uL")
     server.offer(count | {"interpretation": [{"coding": [{"code": "HH"}]}]}, form="fhir")
     assert {*server.beds()["A"].alarming} == {"inr", "wbc"}
+
+
+def test_a_senders_critical_flag_follows_the_latest_result_that_stands(server):
+    def flagged_after(*rows):
+        server.send(*rows)
+        return {*server.beds()["A"].alarming}
+
+    high, ahead = row("inr", 9.5, 10, abnormal_flag="HH"), 12.01
+    assert flagged_after(*admission(), high, row("inr", 1, 11)) == set()
+    assert flagged_after(row("inr", 1, 11, status="retracted")) == {"inr"}
+    assert flagged_after(row("inr", 1.1, 10, status="corrected"), high) == set()
+    level = row("drug_level", 80, 9, drug="vancomycin", abnormal_flag="HH")
+    other = row("drug_level", 1, 10, drug="gentamicin")
+    flagged_after(level, other, row("platelets", 1500, ahead, abnormal_flag="HH"))
+    server.hours += 0.1
+    assert flagged_after() == {"drug_level", "platelets"}
