@@ -34,7 +34,7 @@ from .names import IGNORE
 from .personal import NEVER_IMPORTED, quotable
 from .rows import Rows
 from .standard import IMPLAUSIBLE, NO_VALUE, UNKNOWN_UNIT, standardise
-from .statuses import REVISIONS, as_carried_out, stops_an_order
+from .statuses import REVISIONS, as_carried_out, stops_an_order, with_own_ids
 from .times import CLOCKS, NEVER
 from .unit_doubts import likelier_in_another_unit, unit_advice
 from .unknown_words import UnknownWord, count_words
@@ -211,18 +211,19 @@ def check(
     said = times.read["time"].seconds[row]
     said = np.where(entries.means("born") & entries.own & (said != NEVER), said, np.nan)
 
+    stops = stops_an_order(values, status, with_status)
     rows = Rows.filled(
         len(entries),
         stay_id=stay,
         patient_id=patient,
         variable=values.variable,
         clock=Cells.of(CLOCKS).take(np.where(timeless, 0, clock)),
-        value=np.where(stops_an_order(values, status, with_status), 0, values.number),
+        value=np.where(stops, 0, values.number),
         comparator=values.comparator * ~np.isnan(values.number),
         text=values.text,
         detail=values.detail,
         status=status.reworded(lambda word: word if word in REVISIONS else ""),
-        event_id=event_id,
+        event_id=with_own_ids(event_id, stops),
         revision=said,
         **moments,
     )

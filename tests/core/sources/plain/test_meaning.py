@@ -340,3 +340,22 @@ def test_a_stopped_order_ends_the_earlier_ones_of_its_drug(read_text, stop, ends
     cohort = read_text(header + "".join(f"A,antibiotic_order,{line}\n" for line in lines))
     hours = (cohort.events.end - cohort.stays.admitted[0]).dt.total_seconds() / 3600
     assert hours.tolist() == ends
+
+
+@pytest.mark.parametrize(
+    ("later", "ends"),
+    [
+        (("6,48,,,o2", "7,,stopped,,o1"), [7, 48]),
+        (("1,30,corrected,2,o1", "7,,stopped,,o1"), [7]),
+        (("1,,stopped,6,o1",), [6]),
+        (("1,,stopped,6,",), [6]),
+        (("6,,stopped,,", "6,48,,,"), [6, 48]),
+        (("7,,stopped,,its own",), [7]),
+    ],
+)
+def test_a_stop_ends_the_order_that_it_means(read_text, later, ends):
+    header = "stay_id,variable,value,hour,end,status,known_at,event_id\n"
+    lines = (f"A,antibiotic_order,meropenem,{line}\n" for line in ("1,48,,,o1", *later))
+    cohort = read_text(header + "".join(lines))
+    hours = (cohort.events.end - cohort.stays.admitted[0]).dt.total_seconds() / 3600
+    assert hours.tolist() == ends
