@@ -26,7 +26,9 @@ The benchmarks write this page. Each section names its command, which prints fur
 needs `ATLAS_TEST_DATA` (see [Architecture](architecture.md#tests-and-benchmarks)). Accuracy is
 measured on patients kept out of fitting. Each peer or baseline is measured in the same run.
 
-Measured on {machine}. Every missed target is listed, and marked **missed**."""
+Measured on {machine}. Every missed target is listed, and marked **missed**.
+Those cores are shared, and the same work has taken 1.5 times as long on one day as on another,
+so compare times only within a section."""
 
 
 def measure_and_keep(area: str, kind: str) -> None:
